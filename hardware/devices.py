@@ -1,0 +1,47 @@
+"""The protocols behind which simulated devices and real drivers look alike."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from hardware.capture import Frame
+
+Lighting = Literal["face", "eye"]  # off-axis boards; rings round the lenses
+LIGHTINGS: tuple[Lighting, Lighting] = ("face", "eye")
+
+
+class Clock(Protocol):
+    def now_s(self) -> float: ...
+
+    def sleep(self, duration_s: float) -> None: ...
+
+
+class Lights(Protocol):
+    def switch(self, lighting: Lighting, on: bool) -> None:
+        """Commands a relay and returns; the light follows after the relay's delay."""
+
+
+class NirCamera(Protocol):
+    def trigger(self, exposure_s: float) -> None:
+        """Drops any frame that is waiting, starts an exposure and returns."""
+
+    def fetch(self) -> Frame | None:
+        """Waits for the triggered frame. None if it was lost."""
+
+
+class ThermalCamera(Protocol):
+    """Free-running."""
+
+    @property
+    def period_s(self) -> float: ...
+
+    def read(self, after_s: float) -> Frame | None:
+        """The first frame stamped later than `after_s`, waiting if need be. None if it was lost."""
+
+
+@dataclass(frozen=True)
+class Devices:
+    nir1: NirCamera
+    nir2: NirCamera
+    thermal: ThermalCamera
+    lights: Lights
+    clock: Clock

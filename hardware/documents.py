@@ -1,0 +1,147 @@
+"""Reading YAML and JSON into validated settings, with errors that name the file, the line and the key."""
+
+import difflib
+import typing
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from ruamel.yaml import YAML, YAMLError, events, nodes
+from ruamel.yaml.error import MarkedYAMLError
+
+from hardware.errors import InputError
+
+MAX_BYTES = 1_000_000
+MAX_VALUES = 50_000  # counted with aliases expanded
+MAX_DEPTH = 20
+
+Key = Sequence[str | int]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _types(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _types(argument)
+
+
+class Settings(BaseModel):
+    """An immutable value that refuses unknown keys and non-finite numbers."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed_by_people(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str | bool):
+            return value
+        accepted = list(_types(cls.model_fields[str(info.field_name)].annotation))
+        if isinstance(value, bool) and bool not in accepted:
+            raise ValueError(f"{str(value).lower()} is not a valid value here")
+        if isinstance(value, str) and value.strip().lower() in accepted:  # one of a Literal's words
+            return value.strip().lower()
+        return value
+
+
+@dataclass(frozen=True)
+class Document:
+    """Plain data that remembers where it was written."""
+
+    source: str
+    data: Any
+    tree: nodes.Node | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> "Document":
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+        try:
+            _check_size(path, content)
+            return cls(str(path), _yaml().load(content), _yaml().compose(content))
+        except MarkedYAMLError as error:
+            line = error.problem_mark.line + 1
+            raise InputError(f"{path}, line {line}: {error.context or ''} {error.problem}") from error
+        except (YAMLError, ValueError, TypeError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"{path}: not YAML or JSON text in UTF-8 or UTF-16: {cause}") from error
+
+    def error(self, key: Key, cause: str) -> InputError:
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).lstrip(".")
+        line = f", line {self._line(key)}" if self.tree is not None and key else ""
+        return InputError(f"{self.source}{line}: {place + ': ' if place else ''}{cause}")
+
+    def validate(self, model: type[Model], data: Any = None, at: Key = ()) -> Model:
+        """The document as a model; or `data`, which stands at the key `at` or was derived from what does."""
+        try:
+            return model.model_validate(self.data if data is None else data)
+        except ValidationError as error:
+            # A misspelt key explains a missing one.
+            fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+            key = fault["loc"]
+            if fault["type"] == "extra_forbidden":
+                cause = unknown_key(str(key[-1]), _keys_at(model, key[:-1]))
+            elif fault["type"] == "model_type":
+                cause = f"expected keys and values, got {fault['input']!r:.60}"
+            elif fault["type"] in ("missing", "value_error"):
+                cause = fault["msg"].removeprefix("Value error, ").replace("Field required", "is missing")
+            else:
+                cause = f"{fault['msg'].removeprefix('Input ')}, got {fault['input']!r:.60}"
+            raise self.error([*at, *key], cause) from error
+
+    def _line(self, key: Key) -> int:
+        node: Any = self.tree
+        line = node.start_mark.line
+        for part in key:
+            if isinstance(node, nodes.MappingNode):
+                found = [pair for pair in node.value if pair[0].value == str(part)]
+            elif isinstance(node, nodes.SequenceNode) and isinstance(part, int):
+                found = [(item, item) for item in node.value[part : part + 1]]
+            else:
+                found = []
+            if not found:
+                break
+            line, node = found[0][0].start_mark.line, found[0][1]
+        return line + 1
+
+
+def unknown_key(name: str, known: Sequence[str]) -> str:
+    starting = [key for key in known if key.startswith(name.lower())]
+    nearest = starting or difflib.get_close_matches(name.lower(), known, n=1)
+    return f"unknown key; did you mean {nearest[0]}?" if nearest else f"unknown key; known: {', '.join(known)}"
+
+
+def _yaml() -> YAML:
+    return YAML(typ="safe", pure=True)
+
+
+def _keys_at(model: type[BaseModel], key: Key) -> list[str]:
+    for part in key:
+        if part in model.model_fields:
+            kinds = _types(model.model_fields[str(part)].annotation)
+            model = next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), model)
+    return list(model.model_fields)
+
+
+def _check_size(path: Path, content: bytes) -> None:
+    """Refuses deep nesting and alias bombs before anything is built from them."""
+    values = 0
+    opened: list[tuple[str | None, int]] = []
+    anchored: dict[str | None, int] = {}
+    for event in _yaml().parse(content):
+        if isinstance(event, events.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            anchored[event.anchor] = MAX_VALUES  # an alias to a collection that is still open never ends
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, before = opened.pop()
+            anchored[anchor] = values - before
+        values += anchored.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
+        if values > MAX_VALUES or len(opened) > MAX_DEPTH:
+            limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels, with aliases expanded"
+            raise InputError(f"{path}, line {event.start_mark.line + 1}: past the limit of {limits}")

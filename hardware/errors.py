@@ -1,0 +1,9 @@
+"""The two kinds of failure that are reported to the user without a traceback."""
+
+
+class InputError(Exception):
+    """A file, option or installation is at fault. The message names the place and the cause."""
+
+
+class DeviceError(Exception):
+    """A device is missing or failing."""

@@ -1,0 +1,21 @@
+"""The terms in which a result and its ground truth are both stated (docs/conventions.md)."""
+
+from hardware.camera import Camera
+
+EYES = ("right_eye", "left_eye")
+LOWER_FACE = ("nose_tip", "mouth_right", "mouth_left")
+FIVE_POINTS = (*EYES, *LOWER_FACE)
+
+PUPIL_REACH_MM = 10.0  # from the eye's rotation centre to its entrance pupil
+CORNEA_REACH_MM = 13.0  # and to the front of its cornea
+
+# The frontal view is this camera's image of a head at zero pose, 1.5 mm a pixel. Its "rig" is the head frame.
+FRONTAL_CAMERA = Camera(
+    width_px=112,
+    height_px=136,
+    fx_px=1000 / 1.5,
+    fy_px=1000 / 1.5,
+    cx_px=55.5,
+    cy_px=46.0,
+    translation_mm=(0.0, 0.0, 1000.0),
+)

@@ -1,0 +1,30 @@
+"""Writing files and folders so that a reader sees all of one or none of it."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hardware.errors import InputError
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """Yields a hidden sibling to make as a file or folder, which then takes the name `path`."""
+    draft = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomically(path) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -1,0 +1,66 @@
+"""Rigid transforms, named `a_from_b` so that frames cancel in a product."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
+
+Array = NDArray[Any]
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def wrap_deg(angles_deg: ArrayLike) -> Array:
+    return (np.asarray(angles_deg) + 180.0) % 360.0 - 180.0
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    rotation: Array = field(default_factory=lambda: np.eye(3))
+    translation_mm: Array = field(default_factory=lambda: np.zeros(3))
+
+    @classmethod
+    def from_rotvec(cls, rotvec_rad: ArrayLike, translation_mm: ArrayLike = (0, 0, 0)) -> Self:
+        rotation = Rotation.from_rotvec(np.array(rotvec_rad, float)).as_matrix()
+        return cls(rotation, np.array(translation_mm, float))
+
+    @classmethod
+    def from_angles(cls, yaw_pitch_roll_deg: ArrayLike, translation_mm: ArrayLike = (0, 0, 0)) -> Self:
+        """The rotation Ry(yaw) Rx(pitch) Rz(roll)."""
+        rotation = Rotation.from_euler("YXZ", np.array(yaw_pitch_roll_deg, float), degrees=True)
+        return cls(rotation.as_matrix(), np.array(translation_mm, float))
+
+    @classmethod
+    def from_matches(cls, source_mm: Array, target_mm: Array) -> Self:
+        """The least-squares `target_from_source`, without scaling or mirroring."""
+        source_centre, target_centre = source_mm.mean(0), target_mm.mean(0)
+        rotation = Rotation.align_vectors(target_mm - target_centre, source_mm - source_centre)[0]
+        return cls(rotation.as_matrix(), target_centre - rotation.apply(source_centre))
+
+    def as_rotvec(self) -> Array:
+        return Rotation.from_matrix(self.rotation).as_rotvec()
+
+    def as_angles(self) -> Array:
+        """Yaw, pitch and roll in degrees."""
+        return Rotation.from_matrix(self.rotation).as_euler("YXZ", degrees=True)
+
+    def angle_to_deg(self, other: "Transform") -> float:
+        """The geodesic angle between two rotations."""
+        return float(np.degrees(Rotation.from_matrix(self.rotation.T @ other.rotation).magnitude()))
+
+    def about(self, pivot_mm: Array) -> "Transform":
+        """The same motion, turning about a pivot instead of the origin."""
+        return Transform(self.rotation, self.translation_mm + pivot_mm - self.rotation @ pivot_mm)
+
+    def inverse(self) -> "Transform":
+        return Transform(self.rotation.T, -self.rotation.T @ self.translation_mm)
+
+    def apply(self, points_mm: ArrayLike) -> Array:
+        return np.asarray(points_mm) @ self.rotation.T + self.translation_mm
+
+    def __matmul__(self, other: "Transform") -> "Transform":
+        return Transform(self.rotation @ other.rotation, self.apply(other.translation_mm))

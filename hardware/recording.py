@@ -1,0 +1,116 @@
+"""Captures on disk, with the calibration that the rig believed (docs/formats.md)."""
+
+import struct
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Literal, Self
+
+import cv2
+import numpy as np
+from pydantic import model_validator
+
+from hardware.calibration import Calibration
+from hardware.camera import Camera
+from hardware.capture import FRAMES, Capture, Frame
+from hardware.documents import Document, Settings
+from hardware.errors import InputError
+from hardware.files import atomically, write_text
+from hardware.geometry import Array
+
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_PNG_OVERHEAD_BYTES = 1_000_000
+
+
+class _Manifest(Settings):
+    format_version: Literal[1]
+
+
+class _CaptureFile(Settings):
+    times_s: dict[str, float]
+    continues: bool
+
+    @model_validator(mode="after")
+    def _names_whole_captures(self) -> Self:
+        if set(self.times_s) not in ({"thermal"}, set(FRAMES)):
+            raise ValueError(f"times_s must name thermal alone or all of {', '.join(FRAMES)}")
+        return self
+
+
+def encode_png(pixels: Array) -> bytes:
+    return cv2.imencode(".png", pixels)[1].tobytes()
+
+
+class RecordingWriter:
+    """Starts a recording in a new or empty folder. Each capture appears whole or not at all."""
+
+    def __init__(self, folder: Path, calibration: Calibration) -> None:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder}: already exists and is not an empty folder; nothing was overwritten")
+        self._folder, self._calibration, self._count = folder, calibration, 0
+        calibration.write(folder / "calibration.json")
+        write_text(folder / "recording.json", _Manifest(format_version=1).model_dump_json() + "\n")
+
+    def add(self, capture: Capture, calibration: Calibration, extras: Mapping[str, bytes] = {}) -> None:
+        times_s = {name: frame.time_s for name, frame in capture.frames.items()}
+        files = {f"{name}.png": encode_png(frame.pixels) for name, frame in capture.frames.items()}
+        described = _CaptureFile(times_s=times_s, continues=capture.continues)
+        files["capture.json"] = described.model_dump_json(indent=2).encode()
+        with atomically(self._folder / f"{self._count:06d}") as draft:
+            draft.mkdir()
+            for name, content in {**files, **extras}.items():
+                (draft / name).write_bytes(content)
+            if calibration.model_dump() != self._calibration.model_dump():
+                calibration.write(draft / "calibration.json")
+        self._count += 1
+
+
+class Recording:
+    def __init__(self, folder: Path) -> None:
+        if not (folder / "recording.json").is_file():
+            raise InputError(f"{folder}: not a recording: it has no recording.json")
+        Document.read(folder / "recording.json").validate(_Manifest)
+        self.calibration = Calibration.read(folder / "calibration.json")
+        numbered = [path for path in folder.iterdir() if path.name.isdecimal() and path.is_dir()]
+        self._folders = sorted(numbered, key=lambda path: int(path.name))
+
+    def __len__(self) -> int:
+        return len(self._folders)
+
+    def __iter__(self) -> Iterator[tuple[int, Capture, Calibration]]:
+        """Each capture with its number and the calibration that holds for it."""
+        previous = None
+        for folder in self._folders:
+            number, own = int(folder.name), folder / "calibration.json"
+            calibration = Calibration.read(own) if own.exists() else self.calibration
+            described = Document.read(folder / "capture.json").validate(_CaptureFile)
+            frames = {
+                name: Frame(_read_frame(folder / f"{name}.png", calibration[name.split("_")[0]]), time_s)
+                for name, time_s in described.times_s.items()
+            }
+            thermal = frames.pop("thermal")
+            if thermal.pixels.dtype != np.uint16:
+                raise InputError(f"{folder / 'thermal.png'}: has 8 bits a pixel; thermal frames need 16")
+            yield number, Capture(thermal, frames, described.continues and previous == number - 1), calibration
+            previous = number
+
+
+def _read_frame(path: Path, camera: Camera) -> Array:
+    try:
+        with path.open("rb") as file:
+            content = file.read(8 * camera.width_px * camera.height_px + _PNG_OVERHEAD_BYTES)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    if len(content) < 24 or not content.startswith(_PNG_SIGNATURE):
+        raise InputError(f"{path}: not a PNG file")
+    width, height = struct.unpack(">II", content[16:24])  # before decoding, which a huge image would stall
+    if (height, width) != camera.shape:
+        calibrated = f"{camera.width_px}x{camera.height_px}"
+        raise InputError(f"{path}: is {width}x{height}, but its camera is calibrated for {calibrated}")
+    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise InputError(f"{path}: truncated or damaged")
+    if pixels.ndim == 3:
+        if np.ptp(pixels[..., :3], axis=2).any():
+            raise InputError(f"{path}: is in colour; frames must be the camera's grey values")
+        pixels = pixels[..., 0].copy()
+    return pixels
