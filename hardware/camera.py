@@ -100,7 +100,9 @@ class Camera(Settings):
             xx = radial + 2 * x * x * slope + 2 * self.p1 * y + 6 * self.p2 * x
             yy = radial + 2 * y * y * slope + 6 * self.p1 * y + 2 * self.p2 * x
             xy = 2 * (x * y * slope + self.p1 * x + self.p2 * y)
-            step = np.stack([yy * miss[..., 0] - xy * miss[..., 1], xx * miss[..., 1] - xy * miss[..., 0]], -1)
+            step = np.stack(
+                [yy * miss[..., 0] - xy * miss[..., 1], xx * miss[..., 1] - xy * miss[..., 0]], -1
+            )
             plane -= step / (xx * yy - xy * xy)[..., None]
         return plane
 
@@ -109,7 +111,9 @@ class Camera(Settings):
         plane = self.undistort(pixels)
         return unit(np.concatenate([plane, np.ones_like(plane[..., :1])], -1)) @ self.camera_from_rig.rotation
 
-    def window(self, left_px: float, top_px: float, width_px: int, height_px: int, zoom: float = 1) -> "Camera":
+    def window(
+        self, left_px: float, top_px: float, width_px: int, height_px: int, zoom: float = 1
+    ) -> "Camera":
         """The camera whose image starts at a pixel of this one, with pixels `zoom` times finer."""
         return self.changed(
             width_px=width_px,

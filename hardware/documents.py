@@ -114,7 +114,9 @@ class Document:
 def unknown_key(name: str, known: Sequence[str]) -> str:
     starting = [key for key in known if key.startswith(name.lower())]
     nearest = starting or difflib.get_close_matches(name.lower(), known, n=1)
-    return f"unknown key; did you mean {nearest[0]}?" if nearest else f"unknown key; known: {', '.join(known)}"
+    return (
+        f"unknown key; did you mean {nearest[0]}?" if nearest else f"unknown key; known: {', '.join(known)}"
+    )
 
 
 def _yaml() -> YAML:

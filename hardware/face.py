@@ -9,6 +9,8 @@ FIVE_POINTS = (*EYES, *LOWER_FACE)
 PUPIL_REACH_MM = 10.0  # from the eye's rotation centre to its entrance pupil
 CORNEA_REACH_MM = 13.0  # and to the front of its cornea
 
+FACE_CENTRE_MM = (0.0, 30.0, 25.0)  # in the head frame: the middle of a crop round a face in any pose
+
 # The frontal view is this camera's image of a head at zero pose, 1.5 mm a pixel. Its "rig" is the head frame.
 FRONTAL_CAMERA = Camera(
     width_px=112,

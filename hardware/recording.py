@@ -90,7 +90,11 @@ class Recording:
             thermal = frames.pop("thermal")
             if thermal.pixels.dtype != np.uint16:
                 raise InputError(f"{folder / 'thermal.png'}: has 8 bits a pixel; thermal frames need 16")
-            yield number, Capture(thermal, frames, described.continues and previous == number - 1), calibration
+            yield (
+                number,
+                Capture(thermal, frames, described.continues and previous == number - 1),
+                calibration,
+            )
             previous = number
 
 

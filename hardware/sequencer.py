@@ -68,7 +68,9 @@ class FlashSequencer:
         frames |= self._fetch("eye")
         span_s = float(np.ptp([frame.time_s for frame in frames.values()])) + timing.exposure_s
         if span_s > timing.max_pair_s:
-            raise _SpoiltError(f"the pair took {span_s * 1e3:.0f} ms, past max_pair_s of {timing.max_pair_s:g}")
+            raise _SpoiltError(
+                f"the pair took {span_s * 1e3:.0f} ms, past max_pair_s of {timing.max_pair_s:g}"
+            )
         return frames
 
     def _expose(self) -> None:

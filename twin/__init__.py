@@ -1,0 +1,1 @@
+"""The digital twin: people, scenes, renderers, sensors and simulated devices."""

@@ -1,0 +1,6 @@
+def read_limits(a, b):
+    return []
+
+
+class Limit:
+    pass

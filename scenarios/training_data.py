@@ -1,0 +1,60 @@
+"""Renders the training sets, in shards that an interrupted run keeps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from hardware.documents import Document
+from hardware.files import atomically
+from scenarios.scenario import Scenario
+from scenarios.workers import run_in_order
+from twin import training_sets
+from twin.training_sets import Example
+from twin.world import World
+
+SCENES = Path(__file__).parent / "training_scenes"
+SHARD_SCENES = 100
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    name: str
+    scenes_file: str
+    scenes: int
+    make: Callable[[World], Example]  # arrays whose first axis counts examples
+
+    def load(self, folder: Path, seed: int, scale: float, jobs: int) -> Example:
+        scenes = max(round(self.scenes * scale), 8)
+        spans = [range(start, min(start + SHARD_SCENES, scenes)) for start in range(0, scenes, SHARD_SCENES)]
+        paths = {span: folder / f"{self.name}-seed{seed}-{span.start}-{span.stop}.npz" for span in spans}
+        missing = [span for span in spans if not paths[span].exists()]
+        scenario = Scenario(Document.read(SCENES / self.scenes_file), self.name, seed)
+        shards = run_in_order(partial(self._render, scenario), missing, jobs, f"rendering {self.name}")
+        for span, shard in zip(missing, shards, strict=True):
+            with atomically(paths[span]) as draft:
+                np.savez(draft, allow_pickle=False, **shard)
+        return _joined([dict(np.load(path)) for path in paths.values()])
+
+    def _render(self, scenario: Scenario, span: range) -> Example:
+        return _joined([self.make(scenario.case(index).world(stream="training")) for index in span])
+
+
+def _joined(examples: list[Example]) -> Example:
+    keys = sorted({key for example in examples for key in example})
+    return {key: np.concatenate([example.pop(key) for example in examples if key in example]) for key in keys}
+
+
+def _face(world: World) -> Example:
+    face = {key: value[None] for key, value in training_sets.face_example(world).items()}
+    return face | training_sets.eye_example(world) if world.seed % 2 else face
+
+
+def _room(world: World) -> Example:
+    return {key: value[None] for key, value in training_sets.room_example(world).items()}
+
+
+FACES = TrainingSet("faces", "faces.yaml", 20_000, _face)
+ROOMS = TrainingSet("rooms", "rooms.yaml", 4_000, _room)

@@ -1,0 +1,66 @@
+"""Where subjects stand when a scene leaves it open: anywhere that keeps each face in all three views."""
+
+import numpy as np
+
+from hardware.calibration import CAMERAS, Calibration
+from hardware.geometry import Array
+from twin.person import Person
+
+_CANDIDATES = 300
+_ARRANGEMENTS = 30
+_MARGIN_PX = 4.0
+_FACE_OUTLINE = ("forehead", "chin", "nose_tip", "right_zygoma", "left_zygoma")
+# Boxes round a head and a body, from the middle of the skull: half width, top and bottom in mm.
+_SILHOUETTE_MM = ((105, -150, 150), (270, 130, 2000))
+_SKULL_MM = (0, 15, 70)
+
+
+def place(people: list[Person], cameras: Calibration, rng: np.random.Generator) -> list[Array]:
+    """The head's origin for each person. Where no place shows every face whole, the best one found."""
+    poses = [person.movement.poses(0.0)[0] for person in people]
+    faces = [
+        pose.apply([person.head.points_mm[name] for name in _FACE_OUTLINE])
+        for person, pose in zip(people, poses, strict=True)
+    ]
+    options = [
+        _places_in_view(person, face, cameras, rng) for person, face in zip(people, faces, strict=True)
+    ]
+    best: tuple[float, list[Array]] = (np.inf, [])
+    for _ in range(_ARRANGEMENTS):
+        chosen: dict[int, Array] = {}
+        total = 0
+        for index in np.argsort([person.subject.distance_mm for person in people], kind="stable"):
+            candidates = rng.permutation(options[index])
+            hidden = np.zeros(len(candidates), int)
+            for nearer, position in chosen.items():
+                skull = position + poses[nearer].apply(_SKULL_MM)
+                hidden += _hidden(candidates[:, None] + faces[index], skull, cameras).sum(1)
+            chosen[int(index)], total = candidates[hidden.argmin()], total + hidden.min()
+        if total < best[0]:
+            best = (total, [chosen[index] for index in range(len(people))])
+        if not total:
+            break
+    return best[1]
+
+
+def _places_in_view(person: Person, face_mm: Array, cameras: Calibration, rng: np.random.Generator) -> Array:
+    subject, camera = person.subject, cameras.nir1
+    rays = camera.rays(rng.uniform((0, 0), (camera.width_px, camera.height_px), (_CANDIDATES, 2)))
+    places = camera.centre_mm + rays / rays[:, 2:] * subject.distance_mm
+    for axis, fixed in enumerate((subject.x_mm, subject.y_mm, subject.distance_mm)):
+        if fixed is not None:
+            places[:, axis] = fixed
+    seen = sum(cameras[name].sees(places[:, None] + face_mm, _MARGIN_PX).sum(1) for name in CAMERAS)
+    return places[seen == np.max(seen)]
+
+
+def _hidden(points_mm: Array, skull_mm: Array, cameras: Calibration) -> Array:
+    hidden = np.zeros(points_mm.shape[:-1], bool)
+    for eye in (cameras.nir1.centre_mm, cameras.nir2.centre_mm):
+        offsets = points_mm - eye
+        beside = eye + offsets * ((skull_mm[2] - eye[2]) / offsets[..., 2:]) - skull_mm
+        for half_width, top, bottom in _SILHOUETTE_MM:
+            hidden |= (
+                (np.abs(beside[..., 0]) < half_width) & (beside[..., 1] > top) & (beside[..., 1] < bottom)
+            )
+    return hidden

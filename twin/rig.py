@@ -1,0 +1,169 @@
+"""The simulated rig as plain data. The defaults are the paper's rig; docs/twin.md says which are assumed."""
+
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from hardware.calibration import PAPER_CALIBRATION, Calibration
+from hardware.camera import MAX_SIDE_PX, Camera
+from hardware.documents import Settings
+from hardware.geometry import Array, Transform
+from hardware.sequencer import Timing
+
+PAPER_RESIDUALS_PX = {"nir2": 0.19, "thermal": 0.28}  # Table 2
+
+
+class Lamps(Settings):
+    wavelength_nm: Literal[850, 940] = 940
+    ring_radius_mm: float = Field(15.0, ge=3, le=200)
+    ring_leds: int = Field(48, ge=1, le=500)
+    off_axis_mm: float = Field(80.0, ge=-1000, le=1000)  # above each lens
+    off_axis_leds: int = Field(60, ge=1, le=500)
+    led_mw_per_sr: float = Field(20.0, ge=0, le=5000)
+    half_angle_deg: float = Field(25.0, ge=5, le=80)
+
+
+class Relays(Settings):
+    delay_s: float = Field(0.018, ge=0, le=0.5)
+    release_s: float = Field(0.012, ge=0, le=0.5)
+    jitter_s: float = Field(0.001, ge=0, le=0.1)
+    bounce_s: float = Field(0.003, ge=0, le=0.1)
+    swapped: bool = False  # miswired: each relay drives the other lamps
+
+
+class Imager(Settings):
+    """Overrides of the calibrated lens and array, for trying a design."""
+
+    focal_px: float | None = Field(None, ge=50, le=20_000)
+    width_px: int | None = Field(None, ge=64, le=MAX_SIDE_PX // 2)
+    height_px: int | None = Field(None, ge=64, le=MAX_SIDE_PX // 2)
+    blur_px: float = Field(0.7, ge=0, le=10)
+    drop_rate: float = Field(0.0, ge=0, le=1)
+
+    def applied_to(self, camera: Camera) -> Camera:
+        width, height = self.width_px or camera.width_px, self.height_px or camera.height_px
+        zoom = (self.focal_px or camera.fx_px) / camera.fx_px
+        # Distortion keeps its shape across the image, so that a wider lens does not fold back.
+        stretch = zoom * np.hypot(*camera.shape) / np.hypot(width, height)
+        return camera.changed(
+            width_px=width,
+            height_px=height,
+            fx_px=camera.fx_px * zoom,
+            fy_px=camera.fy_px * zoom,
+            cx_px=camera.cx_px * (width / camera.width_px),
+            cy_px=camera.cy_px * (height / camera.height_px),
+            k1=camera.k1 * stretch**2,
+            k2=camera.k2 * stretch**4,
+            k3=camera.k3 * stretch**6,
+        )
+
+
+class NirSensor(Imager):
+    """A linear CCD after EMVA 1288, with values near the Sony ICX424's."""
+
+    bits: Literal[8, 12] = 8
+    quantum_efficiency: float | None = Field(None, gt=0, le=1)  # 0.03 at 940 nm, 0.09 at 850 nm
+    filter: Literal["bandpass", "longpass"] = "bandpass"
+    f_number: float = Field(1.4, ge=0.7, le=22)
+    pitch_um: float = Field(7.4, ge=0.5, le=50)
+    full_well_e: float = Field(15_000.0, ge=100)
+    read_noise_e: float = Field(14.0, ge=0)
+    shot_noise: bool = True
+    gain_pattern: float = Field(0.007, ge=0, le=0.2)
+    dark_pattern_e: float = Field(3.0, ge=0)
+    smear: float = Field(3e-5, ge=0, le=1e-2)
+    skew_s: float = Field(0.0002, ge=0, le=0.1)  # camera 2 after camera 1
+
+
+class ThermalSensor(Imager):
+    netd_k: float = Field(0.072, ge=0.005, le=5)
+    fixed_pattern: float = Field(1.0, ge=0, le=20)  # 1 is just after a shutter calibration
+    shading_k: float = Field(0.3, ge=-5, le=5)
+    rate_hz: float = Field(30.0, ge=2, le=240)
+    time_constant_s: float = Field(0.012, ge=0, le=0.2)
+    latency_s: float = Field(0.0, ge=0, le=0.5)  # stamps are this much late
+    shutter_at_s: float | None = Field(None, ge=-10, le=1e6)  # the video freezes for a calibration
+    shutter_duration_s: float = Field(0.4, ge=0, le=10)
+    mirrored: bool = False
+
+
+class CalibrationError(Settings):
+    """How the calibration that the pipeline believes differs from the true one."""
+
+    scale: float = Field(1.0, ge=0, le=100)  # 1 displaces points by the paper's residuals; 0 is exact
+    baseline_mm: float = Field(0.0, ge=-50, le=200)
+    drift_deg: float = Field(0.0, ge=0, le=10)  # camera 2 has turned this far, about a random axis
+    thermal_drift_deg: float = Field(0.0, ge=0, le=10)
+
+
+class Rig(Settings):
+    calibration: Calibration = PAPER_CALIBRATION
+    baseline_mm: float | None = Field(None, ge=65, le=1000)
+    lamps: Lamps = Lamps()
+    relays: Relays = Relays()
+    nir: NirSensor = NirSensor()
+    thermal: ThermalSensor = ThermalSensor()
+    timing: Timing = Timing()
+    calibration_error: CalibrationError = CalibrationError()
+
+    @model_validator(mode="after")
+    def _pair_can_be_taken(self) -> Self:
+        if self.timing.lamp_settle_s + 2 * self.timing.exposure_s >= self.timing.max_pair_s:
+            raise ValueError("timing.lamp_settle_s and two exposures do not fit within timing.max_pair_s")
+        return self
+
+    @cached_property
+    def cameras(self) -> Calibration:
+        """The true calibration."""
+        base = self.calibration
+        spread = (self.baseline_mm or base.baseline_mm) / base.baseline_mm
+        imagers = {"nir1": self.nir, "nir2": self.nir, "thermal": self.thermal}
+        cameras = {name: _spread(imager.applied_to(base[name]), spread) for name, imager in imagers.items()}
+        return base.model_copy(update=cameras)
+
+    def believed_calibration(self, rng: np.random.Generator) -> Calibration:
+        error, true = self.calibration_error, self.cameras
+        nir2, thermal = (
+            _turned(_miscalibrated(true[name], error.scale * PAPER_RESIDUALS_PX[name], rng), drift_deg, rng)
+            for name, drift_deg in (("nir2", error.drift_deg), ("thermal", error.thermal_drift_deg))
+        )
+        nir2 = _spread(nir2, 1 + error.baseline_mm / true.baseline_mm)
+        return true.model_copy(update={"nir2": nir2, "thermal": thermal})
+
+
+def _spread(camera: Camera, factor: float) -> Camera:
+    return camera.changed(translation_mm=tuple(factor * value for value in camera.translation_mm))
+
+
+def _turned(camera: Camera, angle_deg: float, rng: np.random.Generator) -> Camera:
+    axis = rng.normal(size=3)
+    moved = (
+        Transform.from_rotvec(axis / np.linalg.norm(axis) * np.radians(angle_deg)) @ camera.camera_from_rig
+    )
+    return camera.changed(
+        rotation_rad=tuple(moved.as_rotvec().tolist()), translation_mm=tuple(moved.translation_mm.tolist())
+    )
+
+
+def _miscalibrated(camera: Camera, rms_px: float, rng: np.random.Generator) -> Camera:
+    """A random error in every parameter, sized to move points 0.6 to 1.5 m away by `rms_px`."""
+    draw = rng.normal(size=10)
+
+    def displaced(size: float) -> Camera:
+        step: Array = draw * size
+        return camera.changed(
+            fx_px=camera.fx_px * (1 + 5e-4 * step[0]),
+            fy_px=camera.fy_px * (1 + 5e-4 * step[0]),
+            cx_px=camera.cx_px + 0.1 * step[1],
+            cy_px=camera.cy_px + 0.1 * step[2],
+            k1=camera.k1 + 3e-3 * step[3],
+            rotation_rad=tuple((camera.rotation_rad + 1e-4 * step[4:7]).tolist()),
+            translation_mm=tuple((camera.translation_mm + 0.1 * step[7:]).tolist()),
+        )
+
+    pixels = rng.uniform((0, 0), (camera.width_px, camera.height_px), (200, 2))
+    points = camera.centre_mm + camera.rays(pixels) * rng.uniform(600, 1500, (200, 1))
+    unit_rms_px = np.sqrt(((displaced(1).project(points) - pixels) ** 2).sum(1).mean())
+    return displaced(rms_px / unit_rms_px)

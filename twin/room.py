@@ -1,0 +1,136 @@
+"""The wall behind the subjects, and warm and shiny things in front of it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hardware.camera import Camera
+from hardware.geometry import Array, Transform
+from twin import noise, shapes
+from twin.surfaces import Material, Part
+
+_WALL_PX = 256
+_WALL_SPAN = 1.2  # the wall's pattern repeats over this many times its distance
+_PLACEMENT_TRIES = 20
+_HEAD_RADIUS_MM = 150.0
+
+
+@dataclass(frozen=True, eq=False)
+class Wall:
+    """A plane across the rig's z axis, with doors, shelves and pictures as rectangles."""
+
+    distance_mm: float
+    albedo_map: Array
+    temperature_map_c: Array
+
+    def points_mm(self, origin_mm: Array, directions: Array) -> Array:
+        lengths = np.float32(self.distance_mm - origin_mm[2]) / np.maximum(directions[:, 2:], 0.05)
+        return origin_mm.astype(np.float32) + lengths * directions
+
+    def look_up(self, texture: Array, origin_mm: Array, directions: Array) -> Array:
+        scale = _WALL_PX / (_WALL_SPAN * self.distance_mm)
+        lengths = float(scale * (self.distance_mm - origin_mm[2])) / np.maximum(directions[:, 2], 0.05)
+        texels = (
+            directions[:, axis] * lengths + float(scale * origin_mm[axis] + _WALL_PX / 2) for axis in (0, 1)
+        )
+        return noise.sample(texture, *texels)
+
+
+def build_wall(farthest_subject_mm: float, air_c: float, rng: np.random.Generator) -> Wall:
+    albedo = np.full((_WALL_PX, _WALL_PX), rng.uniform(0.25, 0.75), np.float32)
+    rising = np.linspace(1, -1, _WALL_PX, dtype=np.float32)[:, None] * np.float32(rng.uniform(0, 0.8))
+    temperature = np.full_like(albedo, air_c + rng.normal(0, 0.4)) + rising
+    for _ in range(rng.integers(2, 14)):
+        corner, size = rng.integers(0, _WALL_PX, 2), rng.integers(3, 90, 2)
+        area = np.s_[corner[0] : corner[0] + size[0], corner[1] : corner[1] + size[1]]
+        albedo[area] = rng.uniform(0.05, 0.85)
+        temperature[area] += rng.uniform(-0.7, 0.4)
+    albedo *= 1 + 0.02 * noise.patch(rng, _WALL_PX, 3, 3)
+    temperature = cv2.GaussianBlur(temperature, (0, 0), 0.7) + 0.06 * noise.patch(rng, _WALL_PX, 7, 7)
+    return Wall(farthest_subject_mm + rng.uniform(500, 1800), albedo, temperature)
+
+
+def build_clutter(
+    count: int, wall: Wall, camera: Camera, faces_mm: list[Array], air_c: float, rng: np.random.Generator
+) -> list[Part]:
+    """Objects anywhere in view, short of hiding a face."""
+    parts = []
+    for _ in range(count):
+        kind = _KINDS[rng.integers(len(_KINDS))]
+        (vertices, triangles), material = kind(air_c, rng)
+        radius = np.linalg.norm(vertices, axis=1).max()
+        for _ in range(_PLACEMENT_TRIES):
+            ray = camera.rays(rng.uniform((0, 0), (camera.width_px, camera.height_px)))
+            place = ray / ray[2] * rng.uniform(min(500 + 2.5 * radius, wall.distance_mm), wall.distance_mm)
+            if not any(_hides(place, radius, face) for face in faces_mm):
+                pose = Transform.from_angles(rng.normal(0, (25, 5, 5)), place)
+                parts.append(Part.of(vertices, triangles, material).moved(pose))
+                break
+    return parts
+
+
+def _hides(place_mm: Array, radius_mm: float, face_mm: Array) -> bool:
+    gap = np.linalg.norm(place_mm[:2] / place_mm[2] - face_mm[:2] / face_mm[2])
+    in_front = place_mm[2] - radius_mm < face_mm[2] + 2 * _HEAD_RADIUS_MM
+    return bool(in_front and gap < (radius_mm + 60) / place_mm[2] + _HEAD_RADIUS_MM / face_mm[2])
+
+
+_Thing = tuple[shapes.Mesh, Material]
+
+
+def _mug(air_c: float, rng: np.random.Generator) -> _Thing:
+    cup = shapes.lathe(np.array([0.1, 38, 41, 42, 42, 38]), np.array([48, 48, 44, 0, -48, -48.0]))
+    turn = np.linspace(-np.pi / 2, np.pi / 2, 8)
+    handle = shapes.tube(np.column_stack([40 + 28 * np.cos(turn), 28 * np.sin(turn), 0 * turn]), 6)
+    return shapes.joined([cup, handle]), Material(
+        0.7, rng.uniform(30, 70), 0.05, 300, grain_mm=(60, 25), grain_k=1.5
+    )
+
+
+def _radiator(air_c: float, rng: np.random.Generator) -> _Thing:
+    vertices, triangles = shapes.box((18, rng.uniform(150, 280), 35))
+    fins = int(rng.integers(4, 10))
+    meshes = [(vertices + np.array([50 * (fin - fins / 2), 0, 0]), triangles) for fin in range(fins)]
+    return shapes.joined(meshes), Material(
+        0.75, rng.uniform(30, 60), 0.04, 100, grain_mm=(200, 150), grain_k=2.0
+    )
+
+
+def _screen(air_c: float, rng: np.random.Generator) -> _Thing:
+    size = rng.uniform(70, 260)
+    glass = Material(0.05, air_c + rng.uniform(4, 16), 0.04, 800, grain_mm=(60, 60), grain_k=1.2)
+    return shapes.box((size, size * rng.uniform(0.55, 1.4), 15)), glass
+
+
+def _warm_globe(air_c: float, rng: np.random.Generator) -> _Thing:
+    """A lamp shade or a kettle: the size and the warmth of a head, which is what fools a detector."""
+    radius, grain = rng.uniform(45, 120), rng.uniform(6, 30)
+    material = Material(
+        rng.uniform(0.2, 0.7), rng.uniform(28, 42), 0.04, 60, grain_mm=(grain, grain), grain_k=0.9
+    )
+    return shapes.ellipsoid((radius, radius * rng.uniform(0.9, 1.5), radius)), material
+
+
+def _chrome(air_c: float, rng: np.random.Generator) -> _Thing:
+    """Two knobs, about as far apart as eyes."""
+    radius, gap = rng.uniform(4, 14), rng.uniform(25, 45)
+    vertices, triangles = shapes.ellipsoid((radius, radius, radius), rings=7)
+    knobs = shapes.joined([(vertices + np.array([side * gap, 0, 0]), triangles) for side in (-1, 1)])
+    return knobs, Material(0.05, air_c, 0.7, 80, emissivity=0.1)
+
+
+def _reflectors(air_c: float, rng: np.random.Generator) -> _Thing:
+    """Beaded studs or tape, which are bright under the rings alone, as pupils are."""
+    vertices, triangles = shapes.box((rng.choice([3, 4, 25]), rng.choice([3, 4, 120]), 1))
+    gap = rng.uniform(28, 90)
+    pair = shapes.joined([(vertices + np.array([side * gap, 0, 0]), triangles) for side in (-1, 1)])
+    return pair, Material(0.4, air_c, retroreflectance=float(rng.choice([5, 30, 300])))
+
+
+def _carton(air_c: float, rng: np.random.Generator) -> _Thing:
+    width, height, depth = rng.uniform(40, 220, 3)
+    return shapes.box((width, height, depth)), Material(rng.uniform(0.1, 0.8), air_c + rng.normal(0, 1.5))
+
+
+_KINDS = (_mug, _radiator, _screen, _warm_globe, _chrome, _reflectors, _carton)

@@ -1,0 +1,96 @@
+"""A scene as plain data. What is left as None is drawn from the identity or the scene's seed."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from hardware.documents import Settings
+
+MAX_SUBJECTS = 4
+
+Stream = Literal["evaluation", "training"]
+HairStyle = Literal["bald", "cropped", "short", "full", "long"]
+BeardStyle = Literal["none", "stubble", "moustache", "goatee", "full"]
+Expression = Literal["neutral", "smile", "laugh", "talk", "surprise", "frown", "pucker", "grimace"]
+
+
+class Eyewear(Settings):
+    kind: Literal["clear", "coated", "sunglasses"] = "clear"
+    power_dioptres: float | None = Field(None, ge=-12, le=8)
+    tilt_deg: float | None = Field(None, ge=-10, le=25)
+    wrap_deg: float | None = Field(None, ge=0, le=20)
+    surface_reflectance: float | None = Field(None, ge=0, le=0.5)  # in NIR
+    tint_transmission: float | None = Field(None, ge=0, le=1)  # in NIR, one way
+    frame: Literal["plastic", "metal", "rimless"] | None = None
+    lens_width_mm: float | None = Field(None, ge=36, le=64)
+    lens_height_mm: float | None = Field(None, ge=22, le=56)
+
+
+class Motion(Settings):
+    """Rates at time zero. They reverse smoothly within `period_s`, so that a long sequence stays bounded."""
+
+    yaw_deg_s: float = Field(0.0, ge=-1000, le=1000)
+    pitch_deg_s: float = Field(0.0, ge=-1000, le=1000)
+    roll_deg_s: float = Field(0.0, ge=-1000, le=1000)
+    x_mm_s: float = Field(0.0, ge=-5000, le=5000)
+    y_mm_s: float = Field(0.0, ge=-5000, le=5000)
+    z_mm_s: float = Field(0.0, ge=-5000, le=5000)
+    period_s: float = Field(2.0, gt=0, le=1000)
+    saccades_per_min: float = Field(0.0, ge=0, le=300)
+    blinks_per_min: float = Field(0.0, ge=0, le=120)
+
+
+class Subject(Settings):
+    identity: int | None = Field(None, ge=0)
+    mesh: Path | None = None
+    age_years: float | None = Field(None, ge=18, le=95)
+    sex: Literal["female", "male"] | None = None
+    hair: HairStyle | None = None
+    beard: BeardStyle | None = None
+    expression: Expression | None = None
+
+    distance_mm: float = Field(1000.0, ge=250, le=10_000)
+    x_mm: float | None = Field(None, ge=-10_000, le=10_000)
+    y_mm: float | None = Field(None, ge=-10_000, le=10_000)
+    yaw_deg: float = Field(0.0, ge=-180, le=180)
+    pitch_deg: float = Field(0.0, ge=-85, le=85)
+    roll_deg: float = Field(0.0, ge=-90, le=90)
+    motion: Motion = Motion()
+
+    gaze_yaw_deg: float = Field(0.0, ge=-45, le=45)
+    gaze_pitch_deg: float = Field(0.0, ge=-35, le=35)
+    lids_closed: float = Field(0.0, ge=0, le=1)
+    pupil_mm: float | None = Field(None, ge=1.5, le=9)
+    reflex_gain: float = Field(1.0, ge=0, le=30)  # on top of the person's own strength
+    nose_c: float | None = Field(None, ge=0, le=40)
+
+    eyewear: Eyewear | None = None
+    occluder: Literal["none", "mask", "hat", "hair", "hand"] = "none"
+    earrings: bool = False
+    reflective_vest: bool = False
+
+    @field_validator("identity", mode="before")
+    @classmethod
+    def _random_is_unset(cls, value: Any) -> Any:
+        return None if str(value).lower() == "random" else value
+
+    @field_validator("eyewear", mode="before")
+    @classmethod
+    def _a_word_is_the_kind(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return None if value.strip().lower() == "none" else {"kind": value}
+        return value
+
+
+class Environment(Settings):
+    ambient_lux: float = Field(0.0, ge=0, le=150_000)
+    light: Literal["led", "tungsten", "sun"] = "led"
+    air_c: float = Field(22.0, ge=-20, le=45)
+    wind_m_s: float = Field(0.0, ge=0, le=20)
+    clutter: int = Field(0, ge=0, le=30)  # warm and shiny objects
+
+
+class Scene(Settings):
+    subjects: list[Subject] = Field([Subject()], max_length=MAX_SUBJECTS)
+    environment: Environment = Environment()

@@ -1,0 +1,77 @@
+"""From radiance to pixel values. Each instance is one unit, with its own fixed patterns."""
+
+import cv2
+import numpy as np
+
+from hardware.geometry import Array
+from twin.rig import NirSensor, ThermalSensor
+
+QUANTUM_EFFICIENCY = {850: 0.09, 940: 0.03}  # assumed
+LENS_TRANSMISSION = 0.8  # assumed
+PHOTON_J_NM = 1.986e-16
+BLACK_LEVEL = 0.01  # of full scale
+HALO_SHARE, HALO_SIGMA_PX = 0.02, 4.0  # the tail of the lens's blur, which makes glare swell (assumed)
+
+THERMAL_MAX_COUNTS = 2**14 - 1
+COUNTS_PER_RADIANCE = 100.0  # assumed: the camera is not radiometric
+RADIANCE_PER_K = 0.85  # near 29 °C
+COUNTS_PER_K = COUNTS_PER_RADIANCE * RADIANCE_PER_K
+
+
+class Ccd:
+    def __init__(
+        self, spec: NirSensor, wavelength_nm: int, shape: tuple[int, int], rng: np.random.Generator
+    ) -> None:
+        self._spec, self._rng = spec, rng
+        efficiency = spec.quantum_efficiency or QUANTUM_EFFICIENCY[wavelength_nm]
+        collected_m2_sr = (spec.pitch_um * 1e-6) ** 2 * LENS_TRANSMISSION * np.pi / (4 * spec.f_number**2)
+        self._electrons_per_exposure = np.float32(efficiency * collected_m2_sr * wavelength_nm / PHOTON_J_NM)
+        self._gains = 1 + spec.gain_pattern * _normal(rng, shape)
+        self._dark_e = spec.dark_pattern_e * _normal(rng, shape)
+
+    def read(self, exposure: Array, lit_readout: float = 0.0) -> Array:
+        """`exposure` is radiance times seconds; `lit_readout` is lit time during readout over that in exposure."""
+        spec = self._spec
+        light = _blur(exposure, spec.blur_px)
+        light += HALO_SHARE * (_blur(light, HALO_SIGMA_PX * spec.blur_px / 0.7) - light)
+        electrons = light * self._electrons_per_exposure * self._gains
+        electrons += np.float32(spec.smear * lit_readout) * electrons.sum(0)
+        # Where counts are too few for Poisson's law to be Gaussian, the read noise hides the difference.
+        variance = np.maximum(electrons, 0) * spec.shot_noise + spec.read_noise_e**2
+        electrons += self._dark_e + np.sqrt(variance) * _normal(self._rng, electrons.shape)
+        levels = np.rint(np.clip(electrons / spec.full_well_e + BLACK_LEVEL, 0, 1) * (2**spec.bits - 1))
+        return levels.astype(np.uint8) if spec.bits == 8 else levels.astype(np.uint16) << (16 - spec.bits)
+
+
+class Bolometer:
+    """Noise figures are multiples of the NETD (assumed)."""
+
+    def __init__(self, spec: ThermalSensor, shape: tuple[int, int], rng: np.random.Generator) -> None:
+        self._spec, self._rng, self._noise = spec, rng, spec.netd_k * COUNTS_PER_K
+        rows, columns = (np.linspace(-1, 1, size, dtype=np.float32) for size in shape)
+        shading = spec.shading_k * COUNTS_PER_K * (rows[:, None] ** 2 + columns**2) / 2
+        pattern = spec.fixed_pattern * self._noise * self._striped(shape, 0.5, 0.3, 0.1)
+        self._offsets = np.float32(rng.uniform(1500, 3500)) + shading + pattern
+        self._gains = COUNTS_PER_RADIANCE * (1 + 0.002 * spec.fixed_pattern * _normal(rng, shape))
+
+    def read(self, radiance: Array, shutter_radiance: float) -> Array:
+        """The shutter calibration has levelled the pixels at the shutter's radiance."""
+        signal = (_blur(radiance, self._spec.blur_px) - shutter_radiance) * self._gains
+        counts = signal + self._offsets + COUNTS_PER_RADIANCE * shutter_radiance
+        counts += self._noise * self._striped(radiance.shape, 1.0, 0.15, 0.15)
+        pixels = np.rint(np.clip(counts, 0, THERMAL_MAX_COUNTS)).astype(np.uint16)
+        return pixels[:, ::-1].copy() if self._spec.mirrored else pixels
+
+    def _striped(self, shape: tuple[int, ...], pixel: float, column: float, row: float) -> Array:
+        rng = self._rng
+        return (
+            pixel * _normal(rng, shape) + column * _normal(rng, shape[1:]) + row * _normal(rng, (shape[0], 1))
+        )
+
+
+def _normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    return rng.standard_normal(shape, np.float32)
+
+
+def _blur(image: Array, sigma_px: float) -> Array:
+    return cv2.GaussianBlur(image, (0, 0), sigma_px) if sigma_px else image.copy()

@@ -1,0 +1,167 @@
+"""Labelled arrays from a world. Only the window that is needed is rendered, through the same sensor models."""
+
+import cv2
+import numpy as np
+
+from hardware.calibration import NIR_CAMERAS
+from hardware.camera import Camera
+from hardware.devices import LIGHTINGS, Lighting
+from hardware.face import EYES, FACE_CENTRE_MM, FRONTAL_CAMERA
+from hardware.geometry import Array
+from twin.nir import nir_radiance
+from twin.renderers import RayCaster
+from twin.sensors import Bolometer, Ccd
+from twin.snapshot import pixel_rays
+from twin.template import template
+from twin.thermal import band_radiance, thermal_radiance
+from twin.truth import visible_landmarks
+from twin.world import World
+
+FACE_WINDOW_PX, FACE_WINDOW_MM = 160, 304.0
+EYE_WINDOW_PX, EYE_WINDOW_MM = 56, 42.0
+ROOM_ZOOM = 0.25
+NOT_A_FACE_SHARE = 0.07
+_FINEST_RAYS_MM = 1.6  # near faces are rendered with fewer pixels than the camera has, for speed
+_PAIR_GAP_S = 0.035
+
+Example = dict[str, Array]
+
+
+def landmark_names() -> list[str]:
+    return [*EYES, *template().landmark_vertices]
+
+
+def face_example(world: World) -> Example:
+    """A thermal and a NIR window round the first subject's face."""
+    rng, snapshot, head = world.rng("example"), world.at(0.0), world.people[0].head
+    posed = snapshot.people[0]
+    centre_mm, is_face = posed.rig_from_head.apply(FACE_CENTRE_MM), rng.random() > NOT_A_FACE_SHARE
+    if not is_face:
+        places = [centre_mm + rng.uniform((-250, 230, 50), (250, 500, 100))]
+        places += [thing.vertices_mm.mean(0) * rng.uniform(0.7, 1.4) for thing in world.things]
+        centre_mm = places[rng.integers(len(places))]
+    points = np.array(list(posed.landmarks_mm.values()))
+    shape = posed.rig_from_head.inverse().apply(points)
+    shape[: len(EYES)] = head.eye_centres_mm
+    example = {"is_face": np.array(is_face), "shape_mm": shape, "face_width_mm": np.array(head.face_width_mm)}
+    example["angles_deg"] = posed.rig_from_head.as_angles()
+
+    nir_name, lighting = rng.choice(NIR_CAMERAS), rng.choice(LIGHTINGS)
+    for band, name in (("thermal", "thermal"), ("nir", nir_name)):
+        camera = world.rig.cameras[name]
+        window = _Window(camera, centre_mm, FACE_WINDOW_MM, FACE_WINDOW_PX, _FINEST_RAYS_MM, cropped=is_face)
+        pixels = (
+            _thermal(world, window.camera) if band == "thermal" else _nir(world, window.camera, lighting, 0.0)
+        )
+        example[band] = window.resampled(pixels)
+        example[f"{band}_px"] = window.place(camera.project(points))
+    return example
+
+
+def room_example(world: World) -> Example:
+    """The whole thermal view at a quarter of its size, with each face's centre and pixels per millimetre."""
+    full = world.rig.cameras.thermal
+    camera = full.window(0, 0, int(full.width_px * ROOM_ZOOM), int(full.height_px * ROOM_ZOOM), ROOM_ZOOM)
+    snapshot, faces = world.at(0.0), np.full((4, 3), np.nan)
+    for index, posed in enumerate(snapshot.people):
+        if visible_landmarks(world, snapshot, posed, "thermal").mean() > 0.1:
+            centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
+            faces[index] = (*camera.project(centre_mm), 1 / _footprint_mm(camera, centre_mm))
+    return {"thermal": _thermal(world, camera), "faces": faces}
+
+
+def flash_pair_example(world: World) -> Example:
+    """One camera's whole face-lit and eye-lit frames, with the pupils that show in them."""
+    name = world.rng("example").choice(NIR_CAMERAS)
+    camera, snapshot = world.rig.cameras[name], world.at(0.0)
+    posed = snapshot.people[0]
+    visible = visible_landmarks(world, snapshot, posed, name)[: len(EYES)]
+    return {
+        "pupils_px": camera.project(posed.apparent_pupils_mm(camera.centre_mm))[visible],
+        "eye": _nir(world, camera, "eye", 0.0),
+        "face": _nir(world, camera, "face", -_PAIR_GAP_S),
+    }
+
+
+def reference_surface_mm() -> Array:
+    """The reference head's point at each pixel of the frontal view; NaN beside the head."""
+    asset = template()
+    on_head = (asset.mean_mm[:, 1] < 150) & (asset.masks["ears"] < 0.5)
+    rays, centre = pixel_rays(FRONTAL_CAMERA), FRONTAL_CAMERA.centre_mm
+    distances = RayCaster(asset.mean_mm, asset.triangles[on_head[asset.triangles].all(1)]).distances_mm(
+        centre, rays
+    )
+    distances = np.where(distances < 1100, distances, 1100).reshape(FRONTAL_CAMERA.shape)
+    distances = cv2.morphologyEx(distances, cv2.MORPH_OPEN, np.ones((9, 1)))  # spans the open lids and lips
+    distances[distances >= 1100] = np.nan
+    return centre + rays.reshape(*FRONTAL_CAMERA.shape, 3) * distances[..., None]
+
+
+def eye_example(world: World) -> Example:
+    """For each of the first subject's eyes, an eye-lit and a face-lit window from one camera."""
+    name = world.rng("eye example").choice(NIR_CAMERAS)
+    camera, snapshot = world.rig.cameras[name], world.at(0.0)
+    posed, centres = snapshot.people[0], world.people[0].head.eye_centres_mm - (0, 0, 10)
+    pupils_px = camera.project(posed.apparent_pupils_mm(camera.centre_mm))
+    example = {"pupil_visible": visible_landmarks(world, snapshot, posed, name)[: len(EYES)]}
+    images = []
+    for lighting, time_s in (("eye", 0.0), ("face", -_PAIR_GAP_S)):
+        # Each window follows its eye socket, as registration will make it.
+        sockets = world.at(time_s).people[0].rig_from_head.apply(centres)
+        windows = [
+            _Window(camera, socket, EYE_WINDOW_MM, EYE_WINDOW_PX, 0.0, cropped=False) for socket in sockets
+        ]
+        images.append([window.resampled(_nir(world, window.camera, lighting, time_s)) for window in windows])
+        if lighting == "eye":
+            example["pupil_px"] = np.array(
+                [w.place(pupil) for w, pupil in zip(windows, pupils_px, strict=True)]
+            )
+    return example | {"eyes": np.swapaxes(images, 0, 1)}
+
+
+class _Window:
+    """A square of the scene, `span_mm` wide at a point, that is stored at `size_px`."""
+
+    def __init__(
+        self, camera: Camera, centre_mm: Array, span_mm: float, size_px: int, finest_mm: float, cropped: bool
+    ) -> None:
+        footprint_mm, centre = _footprint_mm(camera, centre_mm), camera.project(centre_mm)
+        self._size_px, self._step_px = size_px, span_mm / size_px / footprint_mm
+        self._origin_px = centre - self._step_px * (size_px - 1) / 2
+        low, high = np.floor(self._origin_px - 1), np.ceil(2 * centre - self._origin_px + 2)
+        if cropped:  # by the edges of the real frame
+            low = np.clip(low, 0, np.subtract(camera.shape[::-1], 8))
+            high = np.clip(high, low + 8, camera.shape[::-1])
+        self._low_px, self._zoom = low, min(footprint_mm / finest_mm, 1.0) if finest_mm else 1.0
+        width, height = np.ceil((high - low) * self._zoom).astype(int).tolist()
+        self.camera = camera.window(*low, width, height, self._zoom)
+
+    def place(self, frame_px: Array) -> Array:
+        return (frame_px - self._origin_px) / self._step_px
+
+    def resampled(self, pixels: Array) -> Array:
+        step, (x, y) = self._step_px * self._zoom, (self._origin_px - self._low_px + 0.5) * self._zoom - 0.5
+        wide = pixels.astype(np.float32) * (257 if pixels.dtype == np.uint8 else 1)
+        flags, size = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, (self._size_px, self._size_px)
+        matrix = np.array([[step, 0, x], [0, step, y]])
+        window = cv2.warpAffine(wide, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return np.rint(np.clip(window, 0, 65535)).astype(np.uint16)
+
+
+def _footprint_mm(camera: Camera, point_mm: Array) -> float:
+    return float(camera.camera_from_rig.apply(point_mm)[2] / camera.fx_px)
+
+
+def _thermal(world: World, camera: Camera) -> Array:
+    bolometer = Bolometer(world.rig.thermal, camera.shape, world.rng("example", "bolometer"))
+    air_c = world.scene.environment.air_c
+    return bolometer.read(thermal_radiance(world.at(0.0), camera, air_c), float(band_radiance(air_c)))
+
+
+def _nir(world: World, camera: Camera, lighting: Lighting, time_s: float) -> Array:
+    rig = world.rig
+    # At 850 nm the sensor is three times as sensitive, and a user would shorten the exposure to suit.
+    exposure_s = rig.timing.exposure_s * (0.45 if rig.lamps.wavelength_nm == 850 else 1)
+    radiance = nir_radiance(world.at(time_s), camera, world.lamps[lighting] + world.lamps["ambient"])
+    ccd = Ccd(rig.nir, rig.lamps.wavelength_nm, camera.shape, world.rng("example", lighting, repr(camera)))
+    return ccd.read(radiance * np.float32(exposure_s))

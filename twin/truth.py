@@ -1,0 +1,103 @@
+"""What was really there at a moment."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hardware.calibration import CAMERAS
+from hardware.face import EYES, FRONTAL_CAMERA
+from hardware.geometry import Array, Transform
+from twin.lamps import Lamp
+from twin.person import Person, Posed
+from twin.sensors import COUNTS_PER_RADIANCE
+from twin.snapshot import Snapshot
+from twin.thermal import thermal_radiance
+from twin.world import World
+
+# How far behind the first surface a landmark may lie and still count as seen. A pupil is behind its cornea.
+SKIN_TOLERANCE_MM, PUPIL_TOLERANCE_MM = 3.0, 5.5
+_FACE_OUTLINE = ("forehead", "brow_outer", "cheekbone", "cheek", "chin_side")
+
+
+@dataclass(frozen=True, eq=False)
+class FaceTruth:
+    identity: int
+    rig_from_head: Transform
+    gaze_deg: Array
+    pupil_mm: float
+    lids_closed: float
+    landmarks_mm: dict[str, Array]
+    landmarks_px: dict[str, dict[str, Array]]  # by camera, then by name; as if no spectacles bent the light
+    visible: dict[str, dict[str, bool]]  # likewise
+    face_width_px: float  # in the thermal image, whatever the pose
+    frontal: Array  # FRONTAL_CAMERA's view without noise, in the thermal camera's counts, less its offset
+    frontal_mask: Array  # the face, from forehead to chin
+
+
+def truth_at(world: World, time_s: float) -> list[FaceTruth]:
+    snapshot, cameras, faces = world.at(time_s), world.rig.cameras, []
+    for person, posed in zip(world.people, snapshot.people, strict=True):
+        names, points = list(posed.landmarks_mm), np.array(list(posed.landmarks_mm.values()))
+        depth_mm = cameras.thermal.camera_from_rig.apply(posed.rig_from_head.translation_mm)[2]
+        frontal, mask = _frontal_view(world, person, time_s)
+        faces.append(
+            FaceTruth(
+                identity=person.traits.identity,
+                rig_from_head=posed.rig_from_head,
+                gaze_deg=posed.gaze_deg,
+                pupil_mm=person.optics.pupil_mm,
+                lids_closed=posed.lids_closed,
+                landmarks_mm=posed.landmarks_mm,
+                landmarks_px={c: dict(zip(names, cameras[c].project(points), strict=True)) for c in CAMERAS},
+                visible={
+                    c: dict(zip(names, visible_landmarks(world, snapshot, posed, c).tolist(), strict=True))
+                    for c in CAMERAS
+                },
+                face_width_px=float(person.head.face_width_mm * cameras.thermal.fx_px / depth_mm),
+                frontal=frontal,
+                frontal_mask=mask,
+            )
+        )
+    return faces
+
+
+def visible_landmarks(world: World, snapshot: Snapshot, posed: Posed, camera_name: str) -> Array:
+    camera, points = world.rig.cameras[camera_name], np.array(list(posed.landmarks_mm.values()))
+    offsets = points - camera.centre_mm
+    ranges = np.linalg.norm(offsets, axis=1)
+    rays = offsets / ranges[:, None]
+    reached = snapshot.caster.distances_mm(camera.centre_mm, rays)
+    seen = reached > ranges - SKIN_TOLERANCE_MM
+    # A pupil shows if the first thing that its ray meets is its own eyeball.
+    hits = snapshot.caster.trace(camera.centre_mm, rays[: len(EYES)])
+    on_eye = [
+        snapshot.material_of(hit) is eye.material for hit, eye in zip(hits, posed.parts[1:3], strict=True)
+    ]
+    seen[: len(EYES)] = on_eye & (reached > ranges - PUPIL_TOLERANCE_MM)[: len(EYES)]
+    for lens in snapshot.lenses if camera_name == "thermal" else []:
+        seen &= lens.enter(camera.centre_mm, rays)[0] > ranges
+    return seen & camera.sees(points)
+
+
+def glare_px(world: World, time_s: float, camera_name: str, lamps: list[Lamp]) -> Array:
+    """Where spectacles mirror the LEDs of some lamps in a camera's image."""
+    camera = world.rig.cameras[camera_name]
+    points = [
+        lens.glare(lamp.leds_mm, camera.centre_mm)[0] for lens in world.at(time_s).lenses for lamp in lamps
+    ]
+    return camera.project(np.vstack([np.empty((0, 3)), *points]))
+
+
+def _frontal_view(world: World, person: Person, time_s: float) -> tuple[Array, Array]:
+    upright = Transform(translation_mm=np.array(FRONTAL_CAMERA.translation_mm))
+    posed = person.posed(time_s, upright, upright)
+    camera = FRONTAL_CAMERA.changed(translation_mm=(0.0, 0.0, 0.0))
+    alone = Snapshot([posed], [], world.wall, world.renderer, floor_slope=0.05)
+    radiance = thermal_radiance(alone, camera, world.scene.environment.air_c)
+    outline = [posed.landmarks_mm[f"{side}_{name}"] for side in ("right", "left") for name in _FACE_OUTLINE]
+    hull = cv2.convexHull(
+        np.round(camera.project([*outline, posed.landmarks_mm["chin_front"]])).astype(np.int32)
+    )
+    mask = cv2.fillConvexPoly(np.zeros(camera.shape, np.uint8), hull, 1).astype(bool)
+    return cv2.GaussianBlur(radiance, (0, 0), 0.6) * COUNTS_PER_RADIANCE, mask

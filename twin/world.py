@@ -1,0 +1,119 @@
+"""A scene made real: its people and room at any moment, and the radiance that reaches each camera."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from hardware.calibration import CAMERAS
+from hardware.camera import Camera
+from hardware.devices import LIGHTINGS, Lighting
+from hardware.geometry import Array
+from twin import noise
+from twin.lamps import Lamp, ambient_lamps, flash_lamps
+from twin.nir import nir_radiance
+from twin.person import Person
+from twin.placement import place
+from twin.renderers import RendererName
+from twin.rig import Rig
+from twin.room import build_clutter, build_wall
+from twin.scene import Scene, Stream
+from twin.snapshot import Snapshot
+from twin.thermal import thermal_radiance
+
+Light = Lighting | Literal["ambient"]
+
+MAX_MOMENTS = 6  # averaged within one exposure
+MOMENT_SPACING_PX = 1.5  # movement between them, which the lens's blur hides
+_EMPTY_ROOM_DEPTH_MM = 1500.0
+
+
+class World:
+    def __init__(
+        self,
+        scene: Scene,
+        rig: Rig,
+        seed: int,
+        renderer: RendererName = "raycast",
+        stream: Stream = "evaluation",
+    ) -> None:
+        self.scene, self.rig, self.seed, self.renderer = scene, rig, seed, renderer
+        environment, cameras = scene.environment, rig.cameras
+        self.people = [
+            Person(
+                subject,
+                environment,
+                rig.lamps.wavelength_nm,
+                stream,
+                int(self.rng("subject", i).integers(2**63)),
+            )
+            for i, subject in enumerate(scene.subjects)
+        ]
+        self._positions_mm = place(self.people, cameras, self.rng("placement"))
+        farthest_mm = max((subject.distance_mm for subject in scene.subjects), default=_EMPTY_ROOM_DEPTH_MM)
+        self.wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"))
+        self.things = build_clutter(
+            environment.clutter,
+            self.wall,
+            cameras.thermal,
+            self._positions_mm,
+            environment.air_c,
+            self.rng("clutter"),
+        )
+        self.lamps: dict[Light, list[Lamp]] = {lighting: flash_lamps(rig, lighting) for lighting in LIGHTINGS}
+        self.lamps["ambient"] = ambient_lamps(environment, rig, self.rng("ambient"))
+        corners = [
+            cameras[name].rays([[0, cameras[name].height_px], cameras[name].shape[::-1]]) for name in CAMERAS
+        ]
+        self._floor_slope = max(float((rays[:, 1] / rays[:, 2]).max()) for rays in corners)
+        self._is_still = all(person.movement.is_still for person in self.people)
+        self._snapshots: dict[float, Snapshot] = {}
+        self._still_images: dict[tuple[str, str], Array] = {}
+
+    def rng(self, *purpose: int | str) -> np.random.Generator:
+        return noise.stream(self.seed, *purpose)
+
+    def at(self, time_s: float) -> Snapshot:
+        time_s = 0.0 if self._is_still else round(time_s, 4)
+        if time_s not in self._snapshots:
+            posed = [
+                person.at(time_s, at) for person, at in zip(self.people, self._positions_mm, strict=True)
+            ]
+            self._snapshots = {
+                time_s: Snapshot(posed, self.things, self.wall, self.renderer, self._floor_slope)
+            }
+        return self._snapshots[time_s]
+
+    def nir_radiance(self, camera: Camera, light: Light, start_s: float, end_s: float) -> Array:
+        """The mean radiance from one light over an exposure."""
+        times_s = start_s + (end_s - start_s) * self._moments(end_s - start_s, camera.fx_px)
+        return self._mean(
+            (repr(camera), light), times_s, lambda now: nir_radiance(now, camera, self.lamps[light])
+        )
+
+    def thermal_radiance(self, camera: Camera, time_s: float) -> Array:
+        """As a bolometer with a first-order lag holds it at a moment."""
+        lag_s = self.rig.thermal.time_constant_s
+        ages = -np.log(self._moments(2 * lag_s, camera.fx_px))
+        times_s = time_s - lag_s * ages / ages.mean()
+        air_c = self.scene.environment.air_c
+        return self._mean(
+            (repr(camera), "thermal"), times_s, lambda now: thermal_radiance(now, camera, air_c)
+        )
+
+    def _moments(self, duration_s: float, focal_px: float) -> Array:
+        """The middles of as many equal shares of an interval as its motion blur needs."""
+        speeds = [person.movement.speed_mm_s / person.subject.distance_mm for person in self.people]
+        count = int(
+            np.clip(
+                np.ceil(max(speeds, default=0) * duration_s * focal_px / MOMENT_SPACING_PX), 1, MAX_MOMENTS
+            )
+        )
+        return (np.arange(count) + 0.5) / count
+
+    def _mean(self, key: tuple[str, str], times_s: Array, render: Callable[[Snapshot], Array]) -> Array:
+        if not self._is_still:
+            return np.mean([render(self.at(float(time_s))) for time_s in times_s], axis=0)
+        if key not in self._still_images:
+            self._still_images[key] = render(self.at(0.0))
+        return self._still_images[key]
