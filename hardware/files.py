@@ -1,6 +1,7 @@
 """Writing files and folders so that a reader sees all of one or none of it."""
 
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,3 +29,12 @@ def atomically(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomically(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def check_writable(folder: Path) -> None:
+    """Makes a folder if need be, so that a long job does not fail only at its end."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written to as a folder: {error.strerror}") from error

@@ -50,6 +50,9 @@ class RecordingWriter:
         calibration.write(folder / "calibration.json")
         write_text(folder / "recording.json", _Manifest(format_version=1).model_dump_json() + "\n")
 
+    def __len__(self) -> int:
+        return self._count
+
     def add(self, capture: Capture, calibration: Calibration, extras: Mapping[str, bytes] = {}) -> None:
         times_s = {name: frame.time_s for name, frame in capture.frames.items()}
         files = {f"{name}.png": encode_png(frame.pixels) for name, frame in capture.frames.items()}

@@ -21,13 +21,13 @@ FlashPolicy = Callable[[Frame, Frame], bool]
 
 class Timing(Settings):
     # Skin at 0.6 m stays just under saturation.
-    exposure_s: float = Field(0.005, gt=0, le=0.05)
+    exposure_s: float = Field(default=0.005, gt=0, le=0.05)
     # From command to steady light: USB 8 ms, relay 10 ms, bounce 5 ms (assumed).
-    lamp_settle_s: float = Field(0.025, ge=0, le=0.5)
+    lamp_settle_s: float = Field(default=0.025, ge=0, le=0.5)
     # From the start of the face-lit exposure to the end of the eye-lit one (the paper's 70 ms).
-    max_pair_s: float = Field(0.070, gt=0, le=2)
+    max_pair_s: float = Field(default=0.070, gt=0, le=2)
     # How much older than its stamp a thermal frame's content is: the bolometer's time constant (assumed).
-    thermal_delay_s: float = Field(0.012, ge=0, le=0.5)
+    thermal_delay_s: float = Field(default=0.012, ge=0, le=0.5)
 
 
 class FlashSequencer:

@@ -1,6 +1,96 @@
-def read_limits(a, b):
-    return []
+"""Bounds on metrics, and whether a run keeps within them."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from hardware.documents import Document, Settings, unknown_key
+from scenarios.metrics import METRICS, summarise
+from scenarios.scoring import CaptureScore
+
+_ROUNDING = 1e-6  # so that a pose swept to exactly the edge of a range counts as within it
 
 
+class Within(Settings):
+    """Restricts a limit to the faces whose true angles are at most these, either way."""
+
+    yaw_deg: float = Field(default=180.0, ge=0)
+    pitch_deg: float = Field(default=180.0, ge=0)
+
+
+class Bounds(Settings):
+    min: float | None = None
+    max: float | None = None
+    within: Within | None = None
+
+    @model_validator(mode="after")
+    def _can_be_met_and_missed(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("needs min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max")
+        return self
+
+
+@dataclass(frozen=True)
 class Limit:
-    pass
+    metric: str
+    bounds: Bounds
+
+    @property
+    def name(self) -> str:
+        within = self.bounds.within
+        return (
+            f"{self.metric} within ±{within.yaw_deg:g}° by ±{within.pitch_deg:g}°" if within else self.metric
+        )
+
+    @property
+    def wanted(self) -> str:
+        ends = (("at least", self.bounds.min), ("at most", self.bounds.max))
+        return " and ".join(f"{words} {value:g}" for words, value in ends if value is not None)
+
+    def judge(self, captures: list[CaptureScore], yardstick: list[CaptureScore] | None) -> "Verdict":
+        """A metric that could not be measured misses its limit."""
+        if self.bounds.within:
+            captures, yardstick = self._restricted(captures), yardstick and self._restricted(yardstick)
+        value, low, high = summarise(captures, yardstick)[self.metric], self.bounds.min, self.bounds.max
+        passed = value is not None and (low is None or value >= low) and (high is None or value <= high)
+        return Verdict(self, value, passed)
+
+    def _restricted(self, captures: list[CaptureScore]) -> list[CaptureScore]:
+        within = self.bounds.within or Within()
+        yaw, pitch = within.yaw_deg + _ROUNDING, within.pitch_deg + _ROUNDING
+        return [
+            replace(c, faces=[f for f in c.faces if abs(f.yaw_deg) <= yaw and abs(f.pitch_deg) <= pitch])
+            for c in captures
+        ]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    limit: Limit
+    value: float | None
+    passed: bool
+
+    @property
+    def measured(self) -> str:
+        return "not measured" if self.value is None else f"{self.value:.4g}"
+
+
+def read_limits(document: Document, limits: dict[str, Any]) -> list[Limit]:
+    read = []
+    for metric, given in limits.items():
+        if metric not in METRICS:
+            raise document.error(["limits", metric], unknown_key(metric, list(METRICS)))
+        for index, item in enumerate(given if isinstance(given, list) and given else [given]):
+            key: list[str | int] = (
+                ["limits", metric, index] if isinstance(given, list) else ["limits", metric]
+            )
+            if not isinstance(item, dict):
+                raise document.error(key, f"expected {{min: ...}} or {{max: ...}}, got {item!r:.60}")
+            bounds = document.validate(Bounds, item, key)
+            if metric.endswith(("_rate", "_coverage")) and max(bounds.min or 0, bounds.max or 0) > 1:
+                raise document.error(key, "is a share from 0 to 1, not a percentage")
+            read.append(Limit(metric, bounds))
+    return read

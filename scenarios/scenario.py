@@ -36,18 +36,18 @@ _LIFE = variation.parse(Document("defaults", AS_IN_LIFE), AS_IN_LIFE)
 
 
 class Sequence(Settings):
-    captures: int = Field(1, ge=1, le=MAX_CAPTURES)
-    interval_s: float = Field(0.1, ge=0, le=3600)
+    captures: int = Field(default=1, ge=1, le=MAX_CAPTURES)
+    interval_s: float = Field(default=0.1, ge=0, le=3600)
 
 
 class Header(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     format_version: Literal[1] = 1
-    name: str | None = Field(None, min_length=1, max_length=200)
-    description: str = Field("", max_length=2000)
-    seed: int = Field(0, ge=0)
-    count: int = Field(20, ge=1)
+    name: str | None = Field(default=None, min_length=1, max_length=200)
+    description: str = Field(default="", max_length=2000)
+    seed: int = Field(default=0, ge=0)
+    count: int = Field(default=20, ge=1)
     sequence: Sequence = Sequence()
     limits: dict[str, Any] | None = None
     subjects: Any = Field(default_factory=lambda: [{}])

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from hardware.capture import Frame
 from hardware.documents import Document
 from hardware.files import atomically
+from pipeline.paper.pupils import look_at, round_spots
 from scenarios.scenario import Scenario
 from scenarios.workers import run_in_order
 from twin import training_sets
@@ -17,6 +19,7 @@ from twin.world import World
 
 SCENES = Path(__file__).parent / "training_scenes"
 SHARD_SCENES = 100
+SPOT_PATCH_PX = 48  # room to turn and scale a patch
 
 
 @dataclass(frozen=True)
@@ -56,5 +59,24 @@ def _room(world: World) -> Example:
     return {key: value[None] for key, value in training_sets.room_example(world).items()}
 
 
+def _spots(world: World) -> Example:
+    """The paper method's own spots, so that the eye's look is learnt against what it must reject."""
+    pair = training_sets.flash_pair_example(world)
+    centres = round_spots(
+        *(Frame(pair[lighting], 0.0).as_share_of_full_scale() for lighting in ("eye", "face"))
+    )
+    gaps_px = np.array(
+        [np.linalg.norm(pair["pupils_px"] - centre, axis=1).min(initial=99) for centre in centres]
+    )
+    others = world.rng("spots").permutation(np.flatnonzero(gaps_px > 5))[:12]
+    kept = np.concatenate([np.flatnonzero(gaps_px < 2), others])
+    patches = [look_at(pair["face"], centres[index], SPOT_PATCH_PX) * 256 for index in kept]
+    return {
+        "patches": np.clip(patches, 0, 65535).astype(np.uint16).reshape(-1, SPOT_PATCH_PX, SPOT_PATCH_PX),
+        "is_pupil": gaps_px[kept] < 2,
+    }
+
+
+SPOTS = TrainingSet("spots", "spots.yaml", 1_200, _spots)
 FACES = TrainingSet("faces", "faces.yaml", 20_000, _face)
 ROOMS = TrainingSet("rooms", "rooms.yaml", 4_000, _room)

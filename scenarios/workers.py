@@ -13,10 +13,11 @@ from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-Task, Result = TypeVar("Task"), TypeVar("Result")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 _AHEAD_PER_JOB = 8
 
-# Without this, glibc hands each frame-sized array back to the kernel, which costs a quarter of a worker's time.
+# Without this, glibc hands each frame-sized array back to the kernel, at a quarter of a worker's time.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 
 

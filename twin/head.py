@@ -128,5 +128,5 @@ def _warp_bases() -> tuple[Array, Array]:
 def _random_warp(rng: np.random.Generator) -> Array:
     left, right = _warp_bases()
     shared, own = rng.normal(size=(2, left.shape[1], 3)).astype(np.float32)
-    shared *= WARP_SD_MM * np.float32([0.7, 1, 1.3])
-    return left @ (shared + ASYMMETRY_SD_MM * own) + right @ (shared * np.float32([-1, 1, 1]))
+    shared *= WARP_SD_MM * np.array([0.7, 1, 1.3], np.float32)
+    return left @ (shared + ASYMMETRY_SD_MM * own) + right @ (shared * np.array([-1, 1, 1], np.float32))

@@ -24,7 +24,7 @@ EYE_SPACING_RANGE_MM = (40, 90)
 MAX_POINT_MISFIT_MM = 20.0
 MAX_POINT_GAP_MM = 12.0
 
-_fields: dict[str, Any] = {name: (tuple[float, float, float], ...) for name in NAMED_POINTS}
+_fields: dict[str, Any] = dict.fromkeys(NAMED_POINTS, (tuple[float, float, float], ...))
 _PointsFile = create_model("_PointsFile", __config__=ConfigDict(allow_inf_nan=False), **_fields)
 
 

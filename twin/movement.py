@@ -65,7 +65,7 @@ class Movement:
         return max(self._subject.lids_closed, float(blink))
 
     def _latest_event(self, kind: str, per_min: float, time_s: float) -> tuple[int, float]:
-        """Events fall one to a slot of time, so any moment can be evaluated alone. The slot, and time since."""
+        """Its slot, and the time since. One event to a slot lets any moment be evaluated alone."""
         slot_s = 60 / per_min
         slots = time_s / slot_s + noise.stream(self._seed, kind, "phase").random()
         slot = int(np.floor(slots))

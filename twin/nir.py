@@ -56,7 +56,7 @@ def _wall_radiance(snapshot: Snapshot, view: View, lamps: list[Lamp]) -> Array:
     camera, wall, centre = view.camera, snapshot.wall, view.camera.centre_mm
     height, width = (-(-size // _WALL_STEP_PX) for size in camera.shape)
     rays = pixel_rays(camera.window(0, 0, width, height, 1 / _WALL_STEP_PX))
-    points, normals = wall.points_mm(centre, rays), np.tile(np.float32([0, 0, -1]), (len(rays), 1))
+    points, normals = wall.points_mm(centre, rays), np.tile(np.array([0, 0, -1], np.float32), (len(rays), 1))
     light = np.zeros(len(rays), np.float32)
     for lamp in lamps:
         irradiance, cosines, _ = _illuminate(points, normals, rays, *_beam(lamp), 1.0)

@@ -26,8 +26,9 @@ def open_context() -> Any:
         context = pyrender.OffscreenRenderer(1, 1)
     except Exception as error:  # each of OpenGL's loaders fails in its own way
         raise InputError(
-            f"the pyrender renderer needs OpenGL through EGL, which did not start ({error!r:.120}). On Debian or "
-            "Ubuntu: apt-get install libegl1 libgl1 libgl1-mesa-dri libglu1-mesa. The default renderer needs none."
+            f"the pyrender renderer needs OpenGL through EGL, which did not start ({error!r:.120}). "
+            "On Debian or Ubuntu: apt-get install libegl1 libgl1 libgl1-mesa-dri libglu1-mesa. "
+            "The default renderer needs no OpenGL."
         ) from error
     # pyrender has no public way to replace a shader.
     context._renderer._program_cache.shader_dir = str(Path(__file__).parent / "assets" / "shaders")

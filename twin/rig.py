@@ -17,30 +17,30 @@ PAPER_RESIDUALS_PX = {"nir2": 0.19, "thermal": 0.28}  # Table 2
 
 class Lamps(Settings):
     wavelength_nm: Literal[850, 940] = 940
-    ring_radius_mm: float = Field(15.0, ge=3, le=200)
-    ring_leds: int = Field(48, ge=1, le=500)
-    off_axis_mm: float = Field(80.0, ge=-1000, le=1000)  # above each lens
-    off_axis_leds: int = Field(60, ge=1, le=500)
-    led_mw_per_sr: float = Field(20.0, ge=0, le=5000)
-    half_angle_deg: float = Field(25.0, ge=5, le=80)
+    ring_radius_mm: float = Field(default=15.0, ge=3, le=200)
+    ring_leds: int = Field(default=48, ge=1, le=500)
+    off_axis_mm: float = Field(default=80.0, ge=-1000, le=1000)  # above each lens
+    off_axis_leds: int = Field(default=60, ge=1, le=500)
+    led_mw_per_sr: float = Field(default=20.0, ge=0, le=5000)
+    half_angle_deg: float = Field(default=25.0, ge=5, le=80)
 
 
 class Relays(Settings):
-    delay_s: float = Field(0.018, ge=0, le=0.5)
-    release_s: float = Field(0.012, ge=0, le=0.5)
-    jitter_s: float = Field(0.001, ge=0, le=0.1)
-    bounce_s: float = Field(0.003, ge=0, le=0.1)
+    delay_s: float = Field(default=0.018, ge=0, le=0.5)
+    release_s: float = Field(default=0.012, ge=0, le=0.5)
+    jitter_s: float = Field(default=0.001, ge=0, le=0.1)
+    bounce_s: float = Field(default=0.003, ge=0, le=0.1)
     swapped: bool = False  # miswired: each relay drives the other lamps
 
 
 class Imager(Settings):
     """Overrides of the calibrated lens and array, for trying a design."""
 
-    focal_px: float | None = Field(None, ge=50, le=20_000)
-    width_px: int | None = Field(None, ge=64, le=MAX_SIDE_PX // 2)
-    height_px: int | None = Field(None, ge=64, le=MAX_SIDE_PX // 2)
-    blur_px: float = Field(0.7, ge=0, le=10)
-    drop_rate: float = Field(0.0, ge=0, le=1)
+    focal_px: float | None = Field(default=None, ge=50, le=20_000)
+    width_px: int | None = Field(default=None, ge=64, le=MAX_SIDE_PX // 2)
+    height_px: int | None = Field(default=None, ge=64, le=MAX_SIDE_PX // 2)
+    blur_px: float = Field(default=0.7, ge=0, le=10)
+    drop_rate: float = Field(default=0.0, ge=0, le=1)
 
     def applied_to(self, camera: Camera) -> Camera:
         width, height = self.width_px or camera.width_px, self.height_px or camera.height_px
@@ -64,43 +64,43 @@ class NirSensor(Imager):
     """A linear CCD after EMVA 1288, with values near the Sony ICX424's."""
 
     bits: Literal[8, 12] = 8
-    quantum_efficiency: float | None = Field(None, gt=0, le=1)  # 0.03 at 940 nm, 0.09 at 850 nm
+    quantum_efficiency: float | None = Field(default=None, gt=0, le=1)  # 0.03 at 940 nm, 0.09 at 850 nm
     filter: Literal["bandpass", "longpass"] = "bandpass"
-    f_number: float = Field(1.4, ge=0.7, le=22)
-    pitch_um: float = Field(7.4, ge=0.5, le=50)
-    full_well_e: float = Field(15_000.0, ge=100)
-    read_noise_e: float = Field(14.0, ge=0)
+    f_number: float = Field(default=1.4, ge=0.7, le=22)
+    pitch_um: float = Field(default=7.4, ge=0.5, le=50)
+    full_well_e: float = Field(default=15_000.0, ge=100)
+    read_noise_e: float = Field(default=14.0, ge=0)
     shot_noise: bool = True
-    gain_pattern: float = Field(0.007, ge=0, le=0.2)
-    dark_pattern_e: float = Field(3.0, ge=0)
-    smear: float = Field(3e-5, ge=0, le=1e-2)
-    skew_s: float = Field(0.0002, ge=0, le=0.1)  # camera 2 after camera 1
+    gain_pattern: float = Field(default=0.007, ge=0, le=0.2)
+    dark_pattern_e: float = Field(default=3.0, ge=0)
+    smear: float = Field(default=3e-5, ge=0, le=1e-2)
+    skew_s: float = Field(default=0.0002, ge=0, le=0.1)  # camera 2 after camera 1
 
 
 class ThermalSensor(Imager):
-    netd_k: float = Field(0.072, ge=0.005, le=5)
-    fixed_pattern: float = Field(1.0, ge=0, le=20)  # 1 is just after a shutter calibration
-    shading_k: float = Field(0.3, ge=-5, le=5)
-    rate_hz: float = Field(30.0, ge=2, le=240)
-    time_constant_s: float = Field(0.012, ge=0, le=0.2)
-    latency_s: float = Field(0.0, ge=0, le=0.5)  # stamps are this much late
-    shutter_at_s: float | None = Field(None, ge=-10, le=1e6)  # the video freezes for a calibration
-    shutter_duration_s: float = Field(0.4, ge=0, le=10)
+    netd_k: float = Field(default=0.072, ge=0.005, le=5)
+    fixed_pattern: float = Field(default=1.0, ge=0, le=20)  # 1 is just after a shutter calibration
+    shading_k: float = Field(default=0.3, ge=-5, le=5)
+    rate_hz: float = Field(default=30.0, ge=2, le=240)
+    time_constant_s: float = Field(default=0.012, ge=0, le=0.2)
+    latency_s: float = Field(default=0.0, ge=0, le=0.5)  # stamps are this much late
+    shutter_at_s: float | None = Field(default=None, ge=-10, le=1e6)  # the video freezes for a calibration
+    shutter_duration_s: float = Field(default=0.4, ge=0, le=10)
     mirrored: bool = False
 
 
 class CalibrationError(Settings):
     """How the calibration that the pipeline believes differs from the true one."""
 
-    scale: float = Field(1.0, ge=0, le=100)  # 1 displaces points by the paper's residuals; 0 is exact
-    baseline_mm: float = Field(0.0, ge=-50, le=200)
-    drift_deg: float = Field(0.0, ge=0, le=10)  # camera 2 has turned this far, about a random axis
-    thermal_drift_deg: float = Field(0.0, ge=0, le=10)
+    scale: float = Field(default=1.0, ge=0, le=100)  # 1 displaces points by the paper's residuals; 0 is exact
+    baseline_mm: float = Field(default=0.0, ge=-50, le=200)
+    drift_deg: float = Field(default=0.0, ge=0, le=10)  # camera 2 has turned this far, about a random axis
+    thermal_drift_deg: float = Field(default=0.0, ge=0, le=10)
 
 
 class Rig(Settings):
     calibration: Calibration = PAPER_CALIBRATION
-    baseline_mm: float | None = Field(None, ge=65, le=1000)
+    baseline_mm: float | None = Field(default=None, ge=65, le=1000)
     lamps: Lamps = Lamps()
     relays: Relays = Relays()
     nir: NirSensor = NirSensor()

@@ -17,53 +17,53 @@ Expression = Literal["neutral", "smile", "laugh", "talk", "surprise", "frown", "
 
 class Eyewear(Settings):
     kind: Literal["clear", "coated", "sunglasses"] = "clear"
-    power_dioptres: float | None = Field(None, ge=-12, le=8)
-    tilt_deg: float | None = Field(None, ge=-10, le=25)
-    wrap_deg: float | None = Field(None, ge=0, le=20)
-    surface_reflectance: float | None = Field(None, ge=0, le=0.5)  # in NIR
-    tint_transmission: float | None = Field(None, ge=0, le=1)  # in NIR, one way
+    power_dioptres: float | None = Field(default=None, ge=-12, le=8)
+    tilt_deg: float | None = Field(default=None, ge=-10, le=25)
+    wrap_deg: float | None = Field(default=None, ge=0, le=20)
+    surface_reflectance: float | None = Field(default=None, ge=0, le=0.5)  # in NIR
+    tint_transmission: float | None = Field(default=None, ge=0, le=1)  # in NIR, one way
     frame: Literal["plastic", "metal", "rimless"] | None = None
-    lens_width_mm: float | None = Field(None, ge=36, le=64)
-    lens_height_mm: float | None = Field(None, ge=22, le=56)
+    lens_width_mm: float | None = Field(default=None, ge=36, le=64)
+    lens_height_mm: float | None = Field(default=None, ge=22, le=56)
 
 
 class Motion(Settings):
     """Rates at time zero. They reverse smoothly within `period_s`, so that a long sequence stays bounded."""
 
-    yaw_deg_s: float = Field(0.0, ge=-1000, le=1000)
-    pitch_deg_s: float = Field(0.0, ge=-1000, le=1000)
-    roll_deg_s: float = Field(0.0, ge=-1000, le=1000)
-    x_mm_s: float = Field(0.0, ge=-5000, le=5000)
-    y_mm_s: float = Field(0.0, ge=-5000, le=5000)
-    z_mm_s: float = Field(0.0, ge=-5000, le=5000)
-    period_s: float = Field(2.0, gt=0, le=1000)
-    saccades_per_min: float = Field(0.0, ge=0, le=300)
-    blinks_per_min: float = Field(0.0, ge=0, le=120)
+    yaw_deg_s: float = Field(default=0.0, ge=-1000, le=1000)
+    pitch_deg_s: float = Field(default=0.0, ge=-1000, le=1000)
+    roll_deg_s: float = Field(default=0.0, ge=-1000, le=1000)
+    x_mm_s: float = Field(default=0.0, ge=-5000, le=5000)
+    y_mm_s: float = Field(default=0.0, ge=-5000, le=5000)
+    z_mm_s: float = Field(default=0.0, ge=-5000, le=5000)
+    period_s: float = Field(default=2.0, gt=0, le=1000)
+    saccades_per_min: float = Field(default=0.0, ge=0, le=300)
+    blinks_per_min: float = Field(default=0.0, ge=0, le=120)
 
 
 class Subject(Settings):
-    identity: int | None = Field(None, ge=0)
+    identity: int | None = Field(default=None, ge=0)
     mesh: Path | None = None
-    age_years: float | None = Field(None, ge=18, le=95)
+    age_years: float | None = Field(default=None, ge=18, le=95)
     sex: Literal["female", "male"] | None = None
     hair: HairStyle | None = None
     beard: BeardStyle | None = None
     expression: Expression | None = None
 
-    distance_mm: float = Field(1000.0, ge=250, le=10_000)
-    x_mm: float | None = Field(None, ge=-10_000, le=10_000)
-    y_mm: float | None = Field(None, ge=-10_000, le=10_000)
-    yaw_deg: float = Field(0.0, ge=-180, le=180)
-    pitch_deg: float = Field(0.0, ge=-85, le=85)
-    roll_deg: float = Field(0.0, ge=-90, le=90)
+    distance_mm: float = Field(default=1000.0, ge=250, le=10_000)
+    x_mm: float | None = Field(default=None, ge=-10_000, le=10_000)
+    y_mm: float | None = Field(default=None, ge=-10_000, le=10_000)
+    yaw_deg: float = Field(default=0.0, ge=-180, le=180)
+    pitch_deg: float = Field(default=0.0, ge=-85, le=85)
+    roll_deg: float = Field(default=0.0, ge=-90, le=90)
     motion: Motion = Motion()
 
-    gaze_yaw_deg: float = Field(0.0, ge=-45, le=45)
-    gaze_pitch_deg: float = Field(0.0, ge=-35, le=35)
-    lids_closed: float = Field(0.0, ge=0, le=1)
-    pupil_mm: float | None = Field(None, ge=1.5, le=9)
-    reflex_gain: float = Field(1.0, ge=0, le=30)  # on top of the person's own strength
-    nose_c: float | None = Field(None, ge=0, le=40)
+    gaze_yaw_deg: float = Field(default=0.0, ge=-45, le=45)
+    gaze_pitch_deg: float = Field(default=0.0, ge=-35, le=35)
+    lids_closed: float = Field(default=0.0, ge=0, le=1)
+    pupil_mm: float | None = Field(default=None, ge=1.5, le=9)
+    reflex_gain: float = Field(default=1.0, ge=0, le=30)  # on top of the person's own strength
+    nose_c: float | None = Field(default=None, ge=0, le=40)
 
     eyewear: Eyewear | None = None
     occluder: Literal["none", "mask", "hat", "hair", "hand"] = "none"
@@ -84,13 +84,13 @@ class Subject(Settings):
 
 
 class Environment(Settings):
-    ambient_lux: float = Field(0.0, ge=0, le=150_000)
+    ambient_lux: float = Field(default=0.0, ge=0, le=150_000)
     light: Literal["led", "tungsten", "sun"] = "led"
-    air_c: float = Field(22.0, ge=-20, le=45)
-    wind_m_s: float = Field(0.0, ge=0, le=20)
-    clutter: int = Field(0, ge=0, le=30)  # warm and shiny objects
+    air_c: float = Field(default=22.0, ge=-20, le=45)
+    wind_m_s: float = Field(default=0.0, ge=0, le=20)
+    clutter: int = Field(default=0, ge=0, le=30)  # warm and shiny objects
 
 
 class Scene(Settings):
-    subjects: list[Subject] = Field([Subject()], max_length=MAX_SUBJECTS)
+    subjects: list[Subject] = Field(default=[Subject()], max_length=MAX_SUBJECTS)
     environment: Environment = Environment()

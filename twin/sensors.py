@@ -30,7 +30,7 @@ class Ccd:
         self._dark_e = spec.dark_pattern_e * _normal(rng, shape)
 
     def read(self, exposure: Array, lit_readout: float = 0.0) -> Array:
-        """`exposure` is radiance times seconds; `lit_readout` is lit time during readout over that in exposure."""
+        """`exposure` is radiance times seconds; `lit_readout` is the lit time in readout over exposure."""
         spec = self._spec
         light = _blur(exposure, spec.blur_px)
         light += HALO_SHARE * (_blur(light, HALO_SIGMA_PX * spec.blur_px / 0.7) - light)

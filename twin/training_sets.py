@@ -1,4 +1,4 @@
-"""Labelled arrays from a world. Only the window that is needed is rendered, through the same sensor models."""
+"""Labelled arrays from a world. Only the window needed is rendered, through the usual sensor models."""
 
 import cv2
 import numpy as np
@@ -22,7 +22,7 @@ EYE_WINDOW_PX, EYE_WINDOW_MM = 56, 42.0
 ROOM_ZOOM = 0.25
 NOT_A_FACE_SHARE = 0.07
 _FINEST_RAYS_MM = 1.6  # near faces are rendered with fewer pixels than the camera has, for speed
-_PAIR_GAP_S = 0.035
+_PAIR_TIMES_S: dict[Lighting, float] = {"eye": 0.0, "face": -0.035}
 
 Example = dict[str, Array]
 
@@ -78,8 +78,7 @@ def flash_pair_example(world: World) -> Example:
     visible = visible_landmarks(world, snapshot, posed, name)[: len(EYES)]
     return {
         "pupils_px": camera.project(posed.apparent_pupils_mm(camera.centre_mm))[visible],
-        "eye": _nir(world, camera, "eye", 0.0),
-        "face": _nir(world, camera, "face", -_PAIR_GAP_S),
+        **{lighting: _nir(world, camera, lighting, time_s) for lighting, time_s in _PAIR_TIMES_S.items()},
     }
 
 
@@ -105,7 +104,7 @@ def eye_example(world: World) -> Example:
     pupils_px = camera.project(posed.apparent_pupils_mm(camera.centre_mm))
     example = {"pupil_visible": visible_landmarks(world, snapshot, posed, name)[: len(EYES)]}
     images = []
-    for lighting, time_s in (("eye", 0.0), ("face", -_PAIR_GAP_S)):
+    for lighting, time_s in _PAIR_TIMES_S.items():
         # Each window follows its eye socket, as registration will make it.
         sockets = world.at(time_s).people[0].rig_from_head.apply(centres)
         windows = [
@@ -134,7 +133,7 @@ class _Window:
             high = np.clip(high, low + 8, camera.shape[::-1])
         self._low_px, self._zoom = low, min(footprint_mm / finest_mm, 1.0) if finest_mm else 1.0
         width, height = np.ceil((high - low) * self._zoom).astype(int).tolist()
-        self.camera = camera.window(*low, width, height, self._zoom)
+        self.camera = camera.window(low[0], low[1], width, height, self._zoom)
 
     def place(self, frame_px: Array) -> Array:
         return (frame_px - self._origin_px) / self._step_px

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from hardware.calibration import CAMERAS
+from hardware.camera import Camera
 from hardware.face import EYES, FRONTAL_CAMERA
 from hardware.geometry import Array, Transform
 from twin.lamps import Lamp
@@ -80,12 +81,9 @@ def visible_landmarks(world: World, snapshot: Snapshot, posed: Posed, camera_nam
     return seen & camera.sees(points)
 
 
-def glare_px(world: World, time_s: float, camera_name: str, lamps: list[Lamp]) -> Array:
-    """Where spectacles mirror the LEDs of some lamps in a camera's image."""
-    camera = world.rig.cameras[camera_name]
-    points = [
-        lens.glare(lamp.leds_mm, camera.centre_mm)[0] for lens in world.at(time_s).lenses for lamp in lamps
-    ]
+def glare_px(posed: Posed, camera: Camera, lamps: list[Lamp]) -> Array:
+    """Where a person's spectacles mirror the LEDs of some lamps in a camera's image."""
+    points = [lens.glare(lamp.leds_mm, camera.centre_mm)[0] for lens in posed.lenses for lamp in lamps]
     return camera.project(np.vstack([np.empty((0, 3)), *points]))
 
 

@@ -55,7 +55,7 @@ def skin_warmth(head: Head, traits: Traits, sitting: np.random.Generator, nose: 
     folded = np.column_stack([np.abs(points[:, 0]), points[:, 1:]])
 
     def near(centre: Array, radii: Array | tuple[float, ...]) -> Array:
-        scaled = (folded - np.float32(centre)) / np.float32(radii)
+        scaled = (folded - np.float32(centre)) / np.array(radii, np.float32)
         return np.exp(-0.5 * np.minimum(np.einsum("ij,ij->i", scaled, scaled), 60))
 
     def varied(mean: float, sd: float) -> float:

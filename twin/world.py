@@ -12,7 +12,7 @@ from hardware.geometry import Array
 from twin import noise
 from twin.lamps import Lamp, ambient_lamps, flash_lamps
 from twin.nir import nir_radiance
-from twin.person import Person
+from twin.person import Person, Posed
 from twin.placement import place
 from twin.renderers import RendererName
 from twin.rig import Rig
@@ -73,12 +73,13 @@ class World:
     def rng(self, *purpose: int | str) -> np.random.Generator:
         return noise.stream(self.seed, *purpose)
 
+    def posed(self, time_s: float) -> list[Posed]:
+        return [person.at(time_s, at) for person, at in zip(self.people, self._positions_mm, strict=True)]
+
     def at(self, time_s: float) -> Snapshot:
         time_s = 0.0 if self._is_still else round(time_s, 4)
         if time_s not in self._snapshots:
-            posed = [
-                person.at(time_s, at) for person, at in zip(self.people, self._positions_mm, strict=True)
-            ]
+            posed = self.posed(time_s)
             self._snapshots = {
                 time_s: Snapshot(posed, self.things, self.wall, self.renderer, self._floor_slope)
             }

@@ -1,0 +1,49 @@
+"""Upright windows of a chosen scale, cut from a frame."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hardware.camera import Camera
+from hardware.geometry import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    centre_px: Array
+    step_px: float  # frame pixels to one of the crop's
+    angle_rad: float  # of the crop's x axis in the frame, clockwise
+    size_px: int
+
+    @property
+    def axes(self) -> Array:
+        """Turns offsets in the crop into offsets in the frame."""
+        cos, sin = np.cos(self.angle_rad), np.sin(self.angle_rad)
+        return self.step_px * np.array([[cos, -sin], [sin, cos]])
+
+    def to_frame(self, crop_px: Array) -> Array:
+        return self.centre_px + (crop_px - (self.size_px - 1) / 2) @ self.axes.T
+
+    def to_crop(self, frame_px: Array) -> Array:
+        return (frame_px - self.centre_px) @ np.linalg.inv(self.axes).T + (self.size_px - 1) / 2
+
+    def cut(self, pixels: Array) -> Array:
+        """Beyond the frame, its edge is repeated."""
+        reach = 0.75 * self.size_px * self.step_px + 4
+        low = np.clip(self.centre_px - reach, 0, np.subtract(pixels.shape[::-1], 1)).astype(int)
+        high = np.maximum(self.centre_px + reach, low + 1).astype(int)
+        nearby = pixels[low[1] : high[1], low[0] : high[0]].astype(np.float32)
+        if self.step_px > 1.2:  # against aliasing
+            nearby = cv2.GaussianBlur(nearby, (0, 0), 0.5 * np.sqrt(self.step_px**2 - 1))
+        matrix = np.column_stack([self.axes, self.to_frame(np.zeros(2)) - low])
+        flags, size = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, (self.size_px, self.size_px)
+        return cv2.warpAffine(nearby, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def pixels_per_mm(camera: Camera, point_mm: Array) -> float:
+    return float(camera.fx_px / camera.camera_from_rig.apply(point_mm)[2])
+
+
+def angle_of(vector: Array) -> float:
+    return float(np.arctan2(vector[1], vector[0]))

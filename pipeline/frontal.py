@@ -1,0 +1,81 @@
+"""The frontal view: a head's surface, projected into the thermal image and sampled (Hassner et al. 2015)."""
+
+import cv2
+import numpy as np
+
+from hardware.camera import Camera
+from hardware.face import EYES, FRONTAL_CAMERA
+from hardware.geometry import Array, Transform, unit
+from pipeline.reference import reference_head
+
+# Soft symmetry. Crowding is how many frontal pixels share a place in the thermal image; 1 is face on.
+CROWDING_SIGMA_PX = 5.0
+MIN_IMBALANCE = 0.08  # between the halves' mean crowding
+EYE_RADIUS_PX = 9.0
+
+# The depth test.
+DEPTH_CELL_MM, DEPTH_TOLERANCE_MM = 2.5, 7.0
+FACING_COSINES = (0.15, 0.5)  # from unusable to fully usable
+
+
+def with_soft_symmetry(thermal: Array, camera: Camera, rig_from_head: Transform) -> Array:
+    """Section 2.E: the mean of the raw view and one whose worse half leans on the mirror of the better."""
+    surface = reference_head().surface_mm
+    raw, local = _sampled(thermal, camera, rig_from_head, surface)
+    on_head = np.isfinite(raw)
+    cells = _cells(local[on_head], 2 * FRONTAL_CAMERA.translation_mm[2] / FRONTAL_CAMERA.fx_px)
+    counts = np.zeros(raw.shape)
+    counts[on_head] = np.bincount(cells)[cells] / 4
+    crowding = cv2.GaussianBlur(counts, (0, 0), CROWDING_SIGMA_PX)
+    crowding /= cv2.GaussianBlur(on_head.astype(float), (0, 0), CROWDING_SIGMA_PX) + 1e-6
+
+    rows, columns = np.indices(raw.shape)
+    leftward = columns - FRONTAL_CAMERA.cx_px
+    imbalance = (counts * np.sign(leftward)).sum() / (counts.sum() + 1e-6)
+    if abs(imbalance) < MIN_IMBALANCE:
+        return raw
+    worse_half = np.clip(0.5 + np.sign(imbalance) * leftward / 8, 0, 1)
+    mirrored_share = worse_half * (1 - np.exp(-1.5 * np.maximum(crowding - 1, 0)))
+    for x, y in FRONTAL_CAMERA.project(reference_head().points_mm(EYES)):
+        mirrored_share *= 1 - np.exp(-((np.hypot(columns - x, rows - y) / EYE_RADIUS_PX) ** 4))
+    return (raw + _mirrored_in(raw, mirrored_share)) / 2
+
+
+def with_depth_test(thermal: Array, camera: Camera, rig_from_head: Transform, surface_mm: Array) -> Array:
+    """What the head hides from the camera, or shows only at a grazing angle, comes from the other side."""
+    raw, local = _sampled(thermal, camera, rig_from_head, surface_mm)
+    on_head = np.isfinite(raw)
+    cells, depths = _cells(local[on_head], DEPTH_CELL_MM), local[on_head][:, 2]
+    nearest = np.full(cells.max(initial=0) + 1, np.inf)
+    np.minimum.at(nearest, cells, depths)
+    unhidden = np.zeros(raw.shape)
+    unhidden[on_head] = depths < nearest[cells] + DEPTH_TOLERANCE_MM
+    normals = unit(np.cross(np.gradient(local, axis=0), np.gradient(local, axis=1)))
+    facing = np.nan_to_num(-(normals * unit(local)).sum(-1))
+    usable = cv2.GaussianBlur(unhidden * np.interp(facing, FACING_COSINES, (0, 1)), (0, 0), 2.0)
+    mirror = usable[:, ::-1]
+    return _mirrored_in(raw, np.clip(1.3 * (mirror - usable) / (mirror + 1e-3), 0, 1))
+
+
+def _sampled(
+    thermal: Array, camera: Camera, rig_from_head: Transform, surface_mm: Array
+) -> tuple[Array, Array]:
+    """Eqs. 8 and 9, with the thermal camera's own matrix and distortion; and the surface in its frame."""
+    points = rig_from_head.apply(surface_mm)
+    pixels = np.nan_to_num(camera.project(points)).astype(np.float32)
+    raw = cv2.remap(
+        thermal.astype(np.float32), pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    return np.where(np.isfinite(points[..., 2]), raw, np.nan), camera.camera_from_rig.apply(points)
+
+
+def _cells(local_mm: Array, cell_mm: float) -> Array:
+    """A number for each point, shared by those that the camera sees in the same place."""
+    across = np.floor(local_mm[:, :2] / local_mm[:, 2:] * np.median(local_mm[:, 2]) / cell_mm).astype(
+        np.int64
+    )
+    return np.unique(across[:, 0] * 2**20 + across[:, 1], return_inverse=True)[1]
+
+
+def _mirrored_in(raw: Array, share: Array) -> Array:
+    return raw + share * np.nan_to_num(raw[:, ::-1] - raw)

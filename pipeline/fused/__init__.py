@@ -1,0 +1,1 @@
+"""The fused method: many uncertain landmarks from every frame, and one robust fit to them all."""

@@ -1,0 +1,177 @@
+"""Thermal faces first; then, where there was a flash, NIR landmarks and pupils; and one fit to them all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hardware.calibration import NIR_CAMERAS, Calibration
+from hardware.capture import Capture, Frame
+from hardware.face import EYES, FACE_CENTRE_MM
+from hardware.geometry import Array
+from pipeline.crops import Crop, pixels_per_mm
+from pipeline.frontal import with_depth_test
+from pipeline.fused import pupils
+from pipeline.fused.detector import propose_faces
+from pipeline.fused.fit import GAZE, SHAPE, Fit, LandmarkView, PupilView, fit_head
+from pipeline.fused.landmarks import CROP_MM_PER_PX, crop_round, find_landmarks
+from pipeline.fused.surface import fitted_surface_mm
+from pipeline.fused.tracking import SAME_FACE_MM, Track, Tracker, gap_mm
+from pipeline.fused.verdict import reasons_for_doubt, uncertainty_deg
+from pipeline.reference import reference_head
+from pipeline.results import Face, Registration
+
+FIRST_LOOK_CONFIDENCE, FACE_CONFIDENCE = 0.1, 0.5
+SURE_CONFIDENCE, SURE_SPREAD_PX = (
+    0.99,
+    1.2,
+)  # a thermal face this clear stands even if the NIR frames show none
+RECROP_MM = 7.0
+MAX_PUPIL_MISFIT = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Sighting:
+    fit: Fit
+    views: list[LandmarkView]  # the thermal one first
+    pupils: list[PupilView]
+
+    @property
+    def centre_mm(self) -> Array:
+        return self.fit.pose().apply(FACE_CENTRE_MM)
+
+
+class FusedPipeline:
+    def __init__(self, calibration: Calibration) -> None:
+        self._calibration, self._tracker = calibration, Tracker()
+
+    def should_flash(self, earlier: Frame, latest: Frame) -> bool:
+        """Only for a face that is new, in doubt, or not flashed for a while."""
+        return self._tracker.needs_flash(
+            [seen.centre_mm for seen in self._thermal_faces(latest)], latest.time_s
+        )
+
+    def register(self, capture: Capture) -> Registration:
+        if not capture.continues:
+            self._tracker.reset()
+        sightings, faces = self._thermal_faces(capture.thermal), []
+        tracks = self._tracker.follow([seen.centre_mm for seen in sightings], capture.time_s)
+        for seen, track in zip(sightings, tracks, strict=True):
+            if capture.flashed:
+                seen = self._with_pupils(self._with_nir_landmarks(seen, capture), capture)
+                track.flashed_s, track.refuted = capture.time_s, len(seen.views) == 1 and not _is_sure(seen)
+            else:
+                seen = _Sighting(
+                    fit_head(self._calibration, seen.fit, seen.views, [], track.shape), seen.views, []
+                )
+            if not track.refuted:
+                faces.append(self._face(seen, track, capture))
+        return Registration(faces)
+
+    def _thermal_faces(self, thermal: Frame) -> list[_Sighting]:
+        calibration, crops, sightings = self._calibration, propose_faces(thermal.pixels), []
+        for least_confidence in (FIRST_LOOK_CONFIDENCE, FACE_CONFIDENCE):
+            found = find_landmarks("thermal", [thermal.pixels] * len(crops), crops)
+            starts = [
+                (Fit.from_landmarks(calibration, marks), marks)
+                for marks in found
+                if marks.confidence > least_confidence
+            ]
+            sightings = [
+                _Sighting(start, [LandmarkView("thermal", 0.0, marks)], [])
+                for start, marks in starts
+                if start
+            ]
+            crops = [crop_round(calibration.thermal, seen.fit.pose()) for seen in sightings]
+        distinct: list[_Sighting] = []
+        for seen in sorted(sightings, key=lambda seen: seen.views[0].landmarks.spreads_px.mean()):
+            if all(gap_mm(seen.centre_mm, other.centre_mm) > SAME_FACE_MM for other in distinct):
+                distinct.append(seen)
+        return distinct
+
+    def _with_nir_landmarks(self, seen: _Sighting, capture: Capture) -> _Sighting:
+        calibration, fit, thermal = self._calibration, seen.fit, seen.views[0]
+        for _ in range(2):
+            frames = {
+                name: (name.split("_")[0], frame.time_s - capture.time_s)
+                for name, frame in capture.nir.items()
+            }
+            frames = {name: at for name, at in frames.items() if calibration[at[0]].sees(seen.centre_mm)}
+            crops = [
+                crop_round(calibration[at[0]], fit.as_seen_by(calibration, *at)) for at in frames.values()
+            ]
+            found = find_landmarks("nir", [capture.nir[name].pixels for name in frames], crops)
+            views = [LandmarkView(*at, marks) for at, marks in zip(frames.values(), found, strict=True)]
+            views = [view for view in views if view.landmarks.confidence > FACE_CONFIDENCE]
+            fit = fit_head(calibration, fit, [thermal, *views], [])
+            if all(self._off_centre_mm(fit, view) < RECROP_MM for view in views):
+                break
+        return _Sighting(fit, [thermal, *views], [])
+
+    def _off_centre_mm(self, fit: Fit, view: LandmarkView) -> float:
+        used = view.landmarks.crop
+        wanted = crop_round(
+            self._calibration[view.camera], fit.as_seen_by(self._calibration, view.camera, view.age_s)
+        )
+        return float(np.linalg.norm(wanted.centre_px - used.centre_px) / used.step_px * CROP_MM_PER_PX)
+
+    def _with_pupils(self, seen: _Sighting, capture: Capture) -> _Sighting:
+        """Pupils that the other view and the rest of the face contradict are glare, and are left out."""
+        cameras = [name for name in NIR_CAMERAS if any(view.camera == name for view in seen.views)]
+        found = [view for name in cameras for view in self._pupils_in(name, seen.fit, capture)]
+        while found:
+            fit = fit_head(self._calibration, seen.fit, seen.views, found)
+            if max(fit.pupil_misfits) < MAX_PUPIL_MISFIT:
+                return _Sighting(fit, seen.views, found)
+            found.pop(int(np.argmax(fit.pupil_misfits)))
+        return seen
+
+    def _pupils_in(self, name: str, fit: Fit, capture: Capture) -> list[PupilView]:
+        camera, frames = (
+            self._calibration[name],
+            [capture.nir[f"{name}_{lighting}"] for lighting in ("eye", "face")],
+        )
+        ages_s = [frame.time_s - capture.time_s for frame in frames]
+        poses = [fit.as_seen_by(self._calibration, name, age_s) for age_s in ages_s]
+        eye_lit, face_lit = (frame.as_share_of_full_scale() for frame in frames)
+        angle_rad, views = crop_round(camera, poses[0]).angle_rad, []
+        for eye, pupil_mm in enumerate(fit.shape_mm[: len(EYES)]):
+            now_mm, before_mm = (pose.apply(pupil_mm) for pose in poses)
+            step_px = pupils.CROP_MM_PER_PX * pixels_per_mm(camera, now_mm)
+            crop = Crop(camera.project(now_mm), step_px, angle_rad, pupils.CROP_PX)
+            if camera.sees(now_mm, 4):
+                pupil = pupils.find_pupil(eye_lit, face_lit, crop, camera.project(before_mm) - crop.centre_px)
+                views += [PupilView(name, ages_s[0], eye, pupil)] if pupil else []
+        return views
+
+    def _face(self, seen: _Sighting, track: Track, capture: Capture) -> Face:
+        fit, camera, shape_mm = seen.fit, self._calibration.thermal, seen.fit.shape_mm
+        reasons = reasons_for_doubt(fit)
+        if capture.flashed and len(seen.views) == 1:
+            reasons.append("no_nir_face")
+        if capture.flashed and not reasons:
+            track.shape = fit.values[SHAPE]
+        if track.shape is None and not capture.flashed:
+            reasons.append("unconfirmed")
+        track.in_doubt = bool(reasons)
+        in_thermal = fit.as_seen_by(self._calibration, "thermal")
+        pupils_px: dict[str, dict[str, Array]] = {}
+        for view in seen.pupils:
+            pupils_px.setdefault(view.camera, {})[EYES[view.eye]] = view.pupil.point_px
+        return Face(
+            rig_from_head=fit.pose(),
+            landmarks_px=dict(
+                zip(reference_head().names, camera.project(in_thermal.apply(shape_mm)), strict=True)
+            ),
+            eyes_mm=fit.pose().apply(shape_mm[: len(EYES)]),
+            frontal=with_depth_test(capture.thermal.pixels, camera, in_thermal, fitted_surface_mm(shape_mm)),
+            reasons=tuple(reasons),
+            pupils_px=pupils_px,
+            uncertainty_deg=uncertainty_deg(fit),
+            gaze_deg=np.degrees(fit.values[GAZE]) if seen.pupils else None,
+            track=track.number,
+        )
+
+
+def _is_sure(seen: _Sighting) -> bool:
+    marks = seen.views[0].landmarks
+    return marks.confidence > SURE_CONFIDENCE and marks.spreads_px.mean() < SURE_SPREAD_PX

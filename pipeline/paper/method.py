@@ -1,0 +1,70 @@
+"""The paper's Figure 1."""
+
+import numpy as np
+
+from hardware.calibration import NIR_CAMERAS, Calibration
+from hardware.capture import Capture, Frame
+from hardware.face import EYES, FIVE_POINTS
+from hardware.geometry import Array
+from pipeline.crops import Crop, pixels_per_mm
+from pipeline.frontal import with_soft_symmetry
+from pipeline.paper.eyes import EyePair, pair_eyes
+from pipeline.paper.face_box import expected_box, tighten
+from pipeline.paper.landmarks import find_lower_face
+from pipeline.paper.pose import pose_from_five_points, pose_from_two_eyes
+from pipeline.paper.pupils import Spot, find_pupils
+from pipeline.results import Face, Registration
+from pipeline.wake import shows_warm_or_moving_target
+
+MIN_WARMTH = 0.6  # of the way from the frame's cold end to the warm end of the face's surroundings
+
+
+class PaperPipeline:
+    def __init__(self, calibration: Calibration) -> None:
+        self._calibration = calibration
+
+    def should_flash(self, earlier: Frame, latest: Frame) -> bool:
+        return shows_warm_or_moving_target(earlier, latest)
+
+    def register(self, capture: Capture) -> Registration:
+        if not capture.flashed:
+            return Registration([])
+        pupils = [_pupils_in(capture, camera) for camera in NIR_CAMERAS]
+        faces = [
+            self._face_at(pair, capture.thermal.pixels) for pair in pair_eyes(self._calibration, *pupils)
+        ]
+        return Registration([face for face in faces if face])
+
+    def _face_at(self, pair: EyePair, thermal: Array) -> Face | None:
+        camera = self._calibration.thermal
+        eyes_px = camera.project(pair.eyes_mm)
+        expected = expected_box(eyes_px, pixels_per_mm(camera, pair.eyes_mm.mean(0)))
+        box = tighten(thermal, expected)
+        if box is None and not _is_warm(thermal, expected):
+            return None
+        points_px = np.vstack([eyes_px, find_lower_face(thermal, box)]) if box else eyes_px
+        pose = pose_from_five_points(camera, points_px, pair.eyes_mm) if box else None
+        reasons = () if pose else ("landmarks_disagree" if box else "no_thermal_face", "two_eye_pose")
+        pose = pose or pose_from_two_eyes(camera, pair.eyes_mm)
+        landmarks_px = dict(zip(FIVE_POINTS if box else EYES, points_px, strict=True))
+        return Face(
+            pose,
+            landmarks_px,
+            pair.eyes_mm,
+            with_soft_symmetry(thermal, camera, pose),
+            reasons,
+            pair.pupils_px,
+        )
+
+
+def _pupils_in(capture: Capture, camera: str) -> list[Spot]:
+    return find_pupils(
+        *(capture.nir[f"{camera}_{lighting}"].as_share_of_full_scale() for lighting in ("eye", "face"))
+    )
+
+
+def _is_warm(thermal: Array, box: Crop) -> bool:
+    """Two reflectors in front of a cold wall are not a face that the detector missed."""
+    face, background = box.cut(thermal), np.percentile(thermal[::4, ::4], 15)
+    span = np.percentile(thermal[::4, ::4], 99.8) - background
+    return bool(np.median(face[5:-5, 5:-5]) > background + MIN_WARMTH * span)

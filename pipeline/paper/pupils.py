@@ -1,0 +1,90 @@
+"""Section 2.A: bright spots in the difference of the two flashes, filtered by shape and then by look."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from hardware.geometry import Array
+from pipeline.crops import Crop
+from pipeline.networks import run_network
+
+GAIN_SIGMA_PX = 9.0
+SPOT_SIGMA_PX = 0.9
+MIN_CONTRAST = 0.085  # the global threshold
+DARK_LEVEL = 0.025  # of full scale; keeps the noise of dark regions from counting as contrast
+MAX_SPOT_PX, MAX_ELONGATION = 22, 3.5
+MAX_SPOTS = 80
+LOOK_PX = 32
+MIN_LIKENESS = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    centre_px: Array
+    likeness: float  # to an eye, 0 to 1
+
+
+def find_pupils(eye_lit: Array, face_lit: Array) -> list[Spot]:
+    """Frames are shares of full scale."""
+    centres = round_spots(eye_lit, face_lit)
+    if not centres:
+        return []
+    patches = np.array([look_at(face_lit, centre, LOOK_PX) for centre in centres])
+    likenesses = expit(run_network("eye_look", patches[:, None])[0])
+    return [Spot(c, float(p)) for c, p in zip(centres, likenesses, strict=True) if p >= MIN_LIKENESS]
+
+
+def flash_difference(eye_lit: Array, face_lit: Array) -> Array:
+    """Eye-lit less face-lit, after a local match of gain: the lamps differ in power and shading."""
+    return eye_lit - face_lit * (_broad(eye_lit) + 1e-3) / (_broad(face_lit) + 1e-3)
+
+
+def round_spots(eye_lit: Array, face_lit: Array) -> list[Array]:
+    """The centres of the small, round regions over the threshold, the strongest first."""
+    difference = flash_difference(eye_lit, face_lit)
+    smooth = cv2.GaussianBlur(difference, (0, 0), SPOT_SIGMA_PX)
+    contrast = smooth / (cv2.GaussianBlur(eye_lit - difference, (0, 0), SPOT_SIGMA_PX) + DARK_LEVEL)
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats((contrast > MIN_CONTRAST).astype(np.uint8))
+    spots = []
+    for label in np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] >= 2) + 1:
+        left, top, width, height, _ = boxes[label]
+        region = np.s_[top : top + height, left : left + width]
+        strength = np.where(labels[region] == label, contrast[region], 0)
+        rows, columns = np.nonzero(
+            strength >= 0.5 * strength.max()
+        )  # without any faint shadow that it touches
+        points = np.column_stack([columns + left, rows + top])
+        short, long = np.sqrt(np.linalg.eigvalsh(np.cov(points.T, bias=True) + np.eye(2) / 12))
+        if 4 * long <= MAX_SPOT_PX and long <= MAX_ELONGATION * short:
+            spots.append((float(strength.max()), points.mean(0), 2 * long))
+    strongest = sorted(spots, key=lambda spot: -spot[0])[:MAX_SPOTS]
+    return [_centroid(difference, centre, radius) for _, centre, radius in strongest]
+
+
+def look_at(face_lit: Array, centre_px: Array, size_px: int) -> Array:
+    return Crop(centre_px, 1.0, 0.0, size_px).cut(face_lit)
+
+
+def _broad(image: Array) -> Array:
+    small = cv2.resize(image, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), GAIN_SIGMA_PX / 4), image.shape[::-1])
+
+
+def _centroid(difference: Array, centre_px: Array, radius_px: float) -> Array:
+    """Weighted by a soft window that follows the centroid, so that no pixel flips at a threshold."""
+    reach = int(1.5 * radius_px + 4)
+    (left, top), (right, bottom) = (
+        np.maximum(centre_px.astype(int) - reach, 0),
+        centre_px.astype(int) + reach + 1,
+    )
+    patch = difference[top:bottom, left:right]
+    rows, columns = np.indices(patch.shape)
+    points = np.stack([columns + left, rows + top], -1)
+    for _ in range(5):
+        weights = patch * np.exp(-0.5 * ((points - centre_px) ** 2).sum(-1) / (0.7 * radius_px + 0.6) ** 2)
+        if weights.sum() <= 0:
+            break
+        centre_px = centre_px + np.clip(np.tensordot(weights, points, 2) / weights.sum() - centre_px, -1, 1)
+    return centre_px

@@ -1,0 +1,31 @@
+"""The pipeline's own idea of a head: mean landmarks, how they vary, and a surface for the frontal view."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from hardware.face import EYES, PUPIL_REACH_MM
+from hardware.geometry import Array
+from pipeline.networks import read_arrays
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceHead:
+    names: list[str]  # the eyes come first
+    mean_mm: Array  # (landmarks, 3) in the head frame; the eyes' entries are their rotation centres
+    modes_mm: Array  # (landmarks, 3, modes): one standard deviation along each
+    surface_mm: Array  # the point at each pixel of the frontal view; NaN beside the head
+
+    def points_mm(self, names: tuple[str, ...] | list[str]) -> Array:
+        """Mean landmarks, with the eyes as pupils that look straight ahead."""
+        ahead = np.array([[0, 0, -PUPIL_REACH_MM * (name in EYES)] for name in names])
+        return self.mean_mm[[self.names.index(name) for name in names]] + ahead
+
+
+@cache
+def reference_head() -> ReferenceHead:
+    arrays = read_arrays("reference_head")
+    return ReferenceHead(
+        arrays.pop("names").tolist(), **{key: value.astype(float) for key, value in arrays.items()}
+    )

@@ -1,0 +1,54 @@
+"""What a pipeline returns."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from hardware.geometry import Array, Transform
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    rig_from_head: Transform
+    landmarks_px: dict[str, Array]  # in the thermal image
+    eyes_mm: Array  # the right and the left pupil, in the rig frame
+    frontal: Array  # FRONTAL_CAMERA's view in thermal counts; NaN beside the head
+    reasons: tuple[str, ...] = ()  # why it is not to be trusted (docs/pipeline.md)
+    pupils_px: dict[str, dict[str, Array]] = field(default_factory=dict)  # those used, by camera and eye
+    uncertainty_deg: Array | None = None  # half the 95 % interval of yaw, pitch and roll
+    gaze_deg: Array | None = None  # yaw and pitch in the head
+    track: int | None = None  # the same over a stream for the same face
+
+    @property
+    def status(self) -> Literal["ok", "degraded"]:
+        return "degraded" if self.reasons else "ok"
+
+    def as_json(self) -> dict[str, Any]:
+        yaw, pitch, roll = rounded(self.rig_from_head.as_angles())
+        return {
+            "status": self.status,
+            "reasons": list(self.reasons),
+            "yaw_deg": yaw,
+            "pitch_deg": pitch,
+            "roll_deg": roll,
+            "uncertainty_deg": rounded(self.uncertainty_deg),
+            "position_mm": rounded(self.rig_from_head.translation_mm),
+            "eyes_mm": rounded(self.eyes_mm),
+            "gaze_deg": rounded(self.gaze_deg),
+            "track": self.track,
+            "landmarks_px": rounded(self.landmarks_px),
+            "pupils_px": rounded(self.pupils_px),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Registration:
+    faces: list[Face]
+
+
+def rounded(value: Any) -> Any:
+    """Arrays and numbers, also within mappings, as JSON holds them."""
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    return None if value is None else np.round(np.asarray(value, float), 3).tolist()

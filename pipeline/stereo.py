@@ -1,0 +1,20 @@
+"""Triangulation (Zhou et al., Eqs. 1-4), on undistorted points."""
+
+import numpy as np
+
+from hardware.calibration import Calibration
+from hardware.geometry import Array
+
+
+def triangulate(calibration: Calibration, nir1_px: Array, nir2_px: Array) -> tuple[Array, Array]:
+    """Points (n, 3) in the rig frame from matches (n, 2), and each one's RMS miss in pixels."""
+    views = ((calibration.nir1, nir1_px), (calibration.nir2, nir2_px))
+    equations = []
+    for camera, pixels in views:
+        pose = camera.camera_from_rig
+        projection = np.column_stack([pose.rotation, pose.translation_mm])
+        equations.append(projection[:2] - camera.undistort(pixels)[..., None] * projection[2])
+    system = np.concatenate(equations, axis=1)
+    points = (np.linalg.pinv(system[..., :3]) @ -system[..., 3:])[..., 0]
+    squared = [((camera.project(points) - pixels) ** 2).sum(1) for camera, pixels in views]
+    return points, np.sqrt(np.mean(squared, axis=0))

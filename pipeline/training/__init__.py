@@ -1,0 +1,1 @@
+"""Each model's `fit`. Needs torch, which running a pipeline does not."""

@@ -1,0 +1,189 @@
+"""The paper method's models: the eye's look, the thermal face detector and the CNN cascade."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hardware.face import FIVE_POINTS
+from pipeline.boosting import lbp_bins
+from pipeline.crops import Crop
+from pipeline.paper.face_box import BOX_PER_FACE_WIDTH, WINDOW_PX
+from pipeline.paper.landmarks import COLUMNS, HALF_WIDTHS, PATCH_PX, REGIONS, Region
+from pipeline.paper.pupils import LOOK_PX
+from pipeline.training import augment, loop
+from pipeline.training.augment import floats, uniform
+from pipeline.training.boosting import fit_cascade
+from pipeline.training.layers import convolution, standardised
+
+Array = np.ndarray
+BATCH = 64
+EYE_LOOK_STEPS, LEVEL_1_STEPS, LATER_LEVEL_STEPS = 2_500, 4_000, 3_000
+STAGE_SIZES = (6, 10, 16, 24, 36, 50, 70, 90)
+CASCADE_POSITIVES = 7_000
+MAX_YAW_DEG, MAX_PITCH_DEG = 62, 45  # past these, two pupils seldom show and the method never starts
+TRAINING_SHIFTS = {
+    2: 0.05,
+    3: 0.02,
+}  # of the box. Sun et al. give 0.01 at level 3, less than thermal's errors
+
+
+class Boxes:
+    """The thermal windows that the method can meet, each with its true box."""
+
+    def __init__(self, faces: dict[str, Array], names: list[str], mm_per_px: float) -> None:
+        self.images, self.is_face = faces["thermal"], faces["is_face"]
+        self.points = faces["thermal_px"][:, [names.index(name) for name in FIVE_POINTS]]
+        self.centres, self.sides = (
+            self.points.mean(1),
+            BOX_PER_FACE_WIDTH * faces["face_width_mm"] / mm_per_px,
+        )
+        eye_line = self.points[:, 1] - self.points[:, 0]
+        self.angles = np.arctan2(eye_line[:, 1], eye_line[:, 0])
+        in_reach = (np.abs(faces["angles_deg"][:, :2]) < (MAX_YAW_DEG, MAX_PITCH_DEG)).all(1)
+        self.usable = np.flatnonzero(self.is_face & in_reach)
+
+    def batch(self) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """Images, lower-face points, and a detector's likely box centres, sides, angles and mirroring."""
+        chosen, mirrored = augment.pick(self.usable, BATCH), torch.rand(BATCH) < 0.5
+        points, sides = floats(self.points[chosen, 2:]), floats(self.sides[chosen])
+        return (
+            floats(self.images[chosen])[:, None],
+            torch.where(mirrored[:, None, None], points[:, [0, 2, 1]], points),
+            floats(self.centres[chosen]) + 0.04 * sides[:, None] * torch.randn(BATCH, 2),
+            sides * torch.exp(0.06 * torch.randn(BATCH)),
+            floats(self.angles[chosen]) + uniform(-0.06, 0.06, BATCH),
+            mirrored,
+        )
+
+
+class SunNetwork(nn.Module):
+    """Unpadded convolutions with pooling between, then a dense layer. `copies` of it run side by side."""
+
+    def __init__(
+        self, layers: list[tuple[int, int]], last_shape: tuple[int, int], dense: int, points: int, copies: int
+    ) -> None:
+        super().__init__()
+        stack: list[nn.Module] = []
+        inputs = 1
+        for kernel, channels in layers:
+            stack += [nn.Conv2d(copies * inputs, copies * channels, kernel, groups=copies, bias=False)]
+            stack += [nn.MaxPool2d(2)] * (kernel > 2) + [nn.BatchNorm2d(copies * channels), nn.ReLU(True)]
+            inputs = channels
+        stack += [nn.Conv2d(copies * inputs, copies * dense, last_shape, groups=copies), nn.ReLU(True)]
+        self.layers = nn.Sequential(*stack, nn.Conv2d(copies * dense, copies * 2 * points, 1, groups=copies))
+
+    def forward(self, images: Tensor) -> Tensor:
+        """Offsets from the middle of the patch, as shares of its width."""
+        return 0.1 * self.layers(standardised(images, 2)).flatten(1).unflatten(1, (-1, 2))
+
+
+def fit_landmark_cascade(job: loop.Job, boxes: Boxes) -> None:
+    for region in REGIONS:
+        torch.manual_seed(job.seed)
+        whole = region.rows == COLUMNS
+        layers = [(4, 20), (3, 40), (3, 60), (2, 80)]
+        network = SunNetwork(layers, (2 if whole else 1, 2), 120 if whole else 100, len(region.points), 1)
+        name = f"level1_{region.name}"
+        loop.train(job, name, network, partial(_level_1_loss, network, boxes, region), LEVEL_1_STEPS, 3e-3)
+        loop.export(job, name, network, (1, region.rows, COLUMNS))
+    for level in HALF_WIDTHS:
+        torch.manual_seed(job.seed)
+        network = SunNetwork([(4, 20), (3, 40)], (2, 2), 60, 1, copies=6)
+        loop.train(
+            job,
+            f"level{level}",
+            network,
+            partial(_patch_loss, network, boxes, level),
+            LATER_LEVEL_STEPS,
+            3e-3,
+        )
+        loop.export(job, f"level{level}", network, (6, PATCH_PX, PATCH_PX))
+
+
+def _level_1_loss(network: SunNetwork, boxes: Boxes, region: Region) -> Tensor:
+    images, points, centres, sides, angles, mirrored = boxes.batch()
+    centres = centres + region.drop * sides[:, None] * torch.stack([-angles.sin(), angles.cos()], 1)
+    crops = augment.Crops(centres, region.width * sides / COLUMNS, angles, mirrored, (region.rows, COLUMNS))
+    truth = (crops.place(points[:, region.points]) - (torch.tensor([COLUMNS, region.rows]) - 1) / 2) / COLUMNS
+    return 100 * (network(augment.as_other_thermal_cameras(crops.cut(images))) - truth).norm(dim=2).mean()
+
+
+def _patch_loss(network: SunNetwork, boxes: Boxes, level: int) -> Tensor:
+    images, points, _, sides, angles, mirrored = boxes.batch()
+    patches, truths = [], []
+    for point in points.unbind(1):
+        for half_width in HALF_WIDTHS[level]:
+            centres = point + TRAINING_SHIFTS[level] * sides[:, None] * uniform(-1, 1, BATCH, 2)
+            crops = augment.Crops(
+                centres, 2 * half_width * sides / PATCH_PX, angles, mirrored, (PATCH_PX, PATCH_PX)
+            )
+            patches.append(crops.cut(images))
+            truths.append((crops.place(point[:, None]) - (PATCH_PX - 1) / 2) / PATCH_PX)
+    return 100 * (network(torch.cat(patches, 1)) - torch.cat(truths, 1)).norm(dim=2).mean()
+
+
+def fit_face_detector(job: loop.Job, boxes: Boxes) -> None:
+    rng = np.random.default_rng(job.seed)
+
+    def bins_of(index: int, scale: float, shift_px: Array, size_px: int) -> Array:
+        step = boxes.sides[index] / WINDOW_PX * scale
+        centre = boxes.centres[index] if boxes.is_face[index] else np.subtract(boxes.images.shape[1:], 1) / 2
+        image = Crop(centre + step * shift_px, step, boxes.angles[index], size_px + 2).cut(
+            boxes.images[index]
+        )
+        return lbp_bins(image[:, ::-1] if rng.random() < 0.5 else image)
+
+    def negatives(size_px: int = 41) -> Iterator[tuple[Array, Array]]:
+        """Anything but a well-framed face: near misses are what teach it to tighten the box."""
+        away = np.hypot(*(np.indices((size_px - WINDOW_PX + 1,) * 2) - (size_px - WINDOW_PX) / 2)) > 3.5
+        pool = np.concatenate([boxes.usable, np.flatnonzero(~boxes.is_face)])
+        while True:
+            index, scale = (
+                rng.choice(pool),
+                rng.choice([rng.uniform(0.85, 1.15), rng.uniform(0.5, 0.72)], p=(0.8, 0.2)),
+            )
+            yield bins_of(index, scale, np.zeros(2), size_px), away | (scale < 0.8) | ~boxes.is_face[index]
+
+    chosen = rng.permutation(boxes.usable)[:CASCADE_POSITIVES]
+    positives = np.array(
+        [bins_of(i, rng.uniform(0.95, 1.05), rng.uniform(-0.5, 0.5, 2), WINDOW_PX) for i in chosen]
+    )
+    stages = STAGE_SIZES[: max(round(len(STAGE_SIZES) * job.scale), 2)]
+    cascade = fit_cascade(positives, negatives(), stages, rng, partial(job.progress, "thermal_cascade"))
+    loop.save_arrays(job, "thermal_cascade", asdict(cascade))
+
+
+class EyeLookNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        stack = (convolution(1, 16, 2), convolution(16, 24), convolution(24, 32, 2), convolution(32, 32, 2))
+        self.layers = nn.Sequential(*stack, nn.Flatten(), nn.Linear(32 * (LOOK_PX // 8) ** 2, 1))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.layers(standardised(images, 2))[:, 0]
+
+
+def fit_eye_look(job: loop.Job, spots: dict[str, Array]) -> None:
+    """`spots` holds face-lit patches round spots that passed the shape filter, and which were pupils."""
+    classes = [np.flatnonzero(spots["is_pupil"] == kind) for kind in (True, False)]
+
+    def loss() -> Tensor:
+        chosen = np.concatenate([augment.pick(members, BATCH // 2) for members in classes])
+        images = floats(spots["patches"][chosen])[:, None]
+        centres = (images.shape[2] - 1) / 2 + 0.4 * torch.randn(BATCH, 2)
+        steps, angles = torch.exp(uniform(-0.25, 0.2, BATCH)), uniform(-0.3, 0.3, BATCH)
+        patches = augment.Crops(centres, steps, angles, torch.rand(BATCH) < 0.5, (LOOK_PX, LOOK_PX)).cut(
+            images
+        )
+        logits = network(augment.as_other_nir_cameras(patches))
+        return F.binary_cross_entropy_with_logits(logits, floats(spots["is_pupil"][chosen]))
+
+    torch.manual_seed(job.seed)
+    network = EyeLookNetwork()
+    loop.train(job, "eye_look", network, loss, EYE_LOOK_STEPS, 3e-3)
+    loop.export(job, "eye_look", network, (1, LOOK_PX, LOOK_PX))

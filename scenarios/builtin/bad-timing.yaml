@@ -1,0 +1,18 @@
+name: bad-timing
+description: Slow and bouncing relays, skewed cameras, lost frames and shutter calibrations.
+seed: 1
+count: 200
+subjects:
+  - distance_mm: {uniform: [600, 1500]}
+    yaw_deg: {uniform: [-45, 45]}
+    pitch_deg: {uniform: [-30, 30]}
+    motion: {yaw_deg_s: {uniform: [-30, 30]}}
+rig:
+  relays: {delay_s: {uniform: [0.018, 0.028]}, release_s: {uniform: [0.01, 0.028]}, jitter_s: 0.003, bounce_s: 0.005}
+  nir: {skew_s: {uniform: [0, 0.004]}, drop_rate: 0.03}
+  thermal: {drop_rate: 0.03, shutter_at_s: {uniform: [-0.3, 0.3]}, latency_s: {uniform: [0, 0.02]}}
+limits:
+  registered_rate: {min: 0.9}
+  ok_rate: {min: 0.6}
+  wrong_rate: {max: 0.005}
+  pose_mae_deg: {max: 4}

@@ -1,0 +1,16 @@
+name: bright-room
+description: 200 to 1,000 lux of LED or tungsten light, which closes the pupils.
+seed: 1
+count: 200
+subjects:
+  - distance_mm: {uniform: [600, 1500]}
+    yaw_deg: {uniform: [-45, 45]}
+    pitch_deg: {uniform: [-30, 30]}
+environment:
+  ambient_lux: {uniform: [200, 1000]}
+  light: {choice: [led, tungsten]}
+limits:
+  registered_rate: {min: 0.9}
+  ok_rate: {min: 0.6}
+  wrong_rate: {max: 0.005}
+  pose_mae_deg: {max: 4}

@@ -1,0 +1,16 @@
+name: clutter
+description: One person, at times with earrings or a reflective vest, among warm and shiny things.
+seed: 1
+count: 200
+subjects:
+  - distance_mm: {uniform: [600, 1500]}
+    yaw_deg: {uniform: [-45, 45]}
+    pitch_deg: {uniform: [-30, 30]}
+    earrings: {choice: [false, true]}
+    reflective_vest: {choice: [false, false, true]}
+environment: {clutter: 8}
+limits:
+  registered_rate: {min: 0.9}
+  ok_rate: {min: 0.6}
+  wrong_rate: {max: 0.005}
+  pose_mae_deg: {max: 4}

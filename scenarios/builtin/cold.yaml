@@ -1,0 +1,17 @@
+name: cold
+description: Air at -5 to 10 °C, with wind and a cold nose.
+seed: 1
+count: 200
+subjects:
+  - distance_mm: {uniform: [600, 1500]}
+    yaw_deg: {uniform: [-45, 45]}
+    pitch_deg: {uniform: [-30, 30]}
+    nose_c: {uniform: [10, 20]}
+environment:
+  air_c: {uniform: [-5, 10]}
+  wind_m_s: {uniform: [0, 3]}
+limits:
+  registered_rate: {min: 0.9}
+  ok_rate: {min: 0.6}
+  wrong_rate: {max: 0.005}
+  pose_mae_deg: {max: 4}

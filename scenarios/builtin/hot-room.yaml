@@ -1,0 +1,14 @@
+name: hot-room
+description: Air at 30 to 35 °C, where a face has little thermal contrast.
+seed: 1
+count: 200
+subjects:
+  - distance_mm: {uniform: [600, 1500]}
+    yaw_deg: {uniform: [-45, 45]}
+    pitch_deg: {uniform: [-30, 30]}
+environment: {air_c: {uniform: [30, 35]}}
+limits:
+  registered_rate: {min: 0.9}
+  ok_rate: {min: 0.6}
+  wrong_rate: {max: 0.005}
+  pose_mae_deg: {max: 4}

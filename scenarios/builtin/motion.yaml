@@ -1,0 +1,21 @@
+name: motion
+description: Heads that turn at up to 90°/s, with sway, saccades and blinks.
+seed: 1
+count: 200
+subjects:
+  - distance_mm: {uniform: [600, 1500]}
+    yaw_deg: {uniform: [-45, 45]}
+    pitch_deg: {uniform: [-30, 30]}
+    motion:
+      yaw_deg_s: {uniform: [-90, 90]}
+      pitch_deg_s: {uniform: [-45, 45]}
+      roll_deg_s: {uniform: [-15, 15]}
+      x_mm_s: {normal: [0, 20]}
+      z_mm_s: {normal: [0, 20]}
+      saccades_per_min: 120
+      blinks_per_min: 20
+limits:
+  registered_rate: {min: 0.95}
+  ok_rate: {min: 0.9}
+  wrong_rate: {max: 0.005}
+  pose_mae_deg: {max: 3}

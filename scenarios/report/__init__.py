@@ -1,0 +1,1 @@
+"""What `eyeshine validate` writes: report.html, results.json and junit.xml."""

@@ -1,0 +1,124 @@
+"""A capture as pictures: its frames, the flashes' difference, the result over the truth, frontal views."""
+
+import cv2
+import numpy as np
+
+from hardware.camera import Camera
+from hardware.face import FACE_CENTRE_MM, FIVE_POINTS
+from hardware.geometry import Array, Transform
+from pipeline.crops import Crop, pixels_per_mm
+from pipeline.paper.pupils import flash_difference
+from pipeline.results import Face
+from scenarios.runner import Moment
+from scenarios.scoring import aligned_crop, match
+from twin.truth import FaceTruth
+from twin.world import World
+
+TRUE_BGR, FOUND_BGR = (90, 220, 60), (255, 80, 255)
+CLOSE_UP_PX, CLOSE_UP_MM = 360, 250.0
+AXIS_MM = 70.0
+_SUBPIXEL_BITS = 4
+
+Pictures = list[tuple[str, Array]]  # captions and images
+
+
+def frame_pictures(moment: Moment) -> Pictures:
+    if moment.capture is None:
+        return []
+    nir = {name: frame.as_share_of_full_scale() for name, frame in moment.capture.nir.items()}
+    white = max((float(np.percentile(image, 99.8)) for image in nir.values()), default=1.0)
+    pictures = [(name.replace("_", ", ") + "-lit", _grey(nir[name], 0, white, 0.7)) for name in sorted(nir)]
+    thermal = moment.capture.thermal.pixels
+    return [*pictures, ("thermal", _stretched(thermal, 1, 99.8, 1.4))]
+
+
+def face_pictures(world: World, moment: Moment, subject: int) -> Pictures:
+    if moment.capture is None or not moment.truths:
+        return []
+    truth, face = moment.truths[subject], match(moment.truths, moment.faces)[subject]
+    cameras, capture, pictures = world.rig.cameras, moment.capture, []
+    if capture.flashed:
+        eye_lit, face_lit = (
+            capture.nir[f"nir1_{lighting}"].as_share_of_full_scale() for lighting in ("eye", "face")
+        )
+        crop = _close_up(cameras.nir1, truth)
+        level = float(np.percentile(crop.cut(eye_lit), 90))
+        image = _colour(_grey(crop.cut(flash_difference(eye_lit, face_lit)), -0.1 * level, 0.35 * level, 1.0))
+        for pixel in face.pupils_px.get("nir1", {}).values() if face else []:
+            _circle(image, crop.to_crop(pixel), 12, FOUND_BGR, 1)
+        pictures.append(("difference in nir1, and the pupils used", image))
+
+    crop = _close_up(cameras.thermal, truth)
+    thermal = crop.cut(capture.thermal.pixels)
+    image = _colour(_stretched(thermal, 5, 99.5, 2.5))
+    _draw_pose(image, crop, cameras.thermal, truth.rig_from_head, truth.landmarks_px["thermal"], TRUE_BGR, 5)
+    if face:
+        _draw_pose(image, crop, cameras.thermal, face.rig_from_head, face.landmarks_px, FOUND_BGR, 2)
+    pictures.append(("found (magenta) over true (green)", image))
+    return pictures + _frontal_pictures(capture.thermal.pixels, truth, face)
+
+
+def _frontal_pictures(thermal: Array, truth: FaceTruth, face: Face | None) -> Pictures:
+    views = {"true frontal view": truth.frontal}
+    if face:
+        views |= {"frontal view": face.frontal, "2D eye-aligned crop": aligned_crop(thermal, face)}
+    skin = truth.frontal[truth.frontal_mask]
+    low, high = np.percentile(skin, [2, 99.5]) - np.median(skin)
+    pictures = []
+    for caption, view in views.items():
+        levelled = np.nan_to_num(view - np.nanmedian(view[truth.frontal_mask]), nan=-1e6)
+        grey = _grey(levelled, low - 0.7 * (high - low), high, 1.3)
+        pictures.append((caption, cv2.resize(grey, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)))
+    return pictures
+
+
+def _close_up(camera: Camera, truth: FaceTruth) -> Crop:
+    centre_mm = truth.rig_from_head.apply(FACE_CENTRE_MM)
+    return Crop(
+        camera.project(centre_mm),
+        CLOSE_UP_MM / CLOSE_UP_PX * pixels_per_mm(camera, centre_mm),
+        0.0,
+        CLOSE_UP_PX,
+    )
+
+
+def _draw_pose(
+    image: Array,
+    crop: Crop,
+    camera: Camera,
+    pose: Transform,
+    landmarks_px: dict[str, Array],
+    colour: tuple[int, ...],
+    radius: int,
+) -> None:
+    origin, *tips = crop.to_crop(
+        camera.project(pose.apply(AXIS_MM * np.array([[0, 0, 0], [1, 0, 0], [0, -1, 0], [0, 0, -1]])))
+    )
+    for tip in tips:
+        cv2.line(image, _fixed(origin), _fixed(tip), colour, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+    for name in FIVE_POINTS:
+        if name in landmarks_px:
+            _circle(image, crop.to_crop(landmarks_px[name]), radius, colour, 1 if radius > 2 else -1)
+
+
+def _circle(image: Array, centre_px: Array, radius_px: int, colour: tuple[int, ...], thickness: int) -> None:
+    cv2.circle(
+        image, _fixed(centre_px), radius_px << _SUBPIXEL_BITS, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS
+    )
+
+
+def _fixed(point_px: Array) -> list[int]:
+    return np.rint(np.clip(point_px, -1e4, 1e4) * (1 << _SUBPIXEL_BITS)).astype(int).tolist()
+
+
+def _grey(values: Array, black: float, white: float, gamma: float) -> Array:
+    return (255 * np.clip((values - black) / (white - black + 1e-9), 0, 1) ** gamma).astype(np.uint8)
+
+
+def _stretched(values: Array, low_percent: float, high_percent: float, gamma: float) -> Array:
+    black, white = np.percentile(values, [low_percent, high_percent])
+    return _grey(values, black, white, gamma)
+
+
+def _colour(grey: Array) -> Array:
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)

@@ -1,0 +1,46 @@
+"""Pose error against yaw, pitch and distance."""
+
+import io
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from scenarios.scoring import FaceScore
+
+_AXES = {"yaw_deg": "true yaw (°)", "pitch_deg": "true pitch (°)", "distance_mm": "distance (mm)"}
+_COLOURS = {"ok": "#2a6fb0", "degraded": "#e08a00"}
+_BINS = 8
+
+
+def error_plots_png(faces: list[FaceScore]) -> bytes:
+    figure = Figure((12, 3.1), dpi=100, layout="constrained")
+    errors = np.array([np.abs(face.angle_errors_deg or [np.nan]).mean() for face in faces])
+    statuses, found = np.array([face.status for face in faces]), np.isfinite(errors)
+    plots = figure.subplots(1, len(_AXES), sharey=True)
+    for axes, (key, label) in zip(plots, _AXES.items(), strict=True):
+        values = np.array([getattr(face, key) for face in faces])
+        for status, colour in _COLOURS.items():
+            axes.plot(
+                values[statuses == status],
+                errors[statuses == status],
+                ".",
+                color=colour,
+                alpha=0.55,
+                label=status,
+            )
+        top = np.full((~found).sum(), 0.97)
+        axes.plot(
+            values[~found], top, "x", color="#c62828", transform=axes.get_xaxis_transform(), label="missed"
+        )
+        bins = np.digitize(values, np.linspace(values.min(), values.max(), _BINS + 1)[1:-1])
+        members = [found & (bins == number) for number in np.unique(bins[found])]
+        axes.plot(
+            [values[m].mean() for m in members], [errors[m].mean() for m in members], "k-", label="mean"
+        )
+        axes.set_xlabel(label)
+        axes.spines[["top", "right"]].set_visible(False)
+    plots[0].set(ylabel="mean absolute pose error (°)", ylim=(0, 1.15 * max(errors[found].max(initial=0), 1)))
+    figure.legend(*plots[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
+    png = io.BytesIO()
+    figure.savefig(png, format="png")
+    return png.getvalue()

@@ -1,0 +1,33 @@
+"""Results as lines for a person to read."""
+
+from typing import Any
+
+from scenarios.runner import Outcome
+
+_HEADLINES = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")
+
+
+def outcome_lines(outcome: Outcome) -> str:
+    verdict = "no limits" if not outcome.verdicts else "pass" if outcome.passed else "FAIL"
+    lines = [
+        f"{outcome.scenario.name} ({outcome.options.method}, cases: {outcome.metrics['cases']}): {verdict}"
+    ]
+    for each in outcome.verdicts:
+        mark = "pass" if each.passed else "FAIL"
+        lines.append(f"  {mark}  {each.limit.name:<28} {each.measured:<10} {each.limit.wanted}")
+    limited = {each.limit.name for each in outcome.verdicts}
+    for name in _HEADLINES:
+        if name not in limited and (value := outcome.metrics[name]) is not None:
+            lines.append(f"        {name:<28} {value:.4g}")
+    return "\n".join(lines)
+
+
+def capture_lines(line: dict[str, Any]) -> str:
+    flash = "flash" if line["flashed"] else "no flash"
+    head = f"capture {line['capture']} ({flash}, {line['elapsed_ms']:.0f} ms)"
+    faces = [
+        f"{head}: yaw {face['yaw_deg']:+.1f}°, pitch {face['pitch_deg']:+.1f}°, roll {face['roll_deg']:+.1f}°"
+        f" at {face['position_mm'][2]:.0f} mm, {' '.join([face['status'], *face['reasons']])}"
+        for face in line["faces"]
+    ]
+    return "\n".join(faces) or f"{head}: no face"
