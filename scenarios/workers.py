@@ -41,7 +41,7 @@ def run_in_order(
 
 def _results(work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int) -> Iterator[Result]:
     if jobs <= 1:
-        _use_one_thread()
+        use_one_thread()
         yield from map(work, tasks)
         return
     for name, value in _KEEP_FREED_MEMORY.items():
@@ -64,7 +64,7 @@ _work: list[Callable[[Any], Any]] = []  # in a worker: sent once, not with each 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    _use_one_thread()
+    use_one_thread()
     _work.append(work)
 
 
@@ -72,7 +72,7 @@ def _work_on(task: Any) -> Any:
     return _work[0](task)
 
 
-def _use_one_thread() -> None:
+def use_one_thread() -> None:
     """Threads gain nothing on arrays this small, and their number must not change a result."""
     cv2.setNumThreads(1)
     threadpool_limits(1)

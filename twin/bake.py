@@ -146,7 +146,7 @@ def pick_landmarks(points: Array, triangles: Array) -> dict[str, int]:
     TriangleMesh(scene, points.astype(np.float32), triangles.astype(np.int32))
     skin, picked = points[SKIN], {}
     for places, outward, axes in ((FROM_FRONT, (0, 0, -1), [0, 1]), (FROM_SIDE, (1, 0, 0), [2, 1])):
-        away = np.tile(np.float32(outward), (len(skin), 1))
+        away = np.tile(np.array(outward, np.float32), (len(skin), 1))
         seen = np.flatnonzero(scene.run(skin.astype(np.float32) + 0.05 * away, away) < 0)
         for name, place in places.items():
             pool = seen if "{}" in name else seen[np.abs(skin[seen, 0]) < 0.1]

@@ -69,13 +69,14 @@ def parametric_head(traits: Traits) -> Head:
     vertices = asset.mean_mm + np.tensordot(corners.astype(np.float32), asset.corners_mm, 3)
     vertices += np.tensordot(controls.astype(np.float32), asset.modes_mm, 1)
     vertices = (vertices + _random_warp(rng)) * rng.normal(1, SCALE_SD)
-    vertices = head_from_source(asset.points(vertices)).apply(vertices)
+    points = asset.points(vertices)
+    head_from_asset = head_from_source(points)
     return Head(
-        vertices_mm=vertices,
+        vertices_mm=head_from_asset.apply(vertices),
         triangles=asset.triangles,
         canonical_mm=asset.mean_mm,
         masks=_template_masks(),
-        points_mm=asset.points(vertices),
+        points_mm={name: head_from_asset.apply(point) for name, point in points.items()},
         landmark_vertices=asset.landmark_vertices,
         actions_mm=asset.actions_mm,
         cloth_offsets_mm=asset.cloth_offsets_mm,

@@ -58,9 +58,8 @@ class Movement:
         if not per_min:
             return self._subject.lids_closed
         slot, since_s = self._latest_event("blink", per_min, time_s)
-        depth = min(
-            self._draws("depth", slot).uniform(0.5, 1.5), 1.0
-        )  # half are partial (Ousler et al. 2014)
+        # Half are partial (Ousler et al. 2014).
+        depth = min(self._draws("depth", slot).uniform(0.5, 1.5), 1.0)
         blink = np.interp(since_s, np.cumsum([0, *BLINK_S]), (0, depth, depth, 0))
         return max(self._subject.lids_closed, float(blink))
 

@@ -45,8 +45,9 @@ class Rasteriser:
         self._eye = self._scene.add(self._lens)
         self._colours = {}
         if len(triangles):
-            material = pyrender.MetallicRoughnessMaterial(doubleSided=True)
-            primitive = pyrender.Primitive(vertices_mm, indices=triangles, material=material)
+            # The segmentation pass always culls back faces, so each triangle is drawn both ways round.
+            both_ways = np.hstack([triangles, triangles[:, ::-1]]).reshape(-1, 3)
+            primitive = pyrender.Primitive(vertices_mm, indices=both_ways)
             self._colours = {self._scene.add(pyrender.Mesh([primitive])): 255}
 
     def first_hits(self, camera: Camera, directions: Array) -> Array:
@@ -62,6 +63,5 @@ class Rasteriser:
         pose, rig_from_camera = np.eye(4), camera.camera_from_rig.inverse()
         pose[:3, :3], pose[:3, 3] = rig_from_camera.rotation, rig_from_camera.translation_mm
         self._scene.set_pose(self._eye, pose @ _OPENGL_FROM_OPENCV)
-        flags = self._pyrender.RenderFlags.SEG | self._pyrender.RenderFlags.SKIP_CULL_FACES
-        colours = self._context.render(self._scene, flags, self._colours)[0]
-        return (colours[rows, columns].astype(np.int32) @ np.array([1, 1 << 8, 1 << 16], np.int32)) - 1
+        colours = self._context.render(self._scene, self._pyrender.RenderFlags.SEG, self._colours)[0]
+        return (colours[rows, columns].astype(np.int32) @ np.array([1, 1 << 8, 1 << 16], np.int32) - 1) // 2

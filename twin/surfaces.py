@@ -69,9 +69,8 @@ class Material:
         if not self.retroreflectance:
             return 0.0
         angles_deg = np.degrees(lamp.angles_from_lens_rad(samples.points_mm[0], samples.camera_mm))
-        return float(
-            self.retroreflectance * np.mean(1 / (1 + (angles_deg / 0.5) ** 2))
-        )  # glass beads (assumed)
+        # Glass beads (assumed).
+        return float(self.retroreflectance * np.mean(1 / (1 + (angles_deg / 0.5) ** 2)))
 
     def grain(self, samples: Samples) -> Array:
         x, y, z = samples.attributes[:, :3].T

@@ -54,9 +54,8 @@ class Fit:
     rotation: Array
     values: Array  # the parameters, with TURN always folded into `rotation`
     covariance: Array | None = None
-    misfits: tuple[
-        float, ...
-    ] = ()  # of each band: the RMS of residuals that would be 1 if all were as expected
+    # For each band, the RMS of residuals that would be 1 if all were as expected.
+    misfits: tuple[float, ...] = ()
     pupil_misfits: tuple[float, ...] = ()
 
     @classmethod
@@ -177,9 +176,8 @@ def _band_rows(
         crop_from_plane = np.linalg.inv(view.landmarks.crop.axes) * calibration[view.camera].focal_px
         rows.append(crop_from_plane @ np.concatenate([(planes[view] - predicted)[..., None], derivatives], 2))
     scaled = np.array(rows) / spreads[..., None]
-    misfit = float(
-        np.sqrt(np.mean(scaled[..., 0] ** 2) / 2)
-    )  # a Laplace law's variance is twice its spread's square
+    # A Laplace law's variance is twice its spread's square.
+    misfit = float(np.sqrt(np.mean(scaled[..., 0] ** 2) / 2))
     if robust:
         scaled /= np.sqrt(1 + (np.abs(scaled[..., 0]).max((0, 2)) / OUTLIER_SPREADS) ** 4)[:, None, None]
     correlation = VIEW_CORRELATION + (1 - VIEW_CORRELATION) * np.eye(len(views))

@@ -21,10 +21,11 @@ from pipeline.reference import reference_head
 from pipeline.results import Face, Registration
 
 FIRST_LOOK_CONFIDENCE, FACE_CONFIDENCE = 0.1, 0.5
+# A thermal face this clear stands even if the NIR frames show none.
 SURE_CONFIDENCE, SURE_SPREAD_PX = (
     0.99,
     1.2,
-)  # a thermal face this clear stands even if the NIR frames show none
+)
 RECROP_MM = 7.0
 MAX_PUPIL_MISFIT = 4.0
 

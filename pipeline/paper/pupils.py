@@ -52,9 +52,8 @@ def round_spots(eye_lit: Array, face_lit: Array) -> list[Array]:
         left, top, width, height, _ = boxes[label]
         region = np.s_[top : top + height, left : left + width]
         strength = np.where(labels[region] == label, contrast[region], 0)
-        rows, columns = np.nonzero(
-            strength >= 0.5 * strength.max()
-        )  # without any faint shadow that it touches
+        # Without any faint shadow that it touches.
+        rows, columns = np.nonzero(strength >= 0.5 * strength.max())
         points = np.column_stack([columns + left, rows + top])
         short, long = np.sqrt(np.linalg.eigvalsh(np.cov(points.T, bias=True) + np.eye(2) / 12))
         if 4 * long <= MAX_SPOT_PX and long <= MAX_ELONGATION * short:

@@ -26,10 +26,11 @@ EYE_LOOK_STEPS, LEVEL_1_STEPS, LATER_LEVEL_STEPS = 2_500, 4_000, 3_000
 STAGE_SIZES = (6, 10, 16, 24, 36, 50, 70, 90)
 CASCADE_POSITIVES = 7_000
 MAX_YAW_DEG, MAX_PITCH_DEG = 62, 45  # past these, two pupils seldom show and the method never starts
+# As shares of the box. Sun et al. give 0.01 at level 3, less than thermal's errors.
 TRAINING_SHIFTS = {
     2: 0.05,
     3: 0.02,
-}  # of the box. Sun et al. give 0.01 at level 3, less than thermal's errors
+}
 
 
 class Boxes:

@@ -29,9 +29,8 @@ class PupilNetwork(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """From both flashes' crops: the pupil, the logarithm of its error, the logit that it shows."""
         level = images.mean((2, 3), keepdim=True) + 1e-6
-        relative = images / (
-            torch.minimum(images, level).mean((2, 3), keepdim=True) + 1e-6
-        )  # glare counts little
+        # Glare counts little.
+        relative = images / (torch.minimum(images, level).mean((2, 3), keepdim=True) + 1e-6)
         difference = compressed(8 * (relative[:, :1] - relative[:, 1:]))
         tones = compressed(3 * (relative - 1))
         features = self.features(torch.cat([tones, difference, standardised(tones[:, :1], 2)], 1))

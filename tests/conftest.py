@@ -1,0 +1,110 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import cli
+from hardware.capture import Capture
+from hardware.errors import InputError
+from hardware.sequencer import FlashSequencer
+from scenarios.scenario import Scenario
+from scenarios.workers import use_one_thread
+from twin.devices import twin_devices
+from twin.rig import Rig
+from twin.scene import Scene
+from twin.truth import truth_at
+from twin.world import World
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+use_one_thread()
+
+CENTRED = {"distance_mm": 1000, "x_mm": -50, "y_mm": -50, "expression": "neutral", "hair": "cropped"}
+
+
+@dataclass
+class Shot:
+    world: World
+    capture: Capture
+
+    @property
+    def truth(self):
+        return truth_at(self.world, self.capture.time_s)[0]
+
+
+@pytest.fixture(scope="session")
+def world_of():
+    """A world with one centred subject, unless `subjects` says otherwise."""
+
+    def build(rig=None, environment=None, subjects=None, seed=3, renderer="raycast", **subject):
+        scene = Scene(
+            subjects=[CENTRED | subject] if subjects is None else subjects, environment=environment or {}
+        )
+        return World(scene, Rig.model_validate(rig or {}), seed, renderer)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def shoot(world_of):
+    """The same, with a capture that is always flashed."""
+
+    def take(**settings):
+        world = world_of(**settings)
+        return Shot(world, FlashSequencer(twin_devices(world), world.rig.timing, lambda *_: True).capture())
+
+    return take
+
+
+@pytest.fixture
+def scenario_of(tmp_path):
+    def load(text):
+        (tmp_path / "case.yaml").write_text(text, encoding="utf-8")
+        return Scenario.load(str(tmp_path / "case.yaml"))
+
+    return load
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def eyeshine(capfd, monkeypatch):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["eyeshine", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return Run(stop.value.code or 0, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "EYESHINE_REAL_DATA" not in os.environ:
+        pytest.skip("EYESHINE_REAL_DATA names no folder of real images and meshes")
+    return Path(os.environ["EYESHINE_REAL_DATA"])
+
+
+@pytest.fixture(scope="session")
+def opengl():
+    from twin.rasteriser import open_context
+
+    try:
+        open_context()
+    except InputError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))

@@ -1,0 +1,92 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hardware.calibration import PAPER_CALIBRATION, Calibration
+from hardware.documents import Document
+from hardware.errors import InputError
+from hardware.files import atomically
+
+TEXT = PAPER_CALIBRATION.model_dump_json(indent=2)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.encode(),
+        TEXT.encode("utf-8-sig"),
+        TEXT.encode("utf-16"),
+        TEXT.replace("\n", "\r\n").encode(),
+        TEXT.replace("  ", "\t").encode(),
+        TEXT.replace("0.0018", "18e-4").replace("640", "640.0").encode(),
+    ],
+    ids=["plain", "mark", "utf-16", "windows", "tabs", "exponent"],
+)
+def test_a_calibration_reads_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "é rig.json").write_bytes(content)
+    assert Calibration.read(tmp_path / "é rig.json").model_dump() == PAPER_CALIBRATION.model_dump()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"fx_px": -1}, r"line \d+: nir2.fx_px: should be greater than 0"),
+        ({"fx_px": "wide"}, "nir2.fx_px: should be a valid number"),
+        ({"fx_px": True}, "nir2.fx_px: true is not"),
+        ({"fx": 1000}, "nir2.fx: unknown key; did you mean fx_px"),
+        ({"translation_mm": [0.113, 0, 0]}, "nir2.translation_mm .* metres"),
+        ({"translation_mm": [113, 0]}, r"nir2.translation_mm\[2\]: is missing"),
+        ({"k1": -5}, "nir2: the distortion .* folds back"),
+    ],
+)
+def test_a_bad_calibration_is_named_by_file_and_key(tmp_path, change, message):
+    data = json.loads(TEXT)
+    data["nir2"] |= change
+    (tmp_path / "rig.json").write_text(json.dumps(data, indent=2))
+    with pytest.raises(InputError, match=f"rig.json.*{message}"):
+        Calibration.read(tmp_path / "rig.json")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"a: 1\na: 2\n", "line 2: .*duplicate key"),
+        (b"a: [1, 2\nb: 3\n", "line 2"),
+        (b"a: caf\xe9\n", "UTF-8"),
+        (b"a: !!python/object/apply:os.getcwd []\n", "constructor"),
+        (b"a: &loop [*loop]\n", "past the limit"),
+        (b"[" * 5000, "past the limit"),
+        (b"a: " + b"1" * 1_000_000, "larger than"),
+        (
+            b"a0: &a0 [1]\n"
+            + b"".join(b"a%d: &a%d [*a%d, *a%d]\n" % (i + 1, i + 1, i, i) for i in range(60)),
+            "past the limit",
+        ),
+    ],
+    ids=["duplicate", "syntax", "latin-1", "object", "loop", "deep", "large", "bomb"],
+)
+def test_unreadable_documents(tmp_path, content, message):
+    (tmp_path / "bad.yaml").write_bytes(content)
+    with pytest.raises(InputError, match=re.compile(f"bad.yaml.*{message}", re.S)):
+        Document.read(tmp_path / "bad.yaml")
+
+
+@given(st.integers(0, len(TEXT)), st.text(" \n\t:{}[],-&*!#\"'|>%?0e.\0", min_size=1, max_size=4))
+def test_any_damage_gives_a_calibration_or_a_message(tmp_path_factory, at, junk):
+    path = tmp_path_factory.mktemp("fuzz") / "rig.json"
+    path.write_text(TEXT[:at] + junk + TEXT[at:])
+    try:
+        assert Calibration.read(path).baseline_mm > 10
+    except InputError as error:
+        assert "rig.json" in str(error)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (tmp_path / "kept").write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomically(tmp_path / "kept") as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "old")]

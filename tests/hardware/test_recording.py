@@ -1,0 +1,86 @@
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+from hardware.calibration import PAPER_CALIBRATION
+from hardware.capture import NIR_FRAMES, Capture, Frame
+from hardware.errors import InputError
+from hardware.recording import Recording, RecordingWriter
+
+RNG = np.random.default_rng(0)
+THERMAL = Frame(RNG.integers(2**14, size=(480, 640), dtype=np.uint16), 0.1234567)
+FLASHED = Capture(
+    THERMAL, {name: Frame(RNG.integers(256, size=(480, 640), dtype=np.uint8), 0.1) for name in NIR_FRAMES}
+)
+OTHER = PAPER_CALIBRATION.model_copy(update={"nir2": PAPER_CALIBRATION.nir2.changed(fx_px=1000.0)})
+
+
+@pytest.fixture
+def folder(tmp_path):
+    writer = RecordingWriter(tmp_path / "take", PAPER_CALIBRATION)
+    writer.add(FLASHED, PAPER_CALIBRATION)
+    writer.add(Capture(THERMAL, continues=True), OTHER)
+    return tmp_path / "take"
+
+
+def test_a_recording_is_lossless(folder):
+    (_, first, usual), (number, second, own) = Recording(folder)
+    for name, frame in FLASHED.frames.items():
+        assert np.array_equal(first.frames[name].pixels, frame.pixels)
+        assert first.frames[name].time_s == frame.time_s
+    assert (number, second.flashed, second.continues) == (1, False, True)
+    assert (usual.nir2.fx_px, own.nir2.fx_px) == (1055.7334, 1000.0)
+
+
+def test_a_recording_is_never_overwritten(folder):
+    with pytest.raises(InputError, match="nothing was overwritten"):
+        RecordingWriter(folder, OTHER)
+    assert len(Recording(folder)) == 2
+
+
+def test_a_capture_does_not_continue_one_that_was_deleted(folder):
+    shutil.move(folder / "000001", folder / "000007")
+    assert [(number, capture.continues) for number, capture, _ in Recording(folder)] == [
+        (0, False),
+        (7, False),
+    ]
+
+
+def test_a_grey_frame_saved_again_as_rgb_reads_the_same(folder):
+    pixels = FLASHED.nir["nir1_eye"].pixels
+    cv2.imwrite(str(folder / "000000/nir1_eye.png"), np.dstack([pixels] * 3))
+    assert np.array_equal(next(iter(Recording(folder)))[1].nir["nir1_eye"].pixels, pixels)
+
+
+def png(*shape, dtype=np.uint8):
+    return cv2.imencode(".png", RNG.integers(200, size=shape).astype(dtype))[1].tobytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("recording.json", b'{"format_version": 2}', "format_version"),
+        ("calibration.json", b"{}", "format_version: is missing"),
+        (
+            "000000/capture.json",
+            json.dumps({"times_s": {"nir1_eye": 0}, "continues": False}).encode(),
+            "times_s",
+        ),
+        ("000000/thermal.png", png(480, 640), "8 bits"),
+        ("000000/thermal.png", png(480, 640, dtype=np.uint16)[:5000], "truncated"),
+        ("000000/nir1_eye.png", png(480, 640, 3), "colour"),
+        ("000000/nir1_eye.png", png(48, 64), "64x48.*640x480"),
+        ("000000/nir2_eye.png", b"", "not a PNG"),
+        ("000000/nir2_face.png", None, "cannot be read"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_damaged_recording_is_named_by_file_and_cause(folder, name, content, message):
+    (folder / name).unlink()
+    if content is not None:
+        (folder / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        list(Recording(folder))

@@ -1,0 +1,83 @@
+"""The pipelines on the twin, and the harness's power to fail them."""
+
+import json
+
+import pytest
+
+from scenarios.runner import Options, run_scenario
+from scenarios.scenario import BUILT_IN, Scenario
+
+
+def missed(outcome):
+    return {verdict.limit.name: verdict.measured for verdict in outcome.verdicts if not verdict.passed}
+
+
+@pytest.mark.parametrize(
+    ("name", "method"), [("baseline", "paper"), ("nominal", "fused"), ("empty", "paper"), ("empty", "fused")]
+)
+def test_whole_scenarios_keep_their_limits(name, method):
+    assert missed(run_scenario(Scenario.load(name), Options(method))) == {}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "eyeglasses",
+        "sunglasses",
+        "motion",
+        "paper-grid",
+        "far",
+        "bright-room",
+        "crowd",
+        "occlusion",
+        "reflex",
+        "cold",
+        "hot-room",
+        "clutter",
+        "bad-timing",
+    ],
+)
+def test_a_sample_of_each_hard_scenario(name):
+    """Every 17th case: too few for the scenario's own limits, enough to show that something broke."""
+    scenario = Scenario.load(name)
+    outcomes = [run_scenario(scenario, Options(only_case=index)) for index in range(3, len(scenario), 17)]
+    faces = [face for outcome in outcomes for face in outcome.captures[0].faces]
+    errors = [abs(error) for face in faces for error in face.angle_errors_deg or []]
+    assert len(errors) / 3 >= 0.9 * len(faces)
+    assert sum(errors) / len(errors) < 3.5
+    assert all(
+        outcome.metrics["wrong_rate"] == outcome.metrics["glare_as_pupil_rate"] == 0 for outcome in outcomes
+    )
+
+
+@pytest.mark.parametrize(
+    ("fault", "method", "limit"),
+    [
+        ("calibration_error: {baseline_mm: 5}", "paper", "eye_error_mm"),
+        ("calibration_error: {baseline_mm: 5}", "fused", "eye_error_mm"),
+        ("relays: {swapped: true}", "paper", "registered_rate"),
+        ("relays: {swapped: true}", "fused", "ok_rate"),
+        ("thermal: {mirrored: true}", "paper", "landmark_error"),
+        ("thermal: {mirrored: true}", "fused", "ok_rate"),
+    ],
+)
+def test_a_faulty_rig_misses_a_limit_that_a_sound_one_keeps(scenario_of, fault, method, limit):
+    text = (BUILT_IN / "quick.yaml").read_text(encoding="utf-8").replace("count: 16", "count: 6")
+    assert limit not in missed(run_scenario(scenario_of(text), Options(method)))
+    assert limit in missed(run_scenario(scenario_of(f"{text}rig: {{{fault}}}"), Options(method)))
+
+
+def test_heads_from_a_model_that_the_twin_has_nothing_to_do_with(scenario_of, real_data):
+    meshes = json.dumps([str(path) for path in sorted((real_data / "heads").glob("*.ply"))])
+    scenario = scenario_of(
+        f"count: 10\nsubjects: [{{mesh: {{sweep: {meshes}}}, yaw_deg: {{uniform: [-45, 45]}}, pitch_deg: {{uniform: [-30, 30]}}}}]\n"
+        "limits: {registered_rate: {min: 0.97}, pose_mae_deg: {max: 3}, wrong_rate: {max: 0}, ok_rate: {min: 0.6}}"
+    )
+    assert missed(run_scenario(scenario, Options())) == {}
+
+
+def test_a_case_is_the_same_alone_in_a_suite_and_on_two_processes(scenario_of):
+    scenario = scenario_of("count: 3\nsubjects: [{eyewear: {choice: [none, clear]}}]")
+    suite = run_scenario(scenario, Options()).captures
+    assert run_scenario(scenario, Options(), jobs=2).captures == suite
+    assert run_scenario(scenario, Options(only_case=2)).captures == suite[2:]

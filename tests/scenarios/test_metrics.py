@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hardware.face import FIVE_POINTS
+from hardware.geometry import Transform
+from pipeline.results import Face
+from scenarios.limits import Bounds, Limit
+from scenarios.metrics import summarise
+from scenarios.scoring import CaptureScore, FaceScore, score_faces
+from twin.truth import glare_px
+
+
+def face(error_deg=None, status="ok", yaw_deg=0, **more):
+    found = (
+        {"status": status, "angle_errors_deg": [error_deg, 0, 0], "geodesic_deg": abs(error_deg)}
+        if error_deg
+        else {}
+    )
+    return FaceScore(0, yaw_deg, 0, 0, 1000, **found, **more)
+
+
+def captures(*faces):
+    return [CaptureScore(index, 0, True, 0, [each]) for index, each in enumerate(faces)]
+
+
+def test_rates_count_the_faces_that_were_missed():
+    metrics = summarise(captures(face(3), face(-18), face(30, "degraded"), face()))
+    assert [metrics[name] for name in ("registered_rate", "ok_rate", "wrong_rate")] == [0.75, 0.5, 0.25]
+    assert (metrics["yaw_mae_deg"], metrics["pose_mae_deg"]) == pytest.approx((17, 17 / 3))
+
+
+def test_the_ratio_to_the_paper_is_on_faces_that_both_register():
+    metrics = summarise(captures(face(1), face(50), face()), captures(face(4), face(), face(50)))
+    assert metrics["pose_mae_ratio_to_paper"] == 0.25
+
+
+def test_coverage_and_track_switches():
+    faces = [face(2, uncertainty_deg=[1, 1, 1], track=track) for track in (0, 0, 1)]
+    metrics = summarise([CaptureScore(0, number, True, 0, [each]) for number, each in enumerate(faces)])
+    assert (metrics["interval_coverage"], metrics["track_switch_rate"]) == pytest.approx((2 / 3, 0.5))
+
+
+def test_a_limit_on_what_could_not_be_measured_is_missed():
+    assert not Limit("pose_mae_deg", Bounds(max=5)).judge(captures(face()), None).passed
+
+
+def test_a_limit_can_hold_within_a_range_of_poses():
+    scores = captures(face(3, yaw_deg=-60.00000001), face(yaw_deg=75))
+    assert Limit("registered_rate", Bounds(min=1, within={"yaw_deg": 60})).judge(scores, None).passed
+    assert not Limit("registered_rate", Bounds(min=1)).judge(scores, None).passed
+
+
+@pytest.fixture(scope="module")
+def perfect(shoot):
+    shot = shoot(yaw_deg=4, y_mm=0, eyewear={"power_dioptres": 0, "tilt_deg": 0, "wrap_deg": 0})
+    truth = shot.truth
+    eyes = np.array([truth.landmarks_mm[name] for name in FIVE_POINTS[:2]])
+    return shot, Face(truth.rig_from_head, truth.landmarks_px["thermal"], eyes, truth.frontal + 3000)
+
+
+def scored(shot, found):
+    return score_faces(shot.world, shot.capture, [shot.truth], [found])[0]
+
+
+def test_known_errors_are_scored_as_such(perfect):
+    shot, found = perfect
+    nose = {"nose_tip": found.landmarks_px["nose_tip"] + (0.03 * shot.truth.face_width_px, 0)}
+    pose = Transform.from_angles((7, -2, 0), found.rig_from_head.translation_mm)
+    score = scored(
+        shot,
+        replace(
+            found,
+            rig_from_head=pose,
+            landmarks_px=found.landmarks_px | nose,
+            eyes_mm=found.eyes_mm + (0, 3, 4),
+        ),
+    )
+    assert score.angle_errors_deg == pytest.approx([3, -2, 0], abs=1e-6)
+    assert (score.landmark_errors, score.eye_errors_mm) == (
+        pytest.approx([0.03, 0, 0]),
+        pytest.approx([5, 5]),
+    )
+    assert score.frontal_error_k < 1e-3 < score.crop_error_k
+
+
+def test_a_face_somewhere_else_is_not_the_subjects(perfect):
+    shot, found = perfect
+    beside = Transform(translation_mm=np.array([120.0, 0, 0])) @ found.rig_from_head
+    assert scored(shot, replace(found, rig_from_head=beside)).status == "missed"
+
+
+def test_glare_reported_as_a_pupil_is_counted(perfect):
+    shot, found = perfect
+    true_px = shot.truth.landmarks_px["nir1"]["left_eye"]
+    spots = glare_px(shot.world.at(0).people[0], shot.world.rig.cameras.nir1, shot.world.lamps["eye"])
+    for pixel, expected in (
+        (true_px, (False, False)),
+        (true_px + (0, 60), (True, False)),
+        (spots[-1], (True, True)),
+    ):
+        score = scored(shot, replace(found, pupils_px={"nir1": {"left_eye": pixel}}))
+        assert (score.stray_pupil, score.glare_as_pupil) == expected

@@ -1,0 +1,132 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import trimesh
+
+from hardware.errors import InputError
+from hardware.geometry import Transform
+from twin.head import head_from_source, parametric_head
+from twin.head_file import read_head
+from twin.scene import Subject
+from twin.template import NAMED_POINTS, template
+from twin.traits import Traits
+from twin.truth import truth_at
+
+
+def head_of(identity, stream="evaluation"):
+    return parametric_head(Traits.of(stream, identity, Subject()))
+
+
+def test_an_identity_is_the_same_each_time_and_another_person_in_training():
+    assert np.array_equal(head_of(5).vertices_mm, head_of(5).vertices_mm)
+    for other in (head_of(6), head_of(5, "training")):
+        assert np.abs(other.vertices_mm - head_of(5).vertices_mm).mean() > 1
+
+
+def test_the_population_spreads_as_adults_do():
+    heads = [head_of(identity) for identity in range(150)]
+    spacings = [np.linalg.norm(np.subtract(*head.eye_centres_mm)) for head in heads]
+    assert np.mean(spacings) == pytest.approx(63, abs=2)  # Dodgson 2004
+    assert 3 < np.std(spacings) < 5
+    assert np.std([head.points_mm["nose_tip"] for head in heads], axis=0)[1:].min() > 3
+    for head in heads[:5]:
+        assert head_from_source(head.points_mm).apply(head.vertices_mm) == pytest.approx(
+            head.vertices_mm, abs=1e-2
+        )
+
+
+def test_the_documented_reference_head_is_the_assets():
+    page = (Path(__file__).parents[2] / "docs/conventions.md").read_text(encoding="utf-8")
+    for name, point in zip(NAMED_POINTS, template().reference_mm, strict=True):
+        row = next(line for line in page.splitlines() if line.startswith(f"| `{name}`"))
+        assert [float(cell) for cell in row.split("|")[2:5]] == pytest.approx(point, abs=0.051)
+
+
+def test_the_truth_holds_the_pose_and_gaze_that_were_asked_for(world_of):
+    truth = truth_at(world_of(yaw_deg=25, pitch_deg=-10, roll_deg=5, gaze_yaw_deg=30), 0.0)[0]
+    assert truth.rig_from_head.as_angles() == pytest.approx((25, -10, 5))
+    assert truth.rig_from_head.translation_mm == pytest.approx((-50, -50, 1000))
+    between_pupils = (truth.landmarks_mm["right_eye"] + truth.landmarks_mm["left_eye"]) / 2
+    assert truth.rig_from_head.inverse().apply(between_pupils) == pytest.approx((-5, 0, -8.66), abs=0.01)
+    assert truth.landmarks_px["thermal"]["right_eye"][0] < truth.landmarks_px["thermal"]["left_eye"][0]
+
+
+@pytest.mark.parametrize(
+    ("subject", "camera", "visible"),
+    [
+        ({}, "nir1", (True, True, True)),
+        ({"yaw_deg": 70}, "nir1", (False, True, True)),
+        ({"lids_closed": 1}, "nir1", (False, False, True)),
+        ({"occluder": "mask"}, "thermal", (True, True, False)),
+        ({"eyewear": "clear"}, "thermal", (False, False, True)),
+        ({"eyewear": "clear"}, "nir2", (True, True, True)),
+    ],
+)
+def test_visibility(world_of, subject, camera, visible):
+    seen = truth_at(world_of(**subject), 0.0)[0].visible[camera]
+    assert (seen["right_eye"], seen["left_eye"], seen["mouth_left"]) == visible
+
+
+def test_heads_turn_at_their_rate_and_blink_at_theirs(world_of):
+    movement = world_of(motion={"yaw_deg_s": 90, "blinks_per_min": 20}).people[0].movement
+    assert movement.poses(0.035)[0].as_angles()[0] == pytest.approx(3.15, abs=0.02)
+    closing = np.array([movement.lids_closed(time_s) > 0.4 for time_s in np.arange(0, 60, 0.03)])
+    assert (np.diff(closing.astype(int)) == 1).sum() == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_crowd_is_placed_in_view_of_every_camera(world_of, seed):
+    world = world_of(subjects=[{"distance_mm": distance} for distance in (1400, 1700, 2000, 2400)], seed=seed)
+    assert all(seen["nose_tip"] for truth in truth_at(world, 0.0) for seen in truth.visible.values())
+
+
+@pytest.fixture
+def mesh_file(tmp_path):
+    def write(suffix=".ply", scale=1.0, rename=lambda name: name):
+        head, file_from_head = head_of(9), Transform.from_angles((100, 40, -170), (5, 900, -20))
+        upper = (head.canonical_mm[head.triangles, 1] < 250).all(1)
+        trimesh.Trimesh(scale * file_from_head.apply(head.vertices_mm), head.triangles[upper]).export(
+            tmp_path / f"head{suffix}"
+        )
+        points = {
+            rename(name): (scale * file_from_head.apply(head.points_mm[name])).tolist()
+            for name in NAMED_POINTS
+        }
+        (tmp_path / "head.json").write_text(json.dumps(points))
+        return tmp_path / f"head{suffix}"
+
+    return write
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".obj", ".stl", ".glb"])
+def test_a_users_mesh_in_any_orientation_lands_in_the_head_frame(mesh_file, world_of, suffix):
+    path = mesh_file(suffix)
+    for name in NAMED_POINTS:
+        assert read_head(path).points_mm[name] == pytest.approx(head_of(9).points_mm[name], abs=0.01)
+    assert truth_at(world_of(mesh=path), 0.0)[0].visible["nir1"]["left_eye"]
+
+
+def swap_sides(name):
+    return name.replace("left", "?").replace("right", "left").replace("?", "right")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scale": 0.001}, "millimetres"),
+        ({"rename": swap_sides}, "subject's own"),
+        ({"rename": lambda name: name.replace("chin", "jaw")}, "chin: is missing"),
+    ],
+)
+def test_a_mesh_that_would_give_a_wrong_truth_is_refused(mesh_file, options, message):
+    with pytest.raises(InputError, match=f"head.json.*{message}"):
+        read_head(mesh_file(**options))
+
+
+def test_a_damaged_mesh_is_named(mesh_file):
+    path = mesh_file()
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(InputError, match=r"head\.ply"):
+        read_head(path)
