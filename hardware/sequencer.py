@@ -13,6 +13,7 @@ from hardware.errors import DeviceError
 
 FLASH_ATTEMPTS = 4
 THERMAL_PATIENCE_S = 2.0  # longer than a shutter calibration
+UNLIT_SHARE = 0.12
 TRIGGER_MARGIN_S = 0.001  # lamps stay on this long past the exposure
 
 # Given two successive thermal frames, the earlier first: is a flash worth it?
@@ -71,6 +72,7 @@ class FlashSequencer:
             raise _SpoiltError(
                 f"the pair took {span_s * 1e3:.0f} ms, past max_pair_s of {timing.max_pair_s:g}"
             )
+        _check_lit(frames)
         return frames
 
     def _expose(self) -> None:
@@ -118,6 +120,17 @@ class FlashSequencer:
 
 class _SpoiltError(Exception):
     """This attempt failed, and another may not."""
+
+
+def _check_lit(frames: dict[str, Frame]) -> None:
+    """All four frames show one scene under lamps of like power, so one that is far darker missed its flash."""
+    spans = {}
+    for name, frame in frames.items():
+        dark, bright = np.percentile(frame.pixels[::8, ::8], [1, 97])
+        spans[name] = (bright - dark) / np.iinfo(frame.pixels.dtype).max
+    darkest = min(spans, key=spans.__getitem__)
+    if spans[darkest] < UNLIT_SHARE * max(spans.values()):
+        raise _SpoiltError(f"{darkest} was not lit; is lamp_settle_s shorter than the relay's delay?")
 
 
 def _same(first: Frame, second: Frame) -> bool:

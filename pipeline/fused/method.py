@@ -1,6 +1,7 @@
 """Thermal faces first; then, where there was a flash, NIR landmarks and pupils; and one fit to them all."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +29,7 @@ SURE_CONFIDENCE, SURE_SPREAD_PX = (
 )
 RECROP_MM = 7.0
 MAX_PUPIL_MISFIT = 4.0
+SWAPPED_REFLEX = -0.05  # every pupil this much darker in the eye-lit frame means that the lamps are swapped
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class _Sighting:
     fit: Fit
     views: list[LandmarkView]  # the thermal one first
     pupils: list[PupilView]
+    flashes_swapped: bool = False
 
     @property
     def centre_mm(self) -> Array:
@@ -118,7 +121,10 @@ class FusedPipeline:
     def _with_pupils(self, seen: _Sighting, capture: Capture) -> _Sighting:
         """Pupils that the other view and the rest of the face contradict are glare, and are left out."""
         cameras = [name for name in NIR_CAMERAS if any(view.camera == name for view in seen.views)]
-        found = [view for name in cameras for view in self._pupils_in(name, seen.fit, capture)]
+        eyes = [eye for name in cameras for eye in self._eyes_in(name, seen.fit, capture)]
+        if len(eyes) == 4 and max(reflex for _, reflex in eyes) < SWAPPED_REFLEX:
+            return replace(seen, flashes_swapped=True)
+        found = [view for view, _ in eyes if view]
         while found:
             fit = fit_head(self._calibration, seen.fit, seen.views, found)
             if max(fit.pupil_misfits) < MAX_PUPIL_MISFIT:
@@ -126,7 +132,7 @@ class FusedPipeline:
             found.pop(int(np.argmax(fit.pupil_misfits)))
         return seen
 
-    def _pupils_in(self, name: str, fit: Fit, capture: Capture) -> list[PupilView]:
+    def _eyes_in(self, name: str, fit: Fit, capture: Capture) -> Iterator[tuple[PupilView | None, float]]:
         camera, frames = (
             self._calibration[name],
             [capture.nir[f"{name}_{lighting}"] for lighting in ("eye", "face")],
@@ -134,21 +140,24 @@ class FusedPipeline:
         ages_s = [frame.time_s - capture.time_s for frame in frames]
         poses = [fit.as_seen_by(self._calibration, name, age_s) for age_s in ages_s]
         eye_lit, face_lit = (frame.as_share_of_full_scale() for frame in frames)
-        angle_rad, views = crop_round(camera, poses[0]).angle_rad, []
+        angle_rad = crop_round(camera, poses[0]).angle_rad
         for eye, pupil_mm in enumerate(fit.shape_mm[: len(EYES)]):
             now_mm, before_mm = (pose.apply(pupil_mm) for pose in poses)
             step_px = pupils.CROP_MM_PER_PX * pixels_per_mm(camera, now_mm)
             crop = Crop(camera.project(now_mm), step_px, angle_rad, pupils.CROP_PX)
             if camera.sees(now_mm, 4):
-                pupil = pupils.find_pupil(eye_lit, face_lit, crop, camera.project(before_mm) - crop.centre_px)
-                views += [PupilView(name, ages_s[0], eye, pupil)] if pupil else []
-        return views
+                pupil, reflex = pupils.inspect_eye(
+                    eye_lit, face_lit, crop, camera.project(before_mm) - crop.centre_px
+                )
+                yield PupilView(name, ages_s[0], eye, pupil) if pupil else None, reflex
 
     def _face(self, seen: _Sighting, track: Track, capture: Capture) -> Face:
         fit, camera, shape_mm = seen.fit, self._calibration.thermal, seen.fit.shape_mm
         reasons = reasons_for_doubt(fit)
         if capture.flashed and len(seen.views) == 1:
             reasons.append("no_nir_face")
+        if seen.flashes_swapped:
+            reasons.append("flashes_swapped")
         if capture.flashed and not reasons:
             track.shape = fit.values[SHAPE]
         if track.shape is None and not capture.flashed:

@@ -21,15 +21,21 @@ class Pupil:
     spread_px: float  # expected absolute error along each axis
 
 
-def find_pupil(eye_lit: Array, face_lit: Array, crop: Crop, expected_shift_px: Array) -> Pupil | None:
-    """`crop` is round where the pupil should be in the eye-lit frame. None where no pupil shows."""
-    shifted = _registered(eye_lit, face_lit, crop, expected_shift_px)
-    (point,), (log_spread,), (logit,) = run_network(
-        "pupil", np.array([[crop.cut(eye_lit), shifted.cut(face_lit)]])
+def inspect_eye(
+    eye_lit: Array, face_lit: Array, crop: Crop, expected_shift_px: Array
+) -> tuple[Pupil | None, float]:
+    """The pupil if one shows, and how much brighter its place is in the eye-lit frame, over the skin's level.
+
+    `crop` is round where the pupil should be in the eye-lit frame.
+    """
+    pair = np.array(
+        [crop.cut(eye_lit), _registered(eye_lit, face_lit, crop, expected_shift_px).cut(face_lit)]
     )
-    if expit(logit) < MIN_CONFIDENCE:
-        return None
-    return Pupil(crop.to_frame(point), float(np.exp(log_spread) * crop.step_px))
+    (point,), (log_spread,), (logit,) = run_network("pupil", pair[None])
+    centre = np.s_[:, CROP_PX // 2 - 2 : CROP_PX // 2 + 2, CROP_PX // 2 - 2 : CROP_PX // 2 + 2]
+    eye_level, face_level = np.median(pair[centre], (1, 2)) / (np.median(pair, (1, 2)) + 1e-6)
+    pupil = Pupil(crop.to_frame(point), float(np.exp(log_spread) * crop.step_px))
+    return pupil if expit(logit) >= MIN_CONFIDENCE else None, float(eye_level - face_level)
 
 
 def _registered(eye_lit: Array, face_lit: Array, crop: Crop, expected_shift_px: Array) -> Crop:

@@ -108,3 +108,13 @@ def test_lost_and_frozen_frames_never_make_a_mismatched_capture(bench, seed, shu
 def test_a_dead_camera_is_named(bench, rig, message):
     with pytest.raises(DeviceError, match=message):
         bench(**rig)[1]().capture()
+
+
+def test_a_frame_that_missed_its_flash_is_never_returned(bench):
+    sequencer = bench(
+        relays={"delay_s": 0.04, "release_s": 0.04},
+        nir={"bits": 12, "smear": 0},
+        lamps={"led_mw_per_sr": 100},
+    )[1]
+    with pytest.raises(DeviceError, match="face was not lit"):
+        sequencer().capture()

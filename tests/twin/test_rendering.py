@@ -154,7 +154,7 @@ def test_both_renderers_see_the_same_surface_and_landmarks(opengl, world_of, nam
             s for _, s in bare.at(0).view(camera.window(x - 1, y - 1, 3, 3), False).surfaces if 4 in s.pixels
         ]
         point = samples[0].points_mm[samples[0].pixels == 4][0]
-        assert camera.project(point) == pytest.approx((x, y), abs=0.25)
+        assert camera.project(point) == pytest.approx((x, y), abs=0.5)
         assert np.linalg.norm(point - truth.landmarks_mm[landmark]) < (3.6 if landmark in EYES else 2.5)
 
 

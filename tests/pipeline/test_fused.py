@@ -1,0 +1,120 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hardware.calibration import PAPER_CALIBRATION as RIG
+from hardware.capture import Capture, Frame
+from hardware.geometry import Transform
+from pipeline.api import create_pipeline
+from pipeline.fused.fit import SHAPE, SHIFT, SPIN, Fit, LandmarkView, fit_head
+from pipeline.fused.landmarks import Landmarks, crop_round
+from pipeline.fused.tracking import Tracker
+from pipeline.reference import reference_head
+from scenarios.runner import Options, run_scenario
+
+FRAMES = (("thermal", 0.0), ("nir1", 0.015), ("nir2", 0.015), ("nir1", -0.02), ("nir2", -0.02))
+
+
+def seen(angles_deg, spin_deg_s=0.0):
+    """Exact landmarks of an unusual face, and its true state."""
+    values = np.zeros(SHAPE.start + reference_head().modes_mm.shape[2])
+    values[SHIFT], values[SPIN] = (-40, -30, 1000), (0, np.radians(spin_deg_s), 0)
+    values[SHAPE] = np.random.default_rng(0).normal(0, 0.6, len(values[SHAPE]))
+    true, views = Fit(Transform.from_angles(angles_deg).rotation, values), []
+    for name, age_s in FRAMES:
+        points = RIG[name].project(true.pose(age_s).apply(true.shape_mm))
+        views.append(
+            LandmarkView(
+                name,
+                age_s,
+                Landmarks(crop_round(RIG[name], true.pose()), points, np.full(points.shape, 0.1), 1),
+            )
+        )
+    return true, views
+
+
+def fitted(views):
+    return fit_head(RIG, Fit.from_landmarks(RIG, views[0].landmarks), views, [])
+
+
+@settings(max_examples=15)
+@given(st.tuples(st.floats(-75, 75), st.floats(-55, 55), st.floats(-30, 30)), st.floats(-90, 90))
+def test_the_fit_recovers_pose_shape_and_motion(angles_deg, spin_deg_s):
+    true, views = seen(angles_deg, spin_deg_s)
+    fit = fitted(views)
+    assert fit.pose().angle_to_deg(true.pose()) < 0.5
+    assert np.abs(fit.shape_mm - true.shape_mm).mean() < 0.4
+    assert np.degrees(fit.values[SPIN]) == pytest.approx((0, spin_deg_s, 0), abs=3)
+
+
+def test_wild_landmarks_do_not_move_the_fit():
+    true, views = seen((20, 10, 0))
+    for view in views:
+        view.landmarks.points_px[[4, 11, 30]] += (25, -18)
+    assert fitted(views).pose().angle_to_deg(true.pose()) < 1
+
+
+@pytest.mark.parametrize(
+    ("subject", "pupils"),
+    [({}, 2), ({"reflex_gain": 0}, 2), ({"yaw_deg": 68, "gaze_yaw_deg": -20}, 1), ({"lids_closed": 1}, 0)],
+)
+def test_it_works_with_two_one_or_no_pupils(shoot, subject, pupils):
+    shot = shoot(**subject)
+    (face,) = create_pipeline(RIG).register(shot.capture).faces
+    assert (face.status, len(face.pupils_px.get("nir1", {}))) == ("ok", pupils)
+    assert face.rig_from_head.angle_to_deg(shot.truth.rig_from_head) < 6
+
+
+def test_gaze_is_told_from_pose(shoot):
+    (face,) = (
+        create_pipeline(RIG).register(shoot(gaze_yaw_deg=-25, gaze_pitch_deg=10, yaw_deg=25).capture).faces
+    )
+    assert face.gaze_deg == pytest.approx((-25, 10), abs=7)
+
+
+def test_a_face_at_right_angles_is_never_ok_and_far_off(shoot):
+    for seed, yaw_deg in enumerate((-90, 90, 120, 180)):
+        shot = shoot(yaw_deg=yaw_deg, seed=seed)
+        for face in create_pipeline(RIG).register(shot.capture).faces:
+            assert face.status == "degraded" or face.rig_from_head.angle_to_deg(shot.truth.rig_from_head) < 15
+
+
+def test_dark_nir_frames_and_no_flash_are_reasons_for_doubt(shoot):
+    capture = shoot().capture
+    dark = replace(
+        capture, nir={name: Frame(frame.pixels * 0, frame.time_s) for name, frame in capture.nir.items()}
+    )
+    for spoilt, reason in ((dark, "no_nir_face"), (Capture(capture.thermal), "unconfirmed")):
+        (face,) = create_pipeline(RIG).register(spoilt).faces
+        assert reason in face.reasons
+
+
+@pytest.mark.parametrize("drift", ["drift_deg", "thermal_drift_deg"])
+def test_drift_is_reported_as_such(scenario_of, drift):
+    outcome = run_scenario(scenario_of(f"count: 5\nrig: {{calibration_error: {{{drift}: 0.7}}}}"), Options())
+    assert outcome.metrics["drift_reported_rate"] >= 0.8
+
+
+def test_a_stream_is_tracked_with_one_flash(scenario_of):
+    scenario = scenario_of(
+        "count: 1\nsequence: {captures: 8}\nsubjects: [{distance_mm: 1200, motion: {yaw_deg_s: 25}}]"
+    )
+    captures = run_scenario(scenario, Options()).captures
+    assert [capture.flashed for capture in captures] == [True] + [False] * 7
+    assert {capture.faces[0].track for capture in captures} == {0}
+    assert max(capture.faces[0].geodesic_deg for capture in captures) < 8
+
+
+def test_tracks_keep_their_numbers_and_ask_for_a_flash_only_when_due():
+    tracker, left, right = Tracker(), np.array([-200.0, 0, 1500]), np.array([100.0, 0, 1500])
+    assert tracker.needs_flash([left], 0.0)
+    for track in tracker.follow([left, right], 0.0):
+        track.flashed_s, track.in_doubt = 0.0, False
+    for time_s in np.arange(0.5, 3, 0.5):
+        assert not tracker.needs_flash([right + 20, left + 20], time_s)
+        assert [track.number for track in tracker.follow([right + 20, left + 20], time_s)] == [1, 0]
+    assert tracker.needs_flash([left], 3.1)
+    assert tracker.follow([left], 9.0)[0].number == 2
