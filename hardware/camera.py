@@ -46,6 +46,15 @@ class Camera(Settings):
         current = {name: getattr(self, name) for name in Camera.model_fields}
         return Camera.model_construct(None, **(current | fields))
 
+    def mounted(self, camera_from_rig: Transform) -> "Camera":
+        rotation, translation = camera_from_rig.as_rotvec().tolist(), camera_from_rig.translation_mm.tolist()
+        return self.changed(rotation_rad=tuple(rotation), translation_mm=tuple(translation))
+
+    def as_opencv(self) -> tuple[Array, Array]:
+        """The camera matrix and the distortion coefficients."""
+        matrix = np.array([[self.fx_px, 0, self.cx_px], [0, self.fy_px, self.cy_px], [0, 0, 1]])
+        return matrix, np.array([[self.k1, self.k2, self.p1, self.p2, self.k3]])
+
     @cached_property
     def camera_from_rig(self) -> Transform:
         return Transform.from_rotvec(self.rotation_rad, self.translation_mm)

@@ -16,16 +16,22 @@ class Clock(Protocol):
 
 
 class Lights(Protocol):
+    def arm(self) -> None:
+        """Does what is slow, such as reconnecting, while the lamps are off."""
+
     def switch(self, lighting: Lighting, on: bool) -> None:
-        """Commands a relay and returns; the light follows after the relay's delay."""
+        """Commands a relay and returns; the light follows after the relay's delay. May raise SpoiltError."""
 
 
 class NirCamera(Protocol):
+    def arm(self) -> None:
+        """Does what is slow, such as reconnecting, while the lamps are off."""
+
     def trigger(self, exposure_s: float) -> None:
         """Drops any frame that is waiting, starts an exposure and returns."""
 
-    def fetch(self) -> Frame | None:
-        """Waits for the triggered frame. None if it was lost."""
+    def fetch(self, timeout_s: float) -> Frame | None:
+        """Waits for the triggered frame. None if it was lost or is late."""
 
 
 class ThermalCamera(Protocol):
@@ -33,6 +39,9 @@ class ThermalCamera(Protocol):
 
     @property
     def period_s(self) -> float: ...
+
+    def arm(self) -> None:
+        """Does what must fall between captures, such as a shutter calibration."""
 
     def read(self, after_s: float) -> Frame | None:
         """The first frame stamped later than `after_s`, waiting if need be. None if it was lost."""

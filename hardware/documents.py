@@ -1,6 +1,7 @@
 """Reading YAML and JSON into validated settings, with errors that name the file, the line and the key."""
 
 import difflib
+import io
 import typing
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -55,13 +56,10 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> "Document":
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+        return cls.parse(path, read_limited(path))
+
+    @classmethod
+    def parse(cls, path: Path, content: bytes) -> "Document":
         try:
             _check_size(path, content)
             return cls(str(path), _yaml().load(content), _yaml().compose(content))
@@ -111,12 +109,30 @@ class Document:
         return line + 1
 
 
+def read_limited(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+    return content
+
+
 def unknown_key(name: str, known: Sequence[str]) -> str:
     starting = [key for key in known if key.startswith(name.lower())]
     nearest = starting or difflib.get_close_matches(name.lower(), known, n=1)
     return (
         f"unknown key; did you mean {nearest[0]}?" if nearest else f"unknown key; known: {', '.join(known)}"
     )
+
+
+def as_yaml(data: dict[str, Any]) -> str:
+    text, writer = io.StringIO(), _yaml()
+    writer.representer.sort_base_mapping_type_on_output, writer.width = False, 200
+    writer.dump(data, text)
+    return text.getvalue()
 
 
 def _yaml() -> YAML:

@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class DeviceError(Exception):
     """A device is missing or failing."""
+
+
+class SpoiltError(DeviceError):
+    """This attempt at a capture failed, and another may not."""

@@ -40,12 +40,16 @@ def encode_png(pixels: Array) -> bytes:
     return cv2.imencode(".png", pixels)[1].tobytes()
 
 
+def check_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: already exists and is not an empty folder; nothing was overwritten")
+
+
 class RecordingWriter:
     """Starts a recording in a new or empty folder. Each capture appears whole or not at all."""
 
     def __init__(self, folder: Path, calibration: Calibration) -> None:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"{folder}: already exists and is not an empty folder; nothing was overwritten")
+        check_unused(folder)
         self._folder, self._calibration, self._count = folder, calibration, 0
         calibration.write(folder / "calibration.json")
         write_text(folder / "recording.json", _Manifest(format_version=1).model_dump_json() + "\n")

@@ -1,8 +1,9 @@
 """`eyeshine render` and `eyeshine run`: captures from the twin or a recording, written or registered."""
 
+import itertools
 import json
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,11 @@ import numpy as np
 
 from hardware.calibration import Calibration
 from hardware.capture import Capture
-from hardware.errors import DeviceError
+from hardware.errors import DeviceError, InputError
 from hardware.geometry import Array
-from hardware.recording import Recording, RecordingWriter, encode_png
+from hardware.real.rig import real_devices
+from hardware.recording import Recording, RecordingWriter, check_unused, encode_png
+from hardware.sequencer import FlashSequencer
 from pipeline.api import Method, Pipeline, create_pipeline
 from pipeline.results import rounded
 from pipeline.wake import shows_warm_or_moving_target
@@ -21,11 +24,12 @@ from scenarios.runner import captures_of
 from scenarios.scenario import Scenario
 from scenarios.workers import run_in_order
 from twin.renderers import RendererName, renderer_named
+from twin.rig import Rig
 from twin.truth import FaceTruth, truth_at
 
 TRUTH_VERSION = RESULT_VERSION = 1
 
-Line = dict[str, Any]
+Lines = Generator[dict[str, Any], None, None]
 _Stream = Iterable[tuple[int, Capture, Calibration, Pipeline]]
 _Rendered = tuple[Capture, Calibration, dict[str, bytes]]
 
@@ -45,7 +49,7 @@ def render(scenario: Scenario, out: Path, renderer: RendererName, only_case: int
     return len(writer)
 
 
-def run_twin(scenario: Scenario, method: Method, only_case: int | None, out: Path | None) -> Iterator[Line]:
+def run_twin(scenario: Scenario, method: Method, only_case: int | None, out: Path | None) -> Lines:
     def stream() -> Iterator[tuple[Capture, Calibration, Pipeline]]:
         for case in map(scenario.case, indices):
             calibration = case.believed_calibration()
@@ -57,7 +61,21 @@ def run_twin(scenario: Scenario, method: Method, only_case: int | None, out: Pat
     return _registered(((number, *rest) for number, rest in enumerate(stream())), out)
 
 
-def run_replay(folder: Path, method: Method, out: Path | None) -> Iterator[Line]:
+def run_real(rig: Rig, method: Method, out: Path | None) -> Lines:
+    """Until it is closed."""
+    with real_devices(rig) as devices:
+        calibration = rig.calibration
+        if calibration is None:  # the paper's numbers would give another rig's poses, and look right
+            raise InputError("the rig file gives no calibration; make one with `eyeshine calibrate rig`")
+        pipeline = create_pipeline(calibration, method)
+        sequencer = FlashSequencer(devices, rig.timing, pipeline.should_flash)
+        yield from _registered(
+            ((n, _sized(sequencer.capture(), calibration), calibration, pipeline) for n in itertools.count()),
+            out,
+        )
+
+
+def run_replay(folder: Path, method: Method, out: Path | None) -> Lines:
     def stream() -> _Stream:
         pipeline, believed = None, None
         for number, capture, calibration in Recording(folder):
@@ -68,7 +86,9 @@ def run_replay(folder: Path, method: Method, out: Path | None) -> Iterator[Line]
     return _registered(stream(), out)
 
 
-def _registered(stream: _Stream, out: Path | None) -> Iterator[Line]:
+def _registered(stream: _Stream, out: Path | None) -> Lines:
+    if out is not None:
+        check_unused(out)  # before anything is flashed
     writer = None
     for number, capture, calibration, pipeline in stream:
         started = time.perf_counter()
@@ -111,6 +131,15 @@ def _rendered(scenario: Scenario, renderer: RendererName, index: int) -> Iterato
 
 def _rendered_whole(scenario: Scenario, renderer: RendererName, index: int) -> list[_Rendered]:
     return list(_rendered(scenario, renderer, index))
+
+
+def _sized(capture: Capture, calibration: Calibration) -> Capture:
+    for name, frame in capture.frames.items():
+        camera = name.split("_")[0]
+        if frame.pixels.shape != calibration[camera].shape:
+            size = "x".join(map(str, frame.pixels.shape[::-1]))
+            raise InputError(f"the calibration's {camera}.width_px and height_px are not its frames' {size}")
+    return capture
 
 
 def _unless_faulty(taken: Capture | DeviceError) -> Capture:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
-from hardware.calibration import Calibration
+from hardware.calibration import CAMERAS, Calibration
 from hardware.capture import Capture
-from hardware.errors import DeviceError
+from hardware.errors import DeviceError, InputError
 from hardware.sequencer import FlashPolicy, FlashSequencer
 from pipeline.api import Method, create_pipeline
 from pipeline.results import Face
@@ -27,6 +28,16 @@ class Options:
     renderer: RendererName = "raycast"
     yardstick: bool = False  # also score the paper method on the same cases
     only_case: int | None = None
+    calibration: Path | None = None  # what the pipeline believes, in place of the scenario's near miss
+
+    def believed_calibration(self, case: Case) -> Calibration:
+        if self.calibration is None:
+            return case.believed_calibration()
+        believed = Calibration.read(self.calibration)
+        for name in CAMERAS:
+            if believed[name].shape != case.rig.cameras[name].shape:
+                raise InputError(f"{self.calibration}: {name}: its image size is not the scenario's")
+        return believed
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +96,7 @@ def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome
     methods: list[Method] = (
         [options.method, "paper"] if compared and options.method != "paper" else [options.method]
     )
-    work = partial(_score_case, scenario, methods, options.renderer)
+    work = partial(_score_case, scenario, methods, options)
     cases = list(run_in_order(work, scenario.indices(options.only_case), jobs, scenario.name))
     captures = [score for case in cases for score in case[0]]
     yardstick = [score for case in cases for score in case[-1]] if compared else None
@@ -103,8 +114,8 @@ def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome
 
 
 def _score_case(
-    scenario: Scenario, methods: list[Method], renderer: RendererName, index: int
+    scenario: Scenario, methods: list[Method], options: Options, index: int
 ) -> list[list[CaptureScore]]:
     case = scenario.case(index)
-    world, calibration = case.world(renderer), case.believed_calibration()
+    world, calibration = case.world(options.renderer), options.believed_calibration(case)
     return [[moment.score for moment in play(case, world, calibration, method)] for method in methods]

@@ -165,7 +165,10 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
 
 
-def read_rig(path: Path) -> Rig:
+def read_rig(path: Path | None) -> Rig:
+    """Without a file, the paper's rig."""
+    if path is None:
+        return Rig()
     document = Document.read(path)
     return document.validate(Rig, _with_calibration(document.data, path.parent))
 

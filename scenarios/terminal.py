@@ -31,3 +31,21 @@ def capture_lines(line: dict[str, Any]) -> str:
         for face in line["faces"]
     ]
     return "\n".join(faces) or f"{head}: no face"
+
+
+def findings_lines(findings: dict[str, Any]) -> str:
+    lines = [f"- {fault}" for fault in findings["faults"]] or ["Nothing is missing."]
+    for name, value in findings.get("measured", {}).items():
+        measured = "not measured: no face was seen to move" if value is None else f"{value:.4f}"
+        lines.append(
+            f"{name:<16} {measured}"
+            + (f"  (true: {findings['true'][name]:.4f})" if "true" in findings else "")
+        )
+    if "timing" in findings:
+        lines += [
+            "",
+            "# For the rig file",
+            "timing:",
+            *(f"  {key}: {value}" for key, value in findings["timing"].items()),
+        ]
+    return "\n".join(lines)

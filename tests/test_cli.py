@@ -94,7 +94,6 @@ def test_pyrender_is_a_choice_on_validate(opengl, eyeshine, scenario):
         ("run --backend replay", 2, "--recording"),
         ("run --backend replay --recording .", 2, "no recording.json"),
         ("train pupils --out out", 2, "did you mean pupil"),
-        ("run --backend real", 3, "no drivers"),
     ],
 )
 def test_bad_input_gets_one_line_and_its_exit_status(

@@ -35,6 +35,9 @@ class TwinLights:
         self._commanded = dict.fromkeys(LIGHTINGS, False)
         self._spells_s: dict[Lighting, list[tuple[float, float]]] = {lighting: [] for lighting in LIGHTINGS}
 
+    def arm(self) -> None:
+        """The twin's relays are never unplugged."""
+
     def switch(self, lighting: Lighting, on: bool) -> None:
         self._clock.sleep(COMMAND_S)
         relays, now_s = self._relays, self._clock.now_s()
@@ -65,17 +68,22 @@ class TwinNirCamera:
         self._ccd = Ccd(rig.nir, rig.lamps.wavelength_nm, self._camera.shape, world.rng(name, "sensor"))
         self._exposure_s: tuple[float, float] | None = None
 
+    def arm(self) -> None:
+        self._exposure_s = None
+
     def trigger(self, exposure_s: float) -> None:
         start_s = self._clock.now_s() + self._world.rig.nir.skew_s * (self._name == "nir2")
         self._exposure_s = (start_s, start_s + exposure_s)
 
-    def fetch(self) -> Frame | None:
+    def fetch(self, timeout_s: float) -> Frame | None:
         if self._exposure_s is None:
             return None
         (start_s, end_s), self._exposure_s = self._exposure_s, None
-        self._clock.wait_until(end_s + TRANSFER_S)
-        if self._losses.random() < self._world.rig.nir.drop_rate:
+        deadline_s = self._clock.now_s() + timeout_s
+        if self._losses.random() < self._world.rig.nir.drop_rate or end_s + TRANSFER_S > deadline_s:
+            self._clock.wait_until(deadline_s)
             return None
+        self._clock.wait_until(end_s + TRANSFER_S)
         exposure = np.zeros(self._camera.shape, np.float32)
         for lighting in LIGHTINGS:
             if lit_s := self._lights.lit_s(lighting, start_s, end_s):
@@ -95,6 +103,9 @@ class TwinThermalCamera:
             self._spec, world.rig.cameras.thermal.shape, world.rng("thermal", "sensor")
         )
         self._ring: dict[int, np.ndarray] = {}
+
+    def arm(self) -> None:
+        """The twin's shutter closes when the rig's settings say, not when asked."""
 
     def read(self, after_s: float) -> Frame | None:
         spec = self._spec

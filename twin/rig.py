@@ -1,16 +1,16 @@
 """The simulated rig as plain data. The defaults are the paper's rig; docs/twin.md says which are assumed."""
 
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from hardware.calibration import PAPER_CALIBRATION, Calibration
 from hardware.camera import MAX_SIDE_PX, Camera
 from hardware.documents import Settings
 from hardware.geometry import Array, Transform
-from hardware.sequencer import Timing
+from hardware.rig_file import RigFile
 
 PAPER_RESIDUALS_PX = {"nir2": 0.19, "thermal": 0.28}  # Table 2
 
@@ -98,26 +98,20 @@ class CalibrationError(Settings):
     thermal_drift_deg: float = Field(default=0.0, ge=0, le=10)
 
 
-class Rig(Settings):
-    calibration: Calibration = PAPER_CALIBRATION
+class Rig(RigFile):
+    """A rig file with what only the twin reads, so that one file serves both back ends."""
+
     baseline_mm: float | None = Field(default=None, ge=65, le=1000)
     lamps: Lamps = Lamps()
     relays: Relays = Relays()
     nir: NirSensor = NirSensor()
     thermal: ThermalSensor = ThermalSensor()
-    timing: Timing = Timing()
     calibration_error: CalibrationError = CalibrationError()
-
-    @model_validator(mode="after")
-    def _pair_can_be_taken(self) -> Self:
-        if self.timing.lamp_settle_s + 2 * self.timing.exposure_s >= self.timing.max_pair_s:
-            raise ValueError("timing.lamp_settle_s and two exposures do not fit within timing.max_pair_s")
-        return self
 
     @cached_property
     def cameras(self) -> Calibration:
         """The true calibration."""
-        base = self.calibration
+        base = self.calibration or PAPER_CALIBRATION
         spread = (self.baseline_mm or base.baseline_mm) / base.baseline_mm
         imagers = {"nir1": self.nir, "nir2": self.nir, "thermal": self.thermal}
         cameras = {name: _spread(imager.applied_to(base[name]), spread) for name, imager in imagers.items()}
@@ -139,12 +133,8 @@ def _spread(camera: Camera, factor: float) -> Camera:
 
 def _turned(camera: Camera, angle_deg: float, rng: np.random.Generator) -> Camera:
     axis = rng.normal(size=3)
-    moved = (
-        Transform.from_rotvec(axis / np.linalg.norm(axis) * np.radians(angle_deg)) @ camera.camera_from_rig
-    )
-    return camera.changed(
-        rotation_rad=tuple(moved.as_rotvec().tolist()), translation_mm=tuple(moved.translation_mm.tolist())
-    )
+    turn = Transform.from_rotvec(axis / np.linalg.norm(axis) * np.radians(angle_deg))
+    return camera.mounted(turn @ camera.camera_from_rig)
 
 
 def _miscalibrated(camera: Camera, rms_px: float, rng: np.random.Generator) -> Camera:

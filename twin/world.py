@@ -1,6 +1,6 @@
 """A scene made real: its people and room at any moment, and the radiance that reaches each camera."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ from twin.rig import Rig
 from twin.room import build_clutter, build_wall
 from twin.scene import Scene, Stream
 from twin.snapshot import Snapshot
+from twin.surfaces import Part
 from twin.thermal import thermal_radiance
 
 Light = Lighting | Literal["ambient"]
@@ -36,6 +37,7 @@ class World:
         seed: int,
         renderer: RendererName = "raycast",
         stream: Stream = "evaluation",
+        props: Sequence[Part] = (),
     ) -> None:
         self.scene, self.rig, self.seed, self.renderer = scene, rig, seed, renderer
         environment, cameras = scene.environment, rig.cameras
@@ -52,7 +54,7 @@ class World:
         self._positions_mm = place(self.people, cameras, self.rng("placement"))
         farthest_mm = max((subject.distance_mm for subject in scene.subjects), default=_EMPTY_ROOM_DEPTH_MM)
         self.wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"))
-        self.things = build_clutter(
+        self.things = list(props) + build_clutter(
             environment.clutter,
             self.wall,
             cameras.thermal,

@@ -71,6 +71,12 @@ class FusedPipeline:
                 faces.append(self._face(seen, track, capture))
         return Registration(faces)
 
+    def landmark_views(self, capture: Capture) -> list[list[LandmarkView]]:
+        """For each face, its landmarks as each frame shows them; the thermal frame's come first."""
+        return [
+            self._with_nir_landmarks(seen, capture).views for seen in self._thermal_faces(capture.thermal)
+        ]
+
     def _thermal_faces(self, thermal: Frame) -> list[_Sighting]:
         calibration, crops, sightings = self._calibration, propose_faces(thermal.pixels), []
         for least_confidence in (FIRST_LOOK_CONFIDENCE, FACE_CONFIDENCE):

@@ -50,6 +50,7 @@ def replay_command(outcome: Outcome, case: int) -> str:
     words += ["--seed", str(scenario.seed)] * scenario.is_reseeded + ["--renderer", options.renderer] * (
         options.renderer != "raycast"
     )
+    words += ["--calibration", str(options.calibration)] * (options.calibration is not None)
     return shlex.join([*words, "--out", f"out/case-{case}"])
 
 
@@ -73,7 +74,7 @@ def _shown(outcome: Outcome, title: str, score: CaptureScore, subject: int) -> _
     """A case depends on its seed alone, so it is played again here and no run has to keep its frames."""
     case = outcome.scenario.case(score.case)
     world = case.world(outcome.options.renderer)
-    moments = play(case, world, case.believed_calibration(), outcome.options.method)
+    moments = play(case, world, outcome.options.believed_calibration(case), outcome.options.method)
     moment = next(itertools.islice(moments, score.capture, None))
     rows = [_embedded(frame_pictures(moment)), _embedded(face_pictures(world, moment, subject))]
     return _Shown(

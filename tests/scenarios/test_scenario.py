@@ -52,7 +52,7 @@ def test_a_scenario_as_people_type_it(scenario_of):
 
 
 def test_a_rig_file_and_its_calibration_are_found_beside_the_file_that_names_them(scenario_of, tmp_path):
-    usual = scenario_of("{}").case(0).rig.calibration
+    usual = scenario_of("{}").case(0).rig.cameras
     usual.model_copy(update={"thermal": usual.thermal.changed(fx_px=900.0)}).write(
         tmp_path / "rigs/cameras.json"
     )

@@ -1,0 +1,38 @@
+"""The one way to switch a lamp on: within the relays' rate, the duty limit and the longest pulse."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+
+from hardware.devices import LIGHTINGS, Devices
+from hardware.rig_file import Timing
+
+
+class FlashBudget:
+    def __init__(self, devices: Devices, timing: Timing) -> None:
+        self._devices, self._timing, self._next_s = devices, timing, -np.inf
+
+    @property
+    def wait_s(self) -> float:
+        """Until the next flash is allowed."""
+        return max(self._next_s - self._devices.clock.now_s(), 0.0)
+
+    @contextmanager
+    def flash(self) -> Iterator[None]:
+        """A spell in which each relay may close once. However it ends, the lamps go off."""
+        devices = self._devices
+        devices.clock.sleep(self.wait_s)
+        for device in (devices.lights, devices.nir1, devices.nir2):
+            device.arm()
+        start_s = devices.clock.now_s()
+        with ExitStack() as on_the_way_out:
+            on_the_way_out.callback(self._charge, start_s)
+            for lighting in LIGHTINGS:
+                on_the_way_out.callback(devices.lights.switch, lighting, False)
+            yield
+
+    def _charge(self, start_s: float) -> None:
+        timing, lit_s = self._timing, self._devices.clock.now_s() - start_s
+        lit_s = min(lit_s, len(LIGHTINGS) * timing.max_pulse_s)
+        self._next_s = start_s + max(timing.least_flash_interval_s, lit_s / timing.max_duty)

@@ -1,0 +1,85 @@
+"""The lamps, on a Phidget InterfaceKit 8/8/8 that a guard process holds."""
+
+import os
+import select
+import subprocess
+import sys
+from contextlib import suppress
+
+from hardware.devices import Lighting
+from hardware.errors import DeviceError, SpoiltError
+from hardware.real import lamp_guard
+from hardware.real.connection import INSTALL_EXTRA, reopened
+from hardware.rig_file import PhidgetSettings
+
+START_PATIENCE_S = 6.0
+SWITCH_PATIENCE_S = 0.6  # the library gives a USB transfer 0.5 s
+UDEV_RULE = 'SUBSYSTEM=="usb", ATTRS{idVendor}=="06c2", MODE="660", GROUP="plugdev"'
+_REMEDIES = {
+    "ModuleNotFoundError": INSTALL_EXTRA,
+    "OSError": "run apt-get install libusb-1.0-0",
+    "PhidgetException": f"check its cable and serial number, and that udev has the rule {UDEV_RULE}",
+}
+
+
+class PhidgetLights:
+    def __init__(self, settings: PhidgetSettings, max_pulse_s: float, reconnect_s: float) -> None:
+        if settings.serial_number is None:
+            raise DeviceError("Phidget: the rig file does not give devices.phidget.serial_number")
+        self._name, self._reconnect_s = f"Phidget {settings.serial_number}", reconnect_s
+        self._arguments = [settings.serial_number, settings.face_channel, settings.eye_channel, max_pulse_s]
+        self._guard: subprocess.Popen[bytes] | None = None
+        self._start()
+
+    def arm(self) -> None:
+        if self._guard is None or self._guard.poll() is not None:
+            reopened(self._start, self._reconnect_s)
+
+    def switch(self, lighting: Lighting, on: bool) -> None:
+        if self._guard is None or self._guard.stdin is None:
+            raise SpoiltError(f"{self._name}: not connected")
+        with suppress(BrokenPipeError):
+            self._guard.stdin.write(f"{lighting} {'on' if on else 'off'}\n".encode())
+        try:
+            answer = self._answer(SWITCH_PATIENCE_S)
+        except BaseException:  # Ctrl-C: commands and answers are out of step, and closing puts the lamps out
+            self.close()
+            raise
+        if answer == "cut":
+            raise SpoiltError("a lamp was on for longer than max_pulse_s, and was put out")
+        if answer != "ok":
+            with suppress(
+                DeviceError
+            ):  # a guard that was killed has left its lamps on; a new one puts them out
+                self._start()
+            raise SpoiltError(f"{self._name}: {answer}")
+
+    def close(self) -> None:
+        guard, self._guard = self._guard, None
+        if guard is not None:
+            try:
+                guard.communicate(timeout=1.0)
+            except subprocess.TimeoutExpired:
+                guard.kill()
+                guard.communicate()
+
+    def _start(self) -> None:
+        self.close()
+        self._guard = subprocess.Popen(
+            [sys.executable, "-P", lamp_guard.__file__, *map(str, self._arguments)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,  # so that what kills this process's group spares it
+        )
+        if (answer := self._answer(START_PATIENCE_S)) != "ok":
+            self.close()
+            remedy = _REMEDIES.get(answer.split(":")[0])
+            raise DeviceError(f"{self._name}: {answer}; {remedy}" if remedy else f"{self._name}: {answer}")
+
+    def _answer(self, patience_s: float) -> str:
+        assert self._guard is not None and self._guard.stdout is not None
+        if not select.select([self._guard.stdout], [], [], patience_s)[0]:
+            return "its guard process does not answer"
+        return os.read(self._guard.stdout.fileno(), 4096).decode().strip() or "its guard process has ended"

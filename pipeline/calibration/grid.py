@@ -1,0 +1,131 @@
+"""Finds a board among blobs by growing a lattice, which bends with perspective and with the lens."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from hardware.board import Board
+from hardware.geometry import Array
+from pipeline.calibration.circles import Blob, circle_through, dark_blobs, edge_points_px
+
+MAX_MISS = 0.3  # from where a neighbour is expected, as a share of the step to it
+MAX_SIZE_RATIO = 1.7  # between neighbours
+MAX_SEEDS = 120
+_STEPS = (1, -1, 1j, -1j)  # places on the lattice are complex numbers
+# Every way in which a lattice's two short steps may lie against the board's.
+_CHANGES_OF_BASIS = [
+    m
+    for m in np.reshape(list(itertools.product(range(-2, 3), repeat=4)), (-1, 2, 2))
+    if abs(round(np.linalg.det(m))) == 1
+]
+
+
+@dataclass(frozen=True, eq=False)
+class BoardView:
+    centres_px: Array  # of the ellipses, in the board's order
+    edges_px: Array  # (circles, points, 2)
+
+    def reordered(self, order: Array) -> "BoardView":
+        return BoardView(self.centres_px[order], self.edges_px[order])
+
+
+def find_board(image: Array, board: Board) -> BoardView | None:
+    """Of the orders that the board's symmetry allows, the one whose rows run most nearly left to right."""
+    for signed in (image, -image):
+        blobs = dark_blobs(signed)
+        if len(blobs) < len(board.steps):
+            continue
+        centres = np.array([blob.centre_px for blob in blobs])
+        tree = KDTree(centres)
+        for seed in range(min(len(blobs), MAX_SEEDS)):
+            orders = _placements(_grown(seed, blobs, tree, 2 * len(board.steps)), board, centres)
+            if orders:
+                order = max(orders, key=lambda order: centres[order, 0] @ board.points_mm[:, 0])
+                edges = np.array([edge_points_px(signed, blobs[index]) for index in order])
+                return BoardView(
+                    np.array([_centre(blobs[i], own) for i, own in zip(order, edges, strict=True)]), edges
+                )
+    return None
+
+
+def turned_like(view: BoardView, other: BoardView, board: Board) -> BoardView:
+    """Numbers a view as a nearly parallel camera numbered the same board, which may be symmetric."""
+    places, spread = board.points_mm[:, :2] @ (1, 1j), other.centres_px - other.centres_px.mean(0)
+    gaps = [np.abs(places[:, None] * turn - places) for turn in _STEPS]
+    orders = [gap.argmin(1) for gap in gaps if gap.min(1).max() < 1e-6 * board.spacing_mm]
+    return view.reordered(max(orders, key=lambda order: (view.centres_px[order] * spread).sum()))
+
+
+def _centre(blob: Blob, edges_px: Array) -> Array:
+    on_circle = (edges_px - blob.centre_px) @ np.linalg.inv(blob.axes_px).T
+    return blob.centre_px + blob.axes_px @ circle_through(on_circle)[0]
+
+
+def _grown(seed: int, blobs: list[Blob], tree: KDTree, most: int) -> dict[complex, int]:
+    """The blob at each place of the lattice through a seed and its two nearest neighbours."""
+
+    def alike(first: int, second: int) -> bool:
+        return abs(np.log(blobs[first].radius_px / blobs[second].radius_px)) < np.log(MAX_SIZE_RATIO)
+
+    near = [
+        index for index in tree.query(blobs[seed].centre_px, min(16, len(blobs)))[1][1:] if alike(seed, index)
+    ]
+    # The seed's own ellipse says how the board is foreshortened there.
+    offsets = {
+        index: np.linalg.solve(blobs[seed].axes_px, tree.data[index] - tree.data[seed]) @ (1, 1j)
+        for index in near
+    }
+    near = sorted(
+        (index for index in near if abs(offsets[index]) > 1.8), key=lambda index: abs(offsets[index])
+    )
+    across = [index for index in near[1:] if abs(np.sin(np.angle(offsets[index] / offsets[near[0]]))) > 0.8]
+    if not across:
+        return {}
+    lattice, waiting = {0j: seed, 1 + 0j: near[0], 1j: across[0]}, [0j, 1 + 0j, 1j]
+    while waiting and len(lattice) < most:
+        place = waiting.pop(0)
+        for step in _STEPS:
+            stride = None if place + step in lattice else _stride(place, step, lattice, blobs)
+            if stride is not None:
+                miss, index = tree.query(tree.data[lattice[place]] + stride)
+                if (
+                    miss < MAX_MISS * np.linalg.norm(stride)
+                    and alike(lattice[place], index)
+                    and index not in lattice.values()
+                ):
+                    lattice[place + step] = index
+                    waiting.append(place + step)
+    return lattice
+
+
+def _stride(place: complex, step: complex, lattice: dict[complex, int], blobs: list[Blob]) -> Array | None:
+    """A step in pixels, from the same step taken beside or before, scaled as the circles are."""
+    here, strides = blobs[lattice[place]], []
+    for start in (place - step, place + 1j * step, place - 1j * step):
+        if start in lattice and start + step in lattice:
+            first, second = blobs[lattice[start]], blobs[lattice[start + step]]
+            strides.append((second.centre_px - first.centre_px) * here.radius_px / first.radius_px)
+    return np.mean(strides, axis=0) if strides else None
+
+
+def _placements(lattice: dict[complex, int], board: Board, centres_px: Array) -> list[Array]:
+    """The blobs in the board's order, for each way that it fits. None if it fits in two places."""
+    if len(lattice) < len(board.steps):
+        return []
+    x, y = board.steps.T
+    pattern = np.column_stack([(x + y) // 2, (x - y) // 2]) if board.asymmetric else board.steps
+    facing: list[Array] = []
+    mirrored: list[Array] = []
+    for change in _CHANGES_OF_BASIS:
+        offsets = ((pattern - pattern[0]) @ change @ (1, 1j)).tolist()
+        for origin in lattice:
+            if all(origin + offset in lattice for offset in offsets):
+                order = np.array([lattice[origin + offset] for offset in offsets])
+                stretch = np.linalg.lstsq(
+                    board.points_mm[:, :2], centres_px[order] - centres_px[order].mean(0)
+                )[0]
+                (facing if np.linalg.det(stretch) > 0 else mirrored).append(order)
+    orders = facing or mirrored  # a board printed the other way round is as good
+    return orders if len({frozenset(order) for order in orders}) == 1 else []

@@ -1,0 +1,39 @@
+"""How late the thermal video is, from a face that moves: its thermal image trails its stereo position."""
+
+import numpy as np
+
+from hardware.calibration import NIR_CAMERAS, Calibration
+from hardware.capture import Capture
+from hardware.devices import LIGHTINGS
+from pipeline.fused.method import FusedPipeline
+from pipeline.stereo import triangulate
+
+MIN_SPEED_SPREAD_PX_S = 30.0
+
+
+def extra_thermal_delay_s(calibration: Calibration, captures: list[Capture]) -> float | None:
+    """Beyond the delay that the captures' times allow for. None unless a face moved both ways."""
+    speeds, trails = [], []
+    for capture in captures:
+        for views in FusedPipeline(calibration).landmark_views(capture)[:1]:
+            if len(views) < len(capture.frames):
+                continue
+            thermal, *nir = views
+            by_camera = [
+                sorted((view for view in nir if view.camera == name), key=lambda view: view.age_s)
+                for name in NIR_CAMERAS
+            ]
+            before, after = (
+                calibration.thermal.project(
+                    triangulate(calibration, *(own[i].landmarks.points_px for own in by_camera))[0]
+                )
+                for i in range(len(LIGHTINGS))
+            )
+            first_s, second_s = (view.age_s for view in by_camera[0])
+            speeds.append(np.median(after - before, axis=0) / (second_s - first_s))
+            trails.append(np.median(after - thermal.landmarks.points_px, axis=0) - speeds[-1] * second_s)
+    if len(speeds) < 4 or np.std(speeds, axis=0).max() < MIN_SPEED_SPREAD_PX_S:
+        return None
+    # A constant offset is the calibration's, not the clock's.
+    speed, trail = (np.array(values) - np.mean(values, axis=0) for values in (speeds, trails))
+    return float((speed * trail).sum() / (speed * speed).sum())

@@ -1,0 +1,112 @@
+"""What the drivers assume of their libraries, against the libraries themselves."""
+
+import ctypes.util
+import inspect
+import runpy
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from Phidget22.Devices.DigitalOutput import DigitalOutput
+
+import hardware
+from hardware.errors import DeviceError
+from hardware.real import dc1394
+from hardware.real.flea2 import Flea2, bus_seconds
+from hardware.real.phidget import PhidgetLights
+from hardware.real.tamarisk_protocol import Packet, PacketParser
+from hardware.rig_file import DeviceSettings, PhidgetSettings
+from scenarios.scenario import read_rig
+from tests.stand_ins.bench import PHIDGET_PACKAGE
+
+STRUCTURES = {
+    "dc1394camera_id_t": dc1394.CameraId,
+    "dc1394camera_list_t": dc1394.CameraList,
+    "dc1394camera_t": dc1394.Camera,
+    "dc1394video_frame_t": dc1394.VideoFrame,
+}
+
+
+def test_every_offset_size_and_constant_is_the_headers(compile_c, tmp_path):
+    ours = {f"DC1394_{name}": value for name, value in vars(dc1394).items() if type(value) is int}
+    ours["sizeof(dc1394camera_id_t)"] = ctypes.sizeof(dc1394.CameraId)
+    for name, structure in STRUCTURES.items():
+        for field, _ in structure._fields_:
+            ours[f"offsetof({name}, {field})"] = getattr(structure, field).offset
+            ours[f"sizeof((({name} *)0)->{field})"] = getattr(structure, field).size
+    prints = "".join(f'printf("%ld\\n", (long){expression});' for expression in ours)
+    (tmp_path / "probe.c").write_text(
+        f"#include <dc1394/dc1394.h>\n#include <stddef.h>\nint main(void) {{ {prints} }}"
+    )
+    compile_c(tmp_path / "probe.c", tmp_path / "probe")
+    assert dict(zip(ours, map(int, subprocess.check_output(tmp_path / "probe").split()), strict=True)) == ours
+
+
+def test_the_real_libdc1394_has_every_function_and_no_such_camera(needs):
+    needs(ctypes.util.find_library("dc1394"), "libdc1394-25")
+    with pytest.raises(
+        DeviceError, match=r"Flea2 nir1: (no camera has the guid|libdc1394 found no FireWire)"
+    ):
+        Flea2("nir1", DeviceSettings(nir1={"guid": 1}), 0.005)
+
+
+def test_the_phidget_stand_in_has_the_real_signatures(monkeypatch, tmp_path):
+    monkeypatch.setenv("PHIDGET_STAND_IN", str(tmp_path))
+    stand_in = runpy.run_path(str(PHIDGET_PACKAGE / "Phidget22/Devices/DigitalOutput.py"))["DigitalOutput"]
+    methods = [name for name in vars(stand_in) if not name.startswith("_")]
+    assert len(methods) == 7
+    for name in methods:
+        assert inspect.signature(getattr(stand_in, name)) == inspect.signature(getattr(DigitalOutput, name))
+
+
+def test_the_real_phidget_library_without_a_board(needs):
+    needs(ctypes.util.find_library("usb-1.0"), "libusb-1.0-0")
+    with pytest.raises(DeviceError, match=r"Phidget 1: PhidgetException: .*udev"):
+        PhidgetLights(PhidgetSettings(serial_number=1), 0.1, 0)
+
+
+def test_the_example_rig_file_is_valid_and_states_the_default_timing():
+    rig = read_rig(Path(hardware.__file__).parent / "rig.example.yaml")
+    assert (rig.devices.nir2.guid, rig.timing) == (0x00B09D0100000002, read_rig(None).timing)
+
+
+def test_bus_time():
+    assert bus_seconds(127 << 25 | 4000 << 12 | 1536) == pytest.approx(127.5 + 0.5 / 8000)
+
+
+def test_packets_are_as_in_the_makers_examples():
+    assert Packet(0x2A, b"\x00\x01").as_bytes() == bytes.fromhex("01 2A 02 00 01 D2")
+    assert Packet(0x07).as_bytes() == bytes.fromhex("01 07 00 F8")
+
+
+packets = st.builds(Packet, st.integers(0, 255), st.binary(max_size=252))
+
+
+def parsed(stream, piece):
+    parser = PacketParser()
+    return [
+        p for at in range(0, len(stream), piece) for p in parser.feed(stream[at : at + piece])
+    ] + parser.flush()
+
+
+@given(st.lists(packets, max_size=5), st.integers(1, 40), st.binary(max_size=9))
+def test_packets_survive_any_split_and_noise_between_them(sent, piece, noise):
+    assert parsed(b"".join(noise.replace(b"\x01", b"") + packet.as_bytes() for packet in sent), piece) == sent
+
+
+@given(st.integers(7, 255))
+def test_a_false_start_does_not_swallow_the_reply(length):
+    ack = Packet(0x02, b"\x00\x27")
+    assert parsed(bytes([1, 0x10, length]) + ack.as_bytes(), 3) == [ack]
+
+
+@given(
+    st.lists(st.sampled_from([0, 1, 2, 253, 254, 255]) | st.integers(0, 255), max_size=900),
+    st.integers(1, 300),
+)
+def test_any_bytes_give_only_packets_that_were_there(values, piece):
+    stream = bytes(values)
+    assert all(packet.as_bytes() in stream for packet in parsed(stream, piece))
+    assert parsed(stream + bytes(256) + Packet(0x07).as_bytes(), piece)[-1] == Packet(0x07)

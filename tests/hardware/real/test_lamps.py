@@ -1,0 +1,65 @@
+"""The board keeps its outputs on when the program dies, so each way of dying is tried."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from hardware.errors import SpoiltError
+from hardware.real.phidget import PhidgetLights
+
+PROGRAM = """
+import sys
+from hardware.real.phidget import PhidgetLights
+from hardware.rig_file import PhidgetSettings
+lights = PhidgetLights(PhidgetSettings(serial_number=123456, face_channel=2, eye_channel=5), float(sys.argv[1]), 0)
+lights.switch("eye", True)
+print(flush=True)
+exec(input())
+"""
+
+
+@pytest.mark.parametrize(
+    "end",
+    ["pass", "1 / 0", "import os; os.abort()", signal.SIGINT, signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP],
+    ids=["exit", "exception", "crash", "ctrl-c", "sigterm", "sigkill", "hang"],
+)
+def test_lamps_go_off_however_the_program_ends(bench, end):
+    max_pulse_s = "1" if end == signal.SIGSTOP else "60"  # only a hang is left to the timer
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [sys.executable, "-c", PROGRAM, max_pulse_s], **pipes, start_new_session=True, cwd=bench.folder
+    ) as program:
+        program.stdout.readline()
+        assert bench.lit == ("eye",)
+        if isinstance(end, str):
+            program.communicate(end.encode())
+        else:
+            os.killpg(program.pid, end)
+        is_dark = bench.goes_dark_within(10)
+        program.kill()
+    assert is_dark
+
+
+@pytest.mark.parametrize("end", [signal.SIGTERM, signal.SIGKILL])
+def test_lamps_go_off_when_the_guard_itself_is_killed(bench, end):
+    lights = PhidgetLights(bench.rig.devices.phidget, 60, 1)
+    lights.switch("face", True)
+    lights._guard.send_signal(end)
+    lights._guard.wait()
+    assert bench.lit == (("face",) if end == signal.SIGKILL else ())
+    with pytest.raises(SpoiltError):
+        lights.switch("eye", True)
+    assert bench.lit == ()
+    lights.close()
+
+
+def test_a_pulse_that_ran_too_long_is_cut_and_spoils_its_capture(bench):
+    lights = PhidgetLights(bench.rig.devices.phidget, 0.05, 1)
+    lights.switch("face", True)
+    assert bench.goes_dark_within(5)
+    with pytest.raises(SpoiltError, match="max_pulse_s"):
+        lights.switch("face", False)
+    lights.close()

@@ -1,0 +1,95 @@
+"""A whole rig of stand-ins, and the rig file that names them."""
+
+import ctypes
+import json
+import time
+from pathlib import Path
+
+import numpy as np
+
+from hardware.rig_file import RigFile
+from tests.stand_ins.tamarisk import TamariskStandIn
+
+PHIDGET_PACKAGE = Path(__file__).parent / "phidget"
+CHANNELS = {"face": 2, "eye": 5}
+GRADIENT = np.tile(np.linspace(0, 1, 640), (480, 1))
+LEVELS = {(): 0, ("face",): 200, ("eye",): 150, ("face", "eye"): 255}
+PICTURES = {lit: (level * GRADIENT).astype(np.uint8) for lit, level in LEVELS.items()}
+
+
+class Bench:
+    def __init__(self, folder, library_path, thermal_shape=(48, 64), rate_hz=250):
+        self.folder, self.library = folder, ctypes.CDLL(str(library_path))
+        self.thermal = TamariskStandIn(folder / "tty", thermal_shape, rate_hz, shutter_s=0.03)
+        self.nir_scene = lambda camera, lit: PICTURES[lit]
+        self.unlit_exposures, self.exposures = 0, 0
+        self._expose = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_double, ctypes.c_void_p)(self._fill)
+        ctypes.c_void_p.in_dll(self.library, "expose").value = ctypes.cast(
+            self._expose, ctypes.c_void_p
+        ).value
+        for name in ("unplugged", "lose", "delay", "shutter_is_stuck"):
+            self.flea2(name)[:] = 0, 0
+        (folder / "video").touch()
+        thermal = {"port": str(folder / "tty"), "v4l2": str(folder / "video"), "rate_hz": rate_hz}
+        thermal |= {"height_px": thermal_shape[0], "width_px": thermal_shape[1], "shutter_duration_s": 0.06}
+        self.settings = {
+            "devices": {
+                "nir1": {"guid": "0x00B09D0100000001"},
+                "nir2": {"guid": "00b09d0100000002"},
+                "thermal": thermal,
+                "phidget": {
+                    "serial_number": 123456,
+                    "face_channel": CHANNELS["face"],
+                    "eye_channel": CHANNELS["eye"],
+                },
+                "libdc1394": str(library_path),
+                "reconnect_s": 5,
+            },
+            # Tolerant of a busy test machine, whose pauses look like skew.
+            "timing": {
+                "relay_kind": "solid_state",
+                "switches_per_min": 6000,
+                "max_duty": 1,
+                "max_skew_s": 0.03,
+            }
+            | {"lamp_settle_s": 0.002, "exposure_s": 0.001, "thermal_delay_s": 0},
+        }
+
+    @property
+    def rig(self):
+        return RigFile.model_validate(self.settings)
+
+    def rig_path(self, **more):
+        (self.folder / "rig.json").write_text(json.dumps(self.settings | more))
+        return self.folder / "rig.json"
+
+    def flea2(self, name):
+        return (ctypes.c_int * 2).in_dll(self.library, name)
+
+    def count(self, name):
+        return ctypes.c_int.in_dll(self.library, name).value
+
+    @property
+    def lit(self):
+        return tuple(
+            name for name, channel in CHANNELS.items() if (self.folder / f"output{channel}").exists()
+        )
+
+    def goes_dark_within(self, seconds):
+        deadline_s = time.monotonic() + seconds
+        while self.lit and time.monotonic() < deadline_s:
+            time.sleep(0.005)
+        return not self.lit
+
+    def switchings(self):
+        """(time, channel, state) for every command that the board was given."""
+        return np.loadtxt(self.folder / "log", ndmin=2)
+
+    def _fill(self, camera, exposure_s, pixels):
+        lit = () if self.unlit_exposures else self.lit
+        self.unlit_exposures, self.exposures = max(self.unlit_exposures - 1, 0), self.exposures + 1
+        picture = self.nir_scene(camera, lit)
+        ctypes.memmove(pixels, picture.ctypes.data, picture.nbytes)
+        ctypes.memmove(
+            pixels + picture.nbytes - 1, bytes([self.exposures % 256]), 1
+        )  # numbers it, in a corner
