@@ -9,7 +9,8 @@ from twin.person import Person
 _CANDIDATES = 300
 _ARRANGEMENTS = 30
 _MARGIN_PX = 4.0
-_FACE_OUTLINE = ("forehead", "chin", "nose_tip", "right_zygoma", "left_zygoma")
+_SIDES = [f"{side}_{part}" for side in ("right", "left") for part in ("zygoma", "brow_outer", "cheekbone")]
+_FACE_OUTLINE = ("forehead", "chin", "nose_tip", *_SIDES)
 # Boxes round a head and a body, from the middle of the skull: half width, top and bottom in mm.
 _SILHOUETTE_MM = ((105, -150, 150), (270, 130, 2000))
 _SKULL_MM = (0, 15, 70)

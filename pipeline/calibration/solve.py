@@ -130,7 +130,7 @@ class _Bundle:
         stated_mm, found_mm = self._board.diameter_mm, 2 * float(np.median(radii))
         if stated_mm and abs(found_mm / stated_mm - 1) > DIAMETER_TOLERANCE:
             raise InputError(
-                f"at the spacing given, the circles are {found_mm:.3g} mm across, not {stated_mm:g}; one of the two is wrong"
+                f"at the spacing given, the circles are {found_mm:.3g} mm across, not {stated_mm:g}"
             )
         return camera.project(rig_from_board.apply(np.pad(centres, ((0, 0), (0, 1)))))
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from hardware.calibration import Calibration
+from hardware.camera import Camera
 from hardware.face import EYES, PUPIL_REACH_MM
 from hardware.geometry import Array, Transform
 from pipeline.fused.landmarks import Band, Landmarks
@@ -59,9 +60,9 @@ class Fit:
     pupil_misfits: tuple[float, ...] = ()
 
     @classmethod
-    def from_landmarks(cls, calibration: Calibration, thermal: Landmarks) -> "Fit | None":
+    def from_landmarks(cls, camera: Camera, thermal: Landmarks) -> "Fit | None":
         """The mean head's pose by PnP, as a start."""
-        head, camera = reference_head(), calibration.thermal
+        head = reference_head()
         plane = camera.undistort(thermal.points_px)
         if not np.isfinite(plane).all() or plane.std(0).min() < 1e-3:
             return None

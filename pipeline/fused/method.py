@@ -16,12 +16,12 @@ from pipeline.fused.detector import propose_faces
 from pipeline.fused.fit import GAZE, SHAPE, Fit, LandmarkView, PupilView, fit_head
 from pipeline.fused.landmarks import CROP_MM_PER_PX, crop_round, find_landmarks
 from pipeline.fused.surface import fitted_surface_mm
-from pipeline.fused.tracking import SAME_FACE_MM, Track, Tracker, gap_mm
+from pipeline.fused.thermal_faces import FACE_CONFIDENCE, thermal_faces
+from pipeline.fused.tracking import Track, Tracker
 from pipeline.fused.verdict import reasons_for_doubt, uncertainty_deg
 from pipeline.reference import reference_head
 from pipeline.results import Face, Registration
 
-FIRST_LOOK_CONFIDENCE, FACE_CONFIDENCE = 0.1, 0.5
 # A thermal face this clear stands even if the NIR frames show none.
 SURE_CONFIDENCE, SURE_SPREAD_PX = (
     0.99,
@@ -78,25 +78,8 @@ class FusedPipeline:
         ]
 
     def _thermal_faces(self, thermal: Frame) -> list[_Sighting]:
-        calibration, crops, sightings = self._calibration, propose_faces(thermal.pixels), []
-        for least_confidence in (FIRST_LOOK_CONFIDENCE, FACE_CONFIDENCE):
-            found = find_landmarks("thermal", [thermal.pixels] * len(crops), crops)
-            starts = [
-                (Fit.from_landmarks(calibration, marks), marks)
-                for marks in found
-                if marks.confidence > least_confidence
-            ]
-            sightings = [
-                _Sighting(start, [LandmarkView("thermal", 0.0, marks)], [])
-                for start, marks in starts
-                if start
-            ]
-            crops = [crop_round(calibration.thermal, seen.fit.pose()) for seen in sightings]
-        distinct: list[_Sighting] = []
-        for seen in sorted(sightings, key=lambda seen: seen.views[0].landmarks.spreads_px.mean()):
-            if all(gap_mm(seen.centre_mm, other.centre_mm) > SAME_FACE_MM for other in distinct):
-                distinct.append(seen)
-        return distinct
+        faces = thermal_faces(self._calibration.thermal, thermal.pixels, propose_faces(thermal.pixels))
+        return [_Sighting(start, [LandmarkView("thermal", 0.0, marks)], []) for start, marks in faces]
 
     def _with_nir_landmarks(self, seen: _Sighting, capture: Capture) -> _Sighting:
         calibration, fit, thermal = self._calibration, seen.fit, seen.views[0]

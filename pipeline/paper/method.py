@@ -11,11 +11,12 @@ from pipeline.frontal import with_soft_symmetry
 from pipeline.paper.eyes import EyePair, pair_eyes
 from pipeline.paper.face_box import expected_box, tighten
 from pipeline.paper.landmarks import find_lower_face
-from pipeline.paper.pose import pose_from_five_points, pose_from_two_eyes
+from pipeline.paper.pose import likely_error_deg, pose_from_five_points, pose_from_two_eyes
 from pipeline.paper.pupils import Spot, find_pupils
 from pipeline.results import Face, Registration
 from pipeline.wake import shows_warm_or_moving_target
 
+MAX_LIKELY_ERROR_DEG = 8.0
 MIN_WARMTH = 0.6  # of the way from the frame's cold end to the warm end of the face's surroundings
 
 
@@ -44,7 +45,12 @@ class PaperPipeline:
             return None
         points_px = np.vstack([eyes_px, find_lower_face(thermal, box)]) if box else eyes_px
         pose = pose_from_five_points(camera, points_px, pair.eyes_mm) if box else None
-        reasons = () if pose else ("landmarks_disagree" if box else "no_thermal_face", "two_eye_pose")
+        if pose is None:
+            reasons: tuple[str, ...] = ("landmarks_disagree" if box else "no_thermal_face", "two_eye_pose")
+        else:
+            reasons = ("unusual_face",) * (
+                likely_error_deg(camera, pose, points_px, pair.eyes_mm) > MAX_LIKELY_ERROR_DEG
+            )
         pose = pose or pose_from_two_eyes(camera, pair.eyes_mm)
         landmarks_px = dict(zip(FIVE_POINTS if box else EYES, points_px, strict=True))
         return Face(

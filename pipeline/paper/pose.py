@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from scipy.linalg import block_diag, null_space
 
 from hardware.camera import Camera
 from hardware.face import EYES, FIVE_POINTS
@@ -12,6 +13,7 @@ from pipeline.reference import reference_head
 MAX_MISFIT_MM = 7.0
 MAX_RANGE_RATIO = 1.25
 MAX_EYE_LINE_DEG = 14.0
+GAZE_SD_MM, LANDMARK_SD_MM = 2.0, 1.3
 
 
 def pose_from_five_points(camera: Camera, points_px: Array, eyes_mm: Array) -> Transform | None:
@@ -36,6 +38,31 @@ def pose_from_five_points(camera: Camera, points_px: Array, eyes_mm: Array) -> T
         if agrees and turn[:, 0] @ eye_line > np.cos(np.radians(MAX_EYE_LINE_DEG)) and misfit_mm < best[0]:
             best = (misfit_mm, _at_the_eyes(turn, eyes_mm))
     return best[1]
+
+
+def likely_error_deg(camera: Camera, rig_from_head: Transform, points_px: Array, eyes_mm: Array) -> float:
+    """How far the pose is from the likeliest one once faces may differ from the mean, as Eq. 6 assumes none do."""
+    head, model = reference_head(), reference_head().points_mm(FIVE_POINTS)
+    head_from_rig = rig_from_head.inverse()
+    rays = camera.rays(points_px) @ rig_from_head.rotation
+    # Stereo measured the eyes in all three directions; the other points are known only across their rays.
+    measured = block_diag(np.eye(6), *(null_space(ray[None]).T for ray in rays[2:]))
+    offsets = (
+        np.vstack([head_from_rig.apply(eyes_mm), np.tile(head_from_rig.apply(camera.centre_mm), (3, 1))])
+        - model
+    )
+    gaze = GAZE_SD_MM * np.vstack([np.eye(3), np.eye(3), np.zeros((9, 3))])[:, :2]
+    modes = np.hstack([head.modes_mm[[head.names.index(name) for name in FIVE_POINTS]].reshape(15, -1), gaze])
+    covariance = measured @ (modes @ modes.T + LANDMARK_SD_MM**2 * np.eye(15)) @ measured.T
+    motions = measured @ np.column_stack(
+        [*(np.cross(axis, model).ravel() for axis in np.eye(3)), np.tile(np.eye(3), (5, 1))]
+    )
+    weighted = np.linalg.solve(covariance, motions).T
+    return float(
+        np.degrees(
+            np.linalg.norm(np.linalg.solve(weighted @ motions, weighted @ measured @ offsets.ravel())[:3])
+        )
+    )
 
 
 def pose_from_two_eyes(camera: Camera, eyes_mm: Array) -> Transform:

@@ -12,7 +12,7 @@ from pipeline.networks import run_network
 
 GAIN_SIGMA_PX = 9.0
 SPOT_SIGMA_PX = 0.9
-MIN_CONTRAST = 0.085  # the global threshold
+MIN_CONTRAST = 0.055  # the global threshold
 DARK_LEVEL = 0.025  # of full scale; keeps the noise of dark regions from counting as contrast
 MAX_SPOT_PX, MAX_ELONGATION = 22, 3.5
 MAX_SPOTS = 80

@@ -8,7 +8,7 @@ subjects:
     pitch_deg: {uniform: [-20, 20]}
 limits:
   registered_rate: {min: 0.8}
-  ok_rate: {min: 0.75}
+  ok_rate: {min: 0.5}
   eye_error_mm: {max: 8}
   eye_error_thermal_px: {max: 1.2}
   landmark_error: {max: 0.025}

@@ -37,7 +37,7 @@ def seen(angles_deg, spin_deg_s=0.0):
 
 
 def fitted(views):
-    return fit_head(RIG, Fit.from_landmarks(RIG, views[0].landmarks), views, [])
+    return fit_head(RIG, Fit.from_landmarks(RIG.thermal, views[0].landmarks), views, [])
 
 
 @settings(max_examples=15)
