@@ -1,5 +1,6 @@
 """The `eyeshine` command. Each command imports what it needs, so that `--help` answers at once."""
 
+import io
 import json
 import signal
 import sys
@@ -138,6 +139,28 @@ def run(
     with closing(lines):
         for line in islice(lines, captures):
             typer.echo(json.dumps(line) if as_json else capture_lines(line))
+
+
+@app.command()
+def detect(
+    images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
+    band: Annotated[Literal["thermal"], typer.Option(case_sensitive=False)],
+    black_hot: Annotated[bool, typer.Option("--black-hot", help="Warm is dark in these images.")] = False,
+    out: Annotated[Path | None, typer.Option(help="Draw the faces, in this new folder.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Find faces and their landmarks in single images from any camera."""
+    from scenarios.detecting import detect_in_files
+    from scenarios.terminal import image_lines
+
+    status = 0
+    for line in detect_in_files(images, black_hot, out):
+        if "error" in line:
+            status = BAD_INPUT
+            _say(f"error: {line['error']}")
+        if as_json or "error" not in line:
+            typer.echo(json.dumps(line) if as_json else image_lines(line))
+    raise typer.Exit(status)
 
 
 @app.command()
@@ -300,6 +323,8 @@ def _jobs(asked: int | None) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that devices are closed
     try:
         app()

@@ -43,6 +43,8 @@ class Settings(BaseModel):
             raise ValueError(f"{str(value).lower()} is not a valid value here")
         if isinstance(value, str) and value.strip().lower() in accepted:  # one of a Literal's words
             return value.strip().lower()
+        if isinstance(value, str) and value.isdecimal() and len(value) < 9 and int(value) in accepted:
+            return int(value)
         return value
 
 
@@ -65,7 +67,9 @@ class Document:
             return cls(str(path), _yaml().load(content), _yaml().compose(content))
         except MarkedYAMLError as error:
             line = error.problem_mark.line + 1
-            raise InputError(f"{path}, line {line}: {error.context or ''} {error.problem}") from error
+            cause = " ".join(filter(None, (error.context, error.problem)))
+            text = b"".join(content.splitlines()[line - 1 : line]).decode(errors="replace")
+            raise InputError(f"{path}, line {line}: {cause}, in {text!r:.80}") from error
         except (YAMLError, ValueError, TypeError) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"{path}: not YAML or JSON text in UTF-8 or UTF-16: {cause}") from error

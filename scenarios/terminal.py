@@ -49,3 +49,9 @@ def findings_lines(findings: dict[str, Any]) -> str:
             *(f"  {key}: {value}" for key, value in findings["timing"].items()),
         ]
     return "\n".join(lines)
+
+
+def image_lines(line: dict[str, Any]) -> str:
+    boxes = [(*face["box_px"], face["confidence"]) for face in line["faces"]]
+    faces = ["face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(*box) for box in boxes]
+    return "\n".join(f"{line['image']}: {face}" for face in faces or ["no face"])

@@ -10,6 +10,7 @@ from rich.progress import Progress, TaskID
 
 from hardware.documents import unknown_key
 from hardware.errors import InputError
+from pipeline.paper.landmarks import EYE_ASSISTED, THERMAL_ONLY
 from scenarios.training_data import FACES, ROOMS, SPOTS, TrainingSet
 from twin import training_sets
 from twin.training_sets import Example
@@ -19,6 +20,7 @@ MODELS = (
     "eye_look",
     "thermal_cascade",
     "landmark_cascade",
+    "five_point_cascade",
     "detector",
     "landmarks_thermal",
     "landmarks_nir",
@@ -36,7 +38,7 @@ def train_models(
         raise InputError("training needs torch and onnx: run pip install '.[train]' in Eyeshine's folder")
     import torch
 
-    from pipeline.training import detector, landmarks, loop, paper, pupil, reference
+    from pipeline.training import detector, landmarks, loop, paper, pupil, reference, verifier
 
     @cache
     def data(training_set: TrainingSet) -> Example:
@@ -47,12 +49,19 @@ def train_models(
     face_mm = training_sets.FACE_WINDOW_MM / training_sets.FACE_WINDOW_PX
     eye_mm = training_sets.EYE_WINDOW_MM / training_sets.EYE_WINDOW_PX
     surface_mm = training_sets.reference_surface_mm()
+
+    def boxes() -> paper.Boxes:
+        return paper.Boxes(data(FACES), names, face_mm)
+
     fits: dict[str, Callable[[], None]] = {
         "reference_head": lambda: reference.fit_reference(job, data(FACES)["shape_mm"], names, surface_mm),
         "eye_look": lambda: paper.fit_eye_look(job, data(SPOTS)),
-        "thermal_cascade": lambda: paper.fit_face_detector(job, paper.Boxes(data(FACES), names, face_mm)),
-        "landmark_cascade": lambda: paper.fit_landmark_cascade(job, paper.Boxes(data(FACES), names, face_mm)),
-        "detector": lambda: detector.fit_detector(job, data(ROOMS)),
+        "thermal_cascade": lambda: paper.fit_face_detector(job, boxes()),
+        "landmark_cascade": lambda: paper.fit_landmark_cascade(job, boxes(), EYE_ASSISTED),
+        "five_point_cascade": lambda: paper.fit_landmark_cascade(job, boxes(), THERMAL_ONLY),
+        "detector": lambda: verifier.fit_verifier(
+            job, detector.fit_detector(job, data(ROOMS)), data(ROOMS), data(FACES), face_mm
+        ),
         "landmarks_thermal": lambda: landmarks.fit_landmarks(job, "thermal", data(FACES), names, face_mm),
         "landmarks_nir": lambda: landmarks.fit_landmarks(job, "nir", data(FACES), names, face_mm),
         "pupil": lambda: pupil.fit_pupil(job, data(FACES), eye_mm),

@@ -56,7 +56,7 @@ def _face(world: World) -> Example:
 
 
 def _room(world: World) -> Example:
-    return {key: value[None] for key, value in training_sets.room_example(world).items()}
+    return {key: value[None] for key, value in training_sets.room_example(world, world.seed % 2 == 0).items()}
 
 
 def _spots(world: World) -> Example:
@@ -79,4 +79,4 @@ def _spots(world: World) -> Example:
 
 SPOTS = TrainingSet("spots", "spots.yaml", 1_200, _spots)
 FACES = TrainingSet("faces", "faces.yaml", 20_000, _face)
-ROOMS = TrainingSet("rooms", "rooms.yaml", 4_000, _room)
+ROOMS = TrainingSet("rooms", "rooms.yaml", 4_500, _room)

@@ -1,6 +1,6 @@
 """The wall behind the subjects, and warm and shiny things in front of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from hardware.camera import Camera
 from hardware.geometry import Array, Transform
 from twin import noise, shapes
-from twin.surfaces import Material, Part
+from twin.surfaces import Material, Part, Samples
+from twin.template import template
 
 _WALL_PX = 256
 _WALL_SPAN = 1.2  # the wall's pattern repeats over this many times its distance
@@ -49,6 +50,24 @@ def build_wall(farthest_subject_mm: float, air_c: float, rng: np.random.Generato
     albedo *= 1 + 0.02 * noise.patch(rng, _WALL_PX, 3, 3)
     temperature = cv2.GaussianBlur(temperature, (0, 0), 0.7) + 0.06 * noise.patch(rng, _WALL_PX, 7, 7)
     return Wall(farthest_subject_mm + rng.uniform(500, 1800), albedo, temperature)
+
+
+def with_heat_patterns(wall: Wall, clutter: int, air_c: float, rng: np.random.Generator) -> Wall:
+    """In half of cluttered rooms, pipes, windows and sunlit ground lie behind, some warmer than a face."""
+    if not clutter or rng.random() < 0.5:
+        return wall
+    temperature = wall.temperature_map_c.copy()
+    if rng.random() < 0.3:
+        temperature[rng.integers(90, 170) :] += rng.uniform(4, 20)
+    for _ in range(rng.integers(1, 8 * clutter)):
+        centre, value_c = rng.integers(30, _WALL_PX - 30, 2).tolist(), air_c + rng.gamma(2, 3) - 4
+        half_sizes = np.ceil(rng.lognormal(1.6, 0.9, 2)).astype(int).tolist()
+        if rng.random() < 0.5:
+            cv2.ellipse(temperature, centre, half_sizes, rng.uniform(0, 180), 0, 360, value_c, -1)
+        else:
+            cv2.rectangle(temperature, [*centre, 2 * half_sizes[0], 2 * half_sizes[1]], value_c, -1)
+    temperature += rng.uniform(0, 0.7) * noise.patch(rng, _WALL_PX, 1.2, 1.2)
+    return replace(wall, temperature_map_c=cv2.GaussianBlur(temperature, (0, 0), 0.6))
 
 
 def build_clutter(
@@ -133,4 +152,42 @@ def _carton(air_c: float, rng: np.random.Generator) -> _Thing:
     return shapes.box((width, height, depth)), Material(rng.uniform(0.1, 0.8), air_c + rng.normal(0, 1.5))
 
 
-_KINDS = (_mug, _radiator, _screen, _warm_globe, _chrome, _reflectors, _carton)
+def _bulb(air_c: float, rng: np.random.Generator) -> _Thing:
+    radius = rng.uniform(15, 40)
+    return shapes.ellipsoid((radius, radius * rng.choice([1.2, 8]), radius)), Material(
+        0.6, rng.uniform(45, 130)
+    )
+
+
+def _hand(air_c: float, rng: np.random.Generator) -> _Thing:
+    """Someone's bare hand and forearm, reaching into view."""
+    vertices, triangles = template().hand
+    turned = Transform.from_angles(rng.uniform(-1, 1, 3) * (90, 60, 180)).apply(vertices - (0, 100, 0))
+    return (turned, triangles), Material(0.5, rng.uniform(29, 35), 0.03, grain_mm=(12, 18), grain_k=0.6)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Spotted(Material):
+    pitch_mm: float
+    radius_mm: float
+    spots_c: float
+
+    def temperature(self, samples: Samples) -> Array:
+        gaps_mm = np.linalg.norm(samples.attributes[:, :2] % self.pitch_mm - self.pitch_mm / 2, axis=1)
+        return np.where(gaps_mm < self.radius_mm, self.spots_c, super().temperature(samples))
+
+
+def _perforated(air_c: float, rng: np.random.Generator) -> _Thing:
+    """A hob or a heater's grille: cool discs on a warm ground are what spectacles look like."""
+    pitch_mm, (plate_c, spots_c) = (
+        rng.uniform(30, 110),
+        (rng.uniform(30, 45), air_c + rng.uniform(0, 6))[:: rng.choice([1, 1, -1])],
+    )
+    radius_mm = pitch_mm * rng.uniform(0.2, 0.4)
+    material = _Spotted(
+        0.6, plate_c, grain_mm=(90, 90), grain_k=1.0, pitch_mm=pitch_mm, radius_mm=radius_mm, spots_c=spots_c
+    )
+    return shapes.box((rng.uniform(70, 250), rng.uniform(70, 200), 8)), material
+
+
+_KINDS = (_mug, _radiator, _screen, _warm_globe, _chrome, _reflectors, _carton, _bulb, _hand, _perforated)

@@ -69,6 +69,16 @@ class Bolometer:
         )
 
 
+def with_automatic_gain(counts: Array, rng: np.random.Generator) -> Array:
+    """The 8-bit picture of a camera that sets its own contrast. What is small and warm burns out."""
+    low, high = np.percentile(counts, [rng.uniform(0, 5), 100 - rng.choice([0.05, 0.5, 2, 5])])
+    linear = np.clip((counts - low) / max(high - low, 2 * COUNTS_PER_K), 0, 1)
+    levels = np.rint(255 * linear).astype(np.uint8)
+    crowding = np.minimum(np.bincount(levels.ravel(), minlength=256), rng.uniform(0.005, 0.05) * levels.size)
+    equalised = (np.cumsum(crowding) / crowding.sum())[levels]  # with a plateau, as such cameras do it
+    return np.rint(255 * (linear + rng.choice([0, rng.random(), 1]) * (equalised - linear))).astype(np.uint8)
+
+
 def _normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     return rng.standard_normal(shape, np.float32)
 

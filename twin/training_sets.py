@@ -10,7 +10,8 @@ from hardware.face import EYES, FACE_CENTRE_MM, FRONTAL_CAMERA
 from hardware.geometry import Array
 from twin.nir import nir_radiance
 from twin.renderers import RayCaster
-from twin.sensors import Bolometer, Ccd
+from twin.scene import MAX_SUBJECTS
+from twin.sensors import Bolometer, Ccd, with_automatic_gain
 from twin.snapshot import pixel_rays
 from twin.template import template
 from twin.thermal import band_radiance, thermal_radiance
@@ -58,16 +59,25 @@ def face_example(world: World) -> Example:
     return example
 
 
-def room_example(world: World) -> Example:
-    """The whole thermal view at a quarter of its size, with each face's centre and pixels per millimetre."""
+def room_example(world: World, automatic_gain: bool) -> Example:
+    """The whole thermal view at a quarter of its size.
+
+    For each face: its centre, its pixels per millimetre, and its height from forehead to chin in pixels.
+    """
     full = world.rig.cameras.thermal
     camera = full.window(0, 0, int(full.width_px * ROOM_ZOOM), int(full.height_px * ROOM_ZOOM), ROOM_ZOOM)
-    snapshot, faces = world.at(0.0), np.full((4, 3), np.nan)
+    snapshot, faces = world.at(0.0), np.full((MAX_SUBJECTS, 4), np.nan)
     for index, posed in enumerate(snapshot.people):
         if visible_landmarks(world, snapshot, posed, "thermal").mean() > 0.1:
             centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
-            faces[index] = (*camera.project(centre_mm), 1 / _footprint_mm(camera, centre_mm))
-    return {"thermal": _thermal(world, camera), "faces": faces}
+            scale = 1 / _footprint_mm(camera, centre_mm)
+            height_mm = np.linalg.norm(posed.landmarks_mm["chin"] - posed.landmarks_mm["forehead"])
+            faces[index] = (*camera.project(centre_mm), scale, scale * height_mm)
+    counts = _thermal(world, camera)
+    picture = (
+        with_automatic_gain(counts, world.rng("gain")).astype(np.uint16) * 8 if automatic_gain else counts
+    )
+    return {"thermal": picture, "faces": faces}
 
 
 def flash_pair_example(world: World) -> Example:

@@ -16,7 +16,7 @@ from twin.person import Person, Posed
 from twin.placement import place
 from twin.renderers import RendererName
 from twin.rig import Rig
-from twin.room import build_clutter, build_wall
+from twin.room import build_clutter, build_wall, with_heat_patterns
 from twin.scene import Scene, Stream
 from twin.snapshot import Snapshot
 from twin.surfaces import Part
@@ -53,7 +53,8 @@ class World:
         ]
         self._positions_mm = place(self.people, cameras, self.rng("placement"))
         farthest_mm = max((subject.distance_mm for subject in scene.subjects), default=_EMPTY_ROOM_DEPTH_MM)
-        self.wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"))
+        wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"))
+        self.wall = with_heat_patterns(wall, environment.clutter, environment.air_c, self.rng("wall", "heat"))
         self.things = list(props) + build_clutter(
             environment.clutter,
             self.wall,

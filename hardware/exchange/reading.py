@@ -117,7 +117,7 @@ def _opencv_or_ros(document: Document, keys: list[str]) -> list[StoredCamera]:
         )
         is_fisheye = str(data.get("fisheye_model", 0)).lower() in ("1", "true")
         model = str(data.get("distortion_model", "fisheye" if is_fisheye else "opencv")).lower()
-        name = str(data.get(f"camera_name{number}", f"camera{number}"))
+        name = str(data.get(f"camera_name{number}") or f"camera{number}")
         camera = StoredCamera(
             name, _size(document, number), (fx, fy, cx, cy, skew), model, tuple(coefficients.tolist())
         )

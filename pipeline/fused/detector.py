@@ -1,4 +1,7 @@
-"""Where in a thermal frame faces may be. The landmark network has the last word on each."""
+"""Faces in a thermal frame: a heat map proposes them, and a second network looks at each more closely."""
+
+from collections.abc import Callable
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,21 +15,45 @@ from pipeline.networks import run_network
 INPUT_SHAPE, STRIDE_PX = (128, 160), 4
 TYPICAL_PX_PER_MM = 0.17  # the network gives the logarithm of the scale over this
 MIN_SCORE = 0.1
-MAX_CANDIDATES = 12
+MAX_CANDIDATES = 16
+VERIFIER_PX, VERIFIER_MM_PER_PX = 48, 5.5
+MIN_CONFIDENCE = 0.5
+
+Proposal = tuple[Crop, float]  # a crop for the landmark network, and how sure it is to hold a face
 
 
-def propose_faces(thermal: Array) -> list[Crop]:
-    """Crops for the landmark network, the likeliest first."""
+def propose_faces(thermal: Array, heat_maps: Callable[[Array], Array] | None = None) -> list[Proposal]:
+    """The likeliest first. `heat_maps` stands for the shipped network while another is being trained."""
     shrink = max(np.divide(thermal.shape, INPUT_SHAPE))
-    small = cv2.resize(
-        thermal.astype(np.float32), None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA
-    )
-    padded = np.pad(small, [(0, missing) for missing in np.subtract(INPUT_SHAPE, small.shape)], "edge")
-    logits, across, down, log_scales = run_network("detector", padded[None, None])[0][0]
+    method = cv2.INTER_AREA if shrink >= 1 else cv2.INTER_LINEAR
+    small = cv2.resize(thermal.astype(np.float32), None, fx=1 / shrink, fy=1 / shrink, interpolation=method)
+    padded = np.pad(small, [(0, missing) for missing in np.subtract(INPUT_SHAPE, small.shape)], "edge")[
+        None, None
+    ]
+    logits, across, down, log_scales = (
+        heat_maps(padded) if heat_maps else run_network("detector", padded)[0]
+    )[0]
     peaks = (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (expit(logits) > MIN_SCORE)
-    crops = []
+    proposals = []
     for row, column in sorted(np.argwhere(peaks).tolist(), key=lambda cell: -logits[*cell])[:MAX_CANDIDATES]:
         cells = np.array([column + across[row, column], row + down[row, column]])
         px_per_mm = TYPICAL_PX_PER_MM * float(np.exp(log_scales[row, column].clip(-2, 2))) * shrink
-        crops.append(Crop((cells + 0.5) * STRIDE_PX * shrink - 0.5, CROP_MM_PER_PX * px_per_mm, 0.0, CROP_PX))
-    return crops
+        crop = Crop((cells + 0.5) * STRIDE_PX * shrink - 0.5, CROP_MM_PER_PX * px_per_mm, 0.0, CROP_PX)
+        proposals.append((crop, float(expit(logits[row, column]))))
+    return proposals
+
+
+def verified(thermal: Array, proposals: list[Proposal]) -> list[Proposal]:
+    """The proposals that both networks together believe."""
+    if not proposals:
+        return []
+    images = np.array([with_surroundings(crop, VERIFIER_PX).cut(thermal) for crop, _ in proposals])
+    scores = np.array([score for _, score in proposals])
+    confidences = expit(run_network("verifier", images[:, None])[0] + 2 * np.log(scores / 0.3))
+    return [
+        (crop, float(c)) for (crop, _), c in zip(proposals, confidences, strict=True) if c > MIN_CONFIDENCE
+    ]
+
+
+def with_surroundings(crop: Crop, size_px: int) -> Crop:
+    return replace(crop, step_px=crop.step_px * VERIFIER_MM_PER_PX / CROP_MM_PER_PX, size_px=size_px)

@@ -16,7 +16,7 @@ from pipeline.fused.detector import propose_faces
 from pipeline.fused.fit import GAZE, SHAPE, Fit, LandmarkView, PupilView, fit_head
 from pipeline.fused.landmarks import CROP_MM_PER_PX, crop_round, find_landmarks
 from pipeline.fused.surface import fitted_surface_mm
-from pipeline.fused.thermal_faces import FACE_CONFIDENCE, thermal_faces
+from pipeline.fused.thermal_faces import thermal_faces
 from pipeline.fused.tracking import Track, Tracker
 from pipeline.fused.verdict import reasons_for_doubt, uncertainty_deg
 from pipeline.reference import reference_head
@@ -27,6 +27,7 @@ SURE_CONFIDENCE, SURE_SPREAD_PX = (
     0.99,
     1.2,
 )
+FACE_CONFIDENCE = 0.5  # in a NIR frame
 RECROP_MM = 7.0
 MAX_PUPIL_MISFIT = 4.0
 SWAPPED_REFLEX = -0.05  # every pupil this much darker in the eye-lit frame means that the lamps are swapped

@@ -1,23 +1,26 @@
 """From the detector's proposals to faces: a first look places each crop, and a second finds the landmarks."""
 
+from dataclasses import replace
+
 from hardware.camera import Camera
 from hardware.face import FACE_CENTRE_MM
 from hardware.geometry import Array
-from pipeline.crops import Crop
+from pipeline.fused.detector import Proposal, verified
 from pipeline.fused.fit import Fit
 from pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
 from pipeline.fused.tracking import SAME_FACE_MM, gap_mm
 
-FIRST_LOOK_CONFIDENCE, FACE_CONFIDENCE = 0.1, 0.5
+LOOKS = 2
 
 
-def thermal_faces(camera: Camera, pixels: Array, crops: list[Crop]) -> list[tuple[Fit, Landmarks]]:
+def thermal_faces(camera: Camera, pixels: Array, proposals: list[Proposal]) -> list[tuple[Fit, Landmarks]]:
     """Each with the mean head's pose, the clearest first."""
-    for least_confidence in (FIRST_LOOK_CONFIDENCE, FACE_CONFIDENCE):
-        found = find_landmarks("thermal", [pixels] * len(crops), crops)
-        likely = [marks for marks in found if marks.confidence > least_confidence]
-        faces = [(start, marks) for marks in likely if (start := Fit.from_landmarks(camera, marks))]
-        crops = [crop_round(camera, start.pose()) for start, _ in faces]
+    proposals = verified(pixels, proposals)
+    for _ in range(LOOKS):
+        found = find_landmarks("thermal", [pixels] * len(proposals), [crop for crop, _ in proposals])
+        found = [replace(marks, confidence=sure) for marks, (_, sure) in zip(found, proposals, strict=True)]
+        faces = [(start, marks) for marks in found if (start := Fit.from_landmarks(camera, marks))]
+        proposals = [(crop_round(camera, start.pose()), marks.confidence) for start, marks in faces]
     distinct: list[tuple[Fit, Landmarks]] = []
     for start, marks in sorted(faces, key=lambda face: face[1].spreads_px.mean()):
         centre_mm = start.pose().apply(FACE_CENTRE_MM)

@@ -10,7 +10,7 @@ from pipeline.crops import Crop, pixels_per_mm
 from pipeline.frontal import with_soft_symmetry
 from pipeline.paper.eyes import EyePair, pair_eyes
 from pipeline.paper.face_box import expected_box, tighten
-from pipeline.paper.landmarks import find_lower_face
+from pipeline.paper.landmarks import EYE_ASSISTED
 from pipeline.paper.pose import likely_error_deg, pose_from_five_points, pose_from_two_eyes
 from pipeline.paper.pupils import Spot, find_pupils
 from pipeline.results import Face, Registration
@@ -43,7 +43,7 @@ class PaperPipeline:
         box = tighten(thermal, expected)
         if box is None and not _is_warm(thermal, expected):
             return None
-        points_px = np.vstack([eyes_px, find_lower_face(thermal, box)]) if box else eyes_px
+        points_px = np.vstack([eyes_px, EYE_ASSISTED.find(thermal, box)]) if box else eyes_px
         pose = pose_from_five_points(camera, points_px, pair.eyes_mm) if box else None
         if pose is None:
             reasons: tuple[str, ...] = ("landmarks_disagree" if box else "no_thermal_face", "two_eye_pose")

@@ -41,7 +41,7 @@ def pose_from_five_points(camera: Camera, points_px: Array, eyes_mm: Array) -> T
 
 
 def likely_error_deg(camera: Camera, rig_from_head: Transform, points_px: Array, eyes_mm: Array) -> float:
-    """How far the pose is from the likeliest one once faces may differ from the mean, as Eq. 6 assumes none do."""
+    """How far the pose is from the likeliest one if faces vary, which Eq. 6 assumes they do not."""
     head, model = reference_head(), reference_head().points_mm(FIVE_POINTS)
     head_from_rig = rig_from_head.inverse()
     rays = camera.rays(points_px) @ rig_from_head.rotation

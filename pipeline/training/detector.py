@@ -10,7 +10,7 @@ from pipeline.training import augment, loop
 from pipeline.training.augment import floats, uniform
 from pipeline.training.layers import Residual, convolution, local_contrast
 
-STEPS, BATCH = 4_000, 24
+STEPS, BATCH = 6_000, 24
 PEAK_SD_MM = 28.0
 _TRAINING_SHAPE = (96, 96)
 
@@ -40,14 +40,14 @@ class DetectorNetwork(nn.Module):
         return self.head(features.float())
 
 
-def fit_detector(job: loop.Job, rooms: dict[str, np.ndarray]) -> None:
+def fit_detector(job: loop.Job, rooms: dict[str, np.ndarray]) -> nn.Module:
     rows, columns = (torch.arange(size // STRIDE_PX) for size in _TRAINING_SHAPE)
     cells = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))
 
     def loss() -> Tensor:
         chosen = augment.pick(np.arange(len(rooms["thermal"])), BATCH)
         images, faces = floats(rooms["thermal"][chosen])[:, None], floats(rooms["faces"][chosen])
-        steps = torch.exp(uniform(-0.4, 0.25, BATCH))
+        steps = torch.exp(uniform(-0.5, 0.3, BATCH))
         centres = uniform(0.25, 0.75, BATCH, 2) * torch.tensor(images.shape[:1:-1])
         crops = augment.Crops(
             centres, steps, uniform(-0.15, 0.15, BATCH), torch.rand(BATCH) < 0.5, _TRAINING_SHAPE
@@ -71,3 +71,4 @@ def fit_detector(job: loop.Job, rooms: dict[str, np.ndarray]) -> None:
     network = DetectorNetwork()
     loop.train(job, "detector", network, loss, STEPS, 4e-3)
     loop.export(job, "detector", network, (1, *INPUT_SHAPE))
+    return network

@@ -13,7 +13,7 @@ from hardware.face import FIVE_POINTS
 from pipeline.boosting import lbp_bins
 from pipeline.crops import Crop
 from pipeline.paper.face_box import BOX_PER_FACE_WIDTH, WINDOW_PX
-from pipeline.paper.landmarks import COLUMNS, HALF_WIDTHS, PATCH_PX, REGIONS, Region
+from pipeline.paper.landmarks import COLUMNS, HALF_WIDTHS, PATCH_PX, LandmarkCascade, Region
 from pipeline.paper.pupils import LOOK_PX
 from pipeline.training import augment, loop
 from pipeline.training.augment import floats, uniform
@@ -48,16 +48,20 @@ class Boxes:
         in_reach = (np.abs(faces["angles_deg"][:, :2]) < (MAX_YAW_DEG, MAX_PITCH_DEG)).all(1)
         self.usable = np.flatnonzero(self.is_face & in_reach)
 
-    def batch(self) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
-        """Images, lower-face points, and a detector's likely box centres, sides, angles and mirroring."""
+    def batch(self, cascade: LandmarkCascade) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """Images, the cascade's points, and a detector's likely box centres, sides, angles and mirroring."""
         chosen, mirrored = augment.pick(self.usable, BATCH), torch.rand(BATCH) < 0.5
-        points, sides = floats(self.points[chosen, 2:]), floats(self.sides[chosen])
+        names = list(cascade.points)
+        points, sides = (
+            floats(self.points[chosen][:, [FIVE_POINTS.index(name) for name in names]]),
+            floats(self.sides[chosen]),
+        )
         return (
             floats(self.images[chosen])[:, None],
-            torch.where(mirrored[:, None, None], points[:, [0, 2, 1]], points),
+            torch.where(mirrored[:, None, None], points[:, augment.mirror_order(names)], points),
             floats(self.centres[chosen]) + 0.04 * sides[:, None] * torch.randn(BATCH, 2),
             sides * torch.exp(0.06 * torch.randn(BATCH)),
-            floats(self.angles[chosen]) + uniform(-0.06, 0.06, BATCH),
+            floats(self.angles[chosen]) * cascade.knows_roll + uniform(-0.06, 0.06, BATCH),
             mirrored,
         )
 
@@ -83,39 +87,36 @@ class SunNetwork(nn.Module):
         return 0.1 * self.layers(standardised(images, 2)).flatten(1).unflatten(1, (-1, 2))
 
 
-def fit_landmark_cascade(job: loop.Job, boxes: Boxes) -> None:
-    for region in REGIONS:
+def fit_landmark_cascade(job: loop.Job, boxes: Boxes, cascade: LandmarkCascade) -> None:
+    for region in cascade.regions:
         torch.manual_seed(job.seed)
-        whole = region.rows == COLUMNS
-        layers = [(4, 20), (3, 40), (3, 60), (2, 80)]
+        whole, layers = region.rows == COLUMNS, [(4, 20), (3, 40), (3, 60), (2, 80)]
         network = SunNetwork(layers, (2 if whole else 1, 2), 120 if whole else 100, len(region.points), 1)
-        name = f"level1_{region.name}"
-        loop.train(job, name, network, partial(_level_1_loss, network, boxes, region), LEVEL_1_STEPS, 3e-3)
-        loop.export(job, name, network, (1, region.rows, COLUMNS))
-    for level in HALF_WIDTHS:
-        torch.manual_seed(job.seed)
-        network = SunNetwork([(4, 20), (3, 40)], (2, 2), 60, 1, copies=6)
+        name = f"{cascade.prefix}level1_{region.name}"
         loop.train(
-            job,
-            f"level{level}",
-            network,
-            partial(_patch_loss, network, boxes, level),
-            LATER_LEVEL_STEPS,
-            3e-3,
+            job, name, network, partial(_level_1_loss, network, boxes, cascade, region), LEVEL_1_STEPS, 3e-3
         )
-        loop.export(job, f"level{level}", network, (6, PATCH_PX, PATCH_PX))
+        loop.export(job, name, network, (1, region.rows, COLUMNS))
+    for level, half_widths in HALF_WIDTHS.items():
+        torch.manual_seed(job.seed)
+        name, copies = f"{cascade.prefix}level{level}", len(half_widths) * len(cascade.points)
+        network = SunNetwork([(4, 20), (3, 40)], (2, 2), 60, 1, copies)
+        loop.train(
+            job, name, network, partial(_patch_loss, network, boxes, cascade, level), LATER_LEVEL_STEPS, 3e-3
+        )
+        loop.export(job, name, network, (copies, PATCH_PX, PATCH_PX))
 
 
-def _level_1_loss(network: SunNetwork, boxes: Boxes, region: Region) -> Tensor:
-    images, points, centres, sides, angles, mirrored = boxes.batch()
+def _level_1_loss(network: SunNetwork, boxes: Boxes, cascade: LandmarkCascade, region: Region) -> Tensor:
+    images, points, centres, sides, angles, mirrored = boxes.batch(cascade)
     centres = centres + region.drop * sides[:, None] * torch.stack([-angles.sin(), angles.cos()], 1)
     crops = augment.Crops(centres, region.width * sides / COLUMNS, angles, mirrored, (region.rows, COLUMNS))
     truth = (crops.place(points[:, region.points]) - (torch.tensor([COLUMNS, region.rows]) - 1) / 2) / COLUMNS
     return 100 * (network(augment.as_other_thermal_cameras(crops.cut(images))) - truth).norm(dim=2).mean()
 
 
-def _patch_loss(network: SunNetwork, boxes: Boxes, level: int) -> Tensor:
-    images, points, _, sides, angles, mirrored = boxes.batch()
+def _patch_loss(network: SunNetwork, boxes: Boxes, cascade: LandmarkCascade, level: int) -> Tensor:
+    images, points, _, sides, angles, mirrored = boxes.batch(cascade)
     patches, truths = [], []
     for point in points.unbind(1):
         for half_width in HALF_WIDTHS[level]:
@@ -129,7 +130,7 @@ def _patch_loss(network: SunNetwork, boxes: Boxes, level: int) -> Tensor:
 
 
 def fit_face_detector(job: loop.Job, boxes: Boxes) -> None:
-    rng = np.random.default_rng(job.seed)
+    rng, flat = np.random.default_rng(job.seed), lbp_bins(np.zeros((3, 3)))
 
     def bins_of(index: int, scale: float, shift_px: Array, size_px: int) -> Array:
         step = boxes.sides[index] / WINDOW_PX * scale
@@ -142,13 +143,22 @@ def fit_face_detector(job: loop.Job, boxes: Boxes) -> None:
     def negatives(size_px: int = 41) -> Iterator[tuple[Array, Array]]:
         """Anything but a well-framed face: near misses are what teach it to tighten the box."""
         away = np.hypot(*(np.indices((size_px - WINDOW_PX + 1,) * 2) - (size_px - WINDOW_PX) / 2)) > 3.5
-        pool = np.concatenate([boxes.usable, np.flatnonzero(~boxes.is_face)])
+        others = np.flatnonzero(~boxes.is_face)
         while True:
-            index, scale = (
-                rng.choice(pool),
-                rng.choice([rng.uniform(0.85, 1.15), rng.uniform(0.5, 0.72)], p=(0.8, 0.2)),
-            )
-            yield bins_of(index, scale, np.zeros(2), size_px), away | (scale < 0.8) | ~boxes.is_face[index]
+            if len(others) and rng.random() < 0.45:
+                yield (
+                    bins_of(rng.choice(others), rng.uniform(0.4, 1.2), rng.uniform(-8, 8, 2), size_px),
+                    away | True,
+                )
+            else:
+                scale = rng.uniform(0.85, 1.15) if rng.random() < 0.8 else rng.uniform(0.5, 0.72)
+                bins = bins_of(rng.choice(boxes.usable), scale, np.zeros(2), size_px)
+                if rng.random() < 0.05:  # a face that something featureless hides
+                    bins[
+                        rng.integers(4, 11) : -rng.integers(1, 11), rng.integers(4, 11) : -rng.integers(4, 11)
+                    ] = flat
+                    scale = 0.0
+                yield bins, away | (scale < 0.8)
 
     chosen = rng.permutation(boxes.usable)[:CASCADE_POSITIVES]
     positives = np.array(

@@ -4,7 +4,7 @@ subjects:
   choice:
     - []
     - - &anyone
-        distance_mm: {log_uniform: [520, 3400]}
+        distance_mm: {log_uniform: [430, 3600]}
         yaw_deg: {uniform: [-88, 88]}
         pitch_deg: {choice: [{uniform: [-33, 33]}, {uniform: [-66, 66]}]}
         roll_deg: {choice: [{uniform: [-18, 18]}, {uniform: [-40, 40]}]}
@@ -16,6 +16,6 @@ subjects:
 environment:
   air_c: {choice: [{uniform: [17, 27]}, {uniform: [17, 27]}, {uniform: [-5, 36]}]}
   wind_m_s: {choice: [0, 0, 0, {uniform: [0, 4]}]}
-  clutter: {choice: [0, 3, 6, 10, 16]}
+  clutter: {choice: [0, 3, 6, 10, 16, 16]}
 rig:
-  thermal: {blur_px: {uniform: [0.3, 0.8]}, netd_k: {log_uniform: [0.015, 0.06]}, shading_k: {normal: [0, 0.4]}}
+  thermal: {blur_px: {uniform: [0.3, 1.0]}, netd_k: {log_uniform: [0.015, 0.06]}, shading_k: {normal: [0, 0.4]}}

@@ -95,10 +95,11 @@ def test_glare_reported_as_a_pupil_is_counted(perfect):
     shot, found = perfect
     true_px = shot.truth.landmarks_px["nir1"]["left_eye"]
     spots = glare_px(shot.world.at(0).people[0], shot.world.rig.cameras.nir1, shot.world.lamps["eye"])
+    on_glare = spots[np.linalg.norm(spots - true_px, axis=1).argmax()]
     for pixel, expected in (
         (true_px, (False, False)),
         (true_px + (0, 60), (True, False)),
-        (spots[-1], (True, True)),
+        (on_glare, (True, True)),
     ):
         score = scored(shot, replace(found, pupils_px={"nir1": {"left_eye": pixel}}))
         assert (score.stray_pupil, score.glare_as_pupil) == expected

@@ -1,0 +1,1 @@
+"""Experiments that do not fit in a scenario. Each runs as `python -m benchmarks.NAME`."""

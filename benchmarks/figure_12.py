@@ -1,0 +1,52 @@
+"""Zhou et al.'s Figure 12 on the twin: the thermal-only cascade against the eye-assisted one."""
+
+from functools import partial
+
+import numpy as np
+
+from hardware.face import FIVE_POINTS
+from hardware.geometry import Array
+from pipeline.paper.face_box import search
+from pipeline.paper.landmarks import THERMAL_ONLY
+from scenarios.metrics import LANDMARK_FAILURE
+from scenarios.runner import play
+from scenarios.scenario import Scenario
+from scenarios.scoring import match
+from scenarios.workers import run_in_order, usable_cores
+
+BOX_RANGE_PX = (75, 240)  # faces from 1.5 to 0.6 m
+METHODS = ("thermal only", "eye-assisted")
+
+
+def errors(scenario: Scenario, index: int) -> Array:
+    """(methods, points), over the true face width; NaN where a method gave no point."""
+    case = scenario.case(index)
+    moment = next(play(case, case.world(), case.believed_calibration(), "paper"))
+    (truth,), (face,) = moment.truths, match(moment.truths, moment.faces)
+    found = np.full((len(METHODS), len(FIVE_POINTS), 2), np.nan)
+    if moment.capture and (box := search(moment.capture.thermal.pixels, *BOX_RANGE_PX)):
+        found[0] = THERMAL_ONLY.find(moment.capture.thermal.pixels, box)
+    if face:
+        found[1] = [face.landmarks_px.get(name, (np.nan, np.nan)) for name in FIVE_POINTS]
+    true = [truth.landmarks_px["thermal"][name] for name in FIVE_POINTS]
+    return np.linalg.norm(found - true, axis=2) / truth.face_width_px
+
+
+def main() -> None:
+    print(f"| Scenario | Cascade | Faces with five points | {' | '.join(FIVE_POINTS)} |\n{'|---' * 8}|")
+    for scenario in map(Scenario.load, ("nominal", "eyeglasses")):
+        table = np.array(
+            list(run_in_order(partial(errors, scenario), range(len(scenario)), usable_cores(), scenario.name))
+        )
+        whole = np.isfinite(table).all(2)
+        for column, method in enumerate(METHODS):
+            both = table[whole.all(1), column]
+            cells = [
+                f"{mean:.1%} ({failed:.0%})"
+                for mean, failed in zip(both.mean(0), (both > LANDMARK_FAILURE).mean(0), strict=True)
+            ]
+            print(f"| {scenario.name} | {method} | {whole[:, column].mean():.0%} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()
