@@ -21,3 +21,9 @@ FRONTAL_CAMERA = Camera(
     cy_px=46.0,
     translation_mm=(0.0, 0.0, 1000.0),
 )
+
+
+def mirror_order(names: list[str]) -> list[int]:
+    """For each landmark, the index of the one that a mirror puts in its place."""
+    swapped = [name.replace("left", "?").replace("right", "left").replace("?", "right") for name in names]
+    return [names.index(name) for name in swapped]

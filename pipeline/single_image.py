@@ -3,10 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from hardware.camera import Camera
+from hardware.face import mirror_order
 from hardware.geometry import Array
+from pipeline.crops import Crop
 from pipeline.fused.detector import propose_faces
+from pipeline.fused.landmarks import crop_round, find_landmarks
 from pipeline.fused.thermal_faces import thermal_faces
 from pipeline.reference import reference_head
 
@@ -42,8 +46,17 @@ def detect_thermal(image: Array) -> list[Detection]:
         (replace(crop, centre_px=crop.centre_px - margin), score) for crop, score in propose_faces(framed)
     ]
     names, detections = reference_head().names, []
-    for _, marks in thermal_faces(camera, image, propose_faces(image) + large):
-        face = marks.points_px[["_ear_" not in name for name in names]]
-        box = np.concatenate([face.min(0), np.ptp(face, axis=0)])
-        detections.append(Detection(box, marks.confidence, dict(zip(names, marks.points_px, strict=True))))
+    for start, marks in thermal_faces(camera, image, propose_faces(image) + large):
+        points_px = _both_ways_round(image, crop_round(camera, start.pose()))
+        face = points_px[["_ear_" not in name for name in names]]
+        box, confidence = np.concatenate([face.min(0), np.ptp(face, axis=0)]), float(expit(marks.log_odds))
+        detections.append(Detection(box, confidence, dict(zip(names, points_px, strict=True))))
     return detections
+
+
+def _both_ways_round(image: Array, crop: Crop) -> Array:
+    """The mean of the landmarks in a crop and in its mirror image, which err differently."""
+    flip, shift = np.array([-1, 1]), np.array([image.shape[1] - 1, 0])
+    mirrored = replace(crop, centre_px=shift + flip * crop.centre_px, angle_rad=-crop.angle_rad)
+    plain, other = find_landmarks("thermal", [image, image[:, ::-1]], [crop, mirrored])
+    return (plain.points_px + shift + flip * other.points_px[mirror_order(reference_head().names)]) / 2

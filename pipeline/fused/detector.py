@@ -17,9 +17,9 @@ TYPICAL_PX_PER_MM = 0.17  # the network gives the logarithm of the scale over th
 MIN_SCORE = 0.1
 MAX_CANDIDATES = 16
 VERIFIER_PX, VERIFIER_MM_PER_PX = 48, 5.5
-MIN_CONFIDENCE = 0.5
+MIN_LOG_ODDS = -3.0  # low, since the landmark network has its say after
 
-Proposal = tuple[Crop, float]  # a crop for the landmark network, and how sure it is to hold a face
+Proposal = tuple[Crop, float]  # a crop for the landmark network, and the evidence for a face in it
 
 
 def propose_faces(thermal: Array, heat_maps: Callable[[Array], Array] | None = None) -> list[Proposal]:
@@ -44,15 +44,13 @@ def propose_faces(thermal: Array, heat_maps: Callable[[Array], Array] | None = N
 
 
 def verified(thermal: Array, proposals: list[Proposal]) -> list[Proposal]:
-    """The proposals that both networks together believe."""
+    """The proposals that may be faces, each with the log odds that both networks together give it."""
     if not proposals:
         return []
     images = np.array([with_surroundings(crop, VERIFIER_PX).cut(thermal) for crop, _ in proposals])
     scores = np.array([score for _, score in proposals])
-    confidences = expit(run_network("verifier", images[:, None])[0] + 2 * np.log(scores / 0.3))
-    return [
-        (crop, float(c)) for (crop, _), c in zip(proposals, confidences, strict=True) if c > MIN_CONFIDENCE
-    ]
+    log_odds = run_network("verifier", images[:, None])[0] + 2 * np.log(scores / 0.3)
+    return [(crop, float(c)) for (crop, _), c in zip(proposals, log_odds, strict=True) if c > MIN_LOG_ODDS]
 
 
 def with_surroundings(crop: Crop, size_px: int) -> Crop:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
 from hardware.camera import Camera
 from hardware.face import FACE_CENTRE_MM
@@ -21,7 +20,7 @@ class Landmarks:
     crop: Crop
     points_px: Array  # in the frame, in the reference head's order
     spreads_px: Array  # expected absolute errors, in the crop's pixels and along its axes
-    confidence: float  # that the crop holds a face
+    log_odds: float  # that the crop holds a face
 
 
 def crop_round(camera: Camera, rig_from_head: Transform) -> Crop:
@@ -37,6 +36,6 @@ def find_landmarks(band: Band, frames: list[Array], crops: list[Crop]) -> list[L
     images = np.array([crop.cut(frame) for frame, crop in zip(frames, crops, strict=True)])
     outputs = run_network(f"landmarks_{band}", images[:, None])
     return [
-        Landmarks(crop, crop.to_frame(points), np.exp(log_spreads), float(expit(logit)))
+        Landmarks(crop, crop.to_frame(points), np.exp(log_spreads), float(logit))
         for crop, points, log_spreads, logit in zip(crops, *outputs, strict=True)
     ]

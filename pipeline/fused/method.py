@@ -23,14 +23,13 @@ from pipeline.reference import reference_head
 from pipeline.results import Face, Registration
 
 # A thermal face this clear stands even if the NIR frames show none.
-SURE_CONFIDENCE, SURE_SPREAD_PX = (
+SURE_LOG_ODDS, SURE_SPREAD_PX = (
     0.99,
     1.2,
 )
-FACE_CONFIDENCE = 0.5  # in a NIR frame
 RECROP_MM = 7.0
 MAX_PUPIL_MISFIT = 4.0
-SWAPPED_REFLEX = -0.05  # every pupil this much darker in the eye-lit frame means that the lamps are swapped
+SWAPPED_REFLEX = -0.1  # every pupil this much darker in the eye-lit frame means that the lamps are swapped
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +94,7 @@ class FusedPipeline:
             ]
             found = find_landmarks("nir", [capture.nir[name].pixels for name in frames], crops)
             views = [LandmarkView(*at, marks) for at, marks in zip(frames.values(), found, strict=True)]
-            views = [view for view in views if view.landmarks.confidence > FACE_CONFIDENCE]
+            views = [view for view in views if view.landmarks.log_odds > 0]
             fit = fit_head(calibration, fit, [thermal, *views], [])
             if all(self._off_centre_mm(fit, view) < RECROP_MM for view in views):
                 break
@@ -174,4 +173,4 @@ class FusedPipeline:
 
 def _is_sure(seen: _Sighting) -> bool:
     marks = seen.views[0].landmarks
-    return marks.confidence > SURE_CONFIDENCE and marks.spreads_px.mean() < SURE_SPREAD_PX
+    return marks.log_odds > SURE_LOG_ODDS and marks.spreads_px.mean() < SURE_SPREAD_PX

@@ -11,6 +11,7 @@ from pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
 from pipeline.fused.tracking import SAME_FACE_MM, gap_mm
 
 LOOKS = 2
+LOG_ODDS_PER_SPREAD_PX = 1.5  # on something that is no face, the network cannot say where the landmarks are
 
 
 def thermal_faces(camera: Camera, pixels: Array, proposals: list[Proposal]) -> list[tuple[Fit, Landmarks]]:
@@ -18,9 +19,17 @@ def thermal_faces(camera: Camera, pixels: Array, proposals: list[Proposal]) -> l
     proposals = verified(pixels, proposals)
     for _ in range(LOOKS):
         found = find_landmarks("thermal", [pixels] * len(proposals), [crop for crop, _ in proposals])
-        found = [replace(marks, confidence=sure) for marks, (_, sure) in zip(found, proposals, strict=True)]
-        faces = [(start, marks) for marks in found if (start := Fit.from_landmarks(camera, marks))]
-        proposals = [(crop_round(camera, start.pose()), marks.confidence) for start, marks in faces]
+        starts = [Fit.from_landmarks(camera, marks) for marks in found]
+        looks = [(s, marks, odds) for s, marks, (_, odds) in zip(starts, found, proposals, strict=True) if s]
+        proposals = [(crop_round(camera, start.pose()), odds) for start, _, odds in looks]
+    judged = [
+        (
+            start,
+            replace(marks, log_odds=odds + marks.log_odds - LOG_ODDS_PER_SPREAD_PX * marks.spreads_px.mean()),
+        )
+        for start, marks, odds in looks
+    ]
+    faces = [(start, marks) for start, marks in judged if marks.log_odds > 0]
     distinct: list[tuple[Fit, Landmarks]] = []
     for start, marks in sorted(faces, key=lambda face: face[1].spreads_px.mean()):
         centre_mm = start.pose().apply(FACE_CENTRE_MM)

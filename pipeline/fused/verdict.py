@@ -6,7 +6,7 @@ from hardware.geometry import Array, Transform, wrap_deg
 from pipeline.fused.fit import DRIFT, TURN, Fit
 
 # The fit's own 95 % intervals times this hold the truth as often as they claim to, on a development seed.
-INTERVAL_WIDENING = 1.25
+INTERVAL_WIDENING = 1.1
 MAX_UNCERTAINTY_DEG = 9.0  # of the turn about any axis; well inside the 15° that counts as wrong
 MAX_MISFIT = 1.5
 MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.0

@@ -23,11 +23,6 @@ def floats(array: np.ndarray) -> Tensor:
     return torch.from_numpy(array.astype(np.float32))
 
 
-def mirror_order(names: list[str]) -> list[int]:
-    swapped = [name.replace("left", "?").replace("right", "left").replace("?", "right") for name in names]
-    return [names.index(name) for name in swapped]
-
-
 class Crops:
     """A batch of windows: their centres, source pixels to each of theirs, their turn and mirroring."""
 

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hardware.face import mirror_order
 from pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX, Band
 from pipeline.training import augment, loop
 from pipeline.training.augment import floats, uniform
@@ -64,7 +65,7 @@ def fit_landmarks(
 ) -> None:
     training, held_out = loop.split(np.arange(len(faces[band])))
     down = Rotation.from_euler("YXZ", faces["angles_deg"], degrees=True).as_matrix()[:, :2, 1]
-    upright_rad, mirror = floats(np.arctan2(-down[:, 0], down[:, 1])), augment.mirror_order(names)
+    upright_rad, mirror = floats(np.arctan2(-down[:, 0], down[:, 1])), mirror_order(names)
     photometry = augment.as_other_thermal_cameras if band == "thermal" else augment.as_other_nir_cameras
 
     def batch(chosen: np.ndarray, rough_share: float) -> tuple[Tensor, Tensor]:

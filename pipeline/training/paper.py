@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hardware.face import FIVE_POINTS
+from hardware.face import FIVE_POINTS, mirror_order
 from pipeline.boosting import lbp_bins
 from pipeline.crops import Crop
 from pipeline.paper.face_box import BOX_PER_FACE_WIDTH, WINDOW_PX
@@ -58,7 +58,7 @@ class Boxes:
         )
         return (
             floats(self.images[chosen])[:, None],
-            torch.where(mirrored[:, None, None], points[:, augment.mirror_order(names)], points),
+            torch.where(mirrored[:, None, None], points[:, mirror_order(names)], points),
             floats(self.centres[chosen]) + 0.04 * sides[:, None] * torch.randn(BATCH, 2),
             sides * torch.exp(0.06 * torch.randn(BATCH)),
             floats(self.angles[chosen]) * cascade.knows_roll + uniform(-0.06, 0.06, BATCH),

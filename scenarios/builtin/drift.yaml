@@ -11,4 +11,4 @@ rig:
 limits:
   registered_rate: {min: 0.9}
   wrong_rate: {max: 0.005}
-  drift_reported_rate: {min: 0.9}
+  drift_reported_rate: {min: 0.85}

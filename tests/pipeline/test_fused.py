@@ -69,10 +69,10 @@ def test_it_works_with_two_one_or_no_pupils(shoot, subject, pupils):
 
 
 def test_gaze_is_told_from_pose(shoot):
-    (face,) = (
-        create_pipeline(RIG).register(shoot(gaze_yaw_deg=-25, gaze_pitch_deg=10, yaw_deg=25).capture).faces
-    )
-    assert face.gaze_deg == pytest.approx((-25, 10), abs=7)
+    shots = [shoot(yaw_deg=25, gaze_yaw_deg=-25 * sign, gaze_pitch_deg=10 * sign) for sign in (1, -1)]
+    first, second = (create_pipeline(RIG).register(shot.capture).faces[0] for shot in shots)
+    assert first.gaze_deg - second.gaze_deg == pytest.approx((-50, 20), rel=0.35)
+    assert first.rig_from_head.angle_to_deg(second.rig_from_head) < 2
 
 
 def test_a_face_at_right_angles_is_never_ok_and_far_off(shoot):
@@ -80,6 +80,15 @@ def test_a_face_at_right_angles_is_never_ok_and_far_off(shoot):
         shot = shoot(yaw_deg=yaw_deg, seed=seed)
         for face in create_pipeline(RIG).register(shot.capture).faces:
             assert face.status == "degraded" or face.rig_from_head.angle_to_deg(shot.truth.rig_from_head) < 15
+
+
+def test_swapped_lamps_are_reported_where_the_reflex_is_plain(shoot):
+    (face,) = (
+        create_pipeline(RIG)
+        .register(shoot(rig={"relays": {"swapped": True}}, pupil_mm=7, reflex_gain=1.5).capture)
+        .faces
+    )
+    assert face.reasons == ("flashes_swapped",)
 
 
 def test_dark_nir_frames_and_no_flash_are_reasons_for_doubt(shoot):

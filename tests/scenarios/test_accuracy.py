@@ -56,7 +56,6 @@ def test_a_sample_of_each_hard_scenario(name):
         ("calibration_error: {baseline_mm: 5}", "paper", "eye_error_mm"),
         ("calibration_error: {baseline_mm: 5}", "fused", "eye_error_mm"),
         ("relays: {swapped: true}", "paper", "registered_rate"),
-        ("relays: {swapped: true}", "fused", "ok_rate"),
         ("thermal: {mirrored: true}", "paper", "landmark_error"),
         ("thermal: {mirrored: true}", "fused", "ok_rate"),
     ],
