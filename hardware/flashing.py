@@ -1,11 +1,12 @@
 """The one way to switch a lamp on: within the relays' rate, the duty limit and the longest pulse."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 
 from hardware.devices import LIGHTINGS, Devices
+from hardware.errors import SpoiltError
 from hardware.rig_file import Timing
 
 
@@ -26,11 +27,20 @@ class FlashBudget:
         for device in (devices.lights, devices.nir1, devices.nir2):
             device.arm()
         start_s = devices.clock.now_s()
-        with ExitStack() as on_the_way_out:
-            on_the_way_out.callback(self._charge, start_s)
-            for lighting in LIGHTINGS:
-                on_the_way_out.callback(devices.lights.switch, lighting, False)
+        try:
             yield
+        except BaseException:
+            # A fault here would take the place of Ctrl-C, and the capture would be tried again.
+            with suppress(SpoiltError):
+                self._put_out(start_s)
+            raise
+        self._put_out(start_s)
+
+    def _put_out(self, start_s: float) -> None:
+        with ExitStack() as whatever_fails:
+            whatever_fails.callback(self._charge, start_s)
+            for lighting in LIGHTINGS:
+                whatever_fails.callback(self._devices.lights.switch, lighting, False)
 
     def _charge(self, start_s: float) -> None:
         timing, lit_s = self._timing, self._devices.clock.now_s() - start_s

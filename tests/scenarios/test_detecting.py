@@ -75,7 +75,7 @@ def test_real_thermal_faces(eyeshine, real_data):
                 np.mean(gaps) / np.linalg.norm(np.subtract(points["left_eye"], points["right_eye"]))
             )
     assert len(errors) >= 0.98 * len(labels)
-    assert np.mean(errors) < 0.07
+    assert np.mean(errors) < 0.05
 
 
 def test_a_sample_of_the_twins_busy_rooms():

@@ -9,6 +9,8 @@ import pytest
 
 from hardware.errors import SpoiltError
 from hardware.real.phidget import PhidgetLights
+from hardware.real.rig import real_devices
+from hardware.sequencer import FlashSequencer
 
 PROGRAM = """
 import sys
@@ -63,3 +65,14 @@ def test_a_pulse_that_ran_too_long_is_cut_and_spoils_its_capture(bench):
     with pytest.raises(SpoiltError, match="max_pulse_s"):
         lights.switch("face", False)
     lights.close()
+
+
+def test_ctrl_c_in_the_middle_of_a_switch_is_not_swallowed(bench):
+    def interrupted(patience_s):
+        del devices.lights._answer
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), real_devices(bench.rig) as devices:
+        devices.lights._answer = interrupted
+        FlashSequencer(devices, bench.rig.timing, lambda *_: True).capture()
+    assert bench.exposures == 0
