@@ -6,6 +6,7 @@ import numpy as np
 
 from hardware.geometry import Array
 from twin import chart, noise
+from twin.complexion import complexion
 from twin.hair import grow_hair
 from twin.head import Head
 from twin.lamps import Lamp
@@ -64,17 +65,13 @@ def build_body(
     head: Head, traits: Traits, subject: Subject, air: Air, wavelength_nm: int, sitting: np.random.Generator
 ) -> Part:
     rng, masks, canonical = traits.rng("skin"), head.masks, head.canonical_mm
-    hair, inner = grow_hair(traits), smoothstep(masks["cavity"], 0.5, 0.9)
+    hair, inner = grow_hair(traits, sitting), smoothstep(masks["cavity"], 0.5, 0.9)
     charted = smoothstep(canonical[:, 1], 175, 145) * (1 - masks["ears"]) * (1 - masks["lips"]) * (1 - inner)
 
     albedo = traits.skin_reflectance(wavelength_nm) * (1 + masks["lips"] * rng.normal(-0.04, 0.05))
     albedo *= (1 - 0.55 * inner * (1 - masks["teeth"])) * (
         1 - masks["lashes"].clip(0, 1) * rng.uniform(0.3, 0.8)
     )
-    blotches = 0.015 * noise.patch(rng, chart.SIZE_PX, 7, 7) + 0.012 * noise.patch(
-        rng, chart.SIZE_PX, 1.2, 1.2
-    )
-    blotches *= 0.5 + traits.age_years / 50
 
     nose = (
         None
@@ -85,14 +82,14 @@ def build_body(
     cover_mm = _cloth_cover_mm(head, sitting)
     cloth_warmth = sitting.uniform(0.15, 0.55)
     material = Body(
-        gloss=rng.uniform(0.015, 0.04),
+        gloss=rng.uniform(0.015, 0.04) * sitting.uniform(0.75, 1.25),
         shininess=rng.uniform(5, 30),
         subsurface_mm=1.3,
         albedo_maps=(
-            (1 + blotches) * (1 - hair.coverage),
+            complexion(traits, sitting) * (1 - hair.coverage),
             hair.coverage * hair.shade * np.float32(traits.hair_reflectance(wavelength_nm)),
         ),
-        warmth_maps=(1 - hair.insulation, fine_warmth(traits) * (1 - hair.insulation)),
+        warmth_maps=(1 - hair.insulation, fine_warmth(traits, sitting) * (1 - hair.insulation)),
         cloth=Material(
             reflectance=sitting.uniform(0.08, 0.75),
             temperature_c=float(air.surface_c(cloth_warmth)),

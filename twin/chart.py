@@ -27,6 +27,11 @@ def texels(canonical_mm: Array) -> tuple[Array, Array]:
     return columns, rows
 
 
+def path_texels(path_mm: tuple[tuple[int, int, int], ...], side: int) -> Array:
+    """(points, 2) for a path on the left of the face, or with a side of -1 for its mirror image."""
+    return np.column_stack(texels((np.array(path_mm) * (side, 1, 1)).astype(np.float32)))
+
+
 @cache
 def positions_mm() -> Array:
     """(3, rows, columns): the x, y and z of the reference head's skin at each texel."""

@@ -28,6 +28,7 @@ class EyeOptics:
     fundus_return: float
     focus_dioptres: float  # accommodation plus uncorrected myopia
     cornea_c: float
+    corners_k: float  # over the cornea, which has no vessels
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,9 +53,8 @@ class Eye(Material):
         return tissue * (1 - self._pupil_coverage(samples))
 
     def temperature(self, samples: Samples) -> Array:
-        # The cornea has no vessels; the corners are warmer.
         off_axis = np.linalg.norm(np.cross(samples.points_mm - self.centre_mm, self.gaze), axis=1)
-        return self.optics.cornea_c + self.grain_k * np.clip((off_axis - 4) / 7, 0, 1.3)
+        return self.optics.cornea_c + self.optics.corners_k * np.clip((off_axis - 4) / 7, 0, 1.3)
 
     def returned(self, samples: Samples, lamp: Lamp) -> Array:
         return self._pupil_coverage(samples) * self._reflex(samples, lamp) + self._glint(samples, lamp)
@@ -95,9 +95,7 @@ class Eye(Material):
 def eyeball(optics: EyeOptics, rig_from_socket: Transform, socket_from_eye: Transform) -> Part:
     rig_from_eye = rig_from_socket @ socket_from_eye
     (ball, filler), triangles = _meshes()
-    material = Eye(
-        optics=optics, centre_mm=rig_from_eye.translation_mm, gaze=-rig_from_eye.rotation[:, 2], grain_k=0.7
-    )
+    material = Eye(optics=optics, centre_mm=rig_from_eye.translation_mm, gaze=-rig_from_eye.rotation[:, 2])
     return Part.of(np.vstack([rig_from_eye.apply(ball), rig_from_socket.apply(filler)]), triangles, material)
 
 

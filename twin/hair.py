@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from hardware.geometry import Array
@@ -36,22 +37,24 @@ class Hair:
     thickness_mm: Array
 
 
-def grow_hair(traits: Traits) -> Hair:
+def grow_hair(traits: Traits, sitting: np.random.Generator) -> Hair:
+    """How the strands lie, and how far they have grown, differs at each sitting."""
     rng = traits.rng("hair")
-    strands = noise.patch(rng, chart.SIZE_PX, *((5, 0.8) if rng.random() < 0.75 else (1.2, 1.2)))
-    clumps = noise.patch(rng, chart.SIZE_PX, 7, 4)
-    scalp_mm, scalp_hides = (rng.uniform(*span) for span in _SCALP[traits.hair])
-    beard_mm, beard_hides = (rng.uniform(*span) for span in _BEARD[traits.beard])
+    strands = noise.patch(sitting, chart.SIZE_PX, *((5, 0.8) if rng.random() < 0.75 else (1.2, 1.2)))
+    clumps = noise.patch(sitting, chart.SIZE_PX, 7, 4)
+    scalp_mm, scalp_hides = (rng.uniform(*span) * sitting.uniform(0.85, 1.15) for span in _SCALP[traits.hair])
+    beard_mm, beard_hides = (rng.uniform(*span) * sitting.uniform(0.7, 1.3) for span in _BEARD[traits.beard])
     depth_mm = _depth_into_scalp_mm(traits, rng, strands, clumps)
     scalp = smoothstep(depth_mm, -3, 4)
-    bristles = noise.patch(rng, chart.SIZE_PX, 1.2, 1.2)
+    bristles = sum(noise.patch(each, chart.SIZE_PX, 1.2, 1.2) for each in (rng, sitting)) * 0.5**0.5
     brows = _brows(traits, rng, bristles)
     beard = _beard(traits, rng, bristles)
     strands = bristles + scalp * (strands - bristles)
-    beard_cover = 0.3 if traits.beard == "stubble" else rng.uniform(0.6, 0.95)
+    beard_cover = sitting.uniform(0.05, 0.45) if traits.beard == "stubble" else rng.uniform(0.6, 0.95)
     coverage = scalp * min(0.45 + scalp_mm / 8, 1.0) + brows * rng.uniform(0.35, 0.95) + beard * beard_cover
     insulation = scalp * scalp_hides * (0.6 + 0.4 * smoothstep(depth_mm, 0, 20)) + beard * beard_hides
-    insulation = (insulation + brows * rng.uniform(0.04, 0.24)) * (1 + 0.1 * strands + 0.1 * clumps)
+    over_brows = cv2.GaussianBlur(brows * rng.uniform(0.04, 0.28), (0, 0), rng.uniform(0.5, 3))
+    insulation = (insulation + over_brows) * (1 + 0.1 * strands + 0.1 * clumps)
     thickness = scalp_mm * smoothstep(depth_mm, 0, 12 + scalp_mm) + beard_mm * beard * beard
     return Hair(
         coverage=np.minimum(coverage, 1),

@@ -1,7 +1,7 @@
 """A person's neutral shape in the head frame, whatever its source."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -56,6 +56,7 @@ def head_from_source(points_mm: dict[str, Array]) -> Transform:
     return Transform(rotation, -eye_centres_mm(named[:2] @ rotation.T).mean(0))
 
 
+@lru_cache(4)
 def parametric_head(traits: Traits) -> Head:
     asset, rng = template(), traits.rng("shape")
     aged = np.clip((traits.age_years - 25) / 65, 0, 1)
@@ -68,7 +69,7 @@ def parametric_head(traits: Traits) -> Head:
     controls = np.clip(rng.normal(0, spreads), -1, 1)
     vertices = asset.mean_mm + np.tensordot(corners.astype(np.float32), asset.corners_mm, 3)
     vertices += np.tensordot(controls.astype(np.float32), asset.modes_mm, 1)
-    vertices = (vertices + _random_warp(rng)) * rng.normal(1, SCALE_SD)
+    vertices = (vertices + _random_warp(rng) + _gum_clearance_mm()) * rng.normal(1, SCALE_SD)
     points = asset.points(vertices)
     head_from_asset = head_from_source(points)
     return Head(
@@ -109,6 +110,15 @@ def geometric_masks(vertices_mm: Array, triangles: Array, corneas_mm: Array) -> 
 def _template_masks() -> dict[str, Array]:
     asset = template()
     return asset.masks | geometric_masks(asset.mean_mm, asset.triangles, asset.reference_mm[:2])
+
+
+@cache
+def _gum_clearance_mm() -> Array:
+    """Moves the roots of the gums back, or they would break through a receding chin."""
+    asset = template()
+    below_mm = asset.mean_mm[:, 1] - asset.reference_mm[NAMED_POINTS.index("mouth_left"), 1]
+    inside = (_template_masks()["cavity"] > 0.9) & (np.abs(asset.mean_mm[:, 0]) < 35) & (below_mm < 45)
+    return (inside * smoothstep(below_mm, 6, 15))[:, None] * np.array([0, 0, 6], np.float32)
 
 
 @cache

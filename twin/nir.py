@@ -1,5 +1,7 @@
 """NIR radiance in W/m²/sr, from lamps with fall-off, beam shape and shadows."""
 
+from functools import lru_cache
+
 import cv2
 import numba
 import numpy as np
@@ -14,59 +16,87 @@ SHADOW_TOLERANCE_MM = 2.0  # keeps facets from shading their neighbours
 SUBSURFACE_SHARE = 0.6  # of skin's diffuse light (assumed)
 BOUNCED_SHARE = 0.04  # of a lamp's light, which reaches shadows by way of other surfaces (assumed)
 _WALL_STEP_PX = 4  # the wall's light is smooth, and its shadows are soft
+_COSINE_STEPS = 2**14  # in a table of powers
 
 
 def nir_radiance(snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> Array:
     def render(window: Camera) -> Array:
         view = snapshot.view(window, lenses_are_opaque=False)
         image = _wall_radiance(snapshot, view, lamps)
-        for material, samples in view.surfaces:
-            image[samples.pixels] = _surface_radiance(snapshot, window, material, samples, lamps)
-        # The light crosses a lens on its way in and again on its way out.
-        return (image * view.transmission**2).reshape(window.shape)
+        for (material, samples), (albedo, gloss) in zip(view.surfaces, view.reflectances, strict=True):
+            diffuse, direct = _light_on(snapshot, window, material, samples, gloss, lamps)
+            image[samples.pixels] = (albedo * diffuse + direct) / np.pi
+        for pixels, transmission in view.through_lenses:  # crossed on the way in and again on the way out
+            image[pixels] *= transmission**2
+        return image.reshape(window.shape)
 
     image = snapshot.supersampled(camera, render, eyes_too=True)
     _add_glare(image, snapshot, camera, lamps)
     return image
 
 
-def _surface_radiance(
-    snapshot: Snapshot, camera: Camera, material: Material, samples: Samples, lamps: list[Lamp]
-) -> Array:
+def _light_on(
+    snapshot: Snapshot,
+    camera: Camera,
+    material: Material,
+    samples: Samples,
+    gloss: Array | float,
+    lamps: list[Lamp],
+) -> tuple[Array, Array]:
+    """The irradiance that the albedo scatters, and what gloss and retroreflection return."""
     diffuse, direct = np.zeros((2, len(samples.pixels)), np.float32)
-    gloss = material.glossiness(samples)
     for lamp in lamps:
-        irradiance, cosines, lobes = _illuminate(
-            samples.points_mm, samples.normals, samples.directions, *_beam(lamp), float(material.shininess)
+        matt, lit, lobes = _illuminate(
+            snapshot,
+            lamp,
+            samples.points_mm,
+            samples.normals,
+            samples.directions,
+            samples.camera_mm,
+            material.shininess,
         )
-        lit = irradiance * _reached(snapshot, lamp, samples.points_mm, samples.camera_mm)
-        diffuse += (
-            lit * cosines
-            + BOUNCED_SHARE * irradiance
-            + lamp.fill_w_per_m2 * (1 - 0.4 * samples.normals[:, 1])
-        )
+        diffuse += matt
+        if lamp.fill_w_per_m2:
+            diffuse += lamp.fill_w_per_m2 * (1 - 0.4 * samples.normals[:, 1])
         direct += lit * (gloss * lobes + material.returned(samples, lamp))
     if material.subsurface_mm > 0.4 * samples.footprint_mm:
         scattered = _blurred(diffuse, samples.pixels, camera, material.subsurface_mm / samples.footprint_mm)
         diffuse += SUBSURFACE_SHARE * (scattered - diffuse)
-    return (material.albedo(samples) * diffuse + direct) / np.pi
+    return diffuse, direct
 
 
 def _wall_radiance(snapshot: Snapshot, view: View, lamps: list[Lamp]) -> Array:
-    camera, wall, centre = view.camera, snapshot.wall, view.camera.centre_mm
+    if not view.shows_wall:
+        return np.zeros(len(view.directions), np.float32)
+    camera, centre = view.camera, view.camera.centre_mm
     height, width = (-(-size // _WALL_STEP_PX) for size in camera.shape)
     rays = pixel_rays(camera.window(0, 0, width, height, 1 / _WALL_STEP_PX))
-    points, normals = wall.points_mm(centre, rays), np.tile(np.array([0, 0, -1], np.float32), (len(rays), 1))
+    points, normals = view.wall.points_mm(centre, rays), np.zeros_like(rays)
+    normals[:, 2] = -1
     light = np.zeros(len(rays), np.float32)
     for lamp in lamps:
-        irradiance, cosines, _ = _illuminate(points, normals, rays, *_beam(lamp), 1.0)
-        light += (
-            irradiance * (cosines * _reached(snapshot, lamp, points, centre) + BOUNCED_SHARE)
-            + lamp.fill_w_per_m2
-        )
-    soft = cv2.GaussianBlur(light.reshape(height, width), (0, 0), 1.0)
+        light += _illuminate(snapshot, lamp, points, normals, rays, centre, 1.0)[0] + lamp.fill_w_per_m2
+    soft = cv2.GaussianBlur(light.reshape(height, width) / np.float32(np.pi), (0, 0), 1.0)
     spread = cv2.resize(soft, None, fx=_WALL_STEP_PX, fy=_WALL_STEP_PX)[: camera.height_px, : camera.width_px]
-    return spread.ravel() * wall.look_up(wall.albedo_map, centre, view.directions) / np.float32(np.pi)
+    return spread.ravel() * view.wall_albedo
+
+
+def _illuminate(
+    snapshot: Snapshot,
+    lamp: Lamp,
+    points_mm: Array,
+    normals: Array,
+    directions: Array,
+    camera_mm: Array,
+    shininess: float,
+) -> tuple[Array, Array, Array]:
+    """Irradiance on the surface; the same across the beam, unless shadowed; and a Blinn-Phong lobe."""
+    place = np.concatenate([lamp.centre_mm, lamp.axis, [lamp.intensity_w_per_sr * 1e6]]).astype(np.float32)
+    irradiance, along_beam, cosines, halfway = _geometry(points_mm, normals, directions, place)
+    irradiance *= _powers(lamp.beam_exponent).take(along_beam)
+    lit = irradiance * _reached(snapshot, lamp, points_mm, camera_mm)
+    lobes = _powers(shininess).take(halfway) * cosines * np.float32((shininess + 8) / 8)
+    return lit * cosines + np.float32(BOUNCED_SHARE) * irradiance, lit, lobes
 
 
 def _reached(snapshot: Snapshot, lamp: Lamp, points_mm: Array, camera_mm: Array) -> Array | float:
@@ -104,40 +134,29 @@ def _add_glare(image: Array, snapshot: Snapshot, camera: Camera, lamps: list[Lam
                 np.add.at(image, (rows, columns), radiance * np.where(step, shares, 1 - shares).prod(1))
 
 
-def _beam(lamp: Lamp) -> tuple[Array, Array, float, float]:
-    return lamp.centre_mm, lamp.axis, lamp.intensity_w_per_sr, lamp.beam_exponent
+@lru_cache(32)
+def _powers(exponent: float) -> Array:
+    return np.linspace(0, 1, _COSINE_STEPS + 1, dtype=np.float32) ** np.float32(exponent)
 
 
-@numba.njit(cache=True, fastmath=True)
-def _illuminate(
-    points: Array,
-    normals: Array,
-    directions: Array,
-    lamp_mm: Array,
-    axis: Array,
-    intensity: float,
-    exponent: float,
-    shininess: float,
-) -> tuple[Array, Array, Array]:
-    """Irradiance across the beam, the cosine of incidence, and a normalised Blinn-Phong lobe."""
-    irradiance, cosines = np.empty(len(points), np.float32), np.empty(len(points), np.float32)
-    lobes = np.empty(len(points), np.float32)
-    for i in range(len(points)):
-        x, y, z = lamp_mm[0] - points[i, 0], lamp_mm[1] - points[i, 1], lamp_mm[2] - points[i, 2]
-        squared = x * x + y * y + z * z
-        scale = 1 / np.sqrt(squared)
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def _geometry(
+    points: Array, normals: Array, directions: Array, lamp: Array
+) -> tuple[Array, Array, Array, Array]:
+    """A bare lamp's irradiance, and three cosines: off the beam's axis, of incidence, and halfway."""
+    count, zero, one, steps = len(points), np.float32(0), np.float32(1), np.float32(_COSINE_STEPS)
+    irradiance, cosines = np.empty(count, np.float32), np.empty(count, np.float32)
+    along_beam, halfway = np.empty(count, np.int64), np.empty(count, np.int64)
+    p, n, d = points.ravel(), normals.ravel(), directions.ravel()
+    lamp_x, lamp_y, lamp_z, axis_x, axis_y, axis_z, intensity = lamp
+    for i in range(count):
+        x, y, z = lamp_x - p[3 * i], lamp_y - p[3 * i + 1], lamp_z - p[3 * i + 2]
+        scale = one / np.sqrt(x * x + y * y + z * z)
         x, y, z = x * scale, y * scale, z * scale
-        along_beam = np.float32(max(-(x * axis[0] + y * axis[1] + z * axis[2]), 1e-3))
-        irradiance[i] = intensity * 1e6 / squared * along_beam ** np.float32(exponent)
-        cosines[i] = max(x * normals[i, 0] + y * normals[i, 1] + z * normals[i, 2], 0.0)
-        x, y, z = x - directions[i, 0], y - directions[i, 1], z - directions[i, 2]
-        halfway = (x * normals[i, 0] + y * normals[i, 1] + z * normals[i, 2]) / np.sqrt(
-            x * x + y * y + z * z + 1e-9
-        )
-        near_peak = (1 - halfway) * shininess < 8
-        lobes[i] = (
-            (shininess + 8) / 8 * np.float32(max(halfway, 0.0)) ** np.float32(shininess) * cosines[i]
-            if near_peak
-            else 0.0
-        )
-    return irradiance, cosines, lobes
+        irradiance[i] = intensity * scale * scale
+        along_beam[i] = min(max(-(x * axis_x + y * axis_y + z * axis_z), zero), one) * steps + 0.5
+        cosines[i] = max(x * n[3 * i] + y * n[3 * i + 1] + z * n[3 * i + 2], zero)
+        x, y, z = x - d[3 * i], y - d[3 * i + 1], z - d[3 * i + 2]
+        facing = (x * n[3 * i] + y * n[3 * i + 1] + z * n[3 * i + 2]) / np.sqrt(x * x + y * y + z * z + 1e-9)
+        halfway[i] = min(max(facing, zero), one) * steps + 0.5
+    return irradiance, along_beam, cosines, halfway

@@ -149,7 +149,8 @@ class Person:
             sclera_reflectance=SCLERA_REFLECTANCE[wavelength_nm] * rng.uniform(0.9, 1.1),
             fundus_return=reflex.FUNDUS_RETURN[wavelength_nm] * rng.lognormal(0, 0.4) * subject.reflex_gain,
             focus_dioptres=max(rng.normal(1.5, 0.8), 0.0),
-            cornea_c=float(air.surface_c(forehead_warmth(self.traits) + rng.normal(-0.025, 0.025))),
+            cornea_c=float(air.surface_c(forehead_warmth(self.traits) + rng.normal(-0.015, 0.03))),
+            corners_k=rng.uniform(0.1, 0.8),
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numba
@@ -28,7 +28,25 @@ class View:
     camera: Camera
     directions: Array  # (pixels, 3)
     surfaces: list[tuple[Material, Samples]]  # all other pixels show the wall
-    transmission: Array  # for each pixel, of any lens that its ray passed through
+    through_lenses: list[
+        tuple[Array, float]
+    ]  # pixels, and the transmission of the lens that they look through
+    wall: Wall
+
+    @property
+    def shows_wall(self) -> bool:
+        return sum(len(samples.pixels) for _, samples in self.surfaces) < len(self.directions)
+
+    @cached_property
+    def wall_albedo(self) -> Array:
+        return self.wall.look_up(self.wall.albedo_map, self.camera.centre_mm, self.directions)
+
+    @cached_property
+    def reflectances(self) -> list[tuple[Array, Array | float]]:
+        """Each surface's albedo and gloss, which are the same under every lamp."""
+        return [
+            (material.albedo(samples), material.glossiness(samples)) for material, samples in self.surfaces
+        ]
 
 
 class Snapshot:
@@ -79,9 +97,10 @@ class Snapshot:
     def _traced(self, camera: Camera, lenses_are_opaque: bool) -> View:
         directions, centre = pixel_rays(camera), camera.centre_mm
         hits = self.visibility.first_hits(camera, directions)
-        origins = np.tile(centre.astype(np.float32), (len(hits), 1))
-        bent, transmission = directions.copy() if self.lenses else directions, np.ones(len(hits), np.float32)
-        surfaces = []
+        origins, bent = centre.astype(np.float32)[None], directions
+        if self.lenses and not lenses_are_opaque:
+            origins, bent = np.repeat(origins, len(hits), 0), directions.copy()
+        surfaces, through_lenses = [], []
         for lens in sorted(self.lenses, key=lambda lens: -lens.rig_from_lens.translation_mm[2]):
             pixels, points, normals = self._reaching(lens, centre, directions)
             if lenses_are_opaque:
@@ -92,7 +111,7 @@ class Snapshot:
             else:
                 origins[pixels], bent[pixels] = lens.refract(points, directions[pixels], normals)
                 hits[pixels] = self.caster.trace(origins[pixels], bent[pixels])
-                transmission[pixels] = lens.transmission
+                through_lenses.append((pixels, lens.transmission))
 
         covered = np.flatnonzero(hits >= 0)
         owners = self._owners[hits[covered]]
@@ -105,7 +124,7 @@ class Snapshot:
             surfaces.append(
                 (part.material, Samples(pixels, points, arriving, normals, attributes, footprint_mm, centre))
             )
-        return View(camera, directions, surfaces, transmission)
+        return View(camera, directions, surfaces, through_lenses, self.wall)
 
     def supersampled(self, camera: Camera, render: Callable[[Camera], Array], eyes_too: bool) -> Array:
         """An image whose heads, and eyes if asked, are rendered again with more rays and averaged down."""
@@ -146,6 +165,7 @@ class Snapshot:
         return near[first], centre_mm + distances[first, None] * rays[first], normals[first]
 
 
+@lru_cache(24)
 def pixel_rays(camera: Camera) -> Array:
     """The unit direction through every pixel, row by row."""
     knots = [np.arange(0, size + _RAY_GRID_PX, _RAY_GRID_PX) for size in (camera.width_px, camera.height_px)]
@@ -175,7 +195,7 @@ def _above(part: Part, floor_slope: float) -> Part:
     return part if above.all() else replace(part, triangles=part.triangles[above[part.triangles[:, 0]]])
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
 def _interpolate(
     pixels: Array,
     hits: Array,
@@ -197,7 +217,7 @@ def _interpolate(
         ray, (a, b, c) = pixels[i], (triangles[hits[i], 0], triangles[hits[i], 1], triangles[hits[i], 2])
         along = (directions[ray, 0], directions[ray, 1], directions[ray, 2])
         first, second = _between(vertices, a, vertices, b), _between(vertices, a, vertices, c)
-        start = _between(vertices, a, origins, ray)
+        start = _between(vertices, a, origins, min(ray, len(origins) - 1))
         across = _cross(along, second)
         scale = 1 / (_dot(first, across) + 1e-12)
         # A rasteriser's triangle can lie just beside the ray.

@@ -26,7 +26,7 @@ def thermal_radiance(snapshot: Snapshot, camera: Camera, surroundings_c: float) 
 
     def render(window: Camera) -> Array:
         view = snapshot.view(window, lenses_are_opaque=True)
-        image = band_radiance(wall.look_up(wall.temperature_map_c, window.centre_mm, view.directions))
+        image = wall.look_up(band_radiance(wall.temperature_map_c), window.centre_mm, view.directions)
         for material, samples in view.surfaces:
             cosines = -np.einsum("ij,ij->i", samples.normals, samples.directions)
             emitted = material.emissivity * emissivity(np.abs(cosines))

@@ -13,7 +13,7 @@ _LIGHT_SKIN, _DARK_SKIN = {850: 0.60, 940: 0.52}, {850: 0.42, 940: 0.43}
 _FAIR_HAIR, _BLACK_HAIR = {850: 0.55, 940: 0.55}, {850: 0.15, 940: 0.22}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Traits:
     stream: Stream
     identity: int
