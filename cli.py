@@ -4,14 +4,21 @@ import io
 import json
 import signal
 import sys
+from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from hardware.errors import DeviceError, InputError
+from pipeline.recognition import FALSE_ACCEPT_RATE
+
+if TYPE_CHECKING:
+    from scenarios.runner import Outcome
+    from scenarios.workers import Workers
 
 LIMIT_MISSED, BAD_INPUT, DEVICE_FAILED = 1, 2, 3
 
@@ -25,7 +32,9 @@ app = typer.Typer(
 calibrate = typer.Typer(
     help="Calibrate from a board of circles; read and convert calibration files.", no_args_is_help=True
 )
+gallery = typer.Typer(help="Enrol people who have agreed to it, and recognise them.", no_args_is_help=True)
 app.add_typer(calibrate, name="calibrate")
+app.add_typer(gallery, name="gallery")
 
 Method = Annotated[
     Literal["fused", "paper"], typer.Option(case_sensitive=False, help="The pipeline's method.")
@@ -39,7 +48,30 @@ Jobs = Annotated[
 Case = Annotated[int | None, typer.Option(min=0, help="Only this case of the scenario, counted from 0.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="In place of the scenario's seed.")]
 Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines to standard output, and nothing else.")]
-RigFile = Annotated[Path | None, typer.Option(help="A rig file.")]
+RigFile = Annotated[Path | None, typer.Option(help="A rig file, or the preset li.")]
+OwnPipeline = Annotated[str | None, typer.Option(help="module:factory, in place of --method.")]
+Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, in place of --jobs.")]
+Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json and junit.xml.")]
+ScenarioName = Annotated[str, typer.Argument(help="A file or a built-in name.")]
+TwinScenario = Annotated[
+    str | None, typer.Option(help="For twin: a file or a built-in name.", show_default="quick")
+]
+RecordingFolder = Annotated[Path | None, typer.Option(help="For replay: a recording's folder.")]
+Backend = Literal["twin", "real", "replay"]
+AnyBackend = Annotated[Backend | None, typer.Option(case_sensitive=False, help="In place of images.")]
+Images = Annotated[list[Path], typer.Argument(help="Images, or folders of them.")]
+AnyImages = Annotated[list[Path] | None, typer.Argument(help="Images, or folders of them.")]
+Band = Annotated[Literal["thermal", "nir"], typer.Option(case_sensitive=False)]
+AnyBand = Annotated[
+    Literal["thermal", "nir"] | None, typer.Option(case_sensitive=False, help="Of the images.")
+]
+BlackHot = Annotated[bool, typer.Option("--black-hot", help="Warm is dark in these thermal images.")]
+GalleryFile = Annotated[
+    Path, typer.Option("--gallery", envvar="EYESHINE_GALLERY", help="The gallery's file.")
+]
+FalseAccepts = Annotated[
+    float, typer.Option(min=1e-12, max=0.1, help="For one face against the whole gallery.")
+]
 Grid = Annotated[str, typer.Option(help="COLUMNSxROWS of circles, counted as OpenCV does.")]
 Asymmetric = Annotated[bool, typer.Option("--asymmetric", help="Every other row is shifted.")]
 Spacing = Annotated[float, typer.Option(help="Between rows of circles.")]
@@ -53,41 +85,118 @@ Format = Annotated[
 
 @app.command()
 def validate(
-    out: Annotated[Path, typer.Option(help="Folder for report.html, results.json and junit.xml.")],
+    out: Reports,
     scenarios: Annotated[
         list[str] | None, typer.Argument(help="Files or built-in names; none is a quick suite.")
     ] = None,
     method: Method = "fused",
+    pipeline: OwnPipeline = None,
     renderer: Renderer = "raycast",
-    yardstick: Annotated[bool, typer.Option("--yardstick", help="Also score the paper method.")] = False,
+    yardstick: Annotated[bool, typer.Option("--yardstick", help="Also score the papers' methods.")] = False,
     calibration: Annotated[
         Path | None, typer.Option(help="A calibration for the pipeline to believe.")
     ] = None,
     case: Case = None,
     seed: Seed = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    shard: Annotated[str | None, typer.Option(help="I/N, from 1: run a part, for `merge` to judge.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Render scenarios, run the pipeline on them and score it against the truth."""
+    """Render scenarios, run the pipeline on them and score it against the truth. A cut-off run resumes."""
     from scenarios import validation
-    from scenarios.report.results import summary
-    from scenarios.runner import Options, Outcome
-    from scenarios.terminal import outcome_lines
+    from scenarios.runner import Options
 
-    def show(outcome: Outcome) -> None:
-        typer.echo(json.dumps(summary(outcome)) if as_json else outcome_lines(outcome))
+    options, show = (
+        Options(pipeline or method, renderer, yardstick, case, calibration),
+        partial(_show, as_json),
+    )
+    with _workers(jobs, scheduler) as workers:
+        outcomes = validation.validate(scenarios or [], out, options, workers, seed, shard, show, _say)
+    _conclude(outcomes, out)
 
-    options = Options(method, renderer, yardstick, case, calibration)
-    outcomes = validation.validate(scenarios or [], out, options, _jobs(jobs), seed, show)
-    typer.echo(f"Report: {out / 'report.html'}", err=True)
-    raise typer.Exit(0 if all(outcome.passed for outcome in outcomes) else LIMIT_MISSED)
+
+@app.command()
+def merge(
+    shards: Annotated[list[Path], typer.Argument(help="The folders of `validate --shard`.")],
+    out: Reports,
+    pipeline: OwnPipeline = None,
+    as_json: Json = False,
+) -> None:
+    """Judge the shards of a run together, and write its reports."""
+    from scenarios import validation
+
+    with _workers(1) as workers:
+        _conclude(validation.merge(shards, out, pipeline, workers, partial(_show, as_json)), out)
+
+
+@app.command()
+def compare(
+    before: Annotated[Path, typer.Argument(help="A results.json, or its folder.")],
+    after: Path,
+    out: Annotated[Path | None, typer.Option(help="Also write the Markdown to this file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Pair two results case by case, as Markdown. Exits 1 on a regression that chance does not explain."""
+    from hardware.files import write_text
+    from scenarios import comparison
+
+    compared = comparison.compare(before, after)
+    markdown = comparison.as_markdown(compared)
+    if out:
+        write_text(out, markdown)
+    typer.echo("\n".join(json.dumps(each.as_json()) for each in compared) if as_json else markdown)
+    raise typer.Exit(LIMIT_MISSED if any(each.regressed for each in compared) else 0)
+
+
+@app.command()
+def hunt(
+    scenario: ScenarioName,
+    out: Annotated[Path, typer.Option(help="A new folder for the failures and report.html.")],
+    budget: Annotated[
+        int, typer.Option(min=1, max=100_000, help="Cases to try; shrinking takes more.")
+    ] = 300,
+    method: Method = "fused",
+    pipeline: OwnPipeline = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Search a scenario's ranges for cases that miss its limits. Exits 1 if there are any."""
+    from scenarios import hunting
+    from scenarios.runner import Options
+    from scenarios.scenario import Scenario
+
+    with _workers(jobs, scheduler) as workers:
+        found = hunting.hunt(Scenario.load(scenario, seed), Options(pipeline or method), budget, out, workers)
+    _print(found, as_json)
+    _say(f"Report: {out / 'report.html'}")
+    raise typer.Exit(LIMIT_MISSED if found["failures"] else 0)
+
+
+@app.command()
+def explore(
+    start: Annotated[str | None, typer.Argument(help="A scenario, or the folder of a report.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="Which of a report's scenarios.")] = None,
+    case: Annotated[int, typer.Option(min=0)] = 0,
+    method: Method = "fused",
+    pipeline: OwnPipeline = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1; or the next free one.")] = 8080,
+) -> None:
+    """Change a case in a web page, and see its frames, stages and errors."""
+    from scenarios.explorer import opening
+    from scenarios.runner import Options
+
+    opening.explore(start, scenario, case, Options(pipeline or method), port, typer.echo)
 
 
 @app.command()
 def render(
-    scenario: Annotated[str, typer.Argument(help="A file or a built-in name.")],
+    scenario: ScenarioName,
     out: Annotated[Path, typer.Option(help="A new or empty folder.")],
     renderer: Renderer = "raycast",
+    coco: Annotated[bool, typer.Option("--coco", help="Also write the truth as COCO keypoints.")] = False,
     case: Case = None,
     seed: Seed = None,
     jobs: Jobs = None,
@@ -97,7 +206,7 @@ def render(
     from scenarios import recordings
     from scenarios.scenario import Scenario
 
-    count = recordings.render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs))
+    count = recordings.render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco)
     typer.echo(
         json.dumps({"recording": str(out), "captures": count}) if as_json else f"{out}: {count} captures"
     )
@@ -105,47 +214,38 @@ def render(
 
 @app.command()
 def run(
-    backend: Annotated[
-        Literal["twin", "real", "replay"], typer.Option(case_sensitive=False, help="The captures' source.")
-    ],
-    scenario: Annotated[
-        str | None, typer.Option(help="For twin: a file or a built-in name.", show_default="quick")
-    ] = None,
+    backend: Annotated[Backend, typer.Option(case_sensitive=False, help="The captures' source.")],
+    scenario: TwinScenario = None,
     rig: RigFile = None,
-    recording: Annotated[Path | None, typer.Option(help="For replay: a recording's folder.")] = None,
+    recording: RecordingFolder = None,
     out: Annotated[Path | None, typer.Option(help="Record captures and results in this new folder.")] = None,
     captures: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
     method: Method = "fused",
+    gallery_file: Annotated[
+        Path | None, typer.Option("--gallery", help="Recognise and log its people.")
+    ] = None,
+    false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
     case: Case = None,
     seed: Seed = None,
     as_json: Json = False,
 ) -> None:
     """Register faces, live or from a recording."""
-    if (backend == "replay") != (recording is not None):
-        raise InputError("--backend replay and --recording go together")
-    if recording is not None and (scenario, rig, case, seed) != (None,) * 4:
-        raise InputError("--scenario, --rig, --case and --seed do not apply to a recording")
-    from scenarios import recordings
-    from scenarios.scenario import Scenario, read_rig
+    from scenarios import running
+    from scenarios.sources import Source
     from scenarios.terminal import capture_lines
 
-    if recording is not None:
-        lines = recordings.run_replay(recording, method, out)
-    elif backend == "real":  # the twin's options may stay, so that changing this one is enough
-        lines = recordings.run_real(read_rig(rig), method, out)
-    else:
-        loaded = Scenario.load(scenario or "quick", seed)
-        lines = recordings.run_twin(loaded.on_rig(rig) if rig else loaded, method, case, out)
-    with closing(lines):
+    source = Source(backend, scenario, rig, recording, case, seed)
+    with closing(running.run(source, method, out, gallery_file, false_accept_rate)) as lines:
         for line in islice(lines, captures):
             typer.echo(json.dumps(line) if as_json else capture_lines(line))
 
 
 @app.command()
 def detect(
-    images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
-    band: Annotated[Literal["thermal"], typer.Option(case_sensitive=False)],
-    black_hot: Annotated[bool, typer.Option("--black-hot", help="Warm is dark in these images.")] = False,
+    images: Images,
+    band: Band,
+    method: Method = "fused",
+    black_hot: BlackHot = False,
     out: Annotated[Path | None, typer.Option(help="Draw the faces, in this new folder.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -154,13 +254,140 @@ def detect(
     from scenarios.terminal import image_lines
 
     status = 0
-    for line in detect_in_files(images, black_hot, out):
+    for line in detect_in_files(images, band, method, black_hot, out):
         if "error" in line:
             status = BAD_INPUT
             _say(f"error: {line['error']}")
         if as_json or "error" not in line:
             typer.echo(json.dumps(line) if as_json else image_lines(line))
     raise typer.Exit(status)
+
+
+@app.command()
+def match(
+    images: Images, band: Band, method: Method = "fused", black_hot: BlackHot = False, as_json: Json = False
+) -> None:
+    """Score every pair of images: higher is more alike."""
+    from scenarios.detecting import match_files
+    from scenarios.terminal import match_lines
+
+    result = match_files(images, band, method, black_hot)
+    for error in result["errors"]:
+        _say(f"error: {error}")
+    typer.echo(json.dumps(result) if as_json else match_lines(result))
+    raise typer.Exit(BAD_INPUT if result["errors"] else 0)
+
+
+@gallery.command("enroll")
+def gallery_enroll(
+    name: str,
+    file: GalleryFile,
+    images: AnyImages = None,
+    band: AnyBand = None,
+    black_hot: BlackHot = False,
+    backend: AnyBackend = None,
+    scenario: TwinScenario = None,
+    rig: RigFile = None,
+    recording: RecordingFolder = None,
+    case: Case = None,
+    seed: Seed = None,
+    method: Method = "fused",
+    as_json: Json = False,
+) -> None:
+    """Add a person, or more views of one, from images or up to five captures."""
+    from scenarios import access
+
+    subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
+    _print(access.enroll(file, name, subjects, method), as_json)
+
+
+@gallery.command("verify")
+def gallery_verify(
+    name: str,
+    file: GalleryFile,
+    images: AnyImages = None,
+    band: AnyBand = None,
+    black_hot: BlackHot = False,
+    backend: AnyBackend = None,
+    scenario: TwinScenario = None,
+    rig: RigFile = None,
+    recording: RecordingFolder = None,
+    case: Case = None,
+    seed: Seed = None,
+    method: Method = "fused",
+    false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
+    as_json: Json = False,
+) -> None:
+    """Is this the person named? Exits 1 unless every attempt is accepted."""
+    from scenarios import access
+
+    subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
+    accepted = _decisions(access.decide(file, name, subjects, method, false_accept_rate), as_json)
+    raise typer.Exit(0 if accepted and all(accepted) else LIMIT_MISSED)
+
+
+@gallery.command("identify")
+def gallery_identify(
+    file: GalleryFile,
+    images: AnyImages = None,
+    band: AnyBand = None,
+    black_hot: BlackHot = False,
+    backend: AnyBackend = None,
+    scenario: TwinScenario = None,
+    rig: RigFile = None,
+    recording: RecordingFolder = None,
+    case: Case = None,
+    seed: Seed = None,
+    method: Method = "fused",
+    false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
+    as_json: Json = False,
+) -> None:
+    """Who is this? A stranger is `unknown`."""
+    from scenarios import access
+
+    subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
+    _decisions(access.decide(file, None, subjects, method, false_accept_rate), as_json)
+
+
+@gallery.command("list")
+def gallery_list(file: GalleryFile, as_json: Json = False) -> None:
+    """List the enrolled people."""
+    from pipeline.recognition.gallery import open_gallery
+
+    with open_gallery(file) as opened:
+        for person in opened.people():
+            views = ", ".join(f"{count} {kind}" for kind, count in person["views"].items())
+            typer.echo(
+                json.dumps(person) if as_json else f"{person['enrolled_at']}  {person['name']} ({views})"
+            )
+
+
+@gallery.command("forget")
+def gallery_forget(name: str, file: GalleryFile, as_json: Json = False) -> None:
+    """Erase a person's name, views, templates and log entries from the file."""
+    from pipeline.recognition.gallery import open_gallery
+
+    with open_gallery(file) as opened:
+        opened.forget(name)
+    _print({"forgotten": name}, as_json)
+
+
+@gallery.command("log")
+def gallery_log(
+    file: GalleryFile,
+    csv: Annotated[Path | None, typer.Option(help="Export it to this new file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show who was recognised, and when."""
+    from pipeline.recognition.gallery import open_gallery
+    from scenarios.access import export_log
+
+    with open_gallery(file) as opened:
+        entries = opened.log()
+    if csv:
+        export_log(entries, csv)
+    for entry in entries if as_json or not csv else []:
+        typer.echo(json.dumps(entry) if as_json else "{time}  {name}, {event}, score {score}".format(**entry))
 
 
 @app.command()
@@ -314,6 +541,35 @@ def _print(result: dict[str, Any], as_json: bool) -> None:
     from hardware.documents import as_yaml
 
     typer.echo(json.dumps(result) if as_json else as_yaml(result).rstrip())
+
+
+def _show(as_json: bool, outcome: "Outcome") -> None:
+    from scenarios.report.results import summary
+    from scenarios.terminal import outcome_lines
+
+    typer.echo(json.dumps(summary(outcome)) if as_json else outcome_lines(outcome))
+
+
+def _conclude(outcomes: list["Outcome"], out: Path) -> None:
+    if outcomes:
+        _say(f"Report: {out / 'report.html'}")
+    raise typer.Exit(0 if all(outcome.passed for outcome in outcomes) else LIMIT_MISSED)
+
+
+def _decisions(lines: Iterable[dict[str, Any]], as_json: bool) -> list[bool]:
+    from scenarios.terminal import decision_words
+
+    accepted = []
+    for line in lines:
+        typer.echo(json.dumps(line) if as_json else f"{line['attempt']}: {decision_words(line)}")
+        accepted.append(line["accepted"])
+    return accepted
+
+
+def _workers(jobs: int | None, scheduler: str | None = None) -> "Workers":
+    from scenarios.workers import Workers
+
+    return Workers(_jobs(jobs), scheduler)
 
 
 def _jobs(asked: int | None) -> int:

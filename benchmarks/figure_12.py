@@ -9,7 +9,7 @@ from hardware.geometry import Array
 from pipeline.paper.face_box import search
 from pipeline.paper.landmarks import THERMAL_ONLY
 from scenarios.metrics import LANDMARK_FAILURE
-from scenarios.runner import play
+from scenarios.runner import Options
 from scenarios.scenario import Scenario
 from scenarios.scoring import match
 from scenarios.workers import run_in_order, usable_cores
@@ -21,7 +21,7 @@ METHODS = ("thermal only", "eye-assisted")
 def errors(scenario: Scenario, index: int) -> Array:
     """(methods, points), over the true face width; NaN where a method gave no point."""
     case = scenario.case(index)
-    moment = next(play(case, case.world(), case.believed_calibration(), "paper"))
+    moment = next(Options("paper").play(case, case.world()))
     (truth,), (face,) = moment.truths, match(moment.truths, moment.faces)
     found = np.full((len(METHODS), len(FIVE_POINTS), 2), np.nan)
     if moment.capture and (box := search(moment.capture.thermal.pixels, *BOX_RANGE_PX)):

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pipeline.single_image import detect_thermal
+from pipeline.single_image import find_faces
 from scenarios.scenario import Scenario
 from scenarios.workers import run_in_order, usable_cores
 from twin.training_sets import ROOM_ZOOM, room_example
@@ -22,7 +22,7 @@ def counts(scenario: Scenario, index: int) -> tuple[int, int, int]:
     centres, heights = (faces[:, :2] + 0.5) / ROOM_ZOOM - 0.5, faces[:, 3] / ROOM_ZOOM
     image = cv2.resize(room["thermal"].astype(np.float32), None, fx=1 / ROOM_ZOOM, fy=1 / ROOM_ZOOM)
     found, false = np.zeros(len(faces), bool), 0
-    for detection in detect_thermal(image):
+    for detection in (face.detection for face in find_faces("thermal", image)):
         gaps = (
             np.linalg.norm(centres - detection.box_px[:2] - detection.box_px[2:] / 2, axis=1) / heights
             + found

@@ -36,6 +36,9 @@ class Calibration(Settings):
     def __getitem__(self, name: str) -> Camera:
         return getattr(self, name)
 
+    def is_same_as(self, other: "Calibration | None") -> bool:
+        return other is not None and self.model_dump() == other.model_dump()
+
     @classmethod
     def read(cls, path: Path) -> "Calibration":
         return Document.read(path).validate(cls)

@@ -93,27 +93,34 @@ class Camera(Settings):
 
     def distort(self, plane: Array) -> Array:
         """Pixels of points (..., 2) on the ideal image plane z = 1."""
-        return self._bend(plane) * self.focal_px + self.principal_px
+        return np.stack(self.distort_xy(plane[..., 0], plane[..., 1]), -1)
+
+    def distort_xy(self, x: Array, y: Array) -> tuple[Array, Array]:
+        bent_x, bent_y = self._bend(x, y)
+        return bent_x * self.fx_px + self.cx_px, bent_y * self.fy_px + self.cy_px
 
     def undistort(self, pixels: ArrayLike) -> Array:
         """The inverse of `distort`, by Newton's method run to convergence."""
         target = (np.asarray(pixels, float) - self.principal_px) / self.focal_px
-        plane = target.copy()
+        target_x, target_y = target[..., 0], target[..., 1]
+        shrink = np.maximum(self._radial(target_x**2 + target_y**2), 0.7)
+        x, y = target_x / shrink, target_y / shrink
         for _ in range(_NEWTON_STEPS):
-            miss = self._bend(plane) - target
-            if not miss.size or np.abs(miss).max() < 1e-9:
+            bent_x, bent_y = self._bend(x, y)
+            miss_x, miss_y = bent_x - target_x, bent_y - target_y
+            if not x.size or (miss_x**2 + miss_y**2).max() < 1e-18:
                 break
-            x, y = plane[..., 0], plane[..., 1]
             r2 = x * x + y * y
             radial, slope = self._radial(r2), self.k1 + r2 * (2 * self.k2 + 3 * self.k3 * r2)
             xx = radial + 2 * x * x * slope + 2 * self.p1 * y + 6 * self.p2 * x
             yy = radial + 2 * y * y * slope + 6 * self.p1 * y + 2 * self.p2 * x
             xy = 2 * (x * y * slope + self.p1 * x + self.p2 * y)
-            step = np.stack(
-                [yy * miss[..., 0] - xy * miss[..., 1], xx * miss[..., 1] - xy * miss[..., 0]], -1
+            determinant = xx * yy - xy * xy
+            x, y = (
+                x - (yy * miss_x - xy * miss_y) / determinant,
+                y - (xx * miss_y - xy * miss_x) / determinant,
             )
-            plane -= step / (xx * yy - xy * xy)[..., None]
-        return plane
+        return np.stack([x, y], -1)
 
     def rays(self, pixels: ArrayLike) -> Array:
         """Unit directions (..., 3) through pixels, in the rig frame."""
@@ -136,10 +143,9 @@ class Camera(Settings):
     def _radial(self, r2: Array) -> Array:
         return 1 + r2 * (self.k1 + r2 * (self.k2 + r2 * self.k3))
 
-    def _bend(self, plane: Array) -> Array:
-        x, y = plane[..., 0], plane[..., 1]
+    def _bend(self, x: Array, y: Array) -> tuple[Array, Array]:
         r2 = x * x + y * y
         radial = self._radial(r2)
         bent_x = x * radial + 2 * self.p1 * x * y + self.p2 * (r2 + 2 * x * x)
         bent_y = y * radial + 2 * self.p2 * x * y + self.p1 * (r2 + 2 * y * y)
-        return np.stack([bent_x, bent_y], -1)
+        return bent_x, bent_y

@@ -1,6 +1,6 @@
 """What one run of the flash sequencer yields: frames and their times, never any truth."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from hardware.geometry import Array
 
 NIR_FRAMES = ("nir1_face", "nir1_eye", "nir2_face", "nir2_eye")
 FRAMES = (*NIR_FRAMES, "thermal")
+# What a capture may hold: with a flash, without one, and from a rig with one camera.
+FRAME_SETS = (FRAMES, ("thermal",), ("nir1_face",))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,19 +23,22 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    thermal: Frame
-    nir: dict[str, Frame] = field(default_factory=dict)  # all of NIR_FRAMES, or none without a flash
+    frames: dict[str, Frame]  # one of FRAME_SETS
     continues: bool = False  # whether it shows the same scene as the capture before it, a moment later
 
     @property
+    def thermal(self) -> Frame:
+        return self.frames["thermal"]
+
+    @property
+    def nir(self) -> dict[str, Frame]:
+        return {name: frame for name, frame in self.frames.items() if name != "thermal"}
+
+    @property
     def flashed(self) -> bool:
-        return bool(self.nir)
+        return "nir1_eye" in self.frames
 
     @property
     def time_s(self) -> float:
         """The moment that results and truth refer to."""
-        return self.thermal.time_s
-
-    @property
-    def frames(self) -> dict[str, Frame]:
-        return {**self.nir, "thermal": self.thermal}
+        return (self.frames.get("thermal") or self.frames["nir1_face"]).time_s

@@ -54,3 +54,9 @@ class Devices:
     thermal: ThermalCamera
     lights: Lights
     clock: Clock
+
+
+@dataclass(frozen=True)
+class OneCamera:
+    nir1: NirCamera
+    clock: Clock

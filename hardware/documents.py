@@ -113,14 +113,14 @@ class Document:
         return line + 1
 
 
-def read_limited(path: Path) -> bytes:
+def read_limited(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            content = file.read(limit + 1) if path.stat().st_size <= limit else None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+    if content is None or len(content) > limit:
+        raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
     return content
 
 

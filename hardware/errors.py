@@ -11,3 +11,11 @@ class DeviceError(Exception):
 
 class SpoiltError(DeviceError):
     """This attempt at a capture failed, and another may not."""
+
+
+def install_hint(extra: str) -> str:
+    return f"run pip install '.[{extra}]' in Eyeshine's folder, or add [{extra}] to the wheel's path"
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    return InputError(f"{feature} needs the extra '{extra}': {install_hint(extra)}")

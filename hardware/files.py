@@ -31,6 +31,15 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
+def create_private(path: Path, content: bytes) -> None:
+    """A new file that only its owner can read."""
+    if path.exists():
+        raise InputError(f"{path}: already exists; nothing was overwritten")
+    with atomically(path) as draft:
+        draft.touch(0o600)
+        draft.write_bytes(content)
+
+
 def check_writable(folder: Path) -> None:
     """Makes a folder if need be, so that a long job does not fail only at its end."""
     try:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from hardware.documents import read_limited
 from hardware.errors import InputError
 from hardware.geometry import Array
 
@@ -18,12 +19,7 @@ _NPY_MAGIC = b"\x93NUMPY"
 
 def read_image(path: Path) -> Array:
     """(rows, columns), or (rows, columns, 3) for a file in colour. PNG, TIFF, JPEG, PGM, BMP or .npy."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    content = read_limited(path, MAX_BYTES)
     try:
         pixels = (
             np.load(io.BytesIO(content)).squeeze() if content.startswith(_NPY_MAGIC) else _decoded(content)

@@ -10,12 +10,13 @@ import numpy as np
 from pydantic import model_validator
 
 from hardware.calibration import Calibration
-from hardware.camera import Camera
-from hardware.capture import FRAMES, Capture, Frame
+from hardware.camera import MAX_SIDE_PX, Camera
+from hardware.capture import FRAME_SETS, Capture, Frame
 from hardware.documents import Document, Settings
 from hardware.errors import InputError
 from hardware.files import atomically, write_text
 from hardware.geometry import Array
+from hardware.rig_file import Layout
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_OVERHEAD_BYTES = 1_000_000
@@ -23,6 +24,7 @@ _PNG_OVERHEAD_BYTES = 1_000_000
 
 class _Manifest(Settings):
     format_version: Literal[1]
+    layout: Layout = "three_cameras"
 
 
 class _CaptureFile(Settings):
@@ -31,8 +33,10 @@ class _CaptureFile(Settings):
 
     @model_validator(mode="after")
     def _names_whole_captures(self) -> Self:
-        if set(self.times_s) not in ({"thermal"}, set(FRAMES)):
-            raise ValueError(f"times_s must name thermal alone or all of {', '.join(FRAMES)}")
+        if set(self.times_s) not in map(set, FRAME_SETS):
+            raise ValueError(
+                f"times_s must name thermal alone, nir1_face alone or all of {', '.join(FRAME_SETS[0])}"
+            )
         return self
 
 
@@ -46,18 +50,25 @@ def check_unused(folder: Path) -> None:
 
 
 class RecordingWriter:
-    """Starts a recording in a new or empty folder. Each capture appears whole or not at all."""
+    """Starts a recording in a new or empty folder. Each capture appears whole or not at all.
 
-    def __init__(self, folder: Path, calibration: Calibration) -> None:
+    A rig with one camera has no calibration.
+    """
+
+    def __init__(self, folder: Path, calibration: Calibration | None) -> None:
         check_unused(folder)
         self._folder, self._calibration, self._count = folder, calibration, 0
-        calibration.write(folder / "calibration.json")
-        write_text(folder / "recording.json", _Manifest(format_version=1).model_dump_json() + "\n")
+        if calibration:
+            calibration.write(folder / "calibration.json")
+        manifest = _Manifest(format_version=1, layout="three_cameras" if calibration else "one_camera")
+        write_text(folder / "recording.json", manifest.model_dump_json() + "\n")
 
     def __len__(self) -> int:
         return self._count
 
-    def add(self, capture: Capture, calibration: Calibration, extras: Mapping[str, bytes] = {}) -> None:
+    def add(
+        self, capture: Capture, calibration: Calibration | None, extras: Mapping[str, bytes] = {}
+    ) -> None:
         times_s = {name: frame.time_s for name, frame in capture.frames.items()}
         files = {f"{name}.png": encode_png(frame.pixels) for name, frame in capture.frames.items()}
         described = _CaptureFile(times_s=times_s, continues=capture.continues)
@@ -66,7 +77,7 @@ class RecordingWriter:
             draft.mkdir()
             for name, content in {**files, **extras}.items():
                 (draft / name).write_bytes(content)
-            if calibration.model_dump() != self._calibration.model_dump():
+            if calibration and not calibration.is_same_as(self._calibration):
                 calibration.write(draft / "calibration.json")
         self._count += 1
 
@@ -75,46 +86,53 @@ class Recording:
     def __init__(self, folder: Path) -> None:
         if not (folder / "recording.json").is_file():
             raise InputError(f"{folder}: not a recording: it has no recording.json")
-        Document.read(folder / "recording.json").validate(_Manifest)
-        self.calibration = Calibration.read(folder / "calibration.json")
+        has_one_camera = Document.read(folder / "recording.json").validate(_Manifest).layout == "one_camera"
+        self.calibration = None if has_one_camera else Calibration.read(folder / "calibration.json")
         numbered = [path for path in folder.iterdir() if path.name.isdecimal() and path.is_dir()]
         self._folders = sorted(numbered, key=lambda path: int(path.name))
 
     def __len__(self) -> int:
         return len(self._folders)
 
-    def __iter__(self) -> Iterator[tuple[int, Capture, Calibration]]:
+    def __iter__(self) -> Iterator[tuple[int, Capture, Calibration | None]]:
         """Each capture with its number and the calibration that holds for it."""
         previous = None
         for folder in self._folders:
             number, own = int(folder.name), folder / "calibration.json"
             calibration = Calibration.read(own) if own.exists() else self.calibration
             described = Document.read(folder / "capture.json").validate(_CaptureFile)
+            if ("thermal" in described.times_s) != (calibration is not None):
+                raise InputError(
+                    f"{folder / 'capture.json'}: times_s: these are not the frames of the recording's layout"
+                )
             frames = {
-                name: Frame(_read_frame(folder / f"{name}.png", calibration[name.split("_")[0]]), time_s)
+                name: Frame(
+                    _read_frame(
+                        folder / f"{name}.png", calibration[name.split("_")[0]] if calibration else None
+                    ),
+                    time_s,
+                )
                 for name, time_s in described.times_s.items()
             }
-            thermal = frames.pop("thermal")
-            if thermal.pixels.dtype != np.uint16:
+            if calibration and frames["thermal"].pixels.dtype != np.uint16:
                 raise InputError(f"{folder / 'thermal.png'}: has 8 bits a pixel; thermal frames need 16")
-            yield (
-                number,
-                Capture(thermal, frames, described.continues and previous == number - 1),
-                calibration,
-            )
+            yield number, Capture(frames, described.continues and previous == number - 1), calibration
             previous = number
 
 
-def _read_frame(path: Path, camera: Camera) -> Array:
+def _read_frame(path: Path, camera: Camera | None) -> Array:
+    most = camera.shape if camera else (MAX_SIDE_PX, MAX_SIDE_PX)
     try:
         with path.open("rb") as file:
-            content = file.read(8 * camera.width_px * camera.height_px + _PNG_OVERHEAD_BYTES)
+            content = file.read(8 * most[0] * most[1] + _PNG_OVERHEAD_BYTES)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
     if len(content) < 24 or not content.startswith(_PNG_SIGNATURE):
         raise InputError(f"{path}: not a PNG file")
     width, height = struct.unpack(">II", content[16:24])  # before decoding, which a huge image would stall
-    if (height, width) != camera.shape:
+    if max(width, height) > MAX_SIDE_PX and not camera:
+        raise InputError(f"{path}: is {width}x{height}, past the limit of {MAX_SIDE_PX} a side")
+    if camera and (height, width) != camera.shape:
         calibrated = f"{camera.width_px}x{camera.height_px}"
         raise InputError(f"{path}: is {width}x{height}, but its camera is calibrated for {calibrated}")
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)

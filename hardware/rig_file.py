@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from hardware.calibration import Calibration
+from hardware.calibration import CAMERAS, NIR_CAMERAS, Calibration
 from hardware.documents import Settings
 
 TRIGGER_MARGIN_S = 0.001  # lamps stay on this long past the exposure
 # Mechanical: the rating of Phidgets' 1014 and 1017. Solid state: as fast as the cameras.
 RATED_SWITCHES_PER_MIN = {"mechanical": 20.0, "solid_state": 1800.0}
+
+Layout = Literal["three_cameras", "one_camera"]
 
 
 class Timing(Settings):
@@ -47,9 +49,10 @@ def _guid(value: Any) -> Any:
     return int(value.replace(":", "").replace(" ", ""), 16) if isinstance(value, str) else value
 
 
-class Flea2Settings(Settings):
+class NirSettings(Settings):
     guid: Annotated[int, Field(gt=0, lt=2**64), BeforeValidator(_guid)] | None = None
     gain_db: float = Field(default=0.0, ge=-10, le=40)
+    v4l2: str | None = None  # in place of a Flea2, on a rig with one camera
 
 
 class GigeSettings(Settings):
@@ -98,8 +101,8 @@ class PhidgetSettings(Settings):
 class DeviceSettings(Settings):
     """Nothing has a default that would open a device: each is named, never searched for."""
 
-    nir1: Flea2Settings = Flea2Settings()
-    nir2: Flea2Settings = Flea2Settings()
+    nir1: NirSettings = NirSettings()
+    nir2: NirSettings = NirSettings()
     thermal: TamariskSettings = TamariskSettings()
     phidget: PhidgetSettings = PhidgetSettings()
     libdc1394: str | None = None  # a path, if the system does not find it
@@ -114,6 +117,28 @@ class DeviceSettings(Settings):
 
 class RigFile(Settings):
     format_version: Literal[1] = 1
+    layout: Layout = "three_cameras"  # one: nir1, with LEDs of its own
     calibration: Calibration | None = None
     timing: Timing = Timing()
     devices: DeviceSettings = DeviceSettings()
+
+    @model_validator(mode="after")
+    def _v4l2_stands_alone(self) -> Self:
+        nir1, nir2 = self.devices.nir1, self.devices.nir2
+        if nir2.v4l2 or (nir1.v4l2 and (nir1.guid or not self.has_one_camera)):
+            raise ValueError(
+                "a V4L2 camera has no trigger; it can only be nir1, without a guid, with layout: one_camera"
+            )
+        return self
+
+    @property
+    def has_one_camera(self) -> bool:
+        return self.layout == "one_camera"
+
+    @property
+    def nir_cameras(self) -> tuple[str, ...]:
+        return NIR_CAMERAS[:1] if self.has_one_camera else NIR_CAMERAS
+
+    @property
+    def camera_names(self) -> tuple[str, ...]:
+        return self.nir_cameras if self.has_one_camera else CAMERAS

@@ -1,11 +1,12 @@
 """The flash sequence of Zhou et al., section 3.A, for any devices: face-lit, then eye-lit."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
 from hardware.capture import Capture, Frame
-from hardware.devices import Devices, Lighting
+from hardware.devices import Devices, Lighting, OneCamera
 from hardware.errors import DeviceError, SpoiltError
 from hardware.flashing import FlashBudget
 from hardware.rig_file import TRIGGER_MARGIN_S, Timing
@@ -34,12 +35,12 @@ class FlashSequencer:
                 self._devices.clock.sleep(self.budget.wait_s)
             earlier, latest = self._live_thermal_frames()
             if self.budget.wait_s > 0 or not self._should_flash(earlier, latest):
-                return Capture(latest, continues=continues)
+                return Capture({"thermal": latest}, continues)
             try:
                 nir = self._flash_pair()
                 thermal = self._thermal_during(nir, latest)
                 _check_lit(nir)
-                return Capture(thermal, nir, continues)
+                return Capture(nir | {"thermal": thermal}, continues)
             except SpoiltError as error:
                 fault = str(error)
         raise DeviceError(f"no whole capture in {FLASH_ATTEMPTS} attempts; in the last, {fault}")
@@ -113,6 +114,31 @@ class FlashSequencer:
     def _read_thermal(self, after_s: float) -> Frame | None:
         frame = self._devices.thermal.read(after_s)
         return frame and Frame(frame.pixels, frame.time_s - self._timing.thermal_delay_s)
+
+
+class OneCameraSequencer:
+    """For the camera of Li et al., whose LEDs are its own and never switched."""
+
+    def __init__(self, devices: OneCamera, timing: Timing) -> None:
+        self._camera, self._exposure_s, self._has_captured = devices.nir1, timing.exposure_s, False
+
+    def capture(self) -> Capture:
+        continues, self._has_captured = self._has_captured, True
+        for _ in range(FLASH_ATTEMPTS):
+            with suppress(SpoiltError):
+                self._camera.arm()
+                self._camera.trigger(self._exposure_s)
+                if frame := self._camera.fetch(FETCH_PATIENCE_S):
+                    return Capture({"nir1_face": frame}, continues)
+        raise DeviceError(f"nir1 gave no frame in {FLASH_ATTEMPTS} attempts")
+
+
+def sequencer_for(
+    devices: Devices | OneCamera, timing: Timing, should_flash: FlashPolicy
+) -> FlashSequencer | OneCameraSequencer:
+    if isinstance(devices, OneCamera):
+        return OneCameraSequencer(devices, timing)
+    return FlashSequencer(devices, timing, should_flash)
 
 
 def brightness(frame: Frame) -> float:

@@ -1,27 +1,31 @@
 """The pipeline as a program uses it (docs/pipeline.md)."""
 
-from collections.abc import Callable
 from typing import Literal, Protocol
 
 from hardware.calibration import Calibration
-from hardware.capture import Capture, Frame
+from hardware.capture import Capture
+from hardware.sequencer import FlashPolicy
 from pipeline.fused.method import FusedPipeline
 from pipeline.paper.method import PaperPipeline
 from pipeline.results import Registration
+from pipeline.wake import shows_warm_or_moving_target
 
 Method = Literal["fused", "paper"]
 
 
 class Pipeline(Protocol):
-    def should_flash(self, earlier: Frame, latest: Frame) -> bool:
-        """The flash sequencer's policy, given two successive thermal frames."""
+    """It may also have `should_flash(earlier, latest)`, which is given two successive thermal frames."""
 
     def register(self, capture: Capture) -> Registration: ...
 
 
-_METHODS: dict[Method, Callable[[Calibration], Pipeline]] = {"fused": FusedPipeline, "paper": PaperPipeline}
+_METHODS: dict[str, type[FusedPipeline | PaperPipeline]] = {"fused": FusedPipeline, "paper": PaperPipeline}
 
 
-def create_pipeline(calibration: Calibration, method: Method = "fused") -> Pipeline:
+def create_pipeline(calibration: Calibration, method: Method = "fused") -> FusedPipeline | PaperPipeline:
     """One pipeline serves one stream of captures."""
     return _METHODS[method](calibration)
+
+
+def flash_policy(pipeline: object) -> FlashPolicy:
+    return getattr(pipeline, "should_flash", shows_warm_or_moving_target)

@@ -1,11 +1,11 @@
-"""The frontal view: a head's surface, projected into the thermal image and sampled (Hassner et al. 2015)."""
+"""The frontal view: a head's surface, projected into an image and sampled (Hassner et al. 2015)."""
 
 import cv2
 import numpy as np
 
 from hardware.camera import Camera
 from hardware.face import EYES, FRONTAL_CAMERA
-from hardware.geometry import Array, Transform, unit
+from hardware.geometry import Array, Transform
 from pipeline.reference import reference_head
 
 # Soft symmetry. Crowding is how many frontal pixels share a place in the thermal image; 1 is face on.
@@ -16,14 +16,15 @@ EYE_RADIUS_PX = 9.0
 # The depth test.
 DEPTH_CELL_MM, DEPTH_TOLERANCE_MM = 2.5, 7.0
 FACING_COSINES = (0.15, 0.5)  # from unusable to fully usable
+_MAX_CELLS_ACROSS = 256
 
 
-def with_soft_symmetry(thermal: Array, camera: Camera, rig_from_head: Transform) -> Array:
+def with_soft_symmetry(image: Array, camera: Camera, rig_from_head: Transform) -> Array:
     """Section 2.E: the mean of the raw view and one whose worse half leans on the mirror of the better."""
     surface = reference_head().surface_mm
-    raw, local = _sampled(thermal, camera, rig_from_head, surface)
+    raw, local = _sampled(image, camera, rig_from_head, surface)
     on_head = np.isfinite(raw)
-    cells = _cells(local[on_head], 2 * FRONTAL_CAMERA.translation_mm[2] / FRONTAL_CAMERA.fx_px)
+    cells = _cells(local[:, on_head], 2 * FRONTAL_CAMERA.translation_mm[2] / FRONTAL_CAMERA.fx_px)
     counts = np.zeros(raw.shape)
     counts[on_head] = np.bincount(cells)[cells] / 4
     crowding = cv2.GaussianBlur(counts, (0, 0), CROWDING_SIGMA_PX)
@@ -41,40 +42,43 @@ def with_soft_symmetry(thermal: Array, camera: Camera, rig_from_head: Transform)
     return (raw + _mirrored_in(raw, mirrored_share)) / 2
 
 
-def with_depth_test(thermal: Array, camera: Camera, rig_from_head: Transform, surface_mm: Array) -> Array:
+def with_depth_test(image: Array, camera: Camera, rig_from_head: Transform, surface_mm: Array) -> Array:
     """What the head hides from the camera, or shows only at a grazing angle, comes from the other side."""
-    raw, local = _sampled(thermal, camera, rig_from_head, surface_mm)
+    raw, local = _sampled(image, camera, rig_from_head, surface_mm)
     on_head = np.isfinite(raw)
-    cells, depths = _cells(local[on_head], DEPTH_CELL_MM), local[on_head][:, 2]
-    nearest = np.full(cells.max(initial=0) + 1, np.inf)
+    cells, depths = _cells(local[:, on_head], DEPTH_CELL_MM), local[2, on_head]
+    nearest = np.full(cells.max(initial=0) + 1, np.inf, np.float32)
     np.minimum.at(nearest, cells, depths)
-    unhidden = np.zeros(raw.shape)
+    unhidden = np.zeros_like(raw)
     unhidden[on_head] = depths < nearest[cells] + DEPTH_TOLERANCE_MM
-    normals = unit(np.cross(np.gradient(local, axis=0), np.gradient(local, axis=1)))
-    facing = np.nan_to_num(-(normals * unit(local)).sum(-1))
-    usable = cv2.GaussianBlur(unhidden * np.interp(facing, FACING_COSINES, (0, 1)), (0, 0), 2.0)
+    down, across = np.gradient(local, axis=(1, 2))
+    normals = down[[1, 2, 0]] * across[[2, 0, 1]] - down[[2, 0, 1]] * across[[1, 2, 0]]
+    facing = np.nan_to_num(
+        -(normals * local).sum(0) / np.sqrt((normals**2).sum(0) * (local**2).sum(0) + 1e-9)
+    )
+    usable = unhidden * ((facing - FACING_COSINES[0]) / (FACING_COSINES[1] - FACING_COSINES[0])).clip(0, 1)
+    usable = cv2.GaussianBlur(usable, (0, 0), 2.0)
     mirror = usable[:, ::-1]
     return _mirrored_in(raw, np.clip(1.3 * (mirror - usable) / (mirror + 1e-3), 0, 1))
 
 
 def _sampled(
-    thermal: Array, camera: Camera, rig_from_head: Transform, surface_mm: Array
+    image: Array, camera: Camera, rig_from_head: Transform, surface_mm: Array
 ) -> tuple[Array, Array]:
-    """Eqs. 8 and 9, with the thermal camera's own matrix and distortion; and the surface in its frame."""
-    points = rig_from_head.apply(surface_mm)
-    pixels = np.nan_to_num(camera.project(points)).astype(np.float32)
-    raw = cv2.remap(
-        thermal.astype(np.float32), pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
-    return np.where(np.isfinite(points[..., 2]), raw, np.nan), camera.camera_from_rig.apply(points)
+    """Eqs. 8 and 9, with the camera's own distortion; and the surface (3, rows, columns) in its frame."""
+    pose = camera.camera_from_rig @ rig_from_head
+    local = pose.rotation @ surface_mm.reshape(-1, 3).T + pose.translation_mm[:, None]
+    local = local.astype(np.float32).reshape(3, *surface_mm.shape[:2])
+    places = np.nan_to_num(np.array(camera.distort_xy(local[0] / local[2], local[1] / local[2]), np.float32))
+    raw = cv2.remap(np.asarray(image, np.float32), *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return raw + 0 * local[2], local  # NaN beside the head
 
 
 def _cells(local_mm: Array, cell_mm: float) -> Array:
-    """A number for each point, shared by those that the camera sees in the same place."""
-    across = np.floor(local_mm[:, :2] / local_mm[:, 2:] * np.median(local_mm[:, 2]) / cell_mm).astype(
-        np.int64
-    )
-    return np.unique(across[:, 0] * 2**20 + across[:, 1], return_inverse=True)[1]
+    """A number for each point of (3, n), shared by those that the camera sees in the same place."""
+    places = local_mm[:2] * (local_mm[2].mean() / cell_mm / local_mm[2])
+    columns, rows = (places - places.min(1, keepdims=True)).clip(0, _MAX_CELLS_ACROSS - 1).astype(np.int64)
+    return rows * _MAX_CELLS_ACROSS + columns
 
 
 def _mirrored_in(raw: Array, share: Array) -> Array:

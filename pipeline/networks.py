@@ -1,6 +1,10 @@
 """The shipped models. `EYESHINE_MODELS` names a folder of retrained ones to use in their place."""
 
+import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,26 +17,61 @@ from hardware.geometry import Array
 SHIPPED = Path(__file__).parent / "models"
 
 
+_trained_here: ContextVar[str | None] = ContextVar("trained_here", default=None)
+
+
+@contextmanager
+def models_from(folder: Path) -> Iterator[None]:
+    """For training, in which later models are built on earlier ones."""
+    token = _trained_here.set(str(folder))
+    try:
+        yield
+    finally:
+        _trained_here.reset(token)
+        for cached in (_located, _arrays, _session, _digest):
+            cached.cache_clear()
+
+
 def model_path(name: str) -> Path:
-    folder = Path(os.environ.get("EYESHINE_MODELS") or SHIPPED)
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder, which EYESHINE_MODELS names")
-    return folder / name if (folder / name).exists() else SHIPPED / name
+    return _located(_trained_here.get() or os.environ.get("EYESHINE_MODELS"), name)
 
 
 def read_arrays(name: str) -> dict[str, Array]:
-    path = model_path(f"{name}.npz")
-    try:
-        with np.load(path) as arrays:
-            return dict(arrays)
-    except Exception as error:  # a damaged archive fails in many ways
-        raise InputError(f"{path}: not a model that `eyeshine train` wrote: {error}") from error
+    return dict(_arrays(model_path(f"{name}.npz")))
+
+
+def model_digest(name: str) -> str:
+    """Of a model's arrays and its network, if it has one."""
+    return _digest(model_path(f"{name}.npz"), model_path(f"{name}.onnx"))
 
 
 def run_network(name: str, images: Array) -> list[Array]:
     return _session(model_path(f"{name}.onnx")).run(
         None, {"images": np.ascontiguousarray(images, np.float32)}
     )
+
+
+@cache
+def _located(folder: str | None, name: str) -> Path:
+    if folder and not Path(folder).is_dir():
+        raise InputError(f"{folder}: no such folder, which EYESHINE_MODELS names")
+    return Path(folder, name) if folder and Path(folder, name).exists() else SHIPPED / name
+
+
+@cache
+def _arrays(path: Path) -> dict[str, Array]:
+    try:
+        with np.load(path) as stored:
+            return {
+                key: array.astype("f4") if array.dtype == "f2" else array for key, array in stored.items()
+            }
+    except Exception as error:  # a damaged archive fails in many ways
+        raise InputError(f"{path}: not a model that `eyeshine train` wrote: {error}") from error
+
+
+@cache
+def _digest(*paths: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.exists())).hexdigest()[:16]
 
 
 @cache

@@ -11,14 +11,16 @@ from hardware.geometry import Array, Transform
 @dataclass(frozen=True, eq=False)
 class Face:
     rig_from_head: Transform
-    landmarks_px: dict[str, Array]  # in the thermal image
-    eyes_mm: Array  # the right and the left pupil, in the rig frame
-    frontal: Array  # FRONTAL_CAMERA's view in thermal counts; NaN beside the head
+    landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the thermal image
+    eyes_mm: Array | None = None  # the right and the left pupil, in the rig frame
+    frontal: Array | None = None  # FRONTAL_CAMERA's view in thermal counts; NaN beside the head
     reasons: tuple[str, ...] = ()  # why it is not to be trusted (docs/pipeline.md)
     pupils_px: dict[str, dict[str, Array]] = field(default_factory=dict)  # those used, by camera and eye
     uncertainty_deg: Array | None = None  # half the 95 % interval of yaw, pitch and roll
     gaze_deg: Array | None = None  # yaw and pitch in the head
     track: int | None = None  # the same over a stream for the same face
+    relief: float | None = None  # in stereo, over the mean head's: about 0 for a picture
+    reflex: float | None = None  # how much the rings brighten the pupils, over the skin's level
 
     @property
     def status(self) -> Literal["ok", "degraded"]:
@@ -37,9 +39,23 @@ class Face:
             "eyes_mm": rounded(self.eyes_mm),
             "gaze_deg": rounded(self.gaze_deg),
             "track": self.track,
+            "relief": rounded(self.relief),
+            "reflex": rounded(self.reflex),
             "landmarks_px": rounded(self.landmarks_px),
             "pupils_px": rounded(self.pupils_px),
         }
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A face in a single image."""
+
+    box_px: Array  # left, top, width, height
+    confidence: float
+    landmarks_px: dict[str, Array]
+
+    def as_json(self) -> dict[str, Any]:
+        return rounded(vars(self))
 
 
 @dataclass(frozen=True, eq=False)

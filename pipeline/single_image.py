@@ -1,4 +1,4 @@
-"""Faces in one thermal image from a camera that is not calibrated, by the fused method's own networks."""
+"""Faces in one image from a camera that is not calibrated, by the fused method's own networks."""
 
 from dataclasses import dataclass, replace
 
@@ -9,54 +9,77 @@ from hardware.camera import Camera
 from hardware.face import mirror_order
 from hardware.geometry import Array
 from pipeline.crops import Crop
+from pipeline.frontal import with_depth_test
 from pipeline.fused.detector import propose_faces
-from pipeline.fused.landmarks import crop_round, find_landmarks
-from pipeline.fused.thermal_faces import thermal_faces
+from pipeline.fused.faces import faces_among
+from pipeline.fused.fit import Fit, LandmarkView, fit_head
+from pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
+from pipeline.fused.surface import fitted_surface_mm
 from pipeline.reference import reference_head
+from pipeline.results import Detection
 
-ASSUMED_FOCAL_PER_SIDE = 1.3  # it only places the second crop
+ASSUMED_FOCAL_PER_SIDE = 1.3  # it places crops and shapes the frontal view; no distance is drawn from it
 
 
 @dataclass(frozen=True, eq=False)
-class Detection:
-    box_px: Array  # left, top, width, height
-    confidence: float
-    landmarks_px: dict[str, Array]
+class ImageFace:
+    band: Band
+    image: Array
+    camera: Camera
+    start: Fit
+    landmarks: Landmarks
+
+    @classmethod
+    def at(cls, band: Band, image: Array, camera: Camera, start: Fit, log_odds: float) -> "ImageFace":
+        """Its landmarks are the mean of those in a crop and in its mirror image, which err differently."""
+        crop, flip, shift = (
+            crop_round(camera, start.pose()),
+            np.array([-1, 1]),
+            np.array([image.shape[1] - 1, 0]),
+        )
+        mirrored = replace(crop, centre_px=shift + flip * crop.centre_px, angle_rad=-crop.angle_rad)
+        plain, other = find_landmarks(band, [image, image[:, ::-1]], [crop, mirrored])
+        points_px = (
+            plain.points_px + shift + flip * other.points_px[mirror_order(reference_head().names)]
+        ) / 2
+        return cls(band, image, camera, start, replace(plain, points_px=points_px, log_odds=log_odds))
+
+    @property
+    def detection(self) -> Detection:
+        names, points_px = reference_head().names, self.landmarks.points_px
+        face = points_px[["_ear_" not in name for name in names]]
+        box = np.concatenate([face.min(0), np.ptp(face, axis=0)])
+        return Detection(box, float(expit(self.landmarks.log_odds)), dict(zip(names, points_px, strict=True)))
+
+    def frontal(self) -> Array:
+        name = "thermal" if self.band == "thermal" else "nir1"
+        fit = fit_head({name: self.camera}, self.start, [LandmarkView(name, 0.0, self.landmarks)], [])
+        pose = fit.as_seen_by(self.camera, name)
+        return with_depth_test(self.image, self.camera, pose, fitted_surface_mm(fit.shape_mm))
 
 
-def detect_thermal(image: Array) -> list[Detection]:
-    """White-hot, in any unit."""
+def find_faces(band: Band, image: Array) -> list[ImageFace]:
+    """The image may be in any unit; a thermal one is white-hot."""
     if not np.ptp(image):
         return []
-    image = (image - image.min()) * (1000 / np.ptp(image))
-    (height, width), focal_px = image.shape, ASSUMED_FOCAL_PER_SIDE * max(image.shape)
-    camera = Camera.model_construct(
-        None,
-        width_px=width,
-        height_px=height,
-        fx_px=focal_px,
-        fy_px=focal_px,
-        cx_px=width / 2,
-        cy_px=height / 2,
-    )
+    image = (image - image.min()).astype(np.float32) * np.float32(1000 / np.ptp(image))
+    camera, proposals = assumed_camera(image), propose_faces(band, image)
     # In a portrait the face is larger than the rig ever sees it, so the image is also shown at half the size.
-    margin = np.array([width // 2, height // 2])
-    framed = np.pad(image, [(side, side) for side in margin[::-1]], constant_values=np.percentile(image, 10))
-    large = [
-        (replace(crop, centre_px=crop.centre_px - margin), score) for crop, score in propose_faces(framed)
+    proposals += propose_faces(band, image, zoom=0.5)
+    return [
+        ImageFace.at(band, image, camera, start, marks.log_odds)
+        for start, marks in faces_among(band, camera, image, proposals)
     ]
-    names, detections = reference_head().names, []
-    for start, marks in thermal_faces(camera, image, propose_faces(image) + large):
-        points_px = _both_ways_round(image, crop_round(camera, start.pose()))
-        face = points_px[["_ear_" not in name for name in names]]
-        box, confidence = np.concatenate([face.min(0), np.ptp(face, axis=0)]), float(expit(marks.log_odds))
-        detections.append(Detection(box, confidence, dict(zip(names, points_px, strict=True))))
-    return detections
 
 
-def _both_ways_round(image: Array, crop: Crop) -> Array:
-    """The mean of the landmarks in a crop and in its mirror image, which err differently."""
-    flip, shift = np.array([-1, 1]), np.array([image.shape[1] - 1, 0])
-    mirrored = replace(crop, centre_px=shift + flip * crop.centre_px, angle_rad=-crop.angle_rad)
-    plain, other = find_landmarks("thermal", [image, image[:, ::-1]], [crop, mirrored])
-    return (plain.points_px + shift + flip * other.points_px[mirror_order(reference_head().names)]) / 2
+def face_near(band: Band, image: Array, camera: Camera, crop: Crop) -> ImageFace | None:
+    """For a face whose place is known already."""
+    (marks,) = find_landmarks(band, [image], [crop])
+    start = Fit.from_landmarks(camera, marks)
+    return ImageFace.at(band, image, camera, start, marks.log_odds) if start else None
+
+
+def assumed_camera(image: Array) -> Camera:
+    (height, width), focal_px = image.shape, ASSUMED_FOCAL_PER_SIDE * max(image.shape)
+    sizes = {"width_px": width, "height_px": height, "cx_px": width / 2, "cy_px": height / 2}
+    return Camera.model_construct(None, **sizes, fx_px=focal_px, fy_px=focal_px)

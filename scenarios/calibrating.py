@@ -87,10 +87,15 @@ def calibrate_rig(
 
 
 def recorded_captures(folder: Path) -> Captures:
-    return (capture for _, capture, _ in Recording(folder))
+    recording = Recording(folder)
+    if recording.calibration is None:
+        raise InputError(f"{folder}: is from one camera; use `eyeshine calibrate camera` on its images")
+    return (capture for _, capture, _ in recording)
 
 
 def live_captures(backend: str, rig: Rig, board: Board, seed: int, record: Path | None) -> Captures:
+    if rig.has_one_camera:
+        raise InputError("a rig with one camera needs no calibration")
     if record:
         check_unused(record)
     writer = None

@@ -1,4 +1,4 @@
-"""`eyeshine detect`: faces in image files. One bad file does not stop the rest."""
+"""`eyeshine detect` and `eyeshine match`: faces in image files. One bad file does not stop the rest."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,49 +11,71 @@ from hardware.errors import InputError
 from hardware.face import FIVE_POINTS
 from hardware.files import atomically
 from hardware.geometry import Array
-from hardware.images import read_image
 from hardware.recording import check_unused, encode_png
-from pipeline.results import rounded
-from pipeline.single_image import Detection, detect_thermal
+from pipeline.api import Method
+from pipeline.fused.landmarks import Band
+from pipeline.recognition.cascades import detect_faces
+from pipeline.recognition.matchers import matchers_for, templates_of, views_for
+from pipeline.recognition.portraits import portraits_in_image
+from pipeline.recognition.roster import Roster, threshold
+from pipeline.results import Detection
+from pipeline.single_image import find_faces
+from scenarios.image_files import check_method, image_paths, read_in_band
 
-SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".jpg", ".jpeg", ".bmp", ".npy")
-MAX_COLOURED_SHARE = 0.05  # a camera's logo or cross-hair may be in colour
+MAX_MATCHED_IMAGES = 2_000
 _GREEN, _MAGENTA = (90, 220, 60), (255, 80, 255)
 
 
-def detect_in_files(paths: list[Path], black_hot: bool, out: Path | None) -> Iterator[dict[str, Any]]:
+def detect_in_files(
+    paths: list[Path], band: Band, method: Method, black_hot: bool, out: Path | None
+) -> Iterator[dict[str, Any]]:
+    check_method(band, method)
     if out:
         check_unused(out)
-    for number, path in enumerate([file for given in paths for file in _files(given)]):
+    for number, path in enumerate(image_paths(paths)):
         try:
-            image = _read_thermal(path) * (-1 if black_hot else 1)
+            image = read_in_band(path, band, black_hot)
         except InputError as error:
             yield {"image": str(path), "faces": [], "error": str(error)}
             continue
-        faces = detect_thermal(image)
+        faces = (
+            detect_faces(image) if method == "paper" else [face.detection for face in find_faces(band, image)]
+        )
         if out:  # numbered, since two folders may hold the same name
             with atomically(out / f"{number:04d}-{path.stem}.png") as draft:
                 draft.write_bytes(encode_png(_drawn(image, faces)))
-        yield {"image": str(path), "faces": [rounded(vars(face)) for face in faces]}
+        yield {"image": str(path), "faces": [face.as_json() for face in faces]}
 
 
-def _files(path: Path) -> list[Path]:
-    """A folder without images stands for itself, and fails as a file."""
-    inside = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in SUFFIXES]
-    return inside or [path]
-
-
-def _read_thermal(path: Path) -> Array:
-    if path.is_dir():
-        raise InputError(f"{path}: holds no file that ends in {', '.join(SUFFIXES)}")
-    pixels = read_image(path)
-    if pixels.ndim == 2:
-        return pixels
-    if np.mean(np.ptp(pixels, axis=2) > 0.06 * np.ptp(pixels)) > MAX_COLOURED_SHARE:
-        raise InputError(
-            f"{path}: is in false colour, whose brightness is not temperature; export it in grey"
-        )
-    return pixels.mean(2)
+def match_files(given: list[Path], band: Band, method: Method, black_hot: bool) -> dict[str, Any]:
+    """Every pair's score, by the largest usable face in each image."""
+    check_method(band, method)
+    paths, found, errors = image_paths(given), {}, []
+    if len(paths) > MAX_MATCHED_IMAGES:
+        raise InputError(f"{len(paths):,} images are past the limit of {MAX_MATCHED_IMAGES:,}; use a gallery")
+    for index, path in enumerate(paths):
+        try:
+            portraits = portraits_in_image(band, read_in_band(path, band, black_hot), views_for(method, band))
+        except InputError as error:
+            errors.append(str(error))
+            continue
+        for portrait in sorted(
+            portraits, key=lambda each: np.ptp([*each.face.landmarks_px.values()], axis=0).max()
+        ):
+            if portrait.views:
+                found[index] = templates_of(portrait.views, matchers_for(method))
+    roster = Roster((str(index), *each) for index, templates in found.items() for each in templates.items())
+    scores = np.full((len(paths), len(paths)), np.nan)
+    for index, templates in found.items():
+        scores[index, list(found)] = roster.scores(templates)
+    both_ways = ((scores + scores.T) / 2).round(3).tolist()
+    rows = [[None if np.isnan(score) else score for score in row] for row in both_ways]
+    return {
+        "images": list(map(str, paths)),
+        "scores": rows,
+        "threshold": round(threshold(1), 3),
+        "errors": errors,
+    }
 
 
 def _drawn(image: Array, faces: list[Detection]) -> Array:
@@ -62,7 +84,7 @@ def _drawn(image: Array, faces: list[Detection]) -> Array:
     picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
     for face in faces:
         cv2.rectangle(picture, np.rint(face.box_px).astype(int).tolist(), _GREEN, 1)
-        for name in FIVE_POINTS:
+        for name in face.landmarks_px.keys() & FIVE_POINTS:
             centre = np.rint(face.landmarks_px[name]).astype(int).tolist()
             cv2.circle(picture, centre, max(round(face.box_px[2] / 60), 1), _MAGENTA, -1, cv2.LINE_AA)
     return picture

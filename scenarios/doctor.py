@@ -10,10 +10,10 @@ from hardware.devices import Devices
 from hardware.errors import DeviceError
 from hardware.flashing import FlashBudget
 from hardware.lamp_timing import measure_lamps
-from hardware.real.rig import real_devices
+from hardware.real.rig import real_camera, real_devices
 from hardware.real.system import system_faults
 from hardware.rig_file import Timing
-from hardware.sequencer import FlashSequencer
+from hardware.sequencer import FlashSequencer, OneCameraSequencer
 from pipeline.fused.thermal_delay import extra_thermal_delay_s
 from pipeline.wake import shows_warm_or_moving_target
 from twin.devices import twin_devices
@@ -30,8 +30,12 @@ Say = Callable[[str], None]
 
 
 def examine_real(rig: Rig, measure: bool, say: Say) -> Findings:
-    faults = list(system_faults(rig.devices))
+    faults = [] if rig.has_one_camera else list(system_faults(rig.devices))
     try:
+        if rig.has_one_camera:  # it has no relays and no second camera to time
+            with real_camera(rig) as camera:
+                OneCameraSequencer(camera, rig.timing).capture()
+            return {"faults": faults}
         with real_devices(rig) as devices:
             # A wrong calibration shifts every frame alike, which the measurement of delay ignores.
             found = (
@@ -45,6 +49,8 @@ def examine_real(rig: Rig, measure: bool, say: Say) -> Findings:
 
 
 def examine_twin(rig: Rig, say: Say) -> Findings:
+    if rig.has_one_camera:
+        return {"faults": []}
     still, swaying = (
         twin_devices(World(Scene(subjects=subjects), rig, seed=0)) for subjects in ([], [_SWAYING])
     )

@@ -6,8 +6,9 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from hardware.documents import Document, Settings, unknown_key
-from scenarios.metrics import METRICS, summarise
+from scenarios.metrics import METRICS, Intervals, Metrics, by_case, intervals, is_share, samples_of, summarise
 from scenarios.scoring import CaptureScore
+from scenarios.trial_metrics import TRIAL_METRICS
 
 _ROUNDING = 1e-6  # so that a pose swept to exactly the edge of a range counts as within it
 
@@ -51,12 +52,18 @@ class Limit:
         return " and ".join(f"{words} {value:g}" for words, value in ends if value is not None)
 
     def judge(self, captures: list[CaptureScore], yardstick: list[CaptureScore] | None) -> "Verdict":
-        """A metric that could not be measured misses its limit."""
         if self.bounds.within:
             captures, yardstick = self._restricted(captures), yardstick and self._restricted(yardstick)
-        value, low, high = summarise(captures, yardstick)[self.metric], self.bounds.min, self.bounds.max
+        metrics = summarise(captures, yardstick)
+        return self.on(
+            metrics, intervals(metrics, by_case(captures, samples_of)) if is_share(self.metric) else {}
+        )
+
+    def on(self, metrics: Metrics, spans: Intervals) -> "Verdict":
+        """A metric that could not be measured misses its limit."""
+        value, low, high = metrics[self.metric], self.bounds.min, self.bounds.max
         passed = value is not None and (low is None or value >= low) and (high is None or value <= high)
-        return Verdict(self, value, passed)
+        return Verdict(self, value, passed, spans.get(self.metric))
 
     def _restricted(self, captures: list[CaptureScore]) -> list[CaptureScore]:
         within = self.bounds.within or Within()
@@ -72,17 +79,23 @@ class Verdict:
     limit: Limit
     value: float | None
     passed: bool
+    interval: tuple[float, float] | None = None
 
     @property
     def measured(self) -> str:
-        return "not measured" if self.value is None else f"{self.value:.4g}"
+        return "not measured" if self.value is None else shown(self.value, self.interval)
 
 
-def read_limits(document: Document, limits: dict[str, Any]) -> list[Limit]:
-    read = []
+def shown(value: float | None, interval: tuple[float, float] | None = None) -> str:
+    text = "-" if value is None else f"{value:.4g}"
+    return f"{text} ({interval[0]:.3g} to {interval[1]:.3g})" if interval else text
+
+
+def read_limits(document: Document, limits: dict[str, Any], recognises: bool) -> list[Limit]:
+    read, metrics = [], TRIAL_METRICS if recognises else METRICS
     for metric, given in limits.items():
-        if metric not in METRICS:
-            raise document.error(["limits", metric], unknown_key(metric, list(METRICS)))
+        if metric not in metrics:
+            raise document.error(["limits", metric], unknown_key(metric, list(metrics)))
         for index, item in enumerate(given if isinstance(given, list) and given else [given]):
             key: list[str | int] = (
                 ["limits", metric, index] if isinstance(given, list) else ["limits", metric]
@@ -90,7 +103,9 @@ def read_limits(document: Document, limits: dict[str, Any]) -> list[Limit]:
             if not isinstance(item, dict):
                 raise document.error(key, f"expected {{min: ...}} or {{max: ...}}, got {item!r:.60}")
             bounds = document.validate(Bounds, item, key)
-            if metric.endswith(("_rate", "_coverage")) and max(bounds.min or 0, bounds.max or 0) > 1:
+            if is_share(metric) and max(bounds.min or 0, bounds.max or 0) > 1:
                 raise document.error(key, "is a share from 0 to 1, not a percentage")
+            if recognises and bounds.within:
+                raise document.error([*key, "within"], "is for pose scenarios")
             read.append(Limit(metric, bounds))
     return read

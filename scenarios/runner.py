@@ -1,37 +1,74 @@
-"""Runs a case: the twin's devices, the flash sequencer and a pipeline, with the truth kept to one side."""
+"""Runs a scenario's cases, and judges what comes of them against its limits."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from hardware.calibration import CAMERAS, Calibration
-from hardware.capture import Capture
-from hardware.errors import DeviceError, InputError
-from hardware.sequencer import FlashPolicy, FlashSequencer
-from pipeline.api import Method, create_pipeline
-from pipeline.results import Face
+from hardware.errors import InputError
+from pipeline.recognition.matchers import BASELINES, MATCHERS, matchers_for
 from scenarios.limits import Verdict
-from scenarios.metrics import NEEDS_YARDSTICK, Metrics, summarise
+from scenarios.metrics import (
+    NEEDS_YARDSTICK,
+    Intervals,
+    Metrics,
+    by_case,
+    intervals,
+    samples_of,
+    summarise,
+    wilson,
+)
+from scenarios.own_pipeline import load_factory
+from scenarios.playing import Moment, play, unplayed
 from scenarios.scenario import Case, Scenario
-from scenarios.scoring import CaptureScore, score_faces
-from scenarios.workers import run_in_order
-from twin.devices import twin_devices
-from twin.renderers import RendererName
-from twin.truth import FaceTruth, truth_at
+from scenarios.scoring import CaptureScore
+from scenarios.sitting import sit
+from scenarios.trial_metrics import NEEDS_CROP, Sitting, TrialScore, attempt_samples, score_trial
+from scenarios.workers import Workers
+from twin.renderers import RendererName, renderer_named
 from twin.world import World
+
+CROP = "2D crop"
 
 
 @dataclass(frozen=True)
 class Options:
-    method: Method = "fused"
+    method: str = "fused"  # or paper, or a user's module:factory
     renderer: RendererName = "raycast"
-    yardstick: bool = False  # also score the paper method on the same cases
+    yardstick: bool = False  # also score the paper's method, and its baselines, on the same cases
     only_case: int | None = None
     calibration: Path | None = None  # what the pipeline believes, in place of the scenario's near miss
 
-    def believed_calibration(self, case: Case) -> Calibration:
-        if self.calibration is None:
+    def check(self, scenario: Scenario) -> None:
+        """Whatever is wrong with the input is found before any time is spent."""
+        scenario.indices(self.only_case)
+        renderer_named(self.renderer)
+        if scenario.has_one_camera and not scenario.trial:
+            raise scenario.document.error(
+                ["rig"], "has one camera, which gives no pose; add a recognition block"
+            )
+        if self.method not in ("fused", "paper"):
+            load_factory(self.method)
+            if scenario.trial:
+                raise InputError(f"{scenario.reference}: --pipeline scores poses, not recognition")
+        if scenario.trial and not contenders(scenario, self)[self.method]:
+            raise scenario.document.error(
+                ["recognition", "band"], "needs a thermal camera and --method fused"
+            )
+
+    def check_allowed(self, pipeline: str | None, source: str) -> None:
+        """Stored options may be someone else's, and must not choose what code runs here."""
+        if self.method not in ("fused", "paper", pipeline):
+            raise InputError(f"{source}: was run with a pipeline of its own; add --pipeline {self.method}")
+
+    def as_arguments(self) -> list[str]:
+        words = ["--pipeline" if ":" in self.method else "--method", self.method]
+        words += ["--renderer", self.renderer] * (self.renderer != "raycast")
+        return words + ["--calibration", str(self.calibration)] * (self.calibration is not None)
+
+    def believed_calibration(self, case: Case) -> Calibration | None:
+        if self.calibration is None or case.rig.has_one_camera:
             return case.believed_calibration()
         believed = Calibration.read(self.calibration)
         for name in CAMERAS:
@@ -39,83 +76,146 @@ class Options:
                 raise InputError(f"{self.calibration}: {name}: its image size is not the scenario's")
         return believed
 
+    def play(self, case: Case, world: World, method: str | None = None) -> Iterator[Moment]:
+        calibration = self.believed_calibration(case)
+        assert calibration is not None
+        return play(case, world, calibration, method or self.method)
 
-@dataclass(frozen=True, eq=False)
-class Moment:
-    capture: Capture | None
-    truths: list[FaceTruth]
-    faces: list[Face]
-    score: CaptureScore
+
+@dataclass(frozen=True)
+class CaseResult:
+    case: int
+    captures: list[CaptureScore] = field(default_factory=list)
+    yardstick: list[CaptureScore] = field(default_factory=list)
+    sitting: Sitting | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
     scenario: Scenario
     options: Options
-    captures: list[CaptureScore]
     metrics: Metrics
-    yardstick_metrics: Metrics | None
+    intervals: Intervals
     verdicts: list[Verdict]
+    yardsticks: dict[str, Metrics]
+    captures: list[CaptureScore] = field(default_factory=list)
+    trials: dict[str, TrialScore] = field(default_factory=dict)  # by contender
 
     @property
     def passed(self) -> bool:
         return all(verdict.passed for verdict in self.verdicts)
 
 
-def captures_of(
-    case: Case, world: World, should_flash: FlashPolicy
-) -> Iterator[tuple[float, Capture | DeviceError]]:
-    """Each capture of a case with its time, or the fault that took its place."""
-    devices = twin_devices(world)
-    sequencer, start_s = FlashSequencer(devices, case.rig.timing, should_flash), devices.clock.now_s()
-    for number in range(case.sequence.captures):
-        devices.clock.sleep(max(start_s + number * case.sequence.interval_s - devices.clock.now_s(), 0.0))
-        try:
-            capture = sequencer.capture()
-        except DeviceError as fault:
-            yield devices.clock.now_s(), fault
-        else:
-            yield capture.time_s, capture
-
-
-def play(case: Case, world: World, calibration: Calibration, method: Method) -> Iterator[Moment]:
-    pipeline = create_pipeline(calibration, method)
-    for number, (time_s, taken) in enumerate(captures_of(case, world, pipeline.should_flash)):
-        capture = taken if isinstance(taken, Capture) else None
-        faces, truths = pipeline.register(capture).faces if capture else [], truth_at(world, time_s)
-        scores = score_faces(world, capture, truths, faces)
-        false_faces = len(faces) - sum(score.status != "missed" for score in scores)
-        flashed, fault = bool(capture and capture.flashed), None if capture else str(taken)
-        yield Moment(
-            capture, truths, faces, CaptureScore(case.index, number, flashed, false_faces, scores, fault)
+def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome:
+    options.check(scenario)
+    with Workers(jobs) as workers:
+        return judged(
+            scenario, options, list(run_cases(scenario, options, cases_of(scenario, options), workers))
         )
 
 
-def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome:
-    compared = options.yardstick or any(limit.metric == NEEDS_YARDSTICK for limit in scenario.limits)
-    methods: list[Method] = (
-        [options.method, "paper"] if compared and options.method != "paper" else [options.method]
+def cases_of(scenario: Scenario, options: Options) -> list[int]:
+    """One attempt at recognition still needs its person's enrolment."""
+    indices = list(scenario.indices(options.only_case))
+    if options.only_case is not None and scenario.trial:
+        return sorted({*indices, *scenario.enrolment_of(options.only_case)})
+    return indices
+
+
+def run_cases(
+    scenario: Scenario, options: Options, indices: Sequence[int], workers: Workers
+) -> Iterator[CaseResult]:
+    """In the order in which they finish."""
+    if_fatal = None if scenario.trial else partial(_crashed, scenario, options)
+    return (
+        result for _, result in workers.as_finished(partial(run_case, scenario, options), indices, if_fatal)
     )
-    work = partial(_score_case, scenario, methods, options)
-    cases = list(run_in_order(work, scenario.indices(options.only_case), jobs, scenario.name))
-    captures = [score for case in cases for score in case[0]]
-    yardstick = [score for case in cases for score in case[-1]] if compared else None
-    verdicts = [limit.judge(captures, yardstick) for limit in scenario.limits]
+
+
+def run_case(scenario: Scenario, options: Options, index: int) -> CaseResult:
+    case = scenario.case(index)
+    world = case.world(options.renderer)
+    if scenario.trial:
+        matchers = sorted({name for own in contenders(scenario, options).values() for name in own})
+        return CaseResult(index, sitting=sit(case, world, options.believed_calibration(case), matchers))
+    captures = [moment.score for moment in options.play(case, world)]
+    if options.method == "paper" or not _is_compared(scenario, options):
+        return CaseResult(index, captures, captures * _is_compared(scenario, options))
+    return CaseResult(index, captures, [moment.score for moment in options.play(case, world, "paper")])
+
+
+def judged(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:
+    results = sorted(results, key=lambda result: result.case)
+    outcome = (_judged_trial if scenario.trial else _judged_poses)(scenario, options, results)
     if options.only_case is not None:  # one case cannot speak to every limit
-        verdicts = [verdict for verdict in verdicts if verdict.value is not None]
+        outcome.verdicts[:] = [verdict for verdict in outcome.verdicts if verdict.value is not None]
+    return outcome
+
+
+def contenders(scenario: Scenario, options: Options) -> dict[str, list[str]]:
+    """The matchers whose scores each one fuses; the chosen method comes first."""
+    assert scenario.trial is not None
+    band = scenario.trial.band
+    bands = {"nir", "thermal"} if band == "both" else {str(band)}
+    bands -= {"thermal"} if scenario.has_one_camera else set()
+    chosen = {options.method: matchers_for(options.method)}
+    if options.yardstick:
+        chosen |= {"paper": matchers_for("paper")} | {name: [name] for name in BASELINES}
+        chosen |= {f"{name} alone": [name] for name in matchers_for("fused") if len(bands) > 1}
+    if any(limit.metric == NEEDS_CROP for limit in scenario.limits) or (
+        options.yardstick and band == "thermal"
+    ):
+        chosen[CROP] = ["thermal_crop"]
+    chosen = {
+        key: [name for name in own if MATCHERS[name].view.split("_")[0] in bands]
+        for key, own in chosen.items()
+    }
+    return {key: own for key, own in chosen.items() if own or key == options.method}
+
+
+def _is_compared(scenario: Scenario, options: Options) -> bool:
+    return options.yardstick or any(limit.metric == NEEDS_YARDSTICK for limit in scenario.limits)
+
+
+def _crashed(scenario: Scenario, options: Options, index: int) -> CaseResult:
+    captures = unplayed(scenario.case(index), "the worker process died")
+    return CaseResult(index, captures, captures * _is_compared(scenario, options))
+
+
+def _judged_poses(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:
+    captures = [score for result in results for score in result.captures]
+    yardstick = [score for result in results for score in result.yardstick]
+    metrics = summarise(captures, yardstick)
+    spans = intervals(metrics, by_case(captures, samples_of))
+    verdicts = [
+        limit.judge(captures, yardstick) if limit.bounds.within else limit.on(metrics, spans)
+        for limit in scenario.limits
+    ]
     return Outcome(
         scenario,
         options,
-        captures,
-        summarise(captures, yardstick),
-        summarise(yardstick) if yardstick else None,
+        metrics,
+        spans,
         verdicts,
+        {"paper": summarise(yardstick)} if yardstick else {},
+        captures,
     )
 
 
-def _score_case(
-    scenario: Scenario, methods: list[Method], options: Options, index: int
-) -> list[list[CaptureScore]]:
-    case = scenario.case(index)
-    world, calibration = case.world(options.renderer), options.believed_calibration(case)
-    return [[moment.score for moment in play(case, world, calibration, method)] for method in methods]
+def _judged_trial(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:
+    assert scenario.trial is not None
+    sittings = [result.sitting for result in results if result.sitting]
+    trials = {
+        name: score_trial(sittings, scenario.trial.enrolled, matchers)
+        for name, matchers in contenders(scenario, options).items()
+    }
+    metrics, attempts = trials[options.method].metrics, trials[options.method].attempts
+    if CROP in trials and (by_crop := trials[CROP].metrics["rank1_rate"] or 0) < 1:
+        metrics[NEEDS_CROP] = (1 - (metrics["rank1_rate"] or 0)) / (1 - by_crop)
+    cases = by_case(attempts, attempt_samples)
+    spans = intervals(metrics, cases | {"equal_error_rate": cases.get("rank1_rate", {})})
+    if (share := metrics["enrolled_rate"]) is not None:
+        spans["enrolled_rate"] = wilson(share, len(sittings) - len(attempts))
+    verdicts = [limit.on(metrics, spans) for limit in scenario.limits]
+    yardsticks = {name: trial.metrics for name, trial in trials.items() if name != options.method}
+    return Outcome(scenario, options, metrics, spans, verdicts, yardsticks, trials=trials)

@@ -1,6 +1,7 @@
 """Scenario files, and the cases that they stand for (docs/scenarios.md)."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +14,8 @@ from hardware.documents import Document, Key, Settings, unknown_key
 from hardware.errors import InputError
 from scenarios import variation
 from scenarios.limits import Limit, read_limits
+from scenarios.metrics import OF_MANY_CASES
+from scenarios.trial import MAX_PEOPLE, Trial, Turn
 from twin import noise
 from twin.renderers import RendererName
 from twin.rig import Rig
@@ -20,7 +23,9 @@ from twin.scene import Scene, Stream
 from twin.world import World
 
 BUILT_IN = Path(__file__).parent / "builtin"
+RIG_PRESETS = {path.stem: path for path in (Path(__file__).parent / "rigs").glob("*.yaml")}
 MAX_CAPTURES = 100_000
+_ENROLMENT = ("recognition", "enrolment")
 _REDRAWS = 100  # of a case in which a normal distribution left a setting's range
 
 # How a subject's settings vary where a scenario does not fix them. The rest vary with identity and sitting.
@@ -48,11 +53,13 @@ class Header(Settings):
     description: str = Field(default="", max_length=2000)
     seed: int = Field(default=0, ge=0)
     count: int = Field(default=20, ge=1)
+    first_case: int = Field(default=0, ge=0)  # the cases draw as if they were numbered from this
     sequence: Sequence = Sequence()
     limits: dict[str, Any] | None = None
     subjects: Any = Field(default_factory=lambda: [{}])
     environment: Any = None
     rig: Any = None
+    recognition: Trial | None = None
 
 
 class _Setup(Scene):
@@ -66,11 +73,20 @@ class Case:
     scene: Scene
     rig: Rig
     sequence: Sequence
+    turn: Turn | None = None  # in a recognition scenario
 
     def world(self, renderer: RendererName = "raycast", stream: Stream = "evaluation") -> World:
         return World(self.scene, self.rig, self.seed, renderer, stream)
 
-    def believed_calibration(self) -> Calibration:
+    def starring(self, identity: int) -> "Case":
+        """The same sitting, with another person as its first subject."""
+        first, *others = self.scene.subjects
+        subjects = [first.model_copy(update={"identity": identity}), *others]
+        return replace(self, scene=self.scene.model_copy(update={"subjects": subjects}))
+
+    def believed_calibration(self) -> Calibration | None:
+        if self.rig.has_one_camera:
+            return None
         return self.rig.believed_calibration(noise.stream(self.seed, "calibration"))
 
 
@@ -80,24 +96,37 @@ class Scenario:
         if not isinstance(document.data, dict):
             raise document.error([], "expected a scenario: keys such as name, subjects and limits")
         header = document.validate(Header)
-        self._document, self._folder, self.reference = document, Path(document.source).parent, reference
+        self.document, self._folder, self.reference = document, Path(document.source).parent, reference
         self.name, self.description = header.name or Path(reference).stem, header.description
         self.seed = header.seed if seed is None else seed
-        self.is_reseeded = self.seed != header.seed
         self.sequence, self._count = header.sequence, header.count
-        self.limits: list[Limit] = read_limits(document, header.limits or {})
+        self._first_case = header.first_case
+        self.trial = header.recognition
+        self.limits: list[Limit] = read_limits(document, header.limits or {}, recognises=bool(self.trial))
 
-        varied = {key: value for key, value in document.data.items() if key in _Setup.model_fields}
-        varied = {key: value for key, value in varied.items() if value is not None or key == "subjects"}
-        self._varied = variation.parse(document, {**varied, "subjects": header.subjects})
+        self.settings = {
+            key: value
+            for key, value in document.data.items()
+            if key in _Setup.model_fields and value is not None
+        }
+        self.settings["subjects"] = header.subjects
+        self._varied = self._enrolment = variation.parse(document, self.settings)
         self._rigs: dict[str, Rig] = {}
-        captures = self._varied.combinations * self._count * self.sequence.captures
+        self._attempts, self._enrolments = self._varied.combinations * self._count, 0
+        if self.trial:
+            own = self.trial.enrolment.model_dump(exclude_none=True)
+            self._enrolment = variation.parse(document, self.settings | own, _ENROLMENT)
+            self._attempts += self.trial.by_strangers
+            self._enrolments = self.trial.enrolled * self.trial.templates
+        captures = self._attempts * self.sequence.captures + self._enrolments
         if captures > MAX_CAPTURES:
             raise document.error(
                 ["count"], f"makes {captures:,} captures, past the limit of {MAX_CAPTURES:,}"
             )
-        for probe in self._varied.probes():
-            _check_meshes(document.validate(_Setup, self._with_files(probe)))
+        self.has_one_camera, self.files = False, set[Path]()
+        self._check(self._varied, ())
+        if self.trial:
+            self._check(self._enrolment, _ENROLMENT)
 
     @classmethod
     def load(cls, reference: str, seed: int | None = None) -> "Scenario":
@@ -111,53 +140,95 @@ class Scenario:
         return cls(Document.read(BUILT_IN / f"{reference.lower()}.yaml"), reference.lower(), seed)
 
     def __len__(self) -> int:
-        return self._varied.combinations * self._count
+        return self._attempts + self._enrolments
 
     def indices(self, only: int | None) -> range:
         if only is not None and not 0 <= only < len(self):
             raise InputError(f"{self.reference}: has cases 0 to {len(self) - 1}, not {only}")
         return range(len(self)) if only is None else range(only, only + 1)
 
-    def case(self, index: int) -> Case:
-        """Depends on the seed and the index alone."""
-        for attempt in range(_REDRAWS):
-            streams = partial(_stream, (self.seed, index, attempt))
-            data = self._with_files(self._varied.draw(index // self._count, streams))
-            for number, subject in enumerate(data["subjects"]):
-                subject |= _LIFE.draw(0, partial(_stream, (self.seed, index, attempt, number))) | subject
-            try:
-                setup = _Setup.model_validate(data)
-                break
-            except ValidationError:
-                continue
-        else:
-            setup = self._document.validate(_Setup, data)
-        seed = int(noise.stream(self.seed, index).integers(2**63))
-        return Case(
-            index,
-            seed,
-            Scene(subjects=setup.subjects, environment=setup.environment),
-            setup.rig,
-            self.sequence,
+    def enrolment_of(self, index: int) -> range:
+        """The cases in which a case's person was enrolled; for a stranger, the first person's."""
+        turn, sittings = self.case(index).turn, self.trial.templates if self.trial else 0
+        person = turn.person if turn and turn.role != "stranger" else 0
+        start = self._attempts + sittings * person
+        return range(start, start + sittings)
+
+    def pinned(self, index: int, settings: dict[str, Any] | None = None) -> dict[str, Any]:
+        """One case as a scenario of its own, in which nothing varies. `settings` replace the drawn ones."""
+        header: dict[str, Any] = {"seed": self.seed, "count": 1, "first_case": self._first_case + index}
+        header |= {"sequence": self.sequence.model_dump()} if self.sequence.captures > 1 else {}
+        return header | _with_paths(
+            self._drawn(index) if settings is None else settings, self._folder.resolve()
         )
 
+    @property
+    def limits_on_one_case(self) -> dict[str, Any]:
+        """As they are written, less those that only a population can keep or miss."""
+        limits = self.document.data.get("limits") or {}
+        return {name: given for name, given in limits.items() if name not in OF_MANY_CASES}
+
+    def _drawn(self, index: int) -> dict[str, Any]:
+        varied, number = (
+            self._enrolment if index >= self._attempts else self._varied,
+            self._first_case + index,
+        )
+        for attempt in range(_REDRAWS):
+            data = varied.draw(
+                index // self._count % varied.combinations, partial(_stream, (self.seed, number, attempt))
+            )
+            for place, subject in enumerate(data["subjects"]):
+                subject |= _LIFE.draw(0, partial(_stream, (self.seed, number, attempt, place))) | subject
+            with suppress(ValidationError):
+                _Setup.model_validate(self._with_files(data))
+                break
+        return data
+
+    def case(self, index: int) -> Case:
+        """Depends on the seed and the index alone."""
+        turn = self.trial.turn(index, self._varied.combinations * self._count) if self.trial else None
+        setup = self.document.validate(_Setup, self._with_files(self._drawn(index)))
+        seed = int(noise.stream(self.seed, self._first_case + index).integers(2**63))
+        scene = Scene(subjects=setup.subjects, environment=setup.environment)
+        case = Case(
+            index, seed, scene, setup.rig, self.sequence if index < self._attempts else Sequence(), turn
+        )
+        return case.starring(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
+
+    def _check(self, varied: variation.Varied, at: Key) -> None:
+        for probe in varied.probes():
+            setup = self.document.validate(_Setup, self._with_files(probe), at)
+            self.has_one_camera |= setup.rig.has_one_camera
+            if self.trial and len(setup.subjects) != 1:
+                raise self.document.error([*at, "subjects"], "a recognition scenario has one subject")
+            _check_meshes(setup)
+            self.files |= _named_files(_with_paths(probe, self._folder))
+
     def _with_files(self, data: dict[str, Any]) -> dict[str, Any]:
-        """Follows the paths in a drawn case, which are relative to the scenario's file."""
-        data = dict(data)
-        if isinstance(data["subjects"], list):
-            data["subjects"] = [_with_path(subject, "mesh", self._folder) for subject in data["subjects"]]
+        """A drawn case, with the rig and calibration files that it names read."""
+        data = _with_paths(data, self._folder)
         rig = data.get("rig")
         if isinstance(rig, str):
             if rig not in self._rigs:
-                self._rigs[rig] = read_rig(self._folder / rig)
+                self._rigs[rig] = read_rig(Path(rig))
             data["rig"] = self._rigs[rig]
         elif rig is not None:
-            data["rig"] = _with_calibration(rig, self._folder)
+            data["rig"] = _with_calibration(rig, Path())
         return data
+
+    def as_json(self) -> dict[str, Any]:
+        return {"reference": self.reference, "seed": self.seed, "data": self.document.data}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Scenario":
+        """Files that it names are still looked for beside its reference."""
+        return cls(Document(stored["reference"], stored["data"]), stored["reference"], stored["seed"])
 
     def on_rig(self, path: Path) -> "Scenario":
         """The same scenario with a rig file in place of its own rig."""
-        document = Document(self._document.source, self._document.data | {"rig": str(path.resolve())})
+        document = Document(
+            self.document.source, self.document.data | {"rig": str(_rig_path(path).resolve())}
+        )
         return Scenario(document, self.reference, self.seed)
 
 
@@ -166,11 +237,15 @@ def built_in_names() -> list[str]:
 
 
 def read_rig(path: Path | None) -> Rig:
-    """Without a file, the paper's rig."""
+    """A file or the name of a preset. With neither, the rig of Zhou et al."""
     if path is None:
         return Rig()
-    document = Document.read(path)
+    document = Document.read(_rig_path(path))
     return document.validate(Rig, _with_calibration(document.data, path.parent))
+
+
+def _rig_path(path: Path, folder: Path = Path()) -> Path:
+    return folder / path if (folder / path).is_file() else RIG_PRESETS.get(str(path).lower(), folder / path)
 
 
 def _with_calibration(rig: Any, folder: Path) -> Any:
@@ -179,10 +254,32 @@ def _with_calibration(rig: Any, folder: Path) -> Any:
     return rig
 
 
+def _with_paths(data: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Paths in a scenario are relative to its file."""
+    data, rig = dict(data), data.get("rig")
+    if isinstance(data["subjects"], list):
+        data["subjects"] = [_with_path(subject, "mesh", folder) for subject in data["subjects"]]
+    if isinstance(rig, str) and _rig_path(Path(rig), folder) not in RIG_PRESETS.values():
+        data["rig"] = str(folder / rig)
+    elif isinstance(rig, dict):
+        data["rig"] = _with_path(rig, "calibration", folder)
+    return data
+
+
 def _with_path(data: Any, key: str, folder: Path) -> Any:
     if isinstance(data, dict) and isinstance(data.get(key), str):
-        return data | {key: folder / data[key]}
+        return data | {key: str(folder / data[key])}
     return data
+
+
+def _named_files(data: dict[str, Any]) -> set[Path]:
+    meshes = {Path(subject["mesh"]) for subject in data["subjects"] if subject.get("mesh")}
+    files, rig, folder = meshes | {mesh.with_suffix(".json") for mesh in meshes}, data.get("rig"), Path()
+    if isinstance(rig, str):
+        path = _rig_path(Path(rig))
+        files, rig, folder = files | {path}, Document.read(path).data, path.parent
+    calibration = (rig or {}).get("calibration")
+    return files | {folder / calibration} if isinstance(calibration, str) else files
 
 
 def _check_meshes(scene: Scene) -> None:

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from hardware.calibration import NIR_CAMERAS
 from hardware.capture import Capture
-from hardware.face import EYES, FRONTAL_CAMERA, LOWER_FACE
+from hardware.face import EYES, LOWER_FACE
 from hardware.geometry import Array, wrap_deg
-from pipeline.reference import reference_head
+from pipeline.recognition.views import aligned_crop
 from pipeline.results import Face
 from pipeline.stereo import triangulate
 from twin.sensors import COUNTS_PER_K
@@ -59,6 +58,7 @@ class CaptureScore:
     false_faces: int
     faces: list[FaceScore]
     fault: str | None = None  # why the devices gave no capture
+    error: str | None = None  # what went wrong in the pipeline
 
 
 def match(truths: list[FaceTruth], faces: list[Face]) -> list[Face | None]:
@@ -92,23 +92,6 @@ def score_faces(
     return scores
 
 
-def aligned_crop(thermal: Array, face: Face) -> Array:
-    """What the frontal view must beat: the thermal image, turned and scaled to put the eyes in place."""
-    found, places = (
-        [face.landmarks_px[eye] for eye in EYES],
-        FRONTAL_CAMERA.project(reference_head().points_mm(EYES)),
-    )
-    (a, b), (c, d) = np.array(found) @ (1, 1j), places @ (1, 1j)
-    turn = (b - a) / (d - c)
-    matrix = np.array(
-        [[turn.real, -turn.imag, (a - turn * c).real], [turn.imag, turn.real, (a - turn * c).imag]]
-    )
-    flags, size = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, FRONTAL_CAMERA.shape[::-1]
-    return cv2.warpAffine(
-        thermal.astype(np.float32), matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
-
-
 def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face: Face) -> dict:
     true_px, true_eyes = truth.landmarks_px["thermal"], np.array([truth.landmarks_mm[eye] for eye in EYES])
     gaps_px = {
@@ -116,8 +99,6 @@ def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face
         for name in true_px
         if name in face.landmarks_px
     }
-    crop = aligned_crop(capture.thermal.pixels, face)
-    compared = truth.frontal_mask & np.isfinite(face.frontal)
     return {
         "status": face.status,
         "reasons": list(face.reasons),
@@ -133,20 +114,31 @@ def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face
         "gaze_error_deg": None
         if face.gaze_deg is None
         else float(np.linalg.norm(face.gaze_deg - truth.gaze_deg)),
-        "eye_errors_mm": np.linalg.norm(face.eyes_mm - true_eyes, axis=1).tolist(),
-        "eye_errors_thermal_px": [gaps_px[eye] for eye in EYES],
+        "eye_errors_mm": []
+        if face.eyes_mm is None
+        else np.linalg.norm(face.eyes_mm - true_eyes, axis=1).tolist(),
+        "eye_errors_thermal_px": [gaps_px[eye] for eye in EYES if eye in gaps_px],
         "landmark_errors": [
             gaps_px[name] / truth.face_width_px if name in gaps_px else None for name in LOWER_FACE
         ],
-        "frontal_error_k": _difference_k(face.frontal, truth.frontal, compared),
-        "crop_error_k": _difference_k(crop, truth.frontal, compared),
+        **_frontal_errors(capture, truth, face),
         **_pupil_errors(world, capture, subject, face),
     }
 
 
+def _frontal_errors(capture: Capture, truth: FaceTruth, face: Face) -> dict:
+    if face.frontal is None:
+        return {}
+    views = {"frontal_error_k": face.frontal}
+    if face.landmarks_px.keys() >= set(EYES):
+        views["crop_error_k"] = aligned_crop(capture.thermal.pixels, face.landmarks_px)
+    compared = truth.frontal_mask & np.isfinite(face.frontal)
+    return {name: _difference_k(view, truth.frontal, compared) for name, view in views.items()}
+
+
 def _pupil_errors(world: World, capture: Capture, subject: int, face: Face) -> dict:
     """Against the moment of the eye-lit frames, when the pupils were measured."""
-    if not face.pupils_px:
+    if not face.pupils_px or not capture.flashed:
         return {}
     cameras, time_s = world.rig.cameras, capture.nir["nir1_eye"].time_s
     posed, stray, glare = world.posed(time_s)[subject], False, False

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from scenarios.limits import shown
 from scenarios.runner import Outcome
 
-_HEADLINES = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")
+_HEADLINES: tuple[str, ...] = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")
+_HEADLINES += ("verified_rate", "rank1_rate", "client_accept_rate", "stranger_accept_rate")
 
 
 def outcome_lines(outcome: Outcome) -> str:
@@ -14,23 +16,48 @@ def outcome_lines(outcome: Outcome) -> str:
     ]
     for each in outcome.verdicts:
         mark = "pass" if each.passed else "FAIL"
-        lines.append(f"  {mark}  {each.limit.name:<28} {each.measured:<10} {each.limit.wanted}")
+        lines.append(f"  {mark}  {each.limit.name:<28} {each.measured:<28} {each.limit.wanted}")
     limited = {each.limit.name for each in outcome.verdicts}
     for name in _HEADLINES:
-        if name not in limited and (value := outcome.metrics[name]) is not None:
-            lines.append(f"        {name:<28} {value:.4g}")
+        if name not in limited and (value := outcome.metrics.get(name)) is not None:
+            lines.append(f"        {name:<28} {shown(value, outcome.intervals.get(name))}")
+    if errors := {capture.case: capture.error for capture in outcome.captures if capture.error}:
+        lines.append(
+            f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"
+        )
     return "\n".join(lines)
 
 
 def capture_lines(line: dict[str, Any]) -> str:
     flash = "flash" if line["flashed"] else "no flash"
     head = f"capture {line['capture']} ({flash}, {line['elapsed_ms']:.0f} ms)"
-    faces = [
-        f"{head}: yaw {face['yaw_deg']:+.1f}°, pitch {face['pitch_deg']:+.1f}°, roll {face['roll_deg']:+.1f}°"
-        f" at {face['position_mm'][2]:.0f} mm, {' '.join([face['status'], *face['reasons']])}"
-        for face in line["faces"]
+    return "\n".join(f"{head}: {_face_words(face)}" for face in line["faces"]) or f"{head}: no face"
+
+
+def decision_words(line: dict[str, Any]) -> str:
+    score = (
+        f", score {line['score']:.1f} of {line['threshold']:.1f} needed" if line["score"] is not None else ""
+    )
+    return f"{line['person']}{score}" + (f" ({', '.join(line['refusals'])})" if line["refusals"] else "")
+
+
+def match_lines(result: dict[str, Any]) -> str:
+    rows = [
+        "".join("     -" if score is None else f"{score:6.1f}" for score in row) + f"  {image}"
+        for image, row in zip(result["images"], result["scores"], strict=True)
     ]
-    return "\n".join(faces) or f"{head}: no face"
+    return "\n".join([*rows, f"From {result['threshold']:.1f}, two images are taken for the same person."])
+
+
+def _face_words(face: dict[str, Any]) -> str:
+    if "box_px" in face:
+        words = "face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(
+            *face["box_px"], face["confidence"]
+        )
+    else:
+        words = "yaw {yaw_deg:+.1f}°, pitch {pitch_deg:+.1f}°, roll {roll_deg:+.1f}°".format(**face)
+        words += f" at {face['position_mm'][2]:.0f} mm, {' '.join([face['status'], *face['reasons']])}"
+    return f"{words}: {decision_words(face)}" if "person" in face else words
 
 
 def findings_lines(findings: dict[str, Any]) -> str:
@@ -52,6 +79,5 @@ def findings_lines(findings: dict[str, Any]) -> str:
 
 
 def image_lines(line: dict[str, Any]) -> str:
-    boxes = [(*face["box_px"], face["confidence"]) for face in line["faces"]]
-    faces = ["face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(*box) for box in boxes]
+    faces = [_face_words(face) for face in line["faces"]]
     return "\n".join(f"{line['image']}: {face}" for face in faces or ["no face"])

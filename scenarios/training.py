@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.progress import Progress, TaskID
 
 from hardware.documents import unknown_key
-from hardware.errors import InputError
+from hardware.errors import InputError, missing_extra
 from pipeline.paper.landmarks import EYE_ASSISTED, THERMAL_ONLY
-from scenarios.training_data import FACES, ROOMS, SPOTS, TrainingSet
+from pipeline.recognition.matchers import MATCHERS
+from scenarios.training_data import FACES, NIR_ROOMS, PEOPLE, ROOMS, SPOTS, TrainingSet
 from twin import training_sets
 from twin.training_sets import Example
 
@@ -21,10 +22,14 @@ MODELS = (
     "thermal_cascade",
     "landmark_cascade",
     "five_point_cascade",
-    "detector",
+    "detector_thermal",
     "landmarks_thermal",
     "landmarks_nir",
     "pupil",
+    "detector_nir",
+    "nir_cascades",
+    "matchers",
+    "matcher_nir",
 )
 
 
@@ -35,10 +40,21 @@ def train_models(
         if name not in MODELS:
             raise InputError(f"{name}: {unknown_key(name, MODELS).replace('key', 'model')}")
     if not all(find_spec(package) for package in ("torch", "onnx", "onnxscript")):
-        raise InputError("training needs torch and onnx: run pip install '.[train]' in Eyeshine's folder")
+        raise missing_extra("training", "train")
     import torch
 
-    from pipeline.training import detector, landmarks, loop, paper, pupil, reference, verifier
+    from pipeline.training import (
+        cascades,
+        detector,
+        embedding,
+        landmarks,
+        loop,
+        matchers,
+        paper,
+        pupil,
+        reference,
+        verifier,
+    )
 
     @cache
     def data(training_set: TrainingSet) -> Example:
@@ -53,18 +69,28 @@ def train_models(
     def boxes() -> paper.Boxes:
         return paper.Boxes(data(FACES), names, face_mm)
 
-    fits: dict[str, Callable[[], None]] = {
+    def fit_matchers(chosen: list[str]) -> None:
+        for name in chosen:
+            if name == "nir":
+                embedding.fit_embedding(job, data(PEOPLE))
+            matchers.fit_matcher(job, name, data(PEOPLE))
+
+    fits: dict[str, Callable[[], object]] = {
         "reference_head": lambda: reference.fit_reference(job, data(FACES)["shape_mm"], names, surface_mm),
         "eye_look": lambda: paper.fit_eye_look(job, data(SPOTS)),
         "thermal_cascade": lambda: paper.fit_face_detector(job, boxes()),
         "landmark_cascade": lambda: paper.fit_landmark_cascade(job, boxes(), EYE_ASSISTED),
         "five_point_cascade": lambda: paper.fit_landmark_cascade(job, boxes(), THERMAL_ONLY),
-        "detector": lambda: verifier.fit_verifier(
-            job, detector.fit_detector(job, data(ROOMS)), data(ROOMS), data(FACES), face_mm
+        "detector_thermal": lambda: verifier.fit_verifier(
+            job, detector.fit_detector(job, "thermal", data(ROOMS)), data(ROOMS), data(FACES), face_mm
         ),
         "landmarks_thermal": lambda: landmarks.fit_landmarks(job, "thermal", data(FACES), names, face_mm),
         "landmarks_nir": lambda: landmarks.fit_landmarks(job, "nir", data(FACES), names, face_mm),
         "pupil": lambda: pupil.fit_pupil(job, data(FACES), eye_mm),
+        "detector_nir": lambda: detector.fit_detector(job, "nir", detector.halved(data(NIR_ROOMS))),
+        "nir_cascades": lambda: cascades.fit_cascades(job, data(PEOPLE), data(NIR_ROOMS)),
+        "matchers": lambda: fit_matchers([name for name in MATCHERS if name != "nir"]),
+        "matcher_nir": lambda: fit_matchers(["nir"]),
     }
     torch.set_num_threads(jobs)
     for name in models or MODELS:

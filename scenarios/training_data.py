@@ -1,7 +1,7 @@
 """Renders the training sets, in shards that an interrupted run keeps."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,10 @@ import numpy as np
 from hardware.capture import Frame
 from hardware.documents import Document
 from hardware.files import atomically
+from pipeline.fused.landmarks import Band, crop_round
 from pipeline.paper.pupils import look_at, round_spots
+from pipeline.recognition.views import as_stored, eye_aligned
+from pipeline.single_image import face_near
 from scenarios.scenario import Scenario
 from scenarios.workers import run_in_order
 from twin import training_sets
@@ -19,6 +22,7 @@ from twin.world import World
 
 SCENES = Path(__file__).parent / "training_scenes"
 SHARD_SCENES = 100
+SITTING_WINDOW_PX = 160
 SPOT_PATCH_PX = 48  # room to turn and scale a patch
 
 
@@ -28,6 +32,7 @@ class TrainingSet:
     scenes_file: str
     scenes: int
     make: Callable[[World], Example]  # arrays whose first axis counts examples
+    sittings: int = 1  # successive scenes that show the same person
 
     def load(self, folder: Path, seed: int, scale: float, jobs: int) -> Example:
         scenes = max(round(self.scenes * scale), 8)
@@ -42,7 +47,10 @@ class TrainingSet:
         return _joined([dict(np.load(path)) for path in paths.values()])
 
     def _render(self, scenario: Scenario, span: range) -> Example:
-        return _joined([self.make(scenario.case(index).world(stream="training")) for index in span])
+        cases = [scenario.case(index) for index in span]
+        if self.sittings > 1:
+            cases = [case.starring(case.index // self.sittings) for case in cases]
+        return _joined([self.make(case.world(stream="training")) for case in cases])
 
 
 def _joined(examples: list[Example]) -> Example:
@@ -57,6 +65,28 @@ def _face(world: World) -> Example:
 
 def _room(world: World) -> Example:
     return {key: value[None] for key, value in training_sets.room_example(world, world.seed % 2 == 0).items()}
+
+
+def _nir_room(world: World) -> Example:
+    return {key: value[None] for key, value in training_sets.nir_room_example(world).items()}
+
+
+def _sitting(world: World) -> Example:
+    """Frontal views as the pipeline makes them, and windows that are upright about the true eyes."""
+    identity, example, posed = world.people[0].traits.identity, Example(), world.at(0.0).people[0]
+    bands: dict[Band, str] = {"nir": "nir1"} if identity % 2 else {"nir": "nir1", "thermal": "thermal"}
+    for band, name in bands.items():
+        camera, pixels, true_px = training_sets.face_window(world, name)
+        face = face_near(band, pixels, camera, crop_round(camera, posed.rig_from_head))
+        if face is not None:
+            window = replace(eye_aligned(true_px[:2]), size_px=SITTING_WINDOW_PX)
+            example |= {
+                f"{band}_identity": np.array(identity),
+                f"{band}_angles_deg": posed.rig_from_head.as_angles(),
+                f"{band}_frontal": as_stored(face.frontal()),
+                f"{band}_window": as_stored(window.cut(pixels)),
+            }
+    return {key: value[None] for key, value in example.items()}
 
 
 def _spots(world: World) -> Example:
@@ -80,3 +110,5 @@ def _spots(world: World) -> Example:
 SPOTS = TrainingSet("spots", "spots.yaml", 1_200, _spots)
 FACES = TrainingSet("faces", "faces.yaml", 20_000, _face)
 ROOMS = TrainingSet("rooms", "rooms.yaml", 4_500, _room)
+NIR_ROOMS = TrainingSet("nir-rooms", "nir_rooms.yaml", 3_000, _nir_room)
+PEOPLE = TrainingSet("people", "people.yaml", 20_000, _sitting, sittings=4)

@@ -1,4 +1,4 @@
-"""The marks on a face in NIR, as a factor on the skin's reflectance over the chart. All values are assumed."""
+"""The marks on a face in NIR, as a factor on the skin's reflectance over the chart. All assumed."""
 
 import cv2
 import numpy as np

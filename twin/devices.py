@@ -3,7 +3,7 @@
 import numpy as np
 
 from hardware.capture import Frame
-from hardware.devices import LIGHTINGS, Devices, Lighting
+from hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
 from twin.rig import Relays
 from twin.sensors import Bolometer, Ccd
 from twin.thermal import band_radiance
@@ -16,8 +16,8 @@ _HISTORY_S = 2.0
 
 
 class VirtualClock:
-    def __init__(self) -> None:
-        self._now_s = START_S
+    def __init__(self, start_s: float = START_S) -> None:
+        self._now_s = start_s
 
     def now_s(self) -> float:
         return self._now_s
@@ -138,3 +138,9 @@ def twin_devices(world: World) -> Devices:
     lights = TwinLights(world.rig.relays, clock, world.rng("relays"))
     nir1, nir2 = (TwinNirCamera(world, name, lights, clock) for name in ("nir1", "nir2"))
     return Devices(nir1, nir2, TwinThermalCamera(world, clock), lights, clock)
+
+
+def twin_camera(world: World) -> OneCamera:
+    clock = VirtualClock(0.0)
+    never_switched = TwinLights(world.rig.relays, clock, world.rng("relays"))
+    return OneCamera(TwinNirCamera(world, "nir1", never_switched, clock), clock)

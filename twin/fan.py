@@ -1,13 +1,13 @@
 """Rays that share an origin, as a camera's and a lamp's do, cast all at once.
 
-On a plane across the fan each ray is a point and each triangle a triangle. With the points sorted into a grid, a
-triangle is tested only against the rays near it, which is exact and several times faster than a tree.
+On a plane across the fan each ray is a point and each triangle a triangle. With the points sorted into a
+grid, a triangle is tested only against the rays near it: exact, and several times faster than a tree.
 """
 
 import numba
 import numpy as np
 
-from hardware.geometry import Array, unit
+from hardware.geometry import Array
 
 MISS_MM = 1e37
 _RAYS_PER_CELL = 4.0
@@ -19,11 +19,20 @@ def cast_fan(
     origin_mm: Array, directions: Array, vertices_mm: Array, triangles: Array
 ) -> tuple[Array, Array]:
     """The first triangle, or -1, and the distance to it, for unit rays within a hemisphere."""
-    ahead = unit(directions[:: len(directions) // 64 + 1].mean(0))
-    across = unit(np.cross(np.eye(3)[1 if abs(ahead[1]) < 0.9 else 0], ahead))
-    axes = np.array([across, np.cross(ahead, across), ahead], np.float32)
-    corners = np.stack(_on_plane(vertices_mm - origin_mm.astype(np.float32), axes), 1)
-    return _cast(*_on_plane(directions, axes), corners, triangles)
+    axes = _axes_about(directions[:: len(directions) // 64 + 1].sum(0))
+    corners = _on_plane(vertices_mm, origin_mm.astype(np.float32), axes)
+    return _cast(*_on_plane(directions, np.zeros(3, np.float32), axes), corners, triangles)
+
+
+def _axes_about(ahead: Array) -> Array:
+    """Any right-handed axes whose z is along a vector."""
+    x, y, z = (ahead / np.sqrt(ahead @ ahead)).tolist()
+    sign = 1.0 if z >= 0 else -1.0
+    k = -1 / (sign + z)
+    return np.array(
+        [[1 + sign * x * x * k, sign * x * y * k, -sign * x], [x * y * k, sign + y * y * k, -y], [x, y, z]],
+        "f4",
+    )
 
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
@@ -42,20 +51,22 @@ def rays_toward(origin_mm: Array, points_mm: Array) -> tuple[Array, Array]:
 
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
-def _on_plane(vectors: Array, axes: Array) -> tuple[Array, Array, Array]:
-    """Where vectors cross the plane z = 1, and one over their z."""
-    count, flat = len(vectors), vectors.ravel()
+def _on_plane(points: Array, origin: Array, axes: Array) -> tuple[Array, Array, Array]:
+    """Where lines from an origin to points cross the plane z = 1, and one over the points' z."""
+    count, flat = len(points), points.ravel()
     us, vs, nearness = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.float32)
-    (a, b, c), (d, e, f), (g, h, k) = axes[0], axes[1], axes[2]
+    (a, b, c), (d, e, f), (g, h, k), (x0, y0, z0) = axes[0], axes[1], axes[2], origin
     for i in range(count):
-        x, y, z = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
+        x, y, z = flat[3 * i] - x0, flat[3 * i + 1] - y0, flat[3 * i + 2] - z0
         scale = np.float32(1) / max(g * x + h * y + k * z, np.float32(1e-3))
         us[i], vs[i], nearness[i] = (a * x + b * y + c * z) * scale, (d * x + e * y + f * z) * scale, scale
     return us, vs, nearness
 
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
-def _cast(us: Array, vs: Array, lengths: Array, corners: Array, triangles: Array) -> tuple[Array, Array]:
+def _cast(
+    us: Array, vs: Array, lengths: Array, corners: tuple[Array, Array, Array], triangles: Array
+) -> tuple[Array, Array]:
     left, right, top, bottom = us[0], us[0], vs[0], vs[0]
     for i in range(len(us)):
         left, right, top, bottom = min(left, us[i]), max(right, us[i]), min(top, vs[i]), max(bottom, vs[i])
@@ -67,7 +78,7 @@ def _cast(us: Array, vs: Array, lengths: Array, corners: Array, triangles: Array
     xs, ys = xs[order], ys[order]
 
     nearest, owners = np.zeros(len(us), np.float32), np.full(len(us), -1, np.int32)
-    corner_xs, corner_ys = (corners[:, 0] - left) * per_unit, (corners[:, 1] - top) * per_unit
+    corner_xs, corner_ys = (corners[0] - left) * per_unit, (corners[1] - top) * per_unit
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
         ax, bx, cx, ay, by, cy = (
@@ -81,11 +92,11 @@ def _cast(us: Array, vs: Array, lengths: Array, corners: Array, triangles: Array
         area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay)
         if max(ax, bx, cx) < 0 or min(ax, bx, cx) >= columns or max(ay, by, cy) < 0 or area == 0:
             continue
-        if max(corners[a, 2], corners[b, 2], corners[c, 2]) > 1 / _NEAREST_MM:
+        if max(corners[2][a], corners[2][b], corners[2][c]) > 1 / _NEAREST_MM:
             continue
         first, last = max(int(min(ax, bx, cx)), 0), min(int(max(ax, bx, cx)), columns - 1)
         ux, uy, vx, vy = (cy - ay) / area, (ax - cx) / area, (ay - by) / area, (bx - ax) / area
-        near, near_u, near_v = corners[a, 2], corners[b, 2] - corners[a, 2], corners[c, 2] - corners[a, 2]
+        near, near_u, near_v = corners[2][a], corners[2][b] - corners[2][a], corners[2][c] - corners[2][a]
         for row in range(max(int(min(ay, by, cy)), 0), min(int(max(ay, by, cy)) + 1, rows)):
             for k in range(starts[row * columns + first], starts[row * columns + last + 1]):
                 x, y = xs[k] - ax, ys[k] - ay

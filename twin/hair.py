@@ -1,6 +1,7 @@
 """Scalp hair, brows and beards: where they grow, how thick they stand and how much heat they hold in."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -66,14 +67,14 @@ def grow_hair(traits: Traits, sitting: np.random.Generator) -> Hair:
 
 def _depth_into_scalp_mm(traits: Traits, rng: np.random.Generator, strands: Array, clumps: Array) -> Array:
     """How far above the hairline each texel lies."""
-    x, y, z = chart.positions_mm()
+    x, y, _ = chart.positions_mm()
     fringe = traits.hair in ("short", "full", "long") and rng.random() < 0.3
     front = rng.uniform(-45, -16) if fringe else rng.normal(-72, 7)
     receded = 0.0 if fringe else (1 - traits.femininity) * rng.uniform(0, 0.35) * traits.age_years
     temple, sideburn = max(front - receded, -100), rng.uniform(5, 35)
     depths_mm = (-25, -5, 18, 40, 52, 66, 74, 95, 112, 150)
     heights_mm = (front, front, temple, rng.uniform(-40, -20), sideburn, sideburn, -4, -4, 55, 80)
-    line = np.interp(z, depths_mm, heights_mm).astype(np.float32) + x * rng.normal(0, 0.2 if fringe else 0.02)
+    line = _profile(2, depths_mm, heights_mm) + x * rng.normal(0, 0.2 if fringe else 0.02)
     depth = line - y + (4.0 if fringe else 1.2) * strands + 2 * clumps
     if traits.hair == "bald":
         return np.minimum(depth, y + rng.uniform(-90, 60))  # at most a ring is left
@@ -102,11 +103,22 @@ def _beard(traits: Traits, rng: np.random.Generator, strands: Array) -> Array:
     moustache *= smoothstep(across, rng.uniform(28, 35), 22) * (z < 10)
     if traits.beard == "moustache":
         return moustache
-    cheek_line = np.interp(
-        across, (0, 20, 30, 55, 72), (88, 86, rng.uniform(58, 78), rng.uniform(40, 65), 15)
-    )
-    jaw = smoothstep(rough_y - cheek_line.astype(np.float32), -4, 7) * smoothstep(z, 66, 52)
+    cheek_line = _profile(0, (0, 20, 30, 55, 72), (88, 86, rng.uniform(58, 78), rng.uniform(40, 65), 15))
+    jaw = smoothstep(rough_y - cheek_line, -4, 7) * smoothstep(z, 66, 52)
     jaw *= smoothstep(rough_y, rng.uniform(130, 150), 120)
     if traits.beard == "goatee":
         jaw *= smoothstep(across + strands, 34, 24)
     return np.maximum(moustache, jaw)
+
+
+def _profile(axis: int, knots_mm: tuple[int, ...], values: tuple[float, ...]) -> Array:
+    """A piecewise linear function of each texel's distance from the midline (axis 0) or its depth (2)."""
+    return np.tensordot(np.array(values, np.float32), _tents(axis, knots_mm), 1)
+
+
+@cache
+def _tents(axis: int, knots_mm: tuple[int, ...]) -> Array:
+    places = chart.positions_mm()[axis]
+    return np.array(
+        [np.interp(places if axis else abs(places), knots_mm, one) for one in np.eye(len(knots_mm))], "f4"
+    )

@@ -4,23 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.calibration import NIR_CAMERAS
 from hardware.devices import Lighting
 from hardware.geometry import Array, unit
 from twin.rig import Rig
 from twin.scene import Environment
+from twin.spectra import ambient_w_per_m2_lux
 
 BOARD_RADIUS_MM = 25.0  # of an off-axis board (assumed)
 AMBIENT_DISTANCE_MM = 6000.0
 AMBIENT_DIRECT_SHARE = 0.65  # the rest arrives from all round (assumed)
-
-# W/m² for each lux, through a 50 nm filter at 850 and at 940 nm and through a long-pass filter.
-# Sun: ASTM G173 at 110 klx. Tungsten: a 2856 K black body. LED: assumed.
-_IN_BAND_W_PER_M2_LUX = {
-    "sun": (48 / 110e3, 22 / 110e3, 238 / 110e3),
-    "tungsten": (0.18e-2, 0.20e-2, 1.2e-2),
-    "led": (0.005e-2, 0.002e-2, 0.02e-2),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +44,7 @@ def flash_lamps(rig: Rig, lighting: Lighting) -> list[Lamp]:
         leds, raised_mm = _disc(spec.off_axis_leds, BOARD_RADIUS_MM), spec.off_axis_mm
     exponent = np.log(0.5) / np.log(np.cos(np.radians(spec.half_angle_deg)))
     lamps = []
-    for name in NIR_CAMERAS:
+    for name in rig.nir_cameras:
         rig_from_camera = rig.cameras[name].camera_from_rig.inverse()
         centre = np.array([0, -raised_mm, 0])
         lamps.append(
@@ -69,11 +61,14 @@ def flash_lamps(rig: Rig, lighting: Lighting) -> list[Lamp]:
 
 def ambient_lamps(environment: Environment, rig: Rig, rng: np.random.Generator) -> list[Lamp]:
     """A lamp or the sun, somewhere above and in front of the subjects."""
-    band = 2 if rig.nir.filter == "longpass" else (850, 940).index(rig.lamps.wavelength_nm)
-    irradiance = environment.ambient_lux * _IN_BAND_W_PER_M2_LUX[environment.light][band]
+    irradiance = environment.ambient_lux * ambient_w_per_m2_lux(
+        environment.light, rig.nir.filter, rig.lamps.wavelength_nm
+    )
     if not irradiance:
         return []
     azimuth, elevation = np.radians(rng.uniform((-80, 10), (80, 60)))
+    if environment.light_azimuth_deg is not None:
+        azimuth = np.radians(environment.light_azimuth_deg)
     axis = np.array([np.sin(azimuth), np.tan(elevation), np.cos(azimuth)]) * np.cos(elevation)
     centre = np.array([0, 0, 1200]) - AMBIENT_DISTANCE_MM * axis
     intensity = AMBIENT_DIRECT_SHARE * irradiance * (AMBIENT_DISTANCE_MM / 1000) ** 2

@@ -19,7 +19,7 @@ _WALL_STEP_PX = 4  # the wall's light is smooth, and its shadows are soft
 _COSINE_STEPS = 2**14  # in a table of powers
 
 
-def nir_radiance(snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> Array:
+def nir_radiance(snapshot: Snapshot, camera: Camera, lamps: list[Lamp], fine_eyes: bool = True) -> Array:
     def render(window: Camera) -> Array:
         view = snapshot.view(window, lenses_are_opaque=False)
         image = _wall_radiance(snapshot, view, lamps)
@@ -30,7 +30,7 @@ def nir_radiance(snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> Array
             image[pixels] *= transmission**2
         return image.reshape(window.shape)
 
-    image = snapshot.supersampled(camera, render, eyes_too=True)
+    image = snapshot.supersampled(camera, render, eyes_too=fine_eyes)
     _add_glare(image, snapshot, camera, lamps)
     return image
 

@@ -2,6 +2,7 @@
 
 import zlib
 from functools import cache
+from typing import Any
 
 import cv2
 import numba
@@ -22,8 +23,13 @@ def stream(*names: int | str) -> np.random.Generator:
 
 
 def smoothstep(value: Array, low: float | Array, high: float | Array) -> Array:
-    share = np.clip((value - low) / (high - low), 0, 1)
-    return share * share * (3 - 2 * share)
+    return _smoothstep(value, np.asarray(low, np.float32), np.asarray(high, np.float32))
+
+
+@numba.vectorize(["f4(f4, f4, f4)", "f8(f8, f8, f8)"], cache=True, fastmath=True)
+def _smoothstep(value: float, low: float, high: float) -> Any:
+    share: Any = min(max((value - low) / (high - low), np.float32(0)), np.float32(1))
+    return share * share * (np.float32(3) - share - share)
 
 
 @cache
@@ -65,6 +71,6 @@ def _looked_up(table: Array, indices: Array) -> Array:
 
 def sample(texture: Array, columns: Array, rows: Array) -> Array:
     """Bilinear look-up in a texture that wraps round."""
-    places = np.zeros((2, -(-len(columns) // _ROW), _ROW), np.float32)  # OpenCV wants short rows
+    places = np.zeros((2, len(columns) // _ROW + 1, _ROW), np.float32)  # OpenCV wants short rows
     places[0].ravel()[: len(columns)], places[1].ravel()[: len(rows)] = columns, rows
     return cv2.remap(texture, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP).ravel()[: len(columns)]

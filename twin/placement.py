@@ -1,8 +1,8 @@
-"""Where subjects stand when a scene leaves it open: anywhere that keeps each face in all three views."""
+"""Where subjects stand when a scene leaves it open: anywhere that keeps each face in every view."""
 
 import numpy as np
 
-from hardware.calibration import CAMERAS, Calibration
+from hardware.camera import Camera
 from hardware.geometry import Array
 from twin.person import Person
 
@@ -16,7 +16,7 @@ _SILHOUETTE_MM = ((105, -150, 150), (270, 130, 2000))
 _SKULL_MM = (0, 15, 70)
 
 
-def place(people: list[Person], cameras: Calibration, rng: np.random.Generator) -> list[Array]:
+def place(people: list[Person], cameras: list[Camera], rng: np.random.Generator) -> list[Array]:
     """The head's origin for each person. Where no place shows every face whole, the best one found."""
     poses = [person.movement.poses(0.0)[0] for person in people]
     faces = [
@@ -44,20 +44,20 @@ def place(people: list[Person], cameras: Calibration, rng: np.random.Generator) 
     return best[1]
 
 
-def _places_in_view(person: Person, face_mm: Array, cameras: Calibration, rng: np.random.Generator) -> Array:
-    subject, camera = person.subject, cameras.nir1
+def _places_in_view(person: Person, face_mm: Array, cameras: list[Camera], rng: np.random.Generator) -> Array:
+    subject, camera = person.subject, cameras[0]
     rays = camera.rays(rng.uniform((0, 0), (camera.width_px, camera.height_px), (_CANDIDATES, 2)))
     places = camera.centre_mm + rays / rays[:, 2:] * subject.distance_mm
     for axis, fixed in enumerate((subject.x_mm, subject.y_mm, subject.distance_mm)):
         if fixed is not None:
             places[:, axis] = fixed
-    seen = sum(cameras[name].sees(places[:, None] + face_mm, _MARGIN_PX).sum(1) for name in CAMERAS)
+    seen = sum(each.sees(places[:, None] + face_mm, _MARGIN_PX).sum(1) for each in cameras)
     return places[seen == np.max(seen)]
 
 
-def _hidden(points_mm: Array, skull_mm: Array, cameras: Calibration) -> Array:
+def _hidden(points_mm: Array, skull_mm: Array, cameras: list[Camera]) -> Array:
     hidden = np.zeros(points_mm.shape[:-1], bool)
-    for eye in (cameras.nir1.centre_mm, cameras.nir2.centre_mm):
+    for eye in (camera.centre_mm for camera in cameras[:2]):
         offsets = points_mm - eye
         beside = eye + offsets * ((skull_mm[2] - eye[2]) / offsets[..., 2:]) - skull_mm
         for half_width, top, bottom in _SILHOUETTE_MM:

@@ -47,8 +47,9 @@ class RayCaster:
 
     @cached_property
     def _tree(self) -> EmbreeScene:
-        scene = EmbreeScene()
-        TriangleMesh(scene, *self._mesh)
+        scene, (vertices, triangles) = EmbreeScene(), self._mesh
+        used = np.bincount(triangles.ravel(), minlength=len(vertices)) > 0  # embreex copies each one slowly
+        TriangleMesh(scene, vertices[used], (np.cumsum(used, dtype=np.int32) - 1)[triangles])
         return scene
 
     def is_clear(self, origin_mm: Array, points_mm: Array, tolerance_mm: float) -> Array:

@@ -11,6 +11,7 @@ from hardware.camera import MAX_SIDE_PX, Camera
 from hardware.documents import Settings
 from hardware.geometry import Array, Transform
 from hardware.rig_file import RigFile
+from twin.spectra import Filter
 
 PAPER_RESIDUALS_PX = {"nir2": 0.19, "thermal": 0.28}  # Table 2
 
@@ -65,7 +66,7 @@ class NirSensor(Imager):
 
     bits: Literal[8, 12] = 8
     quantum_efficiency: float | None = Field(default=None, gt=0, le=1)  # 0.03 at 940 nm, 0.09 at 850 nm
-    filter: Literal["bandpass", "longpass"] = "bandpass"
+    filter: Filter = "bandpass"
     f_number: float = Field(default=1.4, ge=0.7, le=22)
     pitch_um: float = Field(default=7.4, ge=0.5, le=50)
     full_well_e: float = Field(default=15_000.0, ge=100)

@@ -70,6 +70,21 @@ def with_heat_patterns(wall: Wall, clutter: int, air_c: float, rng: np.random.Ge
     return replace(wall, temperature_map_c=cv2.GaussianBlur(temperature, (0, 0), 0.6))
 
 
+def with_pictures(wall: Wall, clutter: int, rng: np.random.Generator) -> Wall:
+    """Posters, cables and things on shelves, which show in NIR alone."""
+    albedo = wall.albedo_map.copy()
+    for _ in range(rng.integers(1 + 30 * clutter)):
+        centre, value = rng.integers(0, _WALL_PX, 2).tolist(), rng.uniform(0.03, 0.9)
+        half_sizes = np.ceil(rng.lognormal(1.0, 0.9, 2)).astype(int).tolist()
+        if rng.random() < 0.5:
+            cv2.ellipse(
+                albedo, centre, half_sizes, rng.uniform(0, 180), 0, 360, value, int(rng.choice([-1, -1, 1]))
+            )
+        else:
+            cv2.rectangle(albedo, [*centre, 2 * half_sizes[0], 2 * half_sizes[1]], value, -1)
+    return replace(wall, albedo_map=albedo)
+
+
 def build_clutter(
     count: int, wall: Wall, camera: Camera, faces_mm: list[Array], air_c: float, rng: np.random.Generator
 ) -> list[Part]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from hardware.documents import Settings
+from twin.spectra import AmbientLight
 
 MAX_SUBJECTS = 4
 
@@ -44,6 +45,7 @@ class Motion(Settings):
 class Subject(Settings):
     identity: int | None = Field(default=None, ge=0)
     mesh: Path | None = None
+    shown_as: Literal["person", "photograph", "heated_photograph", "screen"] = "person"
     age_years: float | None = Field(default=None, ge=18, le=95)
     sex: Literal["female", "male"] | None = None
     hair: HairStyle | None = None
@@ -85,7 +87,8 @@ class Subject(Settings):
 
 class Environment(Settings):
     ambient_lux: float = Field(default=0.0, ge=0, le=150_000)
-    light: Literal["led", "tungsten", "sun"] = "led"
+    light: AmbientLight = "led"
+    light_azimuth_deg: float | None = Field(default=None, ge=-90, le=90)
     air_c: float = Field(default=22.0, ge=-20, le=45)
     wind_m_s: float = Field(default=0.0, ge=0, le=20)
     clutter: int = Field(default=0, ge=0, le=30)  # warm and shiny objects

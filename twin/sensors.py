@@ -7,8 +7,8 @@ import numpy as np
 from hardware.geometry import Array
 from twin.noise import normal
 from twin.rig import NirSensor, ThermalSensor
+from twin.spectra import quantum_efficiency, transmission
 
-QUANTUM_EFFICIENCY = {850: 0.09, 940: 0.03}  # assumed
 LENS_TRANSMISSION = 0.8  # assumed
 PHOTON_J_NM = 1.986e-16
 BLACK_LEVEL = 0.01  # of full scale
@@ -25,7 +25,9 @@ class Ccd:
         self, spec: NirSensor, wavelength_nm: int, shape: tuple[int, int], rng: np.random.Generator
     ) -> None:
         self._spec, self._rng = spec, rng
-        efficiency = spec.quantum_efficiency or QUANTUM_EFFICIENCY[wavelength_nm]
+        efficiency = (spec.quantum_efficiency or quantum_efficiency(wavelength_nm)) * transmission(
+            spec.filter, wavelength_nm
+        )
         collected_m2_sr = (spec.pitch_um * 1e-6) ** 2 * LENS_TRANSMISSION * np.pi / (4 * spec.f_number**2)
         electrons_per_exposure = np.float32(efficiency * collected_m2_sr * wavelength_nm / PHOTON_J_NM)
         self._gains = electrons_per_exposure * (1 + spec.gain_pattern * normal(rng, shape))

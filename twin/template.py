@@ -66,8 +66,11 @@ class Template:
         edges = sparse.csr_array((np.ones(len(ends)), (self.triangles.ravel(), ends)), (count, count))
         edges = edges + edges.T + sparse.eye_array(count)
         smooth = self.mean_mm
-        for _ in range(12):
-            smooth = edges @ smooth / edges.sum(1)[:, None]
+        on_chest = (
+            (np.abs(smooth[:, 1] - 390) < 70) & (np.abs(smooth[:, 0]) < 140) & (self.masks["arm"] < 0.3)
+        )
+        for step in range(200):  # the chest's mesh is finer
+            smooth = np.where(on_chest[:, None] | (step < 12), edges @ smooth / edges.sum(1)[:, None], smooth)
         return smooth - self.mean_mm
 
 

@@ -20,7 +20,7 @@ from twin.world import World
 
 FACE_WINDOW_PX, FACE_WINDOW_MM = 160, 304.0
 EYE_WINDOW_PX, EYE_WINDOW_MM = 56, 42.0
-ROOM_ZOOM = 0.25
+ROOM_ZOOM, NIR_ROOM_ZOOM = 0.25, 0.5
 NOT_A_FACE_SHARE = 0.07
 _FINEST_RAYS_MM = 1.6  # near faces are rendered with fewer pixels than the camera has, for speed
 _PAIR_TIMES_S: dict[Lighting, float] = {"eye": 0.0, "face": -0.035}
@@ -60,24 +60,49 @@ def face_example(world: World) -> Example:
 
 
 def room_example(world: World, automatic_gain: bool) -> Example:
-    """The whole thermal view at a quarter of its size.
-
-    For each face: its centre, its pixels per millimetre, and its height from forehead to chin in pixels.
-    """
-    full = world.rig.cameras.thermal
-    camera = full.window(0, 0, int(full.width_px * ROOM_ZOOM), int(full.height_px * ROOM_ZOOM), ROOM_ZOOM)
-    snapshot, faces = world.at(0.0), np.full((MAX_SUBJECTS, 4), np.nan)
-    for index, posed in enumerate(snapshot.people):
-        if visible_landmarks(world, snapshot, posed, "thermal").mean() > 0.1:
-            centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
-            scale = 1 / _footprint_mm(camera, centre_mm)
-            height_mm = np.linalg.norm(posed.landmarks_mm["chin"] - posed.landmarks_mm["forehead"])
-            faces[index] = (*camera.project(centre_mm), scale, scale * height_mm)
+    """The whole thermal view at a quarter of its size."""
+    camera = _shrunk(world.rig.cameras.thermal, ROOM_ZOOM)
     counts = _thermal(world, camera)
     picture = (
         with_automatic_gain(counts, world.rng("gain")).astype(np.uint16) * 8 if automatic_gain else counts
     )
-    return {"thermal": picture, "faces": faces}
+    return {"thermal": picture, "faces": _faces_in(world, "thermal", camera)}
+
+
+def nir_room_example(world: World) -> Example:
+    """The whole view of a one-camera rig at half its size."""
+    camera = _shrunk(world.rig.cameras.nir1, NIR_ROOM_ZOOM)
+    return {
+        "nir": _nir(world, camera, "face", 0.0, fine_eyes=False),
+        "faces": _faces_in(world, "nir1", camera),
+    }
+
+
+def face_window(world: World, name: str) -> tuple[Camera, Array, Array]:
+    """The part of a camera's frame round the first subject's face: its camera, pixels and true landmarks."""
+    posed = world.at(0.0).people[0]
+    centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
+    camera = _Window(world.rig.cameras[name], centre_mm, 240, FACE_WINDOW_PX, 1.25, cropped=False).camera
+    pixels = (
+        _thermal(world, camera) if name == "thermal" else _nir(world, camera, "face", 0.0, fine_eyes=False)
+    )
+    return camera, pixels, camera.project(list(posed.landmarks_mm.values()))
+
+
+def _shrunk(camera: Camera, zoom: float) -> Camera:
+    return camera.window(0, 0, int(camera.width_px * zoom), int(camera.height_px * zoom), zoom)
+
+
+def _faces_in(world: World, name: str, camera: Camera) -> Array:
+    """For each face: its centre, its pixels per millimetre, and its pixels from forehead to chin."""
+    snapshot, faces = world.at(0.0), np.full((MAX_SUBJECTS, 4), np.nan)
+    for index, posed in enumerate(snapshot.people):
+        if visible_landmarks(world, snapshot, posed, name).mean() > 0.1:
+            centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
+            scale = 1 / _footprint_mm(camera, centre_mm)
+            height_mm = np.linalg.norm(posed.landmarks_mm["chin"] - posed.landmarks_mm["forehead"])
+            faces[index] = (*camera.project(centre_mm), scale, scale * height_mm)
+    return faces
 
 
 def flash_pair_example(world: World) -> Example:
@@ -167,10 +192,14 @@ def _thermal(world: World, camera: Camera) -> Array:
     return bolometer.read(thermal_radiance(world.at(0.0), camera, air_c), float(band_radiance(air_c)))
 
 
-def _nir(world: World, camera: Camera, lighting: Lighting, time_s: float) -> Array:
+def _nir(world: World, camera: Camera, lighting: Lighting, time_s: float, fine_eyes: bool = True) -> Array:
     rig = world.rig
     # At 850 nm the sensor is three times as sensitive, and a user would shorten the exposure to suit.
-    exposure_s = rig.timing.exposure_s * (0.45 if rig.lamps.wavelength_nm == 850 else 1)
-    radiance = nir_radiance(world.at(time_s), camera, world.lamps[lighting] + world.lamps["ambient"])
+    exposure_s = rig.timing.exposure_s * (
+        0.45 if rig.lamps.wavelength_nm == 850 and not rig.has_one_camera else 1
+    )
+    radiance = nir_radiance(
+        world.at(time_s), camera, world.lamps[lighting] + world.lamps["ambient"], fine_eyes
+    )
     ccd = Ccd(rig.nir, rig.lamps.wavelength_nm, camera.shape, world.rng("example", lighting, repr(camera)))
     return ccd.read(radiance * np.float32(exposure_s))

@@ -7,6 +7,7 @@ import numpy as np
 
 from hardware.calibration import CAMERAS
 from hardware.camera import Camera
+from hardware.capture import Capture
 from hardware.face import EYES, FRONTAL_CAMERA
 from hardware.geometry import Array, Transform
 from twin.lamps import Lamp
@@ -61,6 +62,18 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
             )
         )
     return faces
+
+
+def in_frames(world: World, capture: Capture, subject: int) -> dict[str, dict[str, Array]]:
+    """A subject's landmarks as each frame shows them: at its own time, and pupils through spectacles."""
+    found = {}
+    for name, frame in capture.frames.items():
+        camera, posed = world.rig.cameras[name.split("_")[0]], world.posed(frame.time_s)[subject]
+        points_mm = np.array(list(posed.landmarks_mm.values()))
+        if name != "thermal":
+            points_mm[: len(EYES)] = posed.apparent_pupils_mm(camera.centre_mm)
+        found[name] = dict(zip(posed.landmarks_mm, camera.project(points_mm), strict=True))
+    return found
 
 
 def visible_landmarks(world: World, snapshot: Snapshot, posed: Posed, camera_name: str) -> Array:

@@ -13,10 +13,11 @@ from twin import noise
 from twin.lamps import Lamp, ambient_lamps, flash_lamps
 from twin.nir import nir_radiance
 from twin.person import Person, Posed
+from twin.picture import picture_of
 from twin.placement import place
 from twin.renderers import RendererName
 from twin.rig import Rig
-from twin.room import build_clutter, build_wall, with_heat_patterns
+from twin.room import build_clutter, build_wall, with_heat_patterns, with_pictures
 from twin.scene import Scene, Stream
 from twin.snapshot import Snapshot
 from twin.surfaces import Part
@@ -41,7 +42,7 @@ class World:
     ) -> None:
         self.scene, self.rig, self.seed, self.renderer = scene, rig, seed, renderer
         environment, cameras = scene.environment, rig.cameras
-        self.people = [
+        everyone = [
             Person(
                 subject,
                 environment,
@@ -51,20 +52,30 @@ class World:
             )
             for i, subject in enumerate(scene.subjects)
         ]
-        self._positions_mm = place(self.people, cameras, self.rng("placement"))
+        places_mm = place(everyone, [cameras[name] for name in rig.camera_names], self.rng("placement"))
+        self.people = [person for person in everyone if person.subject.shown_as == "person"]
+        self._positions_mm = [places_mm[everyone.index(person)] for person in self.people]
         farthest_mm = max((subject.distance_mm for subject in scene.subjects), default=_EMPTY_ROOM_DEPTH_MM)
         wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"))
         self.wall = with_heat_patterns(wall, environment.clutter, environment.air_c, self.rng("wall", "heat"))
-        self.things = list(props) + build_clutter(
+        self.wall = with_pictures(self.wall, environment.clutter, self.rng("wall", "pictures"))
+        pictures = [
+            picture_of(person, at, self.wall, environment.air_c, renderer, self.rng("picture", index))
+            for index, (person, at) in enumerate(zip(everyone, places_mm, strict=True))
+            if person not in self.people
+        ]
+        self.things = [*props, *pictures] + build_clutter(
             environment.clutter,
             self.wall,
             cameras.thermal,
-            self._positions_mm,
+            places_mm,
             environment.air_c,
             self.rng("clutter"),
         )
         self.lamps: dict[Light, list[Lamp]] = {lighting: flash_lamps(rig, lighting) for lighting in LIGHTINGS}
-        self.lamps["ambient"] = ambient_lamps(environment, rig, self.rng("ambient"))
+        self.lamps["ambient"] = self._room_lamps = ambient_lamps(environment, rig, self.rng("ambient"))
+        if rig.has_one_camera:  # its ring is never switched off
+            self.lamps = {"face": [], "eye": [], "ambient": self.lamps["eye"] + self.lamps["ambient"]}
         corners = [
             cameras[name].rays([[0, cameras[name].height_px], cameras[name].shape[::-1]]) for name in CAMERAS
         ]
@@ -75,6 +86,17 @@ class World:
 
     def rng(self, *purpose: int | str) -> np.random.Generator:
         return noise.stream(self.seed, *purpose)
+
+    def room_light_share(self, point_mm: Array) -> float:
+        """Of the light that falls on a surface that faces the rig, in a face-lit frame."""
+        room, rig = (
+            sum(lamp.irradiance_w_per_m2(point_mm) * lamp.axis[2] + lamp.fill_w_per_m2 for lamp in lamps)
+            for lamps in (
+                self._room_lamps,
+                flash_lamps(self.rig, "eye" if self.rig.has_one_camera else "face"),
+            )
+        )
+        return float(room / (room + rig + 1e-12))
 
     def posed(self, time_s: float) -> list[Posed]:
         return [person.at(time_s, at) for person, at in zip(self.people, self._positions_mm, strict=True)]

@@ -4,12 +4,15 @@ import ctypes
 import ctypes.util
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
-from hardware.errors import DeviceError
+import cv2
+
+from hardware.errors import DeviceError, install_hint
 
 Opened = TypeVar("Opened")
-INSTALL_EXTRA = "run pip install '.[real]' in Eyeshine's folder"
+INSTALL_EXTRA = install_hint("real")
 _RETRY_S = 0.1
 
 
@@ -24,6 +27,15 @@ def load_library(
     except (OSError, AttributeError) as error:
         raise DeviceError(f"lib{name} did not load ({error}); run apt-get install {package}") from error
     return library
+
+
+def open_v4l2(name: str, path: str) -> Any:
+    if not Path(path).exists():
+        raise DeviceError(f"{name}: no such device; check the cable and ls /dev/v4l/by-id")
+    capture = cv2.VideoCapture(str(Path(path).resolve()), cv2.CAP_V4L2)
+    if not capture.isOpened():
+        raise DeviceError(f"{name}: did not open; check that you are in the group video")
+    return capture
 
 
 def reopened(open_device: Callable[[], Opened], patience_s: float) -> Opened:

@@ -15,7 +15,7 @@ from hardware.capture import Frame
 from hardware.errors import DeviceError, SpoiltError
 from hardware.real import dc1394
 from hardware.real.connection import reopened
-from hardware.rig_file import DeviceSettings, Flea2Settings
+from hardware.rig_file import DeviceSettings, NirSettings
 
 RING_BUFFERS = 6
 EMBEDDED_DATA_REGISTER, EMBED_TIME_AND_COUNTER = 0x12F8, 0x80000041
@@ -27,7 +27,7 @@ BUS_TIME_WRAPS_S = 128
 class Flea2:
     def __init__(self, name: str, devices: DeviceSettings, exposure_s: float) -> None:
         self._name, self._reconnect_s, self._exposure_s = f"Flea2 {name}", devices.reconnect_s, exposure_s
-        self._settings: Flea2Settings = getattr(devices, name)
+        self._settings: NirSettings = getattr(devices, name)
         try:
             self._library = dc1394.load(devices.libdc1394)
         except DeviceError as error:

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from hardware.devices import Devices
+from hardware.devices import Devices, OneCamera
 from hardware.errors import DeviceError
 from hardware.real.flea2 import Flea2
 from hardware.real.phidget import PhidgetLights
 from hardware.real.tamarisk import Tamarisk
+from hardware.real.webcam import Webcam
 from hardware.rig_file import RigFile
 
 
@@ -43,3 +44,15 @@ def real_devices(rig: RigFile) -> Iterator[Devices]:
         if faults:
             raise DeviceError("\n".join(faults))
         yield Devices(**opened, clock=SystemClock())
+
+
+@contextmanager
+def real_camera(rig: RigFile) -> Iterator[OneCamera]:
+    settings = rig.devices
+    camera = (
+        Webcam(settings.nir1.v4l2, settings.reconnect_s)
+        if settings.nir1.v4l2
+        else Flea2("nir1", settings, rig.timing.exposure_s)
+    )
+    with closing(camera):
+        yield OneCamera(camera, SystemClock())

@@ -5,7 +5,6 @@ import socket
 import time
 from contextlib import suppress
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
-from pathlib import Path
 from typing import Any, Protocol
 
 import cv2
@@ -13,7 +12,7 @@ import numpy as np
 
 from hardware.capture import Frame
 from hardware.errors import DeviceError
-from hardware.real.connection import load_library
+from hardware.real.connection import load_library, open_v4l2
 from hardware.rig_file import GigeSettings, TamariskSettings
 
 GRAB_PATIENCE_S = 0.2
@@ -149,11 +148,7 @@ class GigeVideo:
 class V4l2Video:
     def __init__(self, path: str, shape: tuple[int, int]) -> None:
         self._name, self._shape = f"Tamarisk video at {path}", shape
-        if not Path(path).exists():
-            raise DeviceError(f"{self._name}: no such device; check the cable and ls /dev/v4l/by-id")
-        self._capture = cv2.VideoCapture(str(Path(path).resolve()), cv2.CAP_V4L2)
-        if not self._capture.isOpened():
-            raise DeviceError(f"{self._name}: did not open; check that you are in the group video")
+        self._capture = open_v4l2(self._name, path)
         self._capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"Y16 "))
         self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, shape[1])
         self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, shape[0])

@@ -1,13 +1,13 @@
 """One robust least-squares fit of pose, motion, face shape and gaze to everything that was seen."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
+from typing import Protocol
 
 import cv2
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
-from hardware.calibration import Calibration
 from hardware.camera import Camera
 from hardware.face import EYES, PUPIL_REACH_MM
 from hardware.geometry import Array, Transform
@@ -33,6 +33,10 @@ VIEW_CORRELATION = 0.5  # between one landmark's errors in two NIR frames
 PUPIL_SD_PER_SPREAD, PUPIL_FLOOR_PX = 1.25, 0.05
 OUTLIER_SPREADS = 3.5
 _ITERATIONS = 6
+
+
+class Cameras(Protocol):
+    def __getitem__(self, name: str, /) -> Camera: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +80,7 @@ class Fit:
         values[SHIFT] = pose.translation_mm
         return cls(pose.rotation, values)
 
-    @property
+    @cached_property
     def shape_mm(self) -> Array:
         """The landmarks in the head frame, with the eyes as pupils."""
         head, (yaw, pitch) = reference_head(), self.values[GAZE]
@@ -91,15 +95,15 @@ class Fit:
         turn = cv2.Rodrigues(self.values[SPIN] * age_s)[0]
         return Transform(turn @ self.rotation, self.values[SHIFT] + self.values[VELOCITY] * age_s)
 
-    def as_seen_by(self, calibration: Calibration, camera: str, age_s: float = 0.0) -> Transform:
+    def as_seen_by(self, camera: Camera, name: str, age_s: float = 0.0) -> Transform:
         """The pose at which the calibrated camera would see what the drifted one does."""
-        mount = calibration[camera].camera_from_rig
-        drift = Transform(cv2.Rodrigues(_DRIFT_AXES[camera] @ self.values[DRIFT])[0])
+        mount = camera.camera_from_rig
+        drift = Transform(cv2.Rodrigues(_DRIFT_AXES[name] @ self.values[DRIFT])[0])
         return mount.inverse() @ drift @ mount @ self.pose(age_s)
 
 
 def fit_head(
-    calibration: Calibration,
+    calibration: Cameras,
     start: Fit,
     views: list[LandmarkView],
     pupils: list[PupilView],
@@ -162,7 +166,7 @@ _Rows = tuple[Array, Array, float]  # whitened residuals, their derivatives, and
 
 
 def _band_rows(
-    calibration: Calibration,
+    calibration: Cameras,
     fit: Fit,
     band: Band,
     views: list[LandmarkView],
@@ -171,66 +175,82 @@ def _band_rows(
 ) -> _Rows:
     """Errors go together across landmarks and views; unwhitened, they would count many times over."""
     spreads = np.mean([view.landmarks.spreads_px for view in views], axis=0)
-    rows = []
-    for view in views:
-        predicted, derivatives = _projected(calibration, fit, view.camera, view.age_s, slice(None))
+    scaled = np.empty((len(views), *spreads.shape, 1 + len(fit.values)))
+    for view, rows in zip(views, scaled, strict=True):
         crop_from_plane = np.linalg.inv(view.landmarks.crop.axes) * calibration[view.camera].focal_px
-        rows.append(crop_from_plane @ np.concatenate([(planes[view] - predicted)[..., None], derivatives], 2))
-    scaled = np.array(rows) / spreads[..., None]
+        rows[:] = _rows(
+            calibration, fit, view, slice(None), planes[view], crop_from_plane / spreads[..., None]
+        )
     # A Laplace law's variance is twice its spread's square.
     misfit = float(np.sqrt(np.mean(scaled[..., 0] ** 2) / 2))
     if robust:
         scaled /= np.sqrt(1 + (np.abs(scaled[..., 0]).max((0, 2)) / OUTLIER_SPREADS) ** 4)[:, None, None]
-    correlation = VIEW_CORRELATION + (1 - VIEW_CORRELATION) * np.eye(len(views))
-    whitened = _whitener(band) @ scaled.reshape(len(views), spreads.size, -1)
-    whitened = np.tensordot(np.linalg.inv(np.linalg.cholesky(correlation)), whitened, 1).reshape(
-        -1, whitened.shape[2]
-    )
+    whitened = (_whitener(band) @ scaled.reshape(len(views), spreads.size, -1)).reshape(len(views), -1)
+    whitened = (_view_whitener(len(views)) @ whitened).reshape(-1, scaled.shape[-1])
     return whitened[:, 0], whitened[:, 1:], misfit
 
 
-def _pupil_rows(calibration: Calibration, fit: Fit, view: PupilView, plane: Array, robust: bool) -> _Rows:
-    (predicted,), (derivatives,) = _projected(
-        calibration, fit, view.camera, view.age_s, slice(view.eye, view.eye + 1)
-    )
+def _pupil_rows(calibration: Cameras, fit: Fit, view: PupilView, plane: Array, robust: bool) -> _Rows:
     scale = calibration[view.camera].fx_px / np.hypot(
         PUPIL_SD_PER_SPREAD * view.pupil.spread_px, PUPIL_FLOOR_PX
     )
-    misfit = float(np.linalg.norm(plane - predicted) * scale)
-    scale /= np.sqrt(1 + robust * (misfit / 2.5) ** 2)
-    return (plane - predicted) * scale, derivatives * scale, misfit
+    (rows,) = _rows(
+        calibration, fit, view, slice(view.eye, view.eye + 1), plane[None], scale * np.eye(2)[None]
+    )
+    misfit = float(np.linalg.norm(rows[:, 0]))
+    rows /= np.sqrt(1 + robust * (misfit / 2.5) ** 2)
+    return rows[:, 0], rows[:, 1:], misfit
 
 
-def _projected(
-    calibration: Calibration, fit: Fit, camera: str, age_s: float, chosen: slice
-) -> tuple[Array, Array]:
-    """Landmarks on a camera's ideal image plane (n, 2), and their derivatives (n, 2, parameters)."""
-    head, mount, (yaw, pitch) = reference_head(), calibration[camera].camera_from_rig, fit.values[GAZE]
-    camera_from_head = mount @ fit.as_seen_by(calibration, camera, age_s)
-    turned = fit.shape_mm[chosen] @ camera_from_head.rotation.T
-    local = turned + camera_from_head.translation_mm
-
-    moves = np.zeros((len(local), 3, len(fit.values)))
-    moves[..., TURN], moves[..., SHIFT] = _turning(turned) @ mount.rotation, mount.rotation
-    moves[..., SPIN], moves[..., VELOCITY] = age_s * moves[..., TURN], age_s * mount.rotation
-    moves[..., DRIFT] = _turning(local) @ _DRIFT_AXES[camera]
-    moves[..., SHAPE] = camera_from_head.rotation @ head.modes_mm[chosen]
+def _rows(
+    calibration: Cameras, fit: Fit, view: LandmarkView | PupilView, chosen: slice, seen: Array, scales: Array
+) -> Array:
+    """(n, 2, 1 + parameters): residuals on the ideal image plane and their derivatives, times `scales`."""
+    camera, (yaw, pitch) = calibration[view.camera], fit.values[GAZE]
+    mount = camera.camera_from_rig
+    camera_from_head = mount @ fit.as_seen_by(camera, view.camera, view.age_s)
     looking = [
         [-np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.sin(pitch)],
         [0, np.cos(pitch)],
         [np.sin(yaw) * np.cos(pitch), np.cos(yaw) * np.sin(pitch)],
     ]
-    moves[np.arange(len(head.names))[chosen] < len(EYES), :, GAZE] = (
-        PUPIL_REACH_MM * camera_from_head.rotation @ looking
+    turned = fit.shape_mm[chosen] @ camera_from_head.rotation.T
+    misses, by_point, by_turn, by_drift = _projected(turned, camera_from_head.translation_mm, seen, scales)
+    rows = np.zeros((len(turned), 2, 1 + len(fit.values)))
+    rows[..., 0], moves, by_shape = misses, rows[..., 1:], by_point @ camera_from_head.rotation
+    moves[..., TURN], moves[..., SHIFT] = by_turn @ mount.rotation, by_point @ mount.rotation
+    moves[..., SPIN], moves[..., VELOCITY] = view.age_s * moves[..., TURN], view.age_s * moves[..., SHIFT]
+    moves[..., DRIFT], moves[..., SHAPE] = (
+        by_drift @ _DRIFT_AXES[view.camera],
+        by_shape @ reference_head().modes_mm[chosen],
+    )
+    eyes = len(EYES) - (chosen.start or 0)
+    moves[:eyes, :, GAZE] = PUPIL_REACH_MM * by_shape[:eyes] @ looking
+    return rows
+
+
+def _projected(turned: Array, origin: Array, seen: Array, scales: Array) -> tuple[Array, Array, Array, Array]:
+    """Misses, and how they change as each point moves, turns about the head's origin and about the camera."""
+    local = turned + origin
+    plane = local[:, :2] / local[:, 2:]
+    by_point = np.concatenate([scales, -scales @ plane[..., None]], 2) / local[:, 2:, None]
+    return (
+        (scales @ (seen - plane)[..., None])[..., 0],
+        by_point,
+        _cross(turned, by_point),
+        _cross(local, by_point),
     )
 
-    plane = local[:, :2] / local[:, 2:]
-    return plane, (moves[:, :2] - plane[..., None] * moves[:, 2:]) / local[:, 2:, None]
+
+def _cross(points: Array, rows: Array) -> Array:
+    """Several times faster than NumPy's on arrays this small."""
+    after, before = [1, 2, 0], [2, 0, 1]
+    return points[:, None, after] * rows[..., before] - points[:, None, before] * rows[..., after]
 
 
-def _turning(points: Array) -> Array:
-    """(n, 3, 3): how points move with a small rotation vector."""
-    return np.cross(np.eye(3), points[:, None]).swapaxes(1, 2)
+@cache
+def _view_whitener(views: int) -> Array:
+    return np.linalg.inv(np.linalg.cholesky(VIEW_CORRELATION + (1 - VIEW_CORRELATION) * np.eye(views)))
 
 
 @cache

@@ -13,20 +13,18 @@ from pipeline.crops import Crop, pixels_per_mm
 from pipeline.frontal import with_depth_test
 from pipeline.fused import pupils
 from pipeline.fused.detector import propose_faces
+from pipeline.fused.faces import faces_among
 from pipeline.fused.fit import GAZE, SHAPE, Fit, LandmarkView, PupilView, fit_head
 from pipeline.fused.landmarks import CROP_MM_PER_PX, crop_round, find_landmarks
+from pipeline.fused.relief import relief
 from pipeline.fused.surface import fitted_surface_mm
-from pipeline.fused.thermal_faces import thermal_faces
 from pipeline.fused.tracking import Track, Tracker
 from pipeline.fused.verdict import reasons_for_doubt, uncertainty_deg
 from pipeline.reference import reference_head
 from pipeline.results import Face, Registration
 
 # A thermal face this clear stands even if the NIR frames show none.
-SURE_LOG_ODDS, SURE_SPREAD_PX = (
-    0.99,
-    1.2,
-)
+SURE_LOG_ODDS, SURE_SPREAD_PX = 0.99, 1.2
 RECROP_MM = 7.0
 MAX_PUPIL_MISFIT = 4.0
 SWAPPED_REFLEX = -0.1  # every pupil this much darker in the eye-lit frame means that the lamps are swapped
@@ -37,7 +35,11 @@ class _Sighting:
     fit: Fit
     views: list[LandmarkView]  # the thermal one first
     pupils: list[PupilView]
-    flashes_swapped: bool = False
+    reflexes: tuple[float, ...] = ()  # for each eye in each camera
+
+    @property
+    def flashes_swapped(self) -> bool:
+        return len(self.reflexes) == 4 and max(self.reflexes) < SWAPPED_REFLEX
 
     @property
     def centre_mm(self) -> Array:
@@ -78,7 +80,9 @@ class FusedPipeline:
         ]
 
     def _thermal_faces(self, thermal: Frame) -> list[_Sighting]:
-        faces = thermal_faces(self._calibration.thermal, thermal.pixels, propose_faces(thermal.pixels))
+        faces = faces_among(
+            "thermal", self._calibration.thermal, thermal.pixels, propose_faces("thermal", thermal.pixels)
+        )
         return [_Sighting(start, [LandmarkView("thermal", 0.0, marks)], []) for start, marks in faces]
 
     def _with_nir_landmarks(self, seen: _Sighting, capture: Capture) -> _Sighting:
@@ -90,7 +94,8 @@ class FusedPipeline:
             }
             frames = {name: at for name, at in frames.items() if calibration[at[0]].sees(seen.centre_mm)}
             crops = [
-                crop_round(calibration[at[0]], fit.as_seen_by(calibration, *at)) for at in frames.values()
+                crop_round(calibration[at[0]], fit.as_seen_by(calibration[at[0]], *at))
+                for at in frames.values()
             ]
             found = find_landmarks("nir", [capture.nir[name].pixels for name in frames], crops)
             views = [LandmarkView(*at, marks) for at, marks in zip(frames.values(), found, strict=True)]
@@ -103,7 +108,8 @@ class FusedPipeline:
     def _off_centre_mm(self, fit: Fit, view: LandmarkView) -> float:
         used = view.landmarks.crop
         wanted = crop_round(
-            self._calibration[view.camera], fit.as_seen_by(self._calibration, view.camera, view.age_s)
+            self._calibration[view.camera],
+            fit.as_seen_by(self._calibration[view.camera], view.camera, view.age_s),
         )
         return float(np.linalg.norm(wanted.centre_px - used.centre_px) / used.step_px * CROP_MM_PER_PX)
 
@@ -111,13 +117,12 @@ class FusedPipeline:
         """Pupils that the other view and the rest of the face contradict are glare, and are left out."""
         cameras = [name for name in NIR_CAMERAS if any(view.camera == name for view in seen.views)]
         eyes = [eye for name in cameras for eye in self._eyes_in(name, seen.fit, capture)]
-        if len(eyes) == 4 and max(reflex for _, reflex in eyes) < SWAPPED_REFLEX:
-            return replace(seen, flashes_swapped=True)
-        found = [view for view, _ in eyes if view]
+        seen = replace(seen, reflexes=tuple(reflex for _, reflex in eyes))
+        found = [] if seen.flashes_swapped else [view for view, _ in eyes if view]
         while found:
             fit = fit_head(self._calibration, seen.fit, seen.views, found)
             if max(fit.pupil_misfits) < MAX_PUPIL_MISFIT:
-                return _Sighting(fit, seen.views, found)
+                return replace(seen, fit=fit, pupils=found)
             found.pop(int(np.argmax(fit.pupil_misfits)))
         return seen
 
@@ -127,7 +132,7 @@ class FusedPipeline:
             [capture.nir[f"{name}_{lighting}"] for lighting in ("eye", "face")],
         )
         ages_s = [frame.time_s - capture.time_s for frame in frames]
-        poses = [fit.as_seen_by(self._calibration, name, age_s) for age_s in ages_s]
+        poses = [fit.as_seen_by(camera, name, age_s) for age_s in ages_s]
         eye_lit, face_lit = (frame.as_share_of_full_scale() for frame in frames)
         angle_rad = crop_round(camera, poses[0]).angle_rad
         for eye, pupil_mm in enumerate(fit.shape_mm[: len(EYES)]):
@@ -152,7 +157,7 @@ class FusedPipeline:
         if track.shape is None and not capture.flashed:
             reasons.append("unconfirmed")
         track.in_doubt = bool(reasons)
-        in_thermal = fit.as_seen_by(self._calibration, "thermal")
+        in_thermal = fit.as_seen_by(camera, "thermal")
         pupils_px: dict[str, dict[str, Array]] = {}
         for view in seen.pupils:
             pupils_px.setdefault(view.camera, {})[EYES[view.eye]] = view.pupil.point_px
@@ -168,6 +173,8 @@ class FusedPipeline:
             uncertainty_deg=uncertainty_deg(fit),
             gaze_deg=np.degrees(fit.values[GAZE]) if seen.pupils else None,
             track=track.number,
+            relief=relief(self._calibration, fit, seen.views),
+            reflex=float(np.median(seen.reflexes)) if seen.reflexes else None,
         )
 
 

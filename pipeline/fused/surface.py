@@ -17,14 +17,14 @@ def fitted_surface_mm(shape_mm: Array) -> Array:
     """A point for each pixel of the frontal view."""
     head = reference_head()
     anchors, weights = _interpolation()
-    bent = head.surface_mm + weights @ (shape_mm - head.mean_mm)[anchors]
+    moves = (shape_mm - head.mean_mm)[anchors].astype(np.float32)
+    bent = head.surface_mm.astype(np.float32) + (weights @ moves).reshape(head.surface_mm.shape)
     # Bending also slides points sideways; slide them back under their own pixels.
-    grid = np.moveaxis(np.indices(FRONTAL_CAMERA.shape)[::-1], 0, -1)
-    source = np.nan_to_num(2 * grid - FRONTAL_CAMERA.project(bent), nan=-9).astype(np.float32)
-    beside = (np.nan,) * 3
-    return cv2.remap(bent.astype(np.float32), source, None, cv2.INTER_LINEAR, borderValue=beside).astype(
-        float
-    )
+    scale = FRONTAL_CAMERA.fx_px / np.nan_to_num(bent[..., 2] + FRONTAL_CAMERA.translation_mm[2], nan=1.0)
+    rows, columns = np.indices(FRONTAL_CAMERA.shape, np.float32)
+    across = np.nan_to_num(2 * columns - bent[..., 0] * scale - FRONTAL_CAMERA.cx_px, nan=-9)
+    down = np.nan_to_num(2 * rows - bent[..., 1] * scale - FRONTAL_CAMERA.cy_px, nan=-9)
+    return cv2.remap(bent, across, down, cv2.INTER_LINEAR, borderValue=(np.nan,) * 3)
 
 
 @cache
@@ -37,4 +37,4 @@ def _interpolation() -> tuple[list[int], Array]:
         return (1 + gaps) * np.exp(-gaps)
 
     among = likeness(head.mean_mm[anchors]) + SMOOTHING * np.eye(len(anchors))
-    return anchors, likeness(head.surface_mm) @ np.linalg.inv(among)
+    return anchors, (likeness(head.surface_mm.reshape(-1, 3)) @ np.linalg.inv(among)).astype(np.float32)

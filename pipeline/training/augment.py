@@ -79,6 +79,9 @@ def as_other_nir_cameras(images: Tensor) -> Tensor:
     return _blurred_and_noisy(images, 0.025)
 
 
+AS_OTHER_CAMERAS = {"thermal": as_other_thermal_cameras, "nir": as_other_nir_cameras}
+
+
 def _range(images: Tensor) -> tuple[Tensor, Tensor]:
     """The image's cold or dark end, and the warm or bright end of its middle."""
     rows, columns = images.shape[2:]

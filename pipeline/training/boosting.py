@@ -40,11 +40,7 @@ def fit_cascade(
         labels = np.repeat([1.0, -1.0], [len(positives), len(mined)])
         scores, features, tables = np.concatenate([positive_scores, mined_scores]), [], []
         for done in range(size):
-            weights = np.exp(np.minimum(-labels * (scores - np.median(scores)), 8))
-            weights /= np.where(labels > 0, weights[labels > 0].sum(), weights[labels < 0].sum())
-            tried = rng.choice(len(levels), int(FEATURE_SHARE * len(levels)), replace=False)
-            best, table = _best_table(levels, tried, weights, weights * labels)
-            scores += table[levels[best]]
+            best, table = boost_once(levels, labels, scores, rng)
             features.append([*regions[best // BINS], best % BINS])
             tables.append(table)
             wrong = np.mean(labels * (scores - np.median(scores)) < 0)
@@ -59,6 +55,18 @@ def fit_cascade(
             np.concatenate([cascade.floors, floors]).astype(np.float32),
         )
     return cascade
+
+
+def boost_once(
+    levels: Array, labels: Array, scores: Array, rng: np.random.Generator, rate: float = 1.0
+) -> tuple[int, Array]:
+    """Adds a weak classifier to `scores`, and returns its feature and its table. Labels are 1 and -1."""
+    weights = np.exp(np.minimum(-labels * (scores - np.median(scores)), 8))
+    weights /= np.where(labels > 0, weights[labels > 0].sum(), weights[labels < 0].sum())
+    tried = rng.choice(len(levels), int(FEATURE_SHARE * len(levels)), replace=False)
+    best, table = _best_table(levels, tried, weights, weights * labels)
+    scores += rate * table[levels[best]]
+    return best, rate * table
 
 
 def _mine(

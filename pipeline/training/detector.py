@@ -1,16 +1,18 @@
-"""The fused method's thermal face detector: a heat map of face centres, with offsets and scale."""
+"""The fused method's face detector for either band: a heat map of face centres, with offsets and scale."""
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pipeline.fused.detector import INPUT_SHAPE, STRIDE_PX, TYPICAL_PX_PER_MM
+from pipeline.fused.landmarks import Band
 from pipeline.training import augment, loop
 from pipeline.training.augment import floats, uniform
 from pipeline.training.layers import Residual, convolution, local_contrast
 
-STEPS, BATCH = 6_000, 24
+STEPS, BATCH = {"thermal": 6_000, "nir": 4_000}, 24
 PEAK_SD_MM = 28.0
 _TRAINING_SHAPE = (96, 96)
 
@@ -40,13 +42,13 @@ class DetectorNetwork(nn.Module):
         return self.head(features.float())
 
 
-def fit_detector(job: loop.Job, rooms: dict[str, np.ndarray]) -> nn.Module:
+def fit_detector(job: loop.Job, band: Band, rooms: dict[str, np.ndarray]) -> nn.Module:
     rows, columns = (torch.arange(size // STRIDE_PX) for size in _TRAINING_SHAPE)
     cells = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))
 
     def loss() -> Tensor:
-        chosen = augment.pick(np.arange(len(rooms["thermal"])), BATCH)
-        images, faces = floats(rooms["thermal"][chosen])[:, None], floats(rooms["faces"][chosen])
+        chosen = augment.pick(np.arange(len(rooms[band])), BATCH)
+        images, faces = floats(rooms[band][chosen])[:, None], floats(rooms["faces"][chosen])
         steps = torch.exp(uniform(-0.5, 0.3, BATCH))
         centres = uniform(0.25, 0.75, BATCH, 2) * torch.tensor(images.shape[:1:-1])
         crops = augment.Crops(
@@ -60,7 +62,7 @@ def fit_detector(job: loop.Job, rooms: dict[str, np.ndarray]) -> nn.Module:
         offset = offsets.gather(1, nearest[:, None, None].expand(-1, 1, 2, -1, -1))[:, 0]
         log_scale = torch.log(scales / TYPICAL_PX_PER_MM).gather(1, nearest.flatten(1)).view_as(heat)
 
-        output = network(augment.as_other_thermal_cameras(crops.cut(images)))
+        output = network(augment.AS_OTHER_CAMERAS[band](crops.cut(images)))
         focus = (output[:, 0].sigmoid() - heat) ** 2
         found = (F.binary_cross_entropy_with_logits(output[:, 0], heat, reduction="none") * focus).sum()
         misplaced = (output[:, 1:3] - offset).abs().sum(1) * 0.3 + 2 * (output[:, 3] - log_scale).abs()
@@ -69,6 +71,14 @@ def fit_detector(job: loop.Job, rooms: dict[str, np.ndarray]) -> nn.Module:
 
     torch.manual_seed(job.seed)
     network = DetectorNetwork()
-    loop.train(job, "detector", network, loss, STEPS, 4e-3)
-    loop.export(job, "detector", network, (1, *INPUT_SHAPE))
+    loop.train(job, f"detector_{band}", network, loss, STEPS[band], 4e-3)
+    loop.export(job, f"detector_{band}", network, (1, *INPUT_SHAPE))
     return network
+
+
+def halved(rooms: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The NIR rooms are rendered at twice the detector's size, for the cascades."""
+    images = np.array(
+        [cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for image in rooms["nir"]]
+    )
+    return {"nir": images, "faces": rooms["faces"] / 2 - (0.25, 0.25, 0, 0)}

@@ -66,7 +66,7 @@ def fit_landmarks(
     training, held_out = loop.split(np.arange(len(faces[band])))
     down = Rotation.from_euler("YXZ", faces["angles_deg"], degrees=True).as_matrix()[:, :2, 1]
     upright_rad, mirror = floats(np.arctan2(-down[:, 0], down[:, 1])), mirror_order(names)
-    photometry = augment.as_other_thermal_cameras if band == "thermal" else augment.as_other_nir_cameras
+    photometry = augment.AS_OTHER_CAMERAS[band]
 
     def batch(chosen: np.ndarray, rough_share: float) -> tuple[Tensor, Tensor]:
         count, images = len(chosen), floats(faces[band][chosen])[:, None]

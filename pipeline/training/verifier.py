@@ -1,4 +1,4 @@
-"""The network that judges the detector's proposals, trained on that detector's own mistakes."""
+"""The network that judges the thermal detector's proposals, trained on that detector's own mistakes."""
 
 from dataclasses import replace
 
@@ -99,7 +99,8 @@ def _from_rooms(
         ]
         # The detector knows these rooms too well to err much; upside down, they are new to it.
         upright, inverted = (
-            propose_faces(each, lambda x: detector(floats(x)).numpy()) for each in (image, image[::-1])
+            propose_faces("thermal", each, 1.0, lambda x: detector(floats(x)).numpy())
+            for each in (image, image[::-1])
         )
         turned_back = [
             replace(crop, centre_px=crop.centre_px * (1, -1) + (0, len(image) - 1)) for crop, _ in inverted

@@ -1,60 +1,77 @@
 """The report for people: one HTML page that needs nothing beside it."""
 
-import base64
 import itertools
 import shlex
-from dataclasses import dataclass
-from importlib.metadata import version
-from pathlib import Path
-
-import cv2
-import jinja2
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 from scenarios.metrics import METRICS, is_wrong
-from scenarios.report.pictures import Pictures, face_pictures, frame_pictures
-from scenarios.report.plots import error_plots_png
-from scenarios.runner import Outcome, play
+from scenarios.report.html import Row, embedded, png_uri, rendered
+from scenarios.report.pictures import face_pictures, frame_pictures
+from scenarios.report.plots import curve_plots_png, error_plots_png
+from scenarios.runner import Options, Outcome, contenders
+from scenarios.scenario import Scenario
 from scenarios.scoring import CaptureScore, FaceScore
+from scenarios.sitting import portraits_of, unambiguous_views
+from scenarios.trial_metrics import TRIAL_METRICS, AttemptScore
+from scenarios.workers import Workers
 
 WORST_SHOWN = 3
+MAX_ERRORS_LISTED = 20
 
 
 @dataclass(frozen=True)
 class _Shown:
     title: str
-    capture: CaptureScore
-    face: FaceScore | None
-    command: str
-    rows: list[list[tuple[str, str]]]
+    scenario: Scenario
+    options: Options
+    score: CaptureScore | AttemptScore
+    subject: int = 0
+    rows: tuple[Row, ...] = ()
+
+    @property
+    def face(self) -> FaceScore | None:
+        return (
+            self.score.faces[self.subject]
+            if isinstance(self.score, CaptureScore) and self.score.faces
+            else None
+        )
+
+    @property
+    def command(self) -> str:
+        return replay_command(self.scenario.as_json(), self.options, self.score.case)
 
 
-def report_html(outcomes: list[Outcome]) -> str:
-    sections = []
+def report_html(outcomes: list[Outcome], workers: Workers) -> str:
+    sections: list[dict[str, object]] = []
     for outcome in outcomes:
+        chosen = list(_attempts_worth_showing(outcome) if outcome.trials else _faces_worth_showing(outcome))
         faces = [face for capture in outcome.captures for face in capture.faces]
-        plot = _data_uri("png", error_plots_png(faces)) if faces else None
-        sections.append((outcome, plot, [_shown(outcome, *chosen) for chosen in _worth_showing(outcome)]))
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
-    passed = all(outcome.passed for outcome in outcomes)
-    return environment.get_template("page.html").render(
-        sections=sections, passed=passed, meanings=METRICS, version=version("eyeshine")
-    )
+        plot = (
+            curve_plots_png(outcome.trials) if outcome.trials else error_plots_png(faces) if faces else None
+        )
+        errors = {capture.case: capture.error for capture in outcome.captures if capture.error}
+        sections.append(
+            {
+                "number": len(sections) + 1,
+                "outcome": outcome,
+                "plot": plot and png_uri(plot),
+                "cases": list(workers.in_order(_with_pictures, chosen)),
+                "errors": list(errors.items())[:MAX_ERRORS_LISTED],
+                "meanings": TRIAL_METRICS if outcome.trials else METRICS,
+            }
+        )
+    return rendered("page.html", sections=sections, passed=all(outcome.passed for outcome in outcomes))
 
 
-def replay_command(outcome: Outcome, case: int) -> str:
-    scenario, options = outcome.scenario, outcome.options
-    words = ["eyeshine", "validate", scenario.reference, "--case", str(case), "--method", options.method]
-    words += ["--seed", str(scenario.seed)] * scenario.is_reseeded + ["--renderer", options.renderer] * (
-        options.renderer != "raycast"
-    )
-    words += ["--calibration", str(options.calibration)] * (options.calibration is not None)
+def replay_command(stored: dict[str, Any], options: Options, case: int) -> str:
+    words = ["eyeshine", "validate", stored["reference"], "--case", str(case), *options.as_arguments()]
+    words += ["--seed", str(stored["seed"])] * (stored["seed"] != stored["data"].get("seed", 0))
     return shlex.join([*words, "--out", f"out/case-{case}"])
 
 
-def _worth_showing(outcome: Outcome) -> list[tuple[str, CaptureScore, int]]:
+def _faces_worth_showing(outcome: Outcome) -> Iterator[_Shown]:
     """The median face and the worst: wrong ones first, then false and missed ones, then by error."""
 
     def badness(entry: tuple[CaptureScore, int]) -> tuple[bool, bool, float]:
@@ -64,31 +81,57 @@ def _worth_showing(outcome: Outcome) -> list[tuple[str, CaptureScore, int]]:
         face = capture.faces[subject]
         return is_wrong(face), face.status == "missed" or capture.false_faces > 0, face.geodesic_deg or 0.0
 
-    ranked = sorted(((c, s) for c in outcome.captures for s in range(max(len(c.faces), 1))), key=badness)
-    middle = (len(ranked) - 1) // 2
-    worst = [entry for entry in ranked[:middle:-1][:WORST_SHOWN] if any(badness(entry))]
-    return [("Typical", *ranked[middle]), *(("Worst", *entry) for entry in worst)]
+    played = [capture for capture in outcome.captures if not capture.error]
+    if ranked := sorted(((c, s) for c in played for s in range(max(len(c.faces), 1))), key=badness):
+        middle = (len(ranked) - 1) // 2
+        yield _Shown("Typical", outcome.scenario, outcome.options, *ranked[middle])
+        for entry in filter(lambda entry: any(badness(entry)), ranked[:middle:-1][:WORST_SHOWN]):
+            yield _Shown("Worst", outcome.scenario, outcome.options, *entry)
 
 
-def _shown(outcome: Outcome, title: str, score: CaptureScore, subject: int) -> _Shown:
+def _attempts_worth_showing(outcome: Outcome) -> Iterator[_Shown]:
+    attempts = outcome.trials[outcome.options.method].attempts
+    clients = [each for each in attempts if each.is_live and each.sitter.role == "client"]
+    clients.sort(key=lambda each: each.own_score or -99)
+    impostors = [each for each in attempts if not each.is_live or each.sitter.role == "stranger"]
+    impostors.sort(
+        key=lambda each: (-max(each.own_score or -99, each.other_score or -99), "no_face" in each.refusals)
+    )
+    groups = {
+        "Typical": clients[len(clients) // 2 :][:1],
+        "Worst": clients[: len(clients) // 2][:2],
+        "Nearest impostor": impostors[:2],
+    }
+    for title, own in groups.items():
+        yield from (_Shown(title, outcome.scenario, outcome.options, each) for each in own)
+
+
+def _with_pictures(shown: _Shown) -> _Shown:
     """A case depends on its seed alone, so it is played again here and no run has to keep its frames."""
-    case = outcome.scenario.case(score.case)
-    world = case.world(outcome.options.renderer)
-    moments = play(case, world, outcome.options.believed_calibration(case), outcome.options.method)
-    moment = next(itertools.islice(moments, score.capture, None))
-    rows = [_embedded(frame_pictures(moment)), _embedded(face_pictures(world, moment, subject))]
-    return _Shown(
-        title, score, score.faces[subject] if score.faces else None, replay_command(outcome, score.case), rows
+    scenario, options, score = shown.scenario, shown.options, shown.score
+    if isinstance(score, AttemptScore):
+        sittings = {"attempt": score.case} | (
+            {"enrolment": scenario.enrolment_of(score.case)[0]} if score.sitter.role == "client" else {}
+        )
+        return replace(shown, rows=tuple(_sitting_row(scenario, options, *each) for each in sittings.items()))
+    case = scenario.case(score.case)
+    world = case.world(options.renderer)
+    moment = next(itertools.islice(options.play(case, world), score.capture, None))
+    return replace(
+        shown,
+        rows=(
+            embedded(frame_pictures(moment.capture)),
+            embedded(face_pictures(world, moment, shown.subject)),
+        ),
     )
 
 
-def _embedded(pictures: Pictures) -> list[tuple[str, str]]:
-    quality = [cv2.IMWRITE_JPEG_QUALITY, 85]
-    return [
-        (caption, _data_uri("jpeg", cv2.imencode(".jpg", image, quality)[1].tobytes()))
-        for caption, image in pictures
-    ]
-
-
-def _data_uri(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+def _sitting_row(scenario: Scenario, options: Options, label: str, index: int) -> Row:
+    case, matchers = scenario.case(index), contenders(scenario, options)[options.method]
+    for capture, portraits in portraits_of(
+        case, case.world(options.renderer), options.believed_calibration(case), matchers
+    ):
+        frames = [each for each in frame_pictures(capture) if each[0].startswith(("nir1, face", "thermal"))]
+        views = [(f"{kind} view", view) for kind, view in unambiguous_views(portraits).items()]
+        return embedded([(f"{label}: {caption}", image) for caption, image in frames + views])
+    return []

@@ -4,14 +4,16 @@ import cv2
 import numpy as np
 
 from hardware.camera import Camera
-from hardware.face import FACE_CENTRE_MM, FIVE_POINTS
+from hardware.capture import Capture
+from hardware.face import EYES, FACE_CENTRE_MM, FIVE_POINTS
 from hardware.geometry import Array, Transform
 from pipeline.crops import Crop, pixels_per_mm
 from pipeline.paper.pupils import flash_difference
+from pipeline.recognition.views import aligned_crop
 from pipeline.results import Face
-from scenarios.runner import Moment
-from scenarios.scoring import aligned_crop, match
-from twin.truth import FaceTruth
+from scenarios.playing import Moment
+from scenarios.scoring import match
+from twin.truth import FaceTruth, in_frames
 from twin.world import World
 
 TRUE_BGR, FOUND_BGR = (90, 220, 60), (255, 80, 255)
@@ -22,14 +24,15 @@ _SUBPIXEL_BITS = 4
 Pictures = list[tuple[str, Array]]  # captions and images
 
 
-def frame_pictures(moment: Moment) -> Pictures:
-    if moment.capture is None:
+def frame_pictures(capture: Capture | None) -> Pictures:
+    if capture is None:
         return []
-    nir = {name: frame.as_share_of_full_scale() for name, frame in moment.capture.nir.items()}
+    nir = {name: frame.as_share_of_full_scale() for name, frame in capture.nir.items()}
     white = max((float(np.percentile(image, 99.8)) for image in nir.values()), default=1.0)
     pictures = [(name.replace("_", ", ") + "-lit", _grey(nir[name], 0, white, 0.7)) for name in sorted(nir)]
-    thermal = moment.capture.thermal.pixels
-    return [*pictures, ("thermal", _stretched(thermal, 1, 99.8, 1.4))]
+    if "thermal" in capture.frames:
+        pictures.append(("thermal", _stretched(capture.thermal.pixels, 1, 99.8, 1.4)))
+    return pictures
 
 
 def face_pictures(world: World, moment: Moment, subject: int) -> Pictures:
@@ -44,9 +47,11 @@ def face_pictures(world: World, moment: Moment, subject: int) -> Pictures:
         crop = _close_up(cameras.nir1, truth)
         level = float(np.percentile(crop.cut(eye_lit), 90))
         image = _colour(_grey(crop.cut(flash_difference(eye_lit, face_lit)), -0.1 * level, 0.35 * level, 1.0))
+        for pixel in map(in_frames(world, capture, subject)["nir1_eye"].__getitem__, EYES):
+            _circle(image, crop.to_crop(pixel), 16, TRUE_BGR, 1)
         for pixel in face.pupils_px.get("nir1", {}).values() if face else []:
             _circle(image, crop.to_crop(pixel), 12, FOUND_BGR, 1)
-        pictures.append(("difference in nir1, and the pupils used", image))
+        pictures.append(("difference in nir1, with the pupils", image))
 
     crop = _close_up(cameras.thermal, truth)
     thermal = crop.cut(capture.thermal.pixels)
@@ -60,8 +65,10 @@ def face_pictures(world: World, moment: Moment, subject: int) -> Pictures:
 
 def _frontal_pictures(thermal: Array, truth: FaceTruth, face: Face | None) -> Pictures:
     views = {"true frontal view": truth.frontal}
-    if face:
-        views |= {"frontal view": face.frontal, "2D eye-aligned crop": aligned_crop(thermal, face)}
+    if face and face.frontal is not None:
+        views["frontal view"] = face.frontal
+    if face and face.landmarks_px.keys() >= set(EYES):
+        views["2D eye-aligned crop"] = aligned_crop(thermal, face.landmarks_px)
     skin = truth.frontal[truth.frontal_mask]
     low, high = np.percentile(skin, [2, 99.5]) - np.median(skin)
     pictures = []

@@ -1,11 +1,12 @@
-"""Pose error against yaw, pitch and distance."""
+"""The reports' plots."""
 
 import io
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from scenarios.scoring import FaceScore
+from scenarios.trial_metrics import TrialScore
 
 _AXES = {"yaw_deg": "true yaw (°)", "pitch_deg": "true pitch (°)", "distance_mm": "distance (mm)"}
 _COLOURS = {"ok": "#2a6fb0", "degraded": "#e08a00"}
@@ -13,7 +14,7 @@ _BINS = 8
 
 
 def error_plots_png(faces: list[FaceScore]) -> bytes:
-    figure = Figure((12, 3.1), dpi=100, layout="constrained")
+    figure = new_figure(3.1)
     errors = np.array([np.abs(face.angle_errors_deg or [np.nan]).mean() for face in faces])
     statuses, found = np.array([face.status for face in faces]), np.isfinite(errors)
     plots = figure.subplots(1, len(_AXES), sharey=True)
@@ -38,9 +39,35 @@ def error_plots_png(faces: list[FaceScore]) -> bytes:
             [values[m].mean() for m in members], [errors[m].mean() for m in members], "k-", label="mean"
         )
         axes.set_xlabel(label)
-        axes.spines[["top", "right"]].set_visible(False)
     plots[0].set(ylabel="mean absolute pose error (°)", ylim=(0, 1.15 * max(errors[found].max(initial=0), 1)))
     figure.legend(*plots[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
+    return as_png(figure)
+
+
+def curve_plots_png(trials: dict[str, TrialScore]) -> bytes:
+    figure = new_figure(3.8)
+    roc, cmc = figure.subplots(1, 2)
+    for name, trial in trials.items():
+        roc.plot(*np.reshape(trial.roc, (-1, 2)).T)
+        cmc.plot(range(1, len(trial.cmc) + 1), trial.cmc, ".-", label=name)
+    roc.set(title="ROC", xlabel="false accepts, of the wrong pairs", ylabel="verified")
+    roc.set_xlim(min((trial.roc[0][0] for trial in trials.values() if trial.roc), default=0.01) / 2, 1)
+    roc.set_xscale("log")
+    cmc.set(title="CMC", xlabel="rank", ylabel="identified")
+    cmc.locator_params("x", integer=True)
+    figure.legend(loc="outside right upper", frameon=False)
+    return as_png(figure)
+
+
+def new_figure(height_in: float) -> Any:
+    from matplotlib.figure import Figure  # slow to import, and workers never need it
+
+    return Figure((12, height_in), dpi=100, layout="constrained")
+
+
+def as_png(figure: Any) -> bytes:
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
     png = io.BytesIO()
     figure.savefig(png, format="png")
     return png.getvalue()

@@ -1,16 +1,56 @@
-"""The two reports that programs read."""
+"""The two reports that programs read, and reading results.json back."""
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 from xml.etree import ElementTree
 
-from scenarios.runner import Outcome
+from pydantic import BaseModel
+
+from hardware.documents import Document, read_limited
+from hardware.errors import InputError
+from scenarios.runner import Options, Outcome
+from scenarios.scoring import CaptureScore
+from scenarios.trial_metrics import AttemptScore
 
 RESULTS_VERSION = 1
+MAX_RESULTS_BYTES = 500_000_000
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+@dataclass(frozen=True)
+class StoredScenario:
+    name: str
+    seed: int
+    passed: bool
+    scenario: dict[str, Any]
+    options: Options
+    captures: list[CaptureScore]
+    attempts: list[AttemptScore]
+
+
+class _Stored(BaseModel):
+    format_version: Literal[1]
+    scenarios: list[StoredScenario]
+
+
+def read_results(path: Path) -> list[StoredScenario]:
+    """From results.json, or from the folder or the report that it stands with."""
+    path = (
+        path / "results.json"
+        if path.is_dir()
+        else path.with_name("results.json")
+        if path.suffix == ".html"
+        else path
+    )
+    try:
+        data = json.loads(read_limited(path, MAX_RESULTS_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not the JSON that `eyeshine validate` writes: {error}") from error
+    return Document(str(path), data).validate(_Stored).scenarios
 
 
 def summary(outcome: Outcome) -> dict[str, Any]:
@@ -19,6 +59,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             "metric": v.limit.metric,
             **v.limit.bounds.model_dump(exclude_none=True),
             "value": v.value,
+            "interval": v.interval,
             "passed": v.passed,
         }
         for v in outcome.verdicts
@@ -30,15 +71,28 @@ def summary(outcome: Outcome) -> dict[str, Any]:
         "renderer": outcome.options.renderer,
         "seed": outcome.scenario.seed,
         "metrics": outcome.metrics,
-        "paper_metrics": outcome.yardstick_metrics,
+        "intervals": outcome.intervals,
+        "yardsticks": outcome.yardsticks,
         "limits": limits,
     }
 
 
 def results_json(outcomes: list[Outcome]) -> str:
-    scenarios = [summary(o) | {"captures": [asdict(capture) for capture in o.captures]} for o in outcomes]
+    scenarios = [summary(outcome) | _details(outcome) for outcome in outcomes]
     whole = {"format_version": RESULTS_VERSION, "eyeshine": version("eyeshine"), "scenarios": scenarios}
     return json.dumps(whole | {"passed": all(outcome.passed for outcome in outcomes)}, allow_nan=False) + "\n"
+
+
+def _details(outcome: Outcome) -> dict[str, Any]:
+    trial, options = outcome.trials.get(outcome.options.method), outcome.options
+    return {
+        "scenario": outcome.scenario.as_json(),
+        "options": asdict(options) | {"calibration": options.calibration and str(options.calibration)},
+        "captures": [asdict(capture) for capture in outcome.captures],
+        "attempts": [asdict(attempt) for attempt in trial.attempts] if trial else [],
+        "curves": {name: {"roc": each.roc, "cmc": each.cmc} for name, each in outcome.trials.items()},
+        "groups": trial.groups if trial else {},
+    }
 
 
 def junit_xml(outcomes: list[Outcome]) -> str:

@@ -13,7 +13,8 @@ from hardware.recording import Recording, RecordingWriter
 RNG = np.random.default_rng(0)
 THERMAL = Frame(RNG.integers(2**14, size=(480, 640), dtype=np.uint16), 0.1234567)
 FLASHED = Capture(
-    THERMAL, {name: Frame(RNG.integers(256, size=(480, 640), dtype=np.uint8), 0.1) for name in NIR_FRAMES}
+    {name: Frame(RNG.integers(256, size=(480, 640), dtype=np.uint8), 0.1) for name in NIR_FRAMES}
+    | {"thermal": THERMAL}
 )
 OTHER = PAPER_CALIBRATION.model_copy(update={"nir2": PAPER_CALIBRATION.nir2.changed(fx_px=1000.0)})
 
@@ -22,7 +23,7 @@ OTHER = PAPER_CALIBRATION.model_copy(update={"nir2": PAPER_CALIBRATION.nir2.chan
 def folder(tmp_path):
     writer = RecordingWriter(tmp_path / "take", PAPER_CALIBRATION)
     writer.add(FLASHED, PAPER_CALIBRATION)
-    writer.add(Capture(THERMAL, continues=True), OTHER)
+    writer.add(Capture({"thermal": THERMAL}, continues=True), OTHER)
     return tmp_path / "take"
 
 

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -71,7 +69,9 @@ def test_it_works_with_two_one_or_no_pupils(shoot, subject, pupils):
 def test_gaze_is_told_from_pose(shoot):
     shots = [shoot(yaw_deg=25, gaze_yaw_deg=-25 * sign, gaze_pitch_deg=10 * sign) for sign in (1, -1)]
     first, second = (create_pipeline(RIG).register(shot.capture).faces[0] for shot in shots)
-    assert first.gaze_deg - second.gaze_deg == pytest.approx((-50, 20), rel=0.35)
+    shares = (first.gaze_deg - second.gaze_deg) / (-50, 20)
+    assert 0.65 < shares[0] < 1.1
+    assert 0.35 < shares[1] < 1.1  # the lids follow the gaze up and down, so the prior keeps about half
     assert first.rig_from_head.angle_to_deg(second.rig_from_head) < 2
 
 
@@ -93,10 +93,9 @@ def test_swapped_lamps_are_reported_where_the_reflex_is_plain(shoot):
 
 def test_dark_nir_frames_and_no_flash_are_reasons_for_doubt(shoot):
     capture = shoot().capture
-    dark = replace(
-        capture, nir={name: Frame(frame.pixels * 0, frame.time_s) for name, frame in capture.nir.items()}
-    )
-    for spoilt, reason in ((dark, "no_nir_face"), (Capture(capture.thermal), "unconfirmed")):
+    alone = {"thermal": capture.thermal}
+    dark = {name: Frame(frame.pixels * 0, frame.time_s) for name, frame in capture.nir.items()}
+    for spoilt, reason in ((Capture(dark | alone), "no_nir_face"), (Capture(alone), "unconfirmed")):
         (face,) = create_pipeline(RIG).register(spoilt).faces
         assert reason in face.reasons
 

@@ -13,7 +13,8 @@ from hardware.real.rig import real_devices
 from hardware.sequencer import FlashSequencer
 
 PROGRAM = """
-import sys
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 from hardware.real.phidget import PhidgetLights
 from hardware.rig_file import PhidgetSettings
 lights = PhidgetLights(PhidgetSettings(serial_number=123456, face_channel=2, eye_channel=5), float(sys.argv[1]), 0)

@@ -7,18 +7,20 @@ from hardware.face import FACE_CENTRE_MM
 from hardware.geometry import Array
 from pipeline.fused.detector import Proposal, verified
 from pipeline.fused.fit import Fit
-from pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
+from pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
 from pipeline.fused.tracking import SAME_FACE_MM, gap_mm
 
 LOOKS = 2
 LOG_ODDS_PER_SPREAD_PX = 1.5  # on something that is no face, the network cannot say where the landmarks are
 
 
-def thermal_faces(camera: Camera, pixels: Array, proposals: list[Proposal]) -> list[tuple[Fit, Landmarks]]:
+def faces_among(
+    band: Band, camera: Camera, pixels: Array, proposals: list[Proposal]
+) -> list[tuple[Fit, Landmarks]]:
     """Each with the mean head's pose, the clearest first."""
-    proposals = verified(pixels, proposals)
+    proposals = verified(band, pixels, proposals)
     for _ in range(LOOKS):
-        found = find_landmarks("thermal", [pixels] * len(proposals), [crop for crop, _ in proposals])
+        found = find_landmarks(band, [pixels] * len(proposals), [crop for crop, _ in proposals])
         starts = [Fit.from_landmarks(camera, marks) for marks in found]
         looks = [(s, marks, odds) for s, marks, (_, odds) in zip(starts, found, proposals, strict=True) if s]
         proposals = [(crop_round(camera, start.pose()), odds) for start, _, odds in looks]

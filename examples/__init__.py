@@ -1,0 +1,1 @@
+"""Ways to use Eyeshine from code of your own (docs/workbench.md)."""

@@ -1,0 +1,215 @@
+"""Enrolled people and the attendance log, in one SQLite file (docs/recognition.md)."""
+
+import os
+import sqlite3
+import unicodedata
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hardware.errors import InputError
+from hardware.face import FRONTAL_CAMERA
+from hardware.geometry import Array
+from pipeline.recognition.matchers import MATCHERS
+from pipeline.recognition.roster import Roster
+from pipeline.recognition.views import View
+
+APPLICATION_ID, SCHEMA_VERSION = int.from_bytes(b"EyeS"), 1
+UNKNOWN = "unknown"
+MAX_NAME_LENGTH = 200
+LOCK_PATIENCE_S = 120.0
+REPEAT_AFTER = timedelta(seconds=60)  # someone who stays in view is logged no more often
+_REFRESH_BATCH = 200
+
+# A view is kept so that a later model can make its own template from it.
+_SCHEMA = (
+    "CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE,"
+    " enrolled_at TEXT NOT NULL)",
+    "CREATE TABLE views (id INTEGER PRIMARY KEY, person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,"
+    " kind TEXT NOT NULL, pixels BLOB NOT NULL)",
+    "CREATE TABLE templates (view INTEGER NOT NULL REFERENCES views ON DELETE CASCADE, model TEXT NOT NULL,"
+    " vector BLOB NOT NULL, UNIQUE (view, model))",
+    "CREATE TABLE log (time TEXT NOT NULL, person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,"
+    " event TEXT NOT NULL, score REAL NOT NULL)",
+    "CREATE INDEX views_by_person ON views (person, kind)",
+    "CREATE INDEX log_by_person ON log (person, time)",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {SCHEMA_VERSION}",
+)
+
+
+def checked_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    if not 0 < len(name) <= MAX_NAME_LENGTH or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+        raise InputError(f"{name!r:.60}: a name has 1 to {MAX_NAME_LENGTH} printable characters")
+    if name.casefold() == UNKNOWN:
+        raise InputError(f"{name}: is what strangers are called; choose another name")
+    return name
+
+
+@contextmanager
+def open_gallery(path: Path, create: bool = False) -> Iterator["Gallery"]:
+    try:
+        if create and not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        if not path.is_file():
+            raise InputError(f"{path}: no such gallery; `eyeshine gallery enroll` makes one")
+        connection = sqlite3.connect(path.resolve(), timeout=LOCK_PATIENCE_S, isolation_level=None)
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(f"{path}: cannot be opened: {error}") from error
+    try:
+        yield Gallery(path, connection)
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: cannot be used as a gallery: {error}") from error
+    finally:
+        connection.close()
+
+
+class Gallery:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self._path, self._db = path, connection
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA temp_store = MEMORY")  # or VACUUM would copy faces to another folder
+        is_new = not self._one("SELECT count(*) FROM sqlite_master")
+        if not is_new and self._one("PRAGMA application_id") != APPLICATION_ID:
+            raise InputError(f"{path}: is another program's database, not a gallery")
+        if not is_new and (version := self._one("PRAGMA user_version")) != SCHEMA_VERSION:
+            raise InputError(f"{path}: has schema version {version}, which needs a later Eyeshine")
+        if path.stat().st_mode & 0o077:  # as after a copy
+            try:
+                path.chmod(path.stat().st_mode & 0o700)
+            except OSError as error:
+                raise InputError(
+                    f"{path}: others can read it, and that cannot be changed: {error.strerror}"
+                ) from error
+        if is_new:
+            with self._writing():
+                for statement in () if self._one("SELECT count(*) FROM sqlite_master") else _SCHEMA:
+                    connection.execute(statement)
+
+    def enroll(self, name: str, sittings: list[dict[View, Array]]) -> str:
+        """Adds views to a person, who is new or not, and returns the name as the gallery spells it."""
+        name = checked_name(name)
+        rows = [
+            (kind, view, matcher.version, matcher.template(view))
+            for views in sittings
+            for kind, view in views.items()
+            for matcher in [next(each for each in MATCHERS.values() if each.view == kind)]
+        ]
+        with self._writing():
+            self._db.execute(
+                "INSERT OR IGNORE INTO people (name, key, enrolled_at) VALUES (?, ?, ?)",
+                (name, name.casefold(), _stamp(_now())),
+            )
+            person = self._id_of(name)
+            for kind, view, model, template in rows:
+                added = self._db.execute(
+                    "INSERT INTO views (person, kind, pixels) VALUES (?, ?, ?)",
+                    (person, kind, view.tobytes()),
+                )
+                self._db.execute(
+                    "INSERT INTO templates VALUES (?, ?, ?)", (added.lastrowid, model, template.tobytes())
+                )
+            return self._one("SELECT name FROM people WHERE id = ?", person)
+
+    def roster(self, matchers: Collection[str], only: str | None = None) -> Roster:
+        """Templates of today's models alone. Any that are missing are first made from the views."""
+        person = None if only is None else self._id_of(only)
+        for name in matchers:
+            self._refresh(name)
+        query = (
+            "SELECT name, vector FROM people JOIN views ON person = people.id"
+            " JOIN templates ON view = views.id WHERE kind = ?1 AND model = ?2 AND (?3 IS NULL OR person = ?3)"
+        )
+        return Roster(
+            (who, name, np.frombuffer(vector, "<f2"))
+            for name in matchers
+            for who, vector in self._db.execute(query, (MATCHERS[name].view, MATCHERS[name].version, person))
+        )
+
+    @property
+    def revision(self) -> int:
+        """Changes when another process writes."""
+        return self._one("PRAGMA data_version")
+
+    def people(self) -> list[dict[str, Any]]:
+        listed = {
+            name: {"name": name, "enrolled_at": time, "views": {}}
+            for name, time in self._db.execute("SELECT name, enrolled_at FROM people ORDER BY key")
+        }
+        counts = (
+            "SELECT name, kind, count(*) FROM people JOIN views ON person = people.id GROUP BY person, kind"
+        )
+        for name, kind, count in self._db.execute(counts):
+            if name in listed:  # another process may be enrolling
+                listed[name]["views"][kind] = count
+        return list(listed.values())
+
+    def forget(self, name: str) -> None:
+        with self._writing():
+            self._db.execute("DELETE FROM people WHERE id = ?", (self._id_of(name),))
+        self._db.execute("VACUUM")  # rebalanced pages may hold stale copies of a row
+
+    def note(self, name: str, event: str, score: float) -> None:
+        """Adds to the attendance log, unless the person was logged in the last minute, or is forgotten."""
+        self._db.execute(
+            "INSERT INTO log SELECT ?, id, ?, ? FROM people WHERE key = ?"
+            " AND NOT EXISTS (SELECT 1 FROM log WHERE person = people.id AND time > ?)",
+            (_stamp(_now()), event, round(score, 2), name.casefold(), _stamp(_now() - REPEAT_AFTER)),
+        )
+
+    def log(self) -> list[dict[str, Any]]:
+        rows = self._db.execute(
+            "SELECT time, name, event, score FROM log JOIN people ON person = id ORDER BY log.rowid"
+        )
+        return [dict(zip(("time", "name", "event", "score"), row, strict=True)) for row in rows]
+
+    def _refresh(self, name: str) -> None:
+        matcher = MATCHERS[name]
+        stale = self._db.execute(
+            "SELECT id FROM views INDEXED BY views_by_person WHERE kind = ?"
+            " AND NOT EXISTS (SELECT 1 FROM templates WHERE view = views.id AND model = ?)",
+            (matcher.view, matcher.version),
+        ).fetchall()
+        for start in range(0, len(stale), _REFRESH_BATCH):
+            with self._writing():
+                for (view,) in stale[start : start + _REFRESH_BATCH]:
+                    for (pixels,) in self._db.execute(
+                        "SELECT pixels FROM views WHERE id = ?", (view,)
+                    ).fetchall():
+                        template = matcher.template(
+                            np.frombuffer(pixels, np.uint8).reshape(FRONTAL_CAMERA.shape)
+                        )
+                        self._db.execute(
+                            "INSERT OR IGNORE INTO templates VALUES (?, ?, ?)",
+                            (view, matcher.version, template.tobytes()),
+                        )
+
+    def _id_of(self, name: str) -> int:
+        person = self._one("SELECT max(id) FROM people WHERE key = ?", checked_name(name).casefold())
+        if person is None:
+            raise InputError(f"{self._path}: nobody called {name} is enrolled")
+        return person
+
+    def _one(self, query: str, *values: Any) -> Any:
+        return self._db.execute(query, values).fetchone()[0]
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _stamp(time: datetime) -> str:
+    return time.isoformat(timespec="seconds")

@@ -1,0 +1,158 @@
+"""Ways to turn a view into a template, and two templates into a score."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+import cv2
+import numpy as np
+
+from hardware.geometry import Array, unit
+from pipeline.boosting import BINS, LEVELS
+from pipeline.networks import model_digest, read_arrays, run_network
+from pipeline.recognition import histograms
+from pipeline.recognition.gradients import gradient_features
+from pipeline.recognition.views import View
+
+Templates = dict[str, Array]  # by matcher
+FEATURES_VERSION = 1  # raise it with any change to how a view becomes a template
+NETWORK_INPUT = np.s_[12:124, 16:96]
+NETWORK_SHARE = 0.5
+BLOCKS = histograms.grid(13, 12, (13, 12))  # 42, as in Ahonen et al. 2004
+
+
+@dataclass(frozen=True)
+class Matcher(ABC):
+    name: str
+    view: View
+    # Real strangers look more alike than the twin's. In the twin's standard deviations, their scores are
+    # taken to be this much higher and this much wider (docs/recognition.md).
+    real_shift: float = 0.0
+    real_widening: float = 1.0
+    weight: float = 1.0  # in a fusion of bands
+
+    @property
+    def model(self) -> dict[str, Array]:
+        return read_arrays(f"matcher_{self.name}")
+
+    @property
+    def version(self) -> str:
+        """Templates can be compared only if this is the same."""
+        return f"{self.name}-{FEATURES_VERSION}-{model_digest(f'matcher_{self.name}')}"
+
+    def template(self, view: Array) -> Array:
+        return self.described(view).astype("<f2").ravel()
+
+    def pooled(self, means: Array) -> Array:
+        """From each person's mean template."""
+        return means.astype(np.float32)
+
+    def scores(self, template: Array, enrolled: Array) -> Array:
+        """In standard deviations above a real stranger's."""
+        mean, spread = self.model["strangers"]
+        return (
+            (self.likeness(template.astype(np.float32), enrolled) - mean) / spread - self.real_shift
+        ) / self.real_widening
+
+    @abstractmethod
+    def described(self, view: Array) -> Array: ...
+
+    @abstractmethod
+    def likeness(self, template: Array, enrolled: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Subspace(Matcher):
+    """A linear map of features, compared by the cosine."""
+
+    features: Callable[[Array], Array] = field(kw_only=True)
+
+    def described(self, view: Array) -> Array:
+        return unit((self.features(view) - self.model["mean"]) @ self.model["axes"])
+
+    def pooled(self, means: Array) -> Array:
+        return unit(means.astype(np.float32))
+
+    def likeness(self, template: Array, enrolled: Array) -> Array:
+        return enrolled @ template
+
+
+@dataclass(frozen=True)
+class SubspaceAndNetwork(Subspace):
+    def described(self, view: Array) -> Array:
+        both_ways = np.array([view[NETWORK_INPUT], view[NETWORK_INPUT][:, ::-1]])
+        learnt = unit(run_network(f"matcher_{self.name}", both_ways[:, None])[0].mean(0))
+        return np.concatenate(
+            [(1 - NETWORK_SHARE) ** 0.5 * super().described(view), NETWORK_SHARE**0.5 * learnt]
+        )
+
+
+@dataclass(frozen=True)
+class Boosted(Matcher):
+    """Li et al., section 3.2: each weak classifier looks up the chi-square distance of one region."""
+
+    def described(self, view: Array) -> Array:
+        return histograms.histograms(view, self.model["regions"])
+
+    def likeness(self, template: Array, enrolled: Array) -> Array:
+        distances = histograms.chi_squares(
+            template.reshape(-1, BINS), enrolled.reshape(len(enrolled), -1, BINS)
+        )
+        tables = self.model["tables"]
+        return tables[np.arange(len(tables)), distance_levels(distances, self.model["spans"])].sum(1)
+
+
+@dataclass(frozen=True)
+class ChiSquare(Matcher):
+    def described(self, view: Array) -> Array:
+        return histograms.histograms(view, BLOCKS)
+
+    def likeness(self, template: Array, enrolled: Array) -> Array:
+        return -histograms.chi_squares(
+            template.reshape(-1, BINS), enrolled.reshape(len(enrolled), -1, BINS)
+        ).sum(1)
+
+
+def distance_levels(distances: Array, spans: Array) -> Array:
+    """`spans` holds each region's lowest and highest distance."""
+    return ((distances - spans[0]) * (LEVELS / (spans[1] - spans[0]))).clip(0, LEVELS - 1).astype(np.uint8)
+
+
+def pixel_features(view: Array) -> Array:
+    small = cv2.resize(view[histograms.FACE], None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA)
+    return cv2.equalizeHist(small).ravel().astype(np.float32) / 255
+
+
+# For each view, the first matcher here is the one that a gallery uses.
+MATCHERS: dict[str, Matcher] = {
+    matcher.name: matcher
+    for matcher in (
+        SubspaceAndNetwork("nir", "nir", 2.0, 1.2, features=partial(gradient_features, cell_px=5)),
+        Subspace("thermal", "thermal", 3.0, 1.2, weight=0.7, features=partial(gradient_features, cell_px=6)),
+        Boosted("boosted", "nir_crop", 1.0, 1.2),
+        ChiSquare("chi_square", "nir_crop"),
+        Subspace("pca", "nir_crop", features=pixel_features),
+        Subspace("lda", "nir_crop", features=pixel_features),
+        Subspace("thermal_crop", "thermal_crop", features=partial(gradient_features, cell_px=6)),
+    )
+}
+BASELINES = ("chi_square", "pca", "lda")
+
+
+def matchers_for(method: str) -> list[str]:
+    return ["boosted"] if method == "paper" else ["nir", "thermal"]
+
+
+def views_for(method: str, band: str | None = None) -> set[View]:
+    return {
+        MATCHERS[name].view for name in matchers_for(method) if MATCHERS[name].view.startswith(band or "")
+    }
+
+
+def templates_of(views: dict[View, Array], matchers: Iterable[str]) -> Templates:
+    return {
+        name: MATCHERS[name].template(views[MATCHERS[name].view])
+        for name in matchers
+        if MATCHERS[name].view in views
+    }

@@ -1,0 +1,104 @@
+"""Li et al.'s NIR face and eye cascades."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+
+import cv2
+import numpy as np
+
+from pipeline.boosting import lbp_bins
+from pipeline.crops import Crop
+from pipeline.recognition.cascades import EYE_WIDTH, EYE_WINDOW, FACE_DROP, FACE_SIDE, FACE_WINDOW, pyramid
+from pipeline.recognition.views import EYE_SPACING_PX, EYES_ABOVE_CENTRE_PX
+from pipeline.training import loop
+from pipeline.training.boosting import fit_cascade
+
+Array = np.ndarray
+POSITIVES = 9_000
+FACE_STAGES, EYE_STAGES = (5, 9, 15, 25, 40, 60, 90, 120), (6, 12, 24, 48, 80, 110)
+MAX_ANGLE_DEG = 28  # of yaw and pitch: the people cooperate
+MAX_ROLL_RAD = 0.27
+
+
+class _Windows:
+    """Cuts from sittings' windows, in which the eyes are level and in known places."""
+
+    def __init__(self, people: dict[str, Array], seed: int) -> None:
+        self.rng = np.random.default_rng(seed)
+        self._images = people["nir_window"][(np.abs(people["nir_angles_deg"][:, :2]) < MAX_ANGLE_DEG).all(1)]
+        self._eye_px = np.subtract(self._images.shape[1:], 1) / 2 - (0, EYES_ABOVE_CENTRE_PX)
+
+    def bins(
+        self,
+        at: tuple[float, float],
+        width: float,
+        shape: tuple[int, int],
+        slack: float,
+        turn_rad: float = 0.0,
+    ) -> Array:
+        """`at` and a window's `width` are in eye spacings; `shape` may hold more than one window."""
+        rng, side = self.rng, max(shape) + 2
+        image = self._images[rng.integers(len(self._images))][:, :: rng.choice([-1, 1])]
+        step_px = width * EYE_SPACING_PX / FACE_WINDOW[1] * rng.uniform(0.93, 1.07)
+        centre = self._eye_px + EYE_SPACING_PX * np.array(at) + step_px * rng.uniform(-slack, slack, 2)
+        cut = Crop(centre, step_px, turn_rad + rng.uniform(-1, 1) * MAX_ROLL_RAD, side).cut(image)
+        spare = (side - shape[0] - 2) // 2
+        return lbp_bins(self.as_another_camera(cut[spare : side - spare]))
+
+    def as_another_camera(self, image: Array) -> Array:
+        """Patterns ignore gain and tone curve, so only blur, noise and uneven light matter."""
+        rng = self.rng
+        light = cv2.resize(rng.normal(0, rng.uniform(0, 0.12), (3, 3)), image.shape[::-1])
+        image = cv2.GaussianBlur(image.astype(np.float32), (0, 0), rng.uniform(0.2, 0.7)) * np.exp(light)
+        return image * (1 + rng.normal(0, 0.012 * rng.random() ** 2, image.shape))
+
+
+def fit_cascades(job: loop.Job, people: dict[str, Array], rooms: dict[str, Array]) -> None:
+    windows, count = _Windows(people, job.seed), max(round(POSITIVES * job.scale), 50)
+    kinds = {
+        "face": ((0.0, FACE_DROP), FACE_SIDE, FACE_WINDOW, _not_faces(windows, rooms), FACE_STAGES),
+        "eye": ((-0.5, 0.0), EYE_WIDTH, EYE_WINDOW, _not_eyes(windows), EYE_STAGES),
+    }
+    for kind, (at, width, shape, negatives, stages) in kinds.items():
+        name, positives = (
+            f"nir_{kind}_cascade",
+            np.array([windows.bins(at, width, shape, 0.5) for _ in range(count)]),
+        )
+        stages = stages[: max(round(len(stages) * job.scale), 1)]
+        loop.save_arrays(
+            job,
+            name,
+            asdict(fit_cascade(positives, negatives, stages, windows.rng, partial(job.progress, name))),
+        )
+
+
+def _not_faces(windows: _Windows, rooms: dict[str, Array]) -> Iterator[tuple[Array, Array]]:
+    """Rooms less their faces, whole rooms on their side or head, and parts of faces."""
+    rng = windows.rng
+    while True:
+        if rng.random() < 0.2:
+            bins = windows.bins((0.0, FACE_DROP), FACE_SIDE * rng.uniform(0.3, 0.6), (45, 45), 5)
+            yield bins, np.ones(np.subtract(bins.shape, FACE_WINDOW) + 1, bool)
+            continue
+        index, turns = rng.integers(len(rooms["nir"])), rng.choice([0, 0, 1, 2, 3])
+        levels = list(pyramid(np.rot90(rooms["nir"][index], turns)))
+        level, step_px = levels[int(len(levels) * rng.random() ** 3)]
+        bins = lbp_bins(windows.as_another_camera(level))
+        rows, columns = (
+            np.indices([size - FACE_WINDOW[0] + 1 for size in bins.shape]) + FACE_WINDOW[0] / 2 + 1
+        ) * step_px
+        empty = np.ones(rows.shape, bool)
+        for x, y, _, height_px in [] if turns else np.nan_to_num(rooms["faces"][index]):
+            empty &= np.hypot(columns - x, rows - y) >= 0.5 * height_px
+        yield bins, empty
+
+
+def _not_eyes(windows: _Windows) -> Iterator[tuple[Array, Array]]:
+    """The eye's surroundings: near misses are what teach it to place the pupil."""
+    places = np.indices((27, 27)) - 13
+    while True:
+        yield (
+            windows.bins((-0.5, 0.0), EYE_WIDTH, (EYE_WINDOW[0] + 26, EYE_WINDOW[1] + 26), 0),
+            np.hypot(*places) > 2.5,
+        )

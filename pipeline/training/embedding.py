@@ -1,0 +1,95 @@
+"""The network half of the NIR matcher, trained to tell the twin's people apart by a cosine margin."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from pipeline.recognition.matchers import NETWORK_INPUT
+from pipeline.training import augment, loop
+from pipeline.training.augment import floats, sometimes, uniform
+from pipeline.training.layers import Residual, convolution, local_contrast, standardised
+from pipeline.training.matchers import Sittings
+
+STEPS, BATCH = 7_000, 64
+DIMENSIONS, SHARPNESS, MARGIN = 192, 24.0, 0.25
+SHAPE = tuple(span.stop - span.start for span in NETWORK_INPUT)
+
+
+class EmbeddingNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            convolution(2, 16, 2),
+            convolution(16, 32, 2),
+            Residual(32, 1),
+            convolution(32, 64, 2),
+            Residual(64, 2),
+            convolution(64, 128, 2),
+            Residual(128, 1),
+            nn.Conv2d(128, 64, 1),
+            nn.Flatten(),
+            nn.Dropout(0.1),
+            nn.Linear(64 * 35, DIMENSIONS, bias=False),
+        )
+        self.whitening = nn.BatchNorm1d(DIMENSIONS, affine=False)
+
+    def forward(self, views: Tensor) -> Tensor:
+        broad = standardised(views, 16)
+        channels = torch.cat([broad, local_contrast(broad, 2, 0.03)], 1)
+        with loop.reduced_precision(self):
+            features = self.layers(
+                channels.contiguous(memory_format=torch.channels_last) if self.training else channels
+            )
+        return self.whitening(features.float())
+
+
+class _Classifier(nn.Module):
+    def __init__(self, people: int) -> None:
+        super().__init__()
+        self.embedding, self.centres = (
+            EmbeddingNetwork(),
+            nn.Parameter(0.05 * torch.randn(people, DIMENSIONS)),
+        )
+
+
+def fit_embedding(job: loop.Job, people: dict[str, np.ndarray]) -> None:
+    sittings = Sittings(people, "nir", job.seed)
+    numbers = torch.from_numpy(np.unique(sittings.identities, return_inverse=True)[1])
+    middle = torch.tensor([(span.start + span.stop - 1) / 2 for span in NETWORK_INPUT[::-1]])
+
+    def loss() -> Tensor:
+        chosen = augment.pick(sittings.training, BATCH)
+        crops = augment.Crops(
+            middle + 0.7 * torch.randn(BATCH, 2),
+            torch.exp(0.02 * torch.randn(BATCH)),
+            0.012 * torch.randn(BATCH),
+            torch.rand(BATCH) < 0.5,
+            (SHAPE[0], SHAPE[1]),
+        )
+        views = _with_other_mouths(
+            augment.as_other_nir_cameras(crops.cut(floats(sittings.views[chosen])[:, None]))
+        )
+        cosines = F.normalize(network.embedding(views)) @ F.normalize(network.centres).T
+        margins = torch.zeros_like(cosines).scatter_(1, numbers[chosen, None], MARGIN)
+        return F.cross_entropy(SHARPNESS * (cosines - margins), numbers[chosen])
+
+    torch.manual_seed(job.seed)
+    network = _Classifier(int(numbers.max()) + 1)
+    loop.train(job, "matcher_nir", network, loss, STEPS, 4e-3)
+    loop.export(job, "matcher_nir", network.embedding, (1, *SHAPE))
+
+
+def _with_other_mouths(views: Tensor) -> Tensor:
+    """Real expressions go far beyond the twin's, so some views get a stranger's mouth."""
+    count, (rows, columns) = (
+        len(views),
+        torch.meshgrid(torch.arange(SHAPE[0]), torch.arange(SHAPE[1]), indexing="ij"),
+    )
+    radii = torch.hypot(
+        (rows - 82) / uniform(8, 20, count, 1, 1, 1), (columns - 39.5) / uniform(18, 30, count, 1, 1, 1)
+    )
+    other = views.roll(1, 0) * (
+        views.mean((2, 3), keepdim=True) / views.roll(1, 0).mean((2, 3), keepdim=True)
+    )
+    return torch.lerp(views, other, (3 - 3 * radii).clamp(0, 1) * sometimes(0.2, count))

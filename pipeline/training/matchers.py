@@ -1,0 +1,145 @@
+"""The matchers that need no network, and the scale of every matcher's scores."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.special import ndtri
+
+from pipeline.boosting import LEVELS
+from pipeline.networks import models_from
+from pipeline.recognition import histograms
+from pipeline.recognition.matchers import MATCHERS, Subspace, distance_levels
+from pipeline.recognition.views import (
+    EYE_SPACING_PX,
+    EYES_ABOVE_CENTRE_PX,
+    as_stored,
+    eye_aligned,
+    frontal_part,
+)
+from pipeline.training import loop
+from pipeline.training.boosting import boost_once
+
+Array = np.ndarray
+DIMENSIONS = {"nir": 320, "thermal": 192, "thermal_crop": 192, "pca": 150, "lda": 150}
+RIDGE = {"nir": 0.3, "thermal": 0.5, "thermal_crop": 0.5, "lda": 0.1}  # on the variation within a person
+MAX_TURN_DEG = 28  # for Li et al.'s crops, whose people cooperate
+EYE_ERROR_PX = 0.7  # of the eye cascade, along each axis
+ROUNDS, BOOSTING_RATE, MAX_REGIONS, PAIRED_VIEWS = 900, 0.3, 160, 6_000
+REGION_SIDES_PX = (9, 14, 21, 30)
+TAIL_SHARE = 1e-4
+
+
+class Sittings:
+    """One kind of view, with who each shows. The last twentieth of the people are held out."""
+
+    def __init__(self, people: dict[str, Array], view: str, seed: int) -> None:
+        band = view.split("_")[0]
+        self.views, self.identities = people[f"{band}_frontal"], people[f"{band}_identity"]
+        if view.endswith("crop"):
+            self.views = frontal_part(people[f"{band}_window"])
+        if view == "nir_crop":
+            facing = (np.abs(people["nir_angles_deg"][:, :2]) < MAX_TURN_DEG).all(1)
+            self.views, self.identities = (
+                _as_the_cascade_aligns(people["nir_window"][facing], seed),
+                self.identities[facing],
+            )
+        is_held_out = np.isin(self.identities, loop.split(np.unique(self.identities))[1])
+        self.training, self.held_out = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+
+
+def fit_matcher(job: loop.Job, name: str, people: dict[str, Array]) -> None:
+    matcher = MATCHERS[name]
+    sittings, model = Sittings(people, matcher.view, job.seed), {}
+    if isinstance(matcher, Subspace):
+        model = _subspace(name, matcher.features, sittings)
+    elif name == "boosted":
+        model = _boosted(job, sittings)
+    loop.save_arrays(job, f"matcher_{name}", model)
+    with models_from(job.out):
+        chosen = np.concatenate([sittings.held_out, sittings.training])[: max(len(sittings.held_out), 8)]
+        templates = np.array([matcher.template(view) for view in sittings.views[chosen]], np.float32)
+        likenesses = np.array([matcher.likeness(template, templates) for template in templates])
+    who = sittings.identities[chosen]
+    wrong, right = (
+        likenesses[who[:, None] != who],
+        likenesses[(who[:, None] == who) & ~np.eye(len(who), dtype=bool)],
+    )
+    # The normal law that has their mean and their far tail, which is where thresholds lie.
+    tail = max(TAIL_SHARE, 4 / len(wrong)) if len(wrong) > 16 else 0.25
+    spread = max((np.quantile(wrong, 1 - tail) - wrong.mean()) / -ndtri(tail), wrong.std(), 1e-6)
+    loop.save_arrays(job, f"matcher_{name}", model | {"strangers": np.array([wrong.mean(), spread])})
+    job.progress(f"matcher_{name}, missed at 0.1 %", 1, 1, float(np.mean(right <= np.quantile(wrong, 0.999))))
+
+
+def _subspace(name: str, features: Callable[[Array], Array], sittings: Sittings) -> dict[str, Array]:
+    """Whitened principal components, or Fisher's discriminants with a ridge."""
+    rows = np.array([features(view) for view in sittings.views[sittings.training]], np.float32)
+    mean, size = rows.mean(0), rows.shape[1]
+    rows -= mean
+    total, largest = rows.T @ rows / len(rows), (size - DIMENSIONS[name], size - 1)
+    if name == "pca":
+        variances, axes = eigh(total, subset_by_index=largest)
+        axes /= np.sqrt(np.maximum(variances, 1e-4))
+    else:
+        _, starts, counts = np.unique(
+            sittings.identities[sittings.training], return_index=True, return_counts=True
+        )
+        sums = (np.add.reduceat(rows, starts) / np.sqrt(counts)[:, None]).astype(np.float32)
+        between = sums.T @ sums / len(rows)
+        ridge = np.float32(RIDGE[name] * np.trace(total - between) / size + 1e-6) * np.eye(
+            size, dtype=np.float32
+        )
+        axes = eigh(between, total - between + ridge, subset_by_index=largest)[1]
+    return {"mean": mean, "axes": axes.astype(np.float16)}
+
+
+def _boosted(job: loop.Job, sittings: Sittings) -> dict[str, Array]:
+    """Gentle AdaBoost on pairs of one person against pairs of two (Zhang et al. 2004)."""
+    rng, chosen = np.random.default_rng(job.seed), sittings.training[:PAIRED_VIEWS]
+    regions = np.vstack([histograms.grid(side, side, (side // 2, side // 2)) for side in REGION_SIDES_PX])
+    described, who = (
+        np.array([histograms.histograms(view, regions) for view in sittings.views[chosen]]),
+        sittings.identities[chosen],
+    )
+    distances, labels = [], []
+    for index, own in enumerate(described):
+        others = np.concatenate([np.flatnonzero(who[:index] == who[index]), rng.integers(len(who), size=8)])
+        others = others[others != index]
+        distances.append(histograms.chi_squares(own, described[others]))
+        labels.append(np.where(who[others] == who[index], 1.0, -1.0))
+    spans = (np.quantile(np.vstack(distances), [0.002, 0.98], axis=0) + [[0], [1e-3]]).astype(np.float32)
+    levels, signs = distance_levels(np.vstack(distances), spans).T.copy(), np.concatenate(labels)
+    scores, tables, rounds = (
+        np.zeros(len(signs)),
+        np.zeros((len(regions), LEVELS)),
+        max(round(ROUNDS * job.scale), 4),
+    )
+    allowed = np.arange(len(regions))
+    for done in range(rounds):
+        best, table = boost_once(levels, signs, scores, rng, BOOSTING_RATE)
+        tables[allowed[best]] += table
+        if len(allowed) > MAX_REGIONS == tables.any(1).sum():  # a template has room for no more
+            allowed = np.flatnonzero(tables.any(1))
+            levels = levels[allowed]
+        job.progress(
+            "matcher_boosted",
+            done + 1,
+            rounds,
+            float(np.mean(scores[signs > 0] < np.quantile(scores[signs < 0], 0.999))),
+        )
+    used = tables.any(1)
+    return {"regions": regions[used], "spans": spans[:, used], "tables": tables[used].astype(np.float32)}
+
+
+def _as_the_cascade_aligns(windows: Array, seed: int) -> Array:
+    rng, middle = np.random.default_rng(seed), (windows.shape[1] - 1) / 2
+    eyes_px = middle + np.array(
+        [[-EYE_SPACING_PX / 2, -EYES_ABOVE_CENTRE_PX], [EYE_SPACING_PX / 2, -EYES_ABOVE_CENTRE_PX]]
+    )
+    return np.array(
+        [
+            as_stored(frontal_part(eye_aligned(eyes_px + rng.normal(0, EYE_ERROR_PX, (2, 2))).cut(window)))
+            for window in windows
+        ]
+    )

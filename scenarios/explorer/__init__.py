@@ -1,0 +1,1 @@
+"""`eyeshine explore`: one case, live, in a web page."""

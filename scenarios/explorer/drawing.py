@@ -1,0 +1,88 @@
+"""What the explorer shows of a moment. Its 3D scene is in metres."""
+
+import html
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from hardware.geometry import Array, Transform
+from scenarios.playing import Moment
+from scenarios.report.html import embedded
+from scenarios.report.pictures import FOUND_BGR, TRUE_BGR, face_pictures, frame_pictures
+from twin.world import World
+
+_SKIN, _THING, _LED = (205, 180, 165), (150, 160, 170), (230, 60, 40)
+_AXES_M = 0.16 * np.array([[1, 0, 0], [0, -1, 0], [0, 0, -1]])
+_STRIP = (
+    "position: fixed; left: 0; bottom: 0; right: 24rem; display: grid; grid-template-columns: repeat(5, 1fr);"
+    " background: #111; color: #ccc; font-size: 12px"
+)
+
+
+def draw_scene(scene: Any, world: World, moment: Moment) -> None:
+    posed = world.posed(moment.capture.time_s if moment.capture else 0.0)
+    scene.remove_by_name("/case")
+    scene.add_frame("/case", show_axes=False)
+    for number, part in enumerate([*(part for person in posed for part in person.parts), *world.things]):
+        colour = _SKIN if any(part is person.parts[0] for person in posed) else _THING
+        look = {"color": colour, "side": "double", "cast_shadow": False, "receive_shadow": False}
+        scene.add_mesh_simple(f"/case/part{number}", part.vertices_mm / 1000, part.triangles, **look)
+    for name in world.rig.camera_names:
+        camera = world.rig.cameras[name]
+        pose, height_rad = (
+            camera.camera_from_rig.inverse(),
+            2 * np.arctan(camera.height_px / 2 / camera.fy_px),
+        )
+        place = {
+            "wxyz": Rotation.from_matrix(pose.rotation).as_quat()[[3, 0, 1, 2]],
+            "position": pose.translation_mm / 1000,
+        }
+        scene.add_camera_frustum(
+            f"/case/{name}", height_rad, camera.width_px / camera.height_px, 0.03, **place
+        )
+    leds_m = (
+        np.vstack([lamp.leds_mm for lighting in ("face", "eye") for lamp in world.lamps[lighting]]) / 1000
+    )
+    scene.add_point_cloud("/case/leds", leds_m, _LED, point_size=0.003, point_shape="circle")
+    poses = [(each.rig_from_head, TRUE_BGR) for each in moment.truths] + [
+        (each.rig_from_head, FOUND_BGR) for each in moment.faces
+    ]
+    for number, (pose, colour) in enumerate(poses):
+        scene.add_line_segments(f"/case/pose{number}", _axes_m(pose), colour[::-1])
+
+
+def pictures_html(world: World, moment: Moment) -> str:
+    """The five frames, and under them each stage over the truth, along the foot of the window."""
+    rows = [embedded(frame_pictures(moment.capture)), embedded(face_pictures(world, moment, 0))]
+    figures = [
+        f'<figure style="margin: 2px; grid-row: {number}"><img src="{source}" alt="{caption}"'
+        f' style="width: 100%; height: 21vh; object-fit: contain; display: block">'
+        f"<figcaption>{caption}</figcaption></figure>"
+        for number, row in enumerate(rows, 1)
+        for caption, source in row
+    ]
+    return f'<div id="pictures" style="{_STRIP}">{"".join(figures)}</div>'
+
+
+def errors_html(moment: Moment, elapsed_s: float) -> str:
+    score, lines = moment.score, []
+    for face in score.faces:
+        pose = f"True yaw {face.yaw_deg:.0f}°, pitch {face.pitch_deg:.0f}°, roll {face.roll_deg:.0f}°"
+        lines.append(f"{pose}: <b>{face.status}</b> {html.escape(', '.join(face.reasons))}")
+        if face.angle_errors_deg:
+            angles = "{:+.1f}°, {:+.1f}°, {:+.1f}°".format(*face.angle_errors_deg)
+            lines.append(f"Off by {angles} and {face.position_error_mm:.1f} mm; {face.pupils} pupils used")
+    notes = (
+        score.fault,
+        score.error,
+        f"False faces: {score.false_faces}" * bool(score.false_faces),
+        "No flash" * (not score.flashed),
+    )
+    lines += [f"<b>{html.escape(note)}</b>" for note in notes if note]
+    return "<br>".join([*lines, f'<span style="color: grey">Rendered and scored in {elapsed_s:.2f} s</span>'])
+
+
+def _axes_m(pose: Transform) -> Array:
+    origin = pose.translation_mm / 1000
+    return np.array([[origin, origin + pose.rotation @ axis] for axis in _AXES_M])

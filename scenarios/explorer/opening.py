@@ -1,0 +1,53 @@
+"""What `eyeshine explore` starts from: a scenario, or a run's results."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from hardware.documents import Document, unknown_key
+from hardware.errors import InputError, missing_extra
+from scenarios.report.results import read_results
+from scenarios.runner import Options
+from scenarios.scenario import Scenario
+
+_FACING = {"distance_mm": 900, "x_mm": -55, "y_mm": -30, "yaw_deg": 15, "pitch_deg": 0, "roll_deg": 0}
+_START = {"name": "start", "subjects": [_FACING | {"identity": 1, "gaze_yaw_deg": 0, "gaze_pitch_deg": 0}]}
+
+
+def explore(
+    reference: str | None,
+    name: str | None,
+    case: int,
+    options: Options,
+    port: int,
+    say: Callable[[str], None],
+) -> None:
+    if find_spec("viser") is None:
+        raise missing_extra("explore", "explore")
+    scenarios = [(scenario, own) for scenario, own in _loaded(reference, options) if not scenario.trial]
+    names = [scenario.name for scenario, _ in scenarios]
+    if not scenarios:
+        raise InputError(f"{reference}: holds no pose scenario")
+    if name is not None and name not in names:
+        raise InputError(f"{reference}: {name}: {unknown_key(name, names).replace('key', 'scenario')}")
+    first = names.index(name) if name else 0
+    for scenario, own in scenarios:
+        own.check(scenario)
+    scenarios[first][0].indices(case)
+    from scenarios.explorer.page import Explorer
+
+    explorer = Explorer(scenarios, first, case, port)
+    say(f"Open {explorer.url}; Ctrl-C stops it")
+    explorer.serve()
+
+
+def _loaded(reference: str | None, options: Options) -> list[tuple[Scenario, Options]]:
+    if reference is None:
+        return [(Scenario(Document("start", _START), "start"), options)]
+    path = Path(reference)
+    if not (path / "results.json").is_file() and path.name not in ("results.json", "report.html"):
+        return [(Scenario.load(reference), options)]
+    stored = read_results(path)
+    for each in stored:
+        each.options.check_allowed(options.method, reference)
+    return [(Scenario.from_json(each.scenario), each.options) for each in stored]

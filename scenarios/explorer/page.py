@@ -1,0 +1,119 @@
+"""The page itself, on viser. A change asks for a new rendering; only the latest one is worked on."""
+
+import html
+import threading
+import time
+from functools import partial
+from typing import Any
+
+import viser
+
+from hardware.documents import Document, as_yaml
+from hardware.errors import InputError
+from scenarios.explorer.controls import CONTROLS, Control
+from scenarios.explorer.drawing import draw_scene, errors_html, pictures_html
+from scenarios.runner import Options
+from scenarios.scenario import Scenario
+from scenarios.workers import use_one_thread
+
+LOOPBACK = "127.0.0.1"
+
+
+class Explorer:
+    def __init__(self, scenarios: list[tuple[Scenario, Options]], first: int, case: int, port: int) -> None:
+        self._scenarios = {f"{number}: {each[0].name}": each for number, each in enumerate(scenarios, 1)}
+        self._changed, self._lock = threading.Event(), threading.Lock()
+        self._server = viser.ViserServer(LOOPBACK, port, "Eyeshine", verbose=False)
+        self._lay_out(list(self._scenarios)[first], case)
+        self._open()
+
+    @property
+    def url(self) -> str:
+        return f"http://{LOOPBACK}:{self._server.get_port()}"
+
+    def serve(self) -> None:
+        """Until interrupted."""
+        use_one_thread()
+        try:
+            while self._changed.wait():
+                self._changed.clear()
+                try:
+                    self._show()
+                except InputError as error:
+                    self._pictures.content = ""
+                    self._say(f"<b>{html.escape(str(error))}</b>")
+        finally:
+            self._server.stop()
+
+    def _lay_out(self, name: str, case: int) -> None:
+        gui, camera = self._server.gui, self._server.initial_camera
+        gui.configure_theme(
+            control_layout="fixed", control_width="large", show_logo=False, show_share_button=False
+        )
+        self._server.scene.set_up_direction("-y")
+        camera.position, camera.look_at = (0.95, -0.2, -0.25), (0, 0.3, 0.5)
+        self._errors = gui.add_html("")
+        with gui.add_folder("Case", expand_by_default=len(self._scenarios) > 1 or case > 0):
+            self._scenario = gui.add_dropdown("Scenario", list(self._scenarios), initial_value=name)
+            self._case: Any = gui.add_number("Case", case, min=0, step=1)
+            gui.add_button("Open").on_click(lambda _: self._open())
+        self._method = gui.add_dropdown(
+            "Method", list(dict.fromkeys([self._scenarios[name][1].method, "fused", "paper"]))
+        )
+        self._method.on_update(lambda _: self._changed.set())
+        gui.add_button("Save as a scenario").on_click(self._save)
+        self._handles: dict[Control, Any] = {}
+        for number, (group, controls) in enumerate(CONTROLS.items()):
+            with gui.add_folder(group, expand_by_default=number < 2):
+                for control in controls:
+                    self._handles[control] = _widget(gui, control)
+                    self._handles[control].on_update(partial(self._edit, control))
+        self._pictures = gui.add_html("")
+
+    def _open(self) -> None:
+        scenario, self._options = self._scenarios[self._scenario.value]
+        self._case.value = index = min(max(int(self._case.value), 0), len(scenario) - 1)
+        case, data = scenario.case(index), scenario.pinned(index)
+        if isinstance(data.get("rig"), str):  # so that its settings can be changed
+            data["rig"] = case.rig.model_dump(mode="json", exclude_defaults=True, exclude={"devices"})
+        with self._lock:
+            self._reference, self._data = scenario.reference, data | {"limits": scenario.limits_on_one_case}
+        people = case.world().people
+        for control, handle in self._handles.items():
+            handle.disabled = not people and control.path.startswith("subject")
+            if not handle.disabled:
+                handle.value = control.value_in(case, people[0].traits.identity if people else 0)
+        self._changed.set()
+
+    def _edit(self, control: Control, event: Any) -> None:
+        if event.client is not None:  # and not `_open`
+            with self._lock:
+                self._data = control.applied_to(self._data, event.target.value)
+            self._changed.set()
+
+    def _save(self, event: Any) -> None:
+        """As a download, so that the page can write nothing on this machine."""
+        event.client.send_file_download("explored.yaml", as_yaml(self._data).encode(), save_immediately=True)
+
+    def _show(self) -> None:
+        started, options = time.perf_counter(), self._options
+        case = Scenario(Document(self._reference, self._data), self._reference).case(0)
+        world = case.world(options.renderer)
+        moment = next(options.play(case, world, self._method.value))
+        self._pictures.content = pictures_html(world, moment)
+        self._say(errors_html(moment, time.perf_counter() - started))
+        draw_scene(self._server.scene, world, moment)
+
+    def _say(self, content: str) -> None:
+        self._errors.content = (
+            f'<div id="errors" style="padding: 0 .8em .6em; font-size: 14px">{content}</div>'
+        )
+
+
+def _widget(gui: Any, control: Control) -> Any:
+    if control.span is None:
+        return gui.add_dropdown(control.label, control.options)
+    low, high, step = control.span
+    if high > 1e5:
+        return gui.add_number(control.label, 0, min=low, max=high, step=step)
+    return gui.add_slider(control.label, float(low), float(high), float(step), float(low))

@@ -1,0 +1,108 @@
+"""`eyeshine hunt`: finds cases that miss a scenario's limits, and writes each as a scenario."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hardware.documents import Document, as_yaml
+from hardware.errors import InputError
+from hardware.files import check_writable, write_text
+from hardware.geometry import Array
+from hardware.recording import check_unused
+from scenarios.limits import Verdict
+from scenarios.metrics import WRONG_DEG, is_share
+from scenarios.report.hunt import Failure, Tried, hunt_html, ranked_settings, setting_name
+from scenarios.runner import Options, judged, run_case
+from scenarios.scenario import Scenario
+from scenarios.search import FAILING, Fault, Search
+from scenarios.shrinking import Settings, shrunk
+from scenarios.space import Space, leaves
+from scenarios.workers import Workers, with_progress
+
+MAX_FAILURES = 10  # that are shrunk, the worst first; each takes some 30 more cases
+
+
+@dataclass(frozen=True)
+class _Hunter:
+    scenario: Scenario
+    options: Options
+    space: Space
+    limits: dict[str, Any]
+
+    def severity(self, point: Array, draw: int) -> float:
+        return self.judge(self.space.settings_at(point), draw)[0]
+
+    def judge(self, settings: Settings, draw: int) -> tuple[float, list[str]]:
+        """How bad a case is, and the metrics whose limits it misses, the worst first."""
+        try:
+            pinned = self.pinned(settings, draw, self.limits)
+        except InputError:  # a normal distribution's tail, or a setting that needs another
+            return 0.0, []
+        outcome = judged(pinned, self.options, [run_case(pinned, self.options, 0)])
+        verdicts = sorted((v for v in outcome.verdicts if v.value is not None), key=_badness, reverse=True)
+        # A rate gives no sign of a failure nearby, but a growing error does.
+        errors = [face.geodesic_deg or 0.0 for capture in outcome.captures for face in capture.faces]
+        warning = min(max(errors, default=0.0) / WRONG_DEG, 0.99)
+        return max([warning, *map(_badness, verdicts)]), [v.limit.metric for v in verdicts if not v.passed]
+
+    def pinned(self, settings: Settings, draw: int, limits: dict[str, Any], **words: str) -> Scenario:
+        data = words | self.scenario.pinned(draw, settings) | {"limits": limits}
+        return Scenario(Document(self.scenario.document.source, data), self.scenario.reference)
+
+    def failure(self, fault: Fault) -> Failure | None:
+        settings, draw = self.space.settings_at(fault.trial.point), fault.trial.draw
+        missed = self.judge(settings, draw)[1][:1]
+        if not missed:  # a pipeline that does not repeat itself
+            return None
+        settings, matter = shrunk(settings, lambda smaller: missed[0] in self.judge(smaller, draw)[1])
+        values = {setting_name(path): value for path, value in leaves(settings) if path in matter}
+        words = ", ".join(f"{name} {value}" for name, value in values.items()) or "this person and room"
+        description = f"Misses the {missed[0]} of {self.scenario.name}. What matters: {words}."[:2000]
+        pinned = self.pinned(settings, draw, {missed[0]: self.limits[missed[0]]}, description=description)
+        return Failure(pinned, missed[0], values)
+
+
+def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> dict[str, Any]:
+    options.check(scenario)
+    limits = scenario.limits_on_one_case
+    if scenario.trial or not limits:
+        raise scenario.document.error(
+            ["limits"], "a hunt needs a pose scenario with a limit that one case can miss"
+        )
+    check_unused(out)
+    check_writable(out)
+    hunter = _Hunter(scenario, options, Space(scenario), limits)
+    search = Search(hunter.severity, len(hunter.space.axes), budget, scenario.seed)
+    tried = [
+        Tried(hunter.space.settings_at(trial.point), trial.severity)
+        for trial in with_progress(search.run(workers), budget, f"hunting in {scenario.name}")
+    ]
+    faults = sorted(search.faults, key=lambda fault: -fault.trial.severity)[:MAX_FAILURES]
+    failures: dict[Path, Failure] = {}
+    for failure in filter(
+        None, with_progress(workers.in_order(hunter.failure, faults), len(faults), "shrinking")
+    ):
+        path = out / f"{len(failures) + 1:02d}-{failure.metric}.yaml"
+        write_text(path, as_yaml(failure.scenario.document.data))
+        failures[path] = failure
+    ranking = ranked_settings(tried, list(failures.values()))
+    write_text(out / "report.html", hunt_html(scenario, options, tried, ranking, failures))
+    return {
+        "trials": len(tried),
+        "failing_trials": sum(each.severity >= FAILING for each in tried),
+        "failures": [
+            {"file": str(path), "misses": f.metric, "settings": f.settings} for path, f in failures.items()
+        ],
+        "drivers": [name for name, *_ in ranking[:5]],
+    }
+
+
+def _badness(verdict: Verdict) -> float:
+    """Below FAILING within the limit. A wrong face is the worst, then a missing one."""
+    value, most, metric = verdict.value or 0.0, verdict.limit.bounds.max, verdict.limit.metric
+    share = value / most if most and most > 0 and not is_share(metric) else 0.0
+    if verdict.passed:
+        return min(share, 0.99)
+    return {"wrong_rate": 5.0, "registered_rate": 4.0}.get(
+        metric, FAILING + 2 * max(share - 1, 0) / max(share, 1)
+    )

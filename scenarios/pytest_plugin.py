@@ -1,0 +1,66 @@
+"""For pytest: files named *.scenario.yaml are tests, and the fixture `twin` renders captures."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from hardware.errors import InputError
+
+# The rest is imported when it is used, so that other projects' tests do not start slowly.
+if TYPE_CHECKING:
+    from scenarios.shots import Shot
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    meaning = "what scenario files test: fused, paper or module:factory"
+    parser.addini("eyeshine_pipeline", meaning, default="fused")
+    group = parser.getgroup("eyeshine")
+    group.addoption("--eyeshine-pipeline", help=meaning)
+    group.addoption("--eyeshine-jobs", type=int, default=1, help="processes for each scenario")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    is_scenario = file_path.name.lower().endswith((".scenario.yaml", ".scenario.yml"))
+    return ScenarioFile.from_parent(parent, path=file_path) if is_scenario else None
+
+
+@pytest.fixture(scope="session")
+def twin() -> Callable[..., "Shot"]:
+    """Takes a capture: `twin(yaw_deg=20, eyewear="clear")`."""
+    from scenarios.shots import shoot
+
+    return shoot
+
+
+class ScenarioFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        yield ScenarioTest.from_parent(self, name="limits")
+
+
+class ScenarioTest(pytest.Item):
+    def runtest(self) -> None:
+        from scenarios.runner import Options, run_scenario
+        from scenarios.scenario import Scenario
+        from scenarios.terminal import outcome_lines
+
+        scenario, config = Scenario.load(str(self.path)), self.config
+        if not scenario.limits:
+            raise InputError(f"{self.path}: has no limits, so it could not fail")
+        options = Options(config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline"))
+        outcome = run_scenario(scenario, options, config.getoption("eyeshine_jobs"))
+        if not outcome.passed:
+            command = shlex.join(
+                ["eyeshine", "validate", str(self.path), *options.as_arguments(), "--out", "out"]
+            )
+            pytest.fail(f"{outcome_lines(outcome)}\nFor pictures: {command}", pytrace=False)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return (
+            str(excinfo.value) if excinfo.errisinstance(InputError) else super().repr_failure(excinfo, style)
+        )
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.path.name

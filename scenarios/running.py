@@ -1,0 +1,69 @@
+"""`eyeshine run`: registers, and with a gallery recognises, the faces in a stream of captures."""
+
+import time
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hardware.calibration import Calibration
+from hardware.capture import Capture
+from hardware.recording import RecordingWriter, check_unused
+from pipeline.api import Method, Pipeline, create_pipeline
+from pipeline.recognition import FALSE_ACCEPT_RATE
+from pipeline.recognition.matchers import views_for
+from pipeline.recognition.portraits import Portraitist
+from pipeline.results import Detection, Face
+from scenarios.access import Doorkeeper, open_door
+from scenarios.recordings import counts_png, json_bytes
+from scenarios.sources import Source
+
+RESULT_VERSION = 1
+
+
+def run(
+    source: Source,
+    method: Method,
+    out: Path | None = None,
+    gallery: Path | None = None,
+    false_accept_rate: float = FALSE_ACCEPT_RATE,
+) -> Generator[dict[str, Any], None, None]:
+    if out is not None:
+        check_unused(out)  # before anything is flashed
+    with ExitStack() as stack:
+        door = stack.enter_context(open_door(gallery, method, false_accept_rate)) if gallery else None
+        writer = None
+        for taken in stack.enter_context(closing(source.captures(partial(_reader, method, bool(door))))):
+            started = time.perf_counter()
+            faces = _faces(taken.reader, taken.capture, door)
+            line = {
+                "capture": taken.number,
+                "elapsed_ms": round(1000 * (time.perf_counter() - started), 1),
+                "flashed": taken.capture.flashed,
+                "faces": [face.as_json() | decision for face, decision in faces],
+            }
+            if out is not None:
+                writer = RecordingWriter(out, taken.calibration) if writer is None else writer
+                files = {
+                    f"frontal{index}.png": counts_png(face.frontal)
+                    for index, (face, _) in enumerate(faces)
+                    if isinstance(face, Face) and face.frontal is not None
+                }
+                files["result.json"] = json_bytes({"format_version": RESULT_VERSION, **line})
+                writer.add(taken.capture, taken.calibration, files)
+            yield line
+
+
+def _reader(method: Method, recognises: bool, calibration: Calibration | None) -> Pipeline | Portraitist:
+    if calibration is None or recognises:
+        return Portraitist(calibration, views_for(method))
+    return create_pipeline(calibration, method)
+
+
+def _faces(
+    reader: Pipeline | Portraitist, capture: Capture, door: Doorkeeper | None
+) -> list[tuple[Face | Detection, dict[str, Any]]]:
+    if isinstance(reader, Portraitist):
+        return [(each.face, door.decide(each) if door else {}) for each in reader.portraits(capture)]
+    return [(face, {}) for face in reader.register(capture).faces]

@@ -1,0 +1,95 @@
+"""Captures from the twin, a recording or the real rig, each with the reader that its stream was given."""
+
+import itertools
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+from hardware.calibration import Calibration
+from hardware.capture import Capture
+from hardware.errors import DeviceError, InputError
+from hardware.real.rig import real_camera, real_devices
+from hardware.recording import Recording
+from hardware.sequencer import sequencer_for
+from pipeline.api import flash_policy
+from scenarios.playing import captures_of
+from scenarios.scenario import Scenario, read_rig
+
+Backend = Literal["twin", "real", "replay"]
+Reader = TypeVar("Reader")
+
+
+@dataclass(frozen=True)
+class Taken(Generic[Reader]):
+    number: int
+    capture: Capture
+    calibration: Calibration | None  # a rig with one camera has none
+    reader: Reader
+
+
+ReaderFactory = Callable[[Calibration | None], Reader]
+
+
+@dataclass(frozen=True)
+class Source:
+    backend: Backend
+    scenario: str | None = None  # the twin's options may stay with the real rig, so that one change is enough
+    rig: Path | None = None
+    recording: Path | None = None
+    case: int | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        if (self.backend == "replay") != (self.recording is not None):
+            raise InputError("--backend replay and --recording go together")
+        if self.recording is not None and (self.scenario, self.rig, self.case, self.seed) != (None,) * 4:
+            raise InputError("--scenario, --rig, --case and --seed do not apply to a recording")
+
+    def captures(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+        """The real rig's go on until this is closed. A reader's `should_flash` is the sequencer's policy."""
+        if self.recording is not None:
+            return _replayed(self.recording, new_reader)
+        return self._live(new_reader) if self.backend == "real" else self._rendered(new_reader)
+
+    def _rendered(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+        scenario, numbers = Scenario.load(self.scenario or "quick", self.seed), itertools.count()
+        scenario = scenario.on_rig(self.rig) if self.rig else scenario
+        for case in map(scenario.case, scenario.indices(self.case)):
+            calibration = case.believed_calibration()
+            reader = new_reader(calibration)
+            for _, taken in captures_of(case, case.world(), flash_policy(reader)):
+                if isinstance(taken, DeviceError):
+                    raise taken
+                yield Taken(next(numbers), taken, calibration, reader)
+
+    def _live(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+        rig = read_rig(self.rig)
+        with real_camera(rig) if rig.has_one_camera else real_devices(rig) as devices:
+            calibration = None if rig.has_one_camera else rig.calibration
+            if calibration is None and not rig.has_one_camera:
+                # The paper's numbers would give another rig's poses, and look right.
+                raise InputError("the rig file gives no calibration; make one with `eyeshine calibrate rig`")
+            reader = new_reader(calibration)
+            sequencer = sequencer_for(devices, rig.timing, flash_policy(reader))
+            for number in itertools.count():
+                yield Taken(number, _sized(sequencer.capture(), calibration), calibration, reader)
+
+
+def _replayed(folder: Path, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+    taken = None
+    for number, capture, calibration in Recording(folder):
+        is_new = taken is None or (calibration is not None and not calibration.is_same_as(taken.calibration))
+        taken = Taken(
+            number, capture, calibration, taken.reader if taken and not is_new else new_reader(calibration)
+        )
+        yield taken
+
+
+def _sized(capture: Capture, calibration: Calibration | None) -> Capture:
+    for name, frame in capture.frames.items():
+        camera = name.split("_")[0]
+        if calibration and frame.pixels.shape != calibration[camera].shape:
+            size = "x".join(map(str, frame.pixels.shape[::-1]))
+            raise InputError(f"the calibration's {camera}.width_px and height_px are not its frames' {size}")
+    return capture

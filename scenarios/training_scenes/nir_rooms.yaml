@@ -1,0 +1,23 @@
+description: People, or nobody, in cluttered rooms as one NIR camera sees them.
+count: 100000
+subjects:
+  choice:
+    - []
+    - - &anyone
+        distance_mm: {log_uniform: [430, 2600]}
+        yaw_deg: {choice: [{uniform: [-35, 35]}, {uniform: [-70, 70]}]}
+        pitch_deg: {uniform: [-35, 35]}
+        roll_deg: {uniform: [-25, 25]}
+        eyewear: {choice: [none, none, clear, coated]}
+        occluder: {choice: [none, none, none, none, none, none, none, none, none, hat, hair, hand]}
+    - [*anyone]
+    - [*anyone, {<<: *anyone, distance_mm: {uniform: [1200, 2600]}}]
+environment:
+  clutter: {choice: [3, 8, 16]}
+  ambient_lux: {choice: [0, {log_uniform: [20, 1500]}]}
+  light: {choice: [tungsten, sun]}
+rig:
+  layout: one_camera
+  lamps: {wavelength_nm: 850, ring_radius_mm: 35, led_mw_per_sr: {log_uniform: [50, 200]}, half_angle_deg: 50}
+  nir: {filter: longpass, focal_px: {uniform: [550, 1000]}, bits: 12, blur_px: 0.4}
+  timing: {exposure_s: 0.0008}
