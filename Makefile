@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test bench
 
 demo: .venv/.installed
 	$(BIN)/eyeshine validate baseline --method paper --out out/demo
@@ -12,6 +12,16 @@ test: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto
+
+bench: .venv/.installed .venv/mediapipe/.installed
+	$(BIN)/python -m benchmarks.speed .venv/mediapipe/bin/python
+	$(BIN)/python -m benchmarks.gallery
+	$(BIN)/python -m benchmarks.memory
+
+.venv/mediapipe/.installed: | $(BIN)/python
+	$(PYTHON) -m venv .venv/mediapipe
+	.venv/mediapipe/bin/pip install --quiet mediapipe==0.10.21
+	touch $@
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .

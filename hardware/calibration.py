@@ -48,7 +48,7 @@ class Calibration(Settings):
 
 
 # Tables 1 and 2 of Zhou et al. 2018. The printed rational model has poles inside the image, so k1 and k2
-# are refitted to its curve and the higher terms dropped (docs/paper.md).
+# are refitted to its curve and the higher terms dropped (docs/papers.md).
 PAPER_CALIBRATION = Calibration(
     format_version=1,
     nir1=Camera(

@@ -9,7 +9,7 @@ from hardware.capture import Capture
 from hardware.documents import Document
 from hardware.errors import DeviceError
 from scenarios.playing import captures_of
-from scenarios.scenario import Scenario
+from scenarios.scenario import Case, Scenario
 from twin.truth import FaceTruth, truth_at
 from twin.world import World
 
@@ -34,7 +34,10 @@ def shoot(
 ) -> Shot:
     """With a flash. The keywords are a scenario's, or one subject's; the rest varies with the seed."""
     data = {"subjects": [subject] if subjects is None else subjects, "environment": environment, "rig": rig}
-    case = Scenario(Document("twin", data), "twin", seed).case(0)
+    return first_shot(Scenario(Document("twin", data), "twin", seed).case(0))
+
+
+def first_shot(case: Case) -> Shot:
     world = case.world()
     _, taken = next(captures_of(case, world, lambda earlier, latest: True))
     if isinstance(taken, DeviceError):

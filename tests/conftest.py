@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,15 +9,14 @@ import pytest
 from hypothesis import settings
 
 import cli
-from hardware.capture import Capture
 from hardware.errors import InputError
 from hardware.sequencer import FlashSequencer
 from scenarios.scenario import Scenario
+from scenarios.shots import Shot
 from scenarios.workers import use_one_thread
 from twin.devices import twin_devices
 from twin.rig import Rig
 from twin.scene import Scene
-from twin.truth import truth_at
 from twin.world import World
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -24,16 +24,6 @@ settings.load_profile("seeded")
 use_one_thread()
 
 CENTRED = {"distance_mm": 1000, "x_mm": -50, "y_mm": -50, "expression": "neutral", "hair": "cropped"}
-
-
-@dataclass
-class Shot:
-    world: World
-    capture: Capture
-
-    @property
-    def truth(self):
-        return truth_at(self.world, self.capture.time_s)[0]
 
 
 @pytest.fixture(scope="session")
@@ -55,7 +45,8 @@ def shoot(world_of):
 
     def take(**settings):
         world = world_of(**settings)
-        return Shot(world, FlashSequencer(twin_devices(world), world.rig.timing, lambda *_: True).capture())
+        capture = FlashSequencer(twin_devices(world), world.rig.timing, lambda *_: True).capture()
+        return Shot(world, capture, world.rig.cameras)
 
     return take
 
@@ -96,6 +87,31 @@ def real_data():
     if "EYESHINE_REAL_DATA" not in os.environ:
         pytest.skip("EYESHINE_REAL_DATA names no folder of real images and meshes")
     return Path(os.environ["EYESHINE_REAL_DATA"])
+
+
+@pytest.fixture(scope="session")
+def needs():
+    def check(is_there, package):
+        if not is_there:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the system package {package}")
+
+    return check
+
+
+@pytest.fixture
+def started():
+    """Starts the command in a process of its own, which is killed when the test ends."""
+    processes = []
+
+    def start(*arguments, program="eyeshine", **options):
+        command = [Path(sys.executable).with_name(program), *map(str, arguments)]
+        processes.append(subprocess.Popen(command, text=True, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture(scope="session")

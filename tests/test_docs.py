@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 from hardware.documents import _types
 from scenarios.metrics import METRICS
+from scenarios.scenario import Header
+from scenarios.trial_metrics import TRIAL_METRICS
 from twin.rig import Rig
 from twin.scene import Scene
 
@@ -27,7 +29,7 @@ def keys(model):
 def test_every_setting_and_metric_is_documented():
     pages = [*(ROOT / "docs").glob("*.md"), ROOT / "hardware/rig.example.yaml"]
     words = {word for page in pages for word in re.findall(r"\w+", page.read_text(encoding="utf-8"))}
-    assert {*keys(Scene), *keys(Rig), *METRICS} - words == set()
+    assert {*keys(Scene), *keys(Rig), *keys(Header), *METRICS, *TRIAL_METRICS} - words == set()
 
 
 def test_the_example_scenario_loads(scenario_of):

@@ -11,6 +11,7 @@ from pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
 from pipeline.fused.tracking import SAME_FACE_MM, gap_mm
 
 LOOKS = 2
+PRIOR_LOG_ODDS = {"thermal": 0.0, "nir": -7.0}  # in NIR no verifier has spoken, and the network is generous
 LOG_ODDS_PER_SPREAD_PX = 1.5  # on something that is no face, the network cannot say where the landmarks are
 
 
@@ -27,7 +28,13 @@ def faces_among(
     judged = [
         (
             start,
-            replace(marks, log_odds=odds + marks.log_odds - LOG_ODDS_PER_SPREAD_PX * marks.spreads_px.mean()),
+            replace(
+                marks,
+                log_odds=PRIOR_LOG_ODDS[band]
+                + odds
+                + marks.log_odds
+                - LOG_ODDS_PER_SPREAD_PX * marks.spreads_px.mean(),
+            ),
         )
         for start, marks, odds in looks
     ]

@@ -125,7 +125,8 @@ class Gallery:
             self._refresh(name)
         query = (
             "SELECT name, vector FROM people JOIN views ON person = people.id"
-            " JOIN templates ON view = views.id WHERE kind = ?1 AND model = ?2 AND (?3 IS NULL OR person = ?3)"
+            " JOIN templates ON view = views.id"
+            " WHERE kind = ?1 AND model = ?2 AND (?3 IS NULL OR person = ?3)"
         )
         return Roster(
             (who, name, np.frombuffer(vector, "<f2"))

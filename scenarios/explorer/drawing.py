@@ -10,12 +10,13 @@ from hardware.geometry import Array, Transform
 from scenarios.playing import Moment
 from scenarios.report.html import embedded
 from scenarios.report.pictures import FOUND_BGR, TRUE_BGR, face_pictures, frame_pictures
+from twin.surfaces import Part
 from twin.world import World
 
 _SKIN, _THING, _LED = (205, 180, 165), (150, 160, 170), (230, 60, 40)
 _AXES_M = 0.16 * np.array([[1, 0, 0], [0, -1, 0], [0, 0, -1]])
 _STRIP = (
-    "position: fixed; left: 0; bottom: 0; right: 24rem; display: grid; grid-template-columns: repeat(5, 1fr);"
+    "position: fixed; left: 0; bottom: 0; right: 392px; display: grid; grid-template-columns: repeat(5, 1fr);"
     " background: #111; color: #ccc; font-size: 12px"
 )
 
@@ -27,7 +28,7 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
     for number, part in enumerate([*(part for person in posed for part in person.parts), *world.things]):
         colour = _SKIN if any(part is person.parts[0] for person in posed) else _THING
         look = {"color": colour, "side": "double", "cast_shadow": False, "receive_shadow": False}
-        scene.add_mesh_simple(f"/case/part{number}", part.vertices_mm / 1000, part.triangles, **look)
+        scene.add_mesh_simple(f"/case/part{number}", part.vertices_mm / 1000, _to_the_chest(part), **look)
     for name in world.rig.camera_names:
         camera = world.rig.cameras[name]
         pose, height_rad = (
@@ -39,7 +40,7 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
             "position": pose.translation_mm / 1000,
         }
         scene.add_camera_frustum(
-            f"/case/{name}", height_rad, camera.width_px / camera.height_px, 0.03, **place
+            f"/case/{name}", height_rad, camera.width_px / camera.height_px, scale=0.03, **place
         )
     leds_m = (
         np.vstack([lamp.leds_mm for lighting in ("face", "eye") for lamp in world.lamps[lighting]]) / 1000
@@ -49,7 +50,7 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
         (each.rig_from_head, FOUND_BGR) for each in moment.faces
     ]
     for number, (pose, colour) in enumerate(poses):
-        scene.add_line_segments(f"/case/pose{number}", _axes_m(pose), colour[::-1])
+        scene.add_line_segments(f"/case/pose{number}", _axes_m(pose), colors=colour[::-1])
 
 
 def pictures_html(world: World, moment: Moment) -> str:
@@ -81,6 +82,11 @@ def errors_html(moment: Moment, elapsed_s: float) -> str:
     )
     lines += [f"<b>{html.escape(note)}</b>" for note in notes if note]
     return "<br>".join([*lines, f'<span style="color: grey">Rendered and scored in {elapsed_s:.2f} s</span>'])
+
+
+def _to_the_chest(part: Part) -> Array:
+    heights_mm = part.vertices_mm[part.triangles[:, 0], 1]
+    return part.triangles[heights_mm < heights_mm.min() + 600]
 
 
 def _axes_m(pose: Transform) -> Array:

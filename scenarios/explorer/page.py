@@ -51,7 +51,7 @@ class Explorer:
             control_layout="fixed", control_width="large", show_logo=False, show_share_button=False
         )
         self._server.scene.set_up_direction("-y")
-        camera.position, camera.look_at = (0.95, -0.2, -0.25), (0, 0.3, 0.5)
+        camera.position, camera.look_at, camera.up = (0.8, -0.15, -0.05), (0, 0.3, 0.45), (0, -1, 0)
         self._errors = gui.add_html("")
         with gui.add_folder("Case", expand_by_default=len(self._scenarios) > 1 or case > 0):
             self._scenario = gui.add_dropdown("Scenario", list(self._scenarios), initial_value=name)

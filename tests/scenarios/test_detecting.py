@@ -59,10 +59,11 @@ def test_bad_pictures_are_named_and_the_others_still_run(eyeshine, shot, tmp_pat
     assert np.ptp(cv2.imread(str(tmp_path / "drawn/0002-c.png")), axis=2).max() > 100
 
 
-def test_real_thermal_faces(eyeshine, real_data):
-    labels = json.loads((real_data / "thermal-landmarks/expected.json").read_text())
+@pytest.mark.parametrize(("band", "folder"), [("thermal", "thermal-landmarks"), ("nir", "nir-people")])
+def test_real_faces(eyeshine, real_data, band, folder):
+    labels = json.loads((real_data / folder / "expected.json").read_text())
     lines = eyeshine(
-        "detect", "--band", "thermal", "--json", *(real_data / "thermal-landmarks" / name for name in labels)
+        "detect", "--band", band, "--json", *(real_data / folder / name for name in labels)
     ).lines
     errors = []
     for points, line in zip(labels.values(), lines, strict=True):

@@ -4,11 +4,16 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 
 from hardware.calibration import CAMERAS
 from hardware.face import EYES, FIVE_POINTS
 from hardware.geometry import Transform, unit
+from twin import noise
 from twin.eyewear import Lens
+from twin.renderers import RayCaster
 from twin.snapshot import pixel_rays
 from twin.surfaces import Material
 from twin.thermal import band_radiance
@@ -187,3 +192,21 @@ def test_without_opengl_the_default_renderer_runs_and_pyrender_says_what_to_inst
     assert (render("raycast").returncode, refused.returncode) == (0, 2)
     assert "apt-get install libegl1" in refused.stderr
     assert not (tmp_path / "pyrender").exists()
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_a_fan_of_rays_meets_what_embree_meets(seed):
+    rng = np.random.default_rng(seed)
+    turn, origin = Transform.from_angles(rng.uniform(-180, 180, 3)), rng.normal(0, 100, 3)
+    corners = rng.uniform((-300, -300, 500), (300, 300, 1500), (40, 1, 3)) + rng.normal(0, 80, (40, 3, 3))
+    caster = RayCaster(origin + turn.apply(corners.reshape(-1, 3)), np.arange(120).reshape(-1, 3))
+    rays = unit(turn.apply(rng.uniform((-0.4, -0.4, 1), (0.4, 0.4, 1), (2000, 3))))
+    fan, tree = (caster.distances_mm(each, rays) for each in (origin, np.tile(origin, (2000, 1))))
+    assert (tree < 1e30).any()
+    assert np.isclose(fan, tree, rtol=1e-3).mean() > 0.997
+
+
+def test_tabled_noise_is_gaussian_and_independent():
+    draws = noise.normal(np.random.default_rng(0), (480, 640))
+    assert stats.kstest(draws.ravel(), "norm").pvalue > 0.01
+    assert abs(np.mean(draws[:, 1:] * draws[:, :-1])) < 0.01

@@ -1,4 +1,3 @@
-import os
 import subprocess
 from pathlib import Path
 
@@ -6,15 +5,6 @@ import cv2
 import pytest
 
 from tests.stand_ins.bench import PHIDGET_PACKAGE, Bench
-
-
-@pytest.fixture(scope="session")
-def needs():
-    def check(is_there, package):
-        if not is_there:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the system package {package}")
-
-    return check
 
 
 @pytest.fixture(scope="session")

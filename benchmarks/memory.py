@@ -1,0 +1,30 @@
+"""A worker's memory over many captures of ever new people: `python -m benchmarks.memory [CAPTURES]`."""
+
+import resource
+import sys
+
+from hardware.documents import Document
+from scenarios.runner import Options, run_case
+from scenarios.scenario import Scenario
+from scenarios.workers import use_one_thread
+
+CAPTURES_PER_CASE = 10
+
+
+def main(captures: int) -> None:
+    use_one_thread()
+    data = {
+        "count": captures // CAPTURES_PER_CASE,
+        "sequence": {"captures": CAPTURES_PER_CASE, "interval_s": 0.7},
+        "subjects": [{"eyewear": {"choice": ["none", "clear"]}}],
+    }
+    scenario = Scenario(Document("memory", data), "memory")
+    for index in range(len(scenario)):
+        run_case(scenario, Options(), index)
+        if (index + 1) % max(len(scenario) // 10, 1) == 0:
+            peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+            print(f"peak after {(index + 1) * CAPTURES_PER_CASE} captures: {peak_mb:.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)

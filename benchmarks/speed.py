@@ -1,0 +1,147 @@
+"""Times against their peers, in one run. `make bench` runs it; the machine should be otherwise idle."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.peers import face_mesh_on, pyrender_frame
+from hardware.capture import Capture
+from hardware.geometry import wrap_deg
+from pipeline.api import create_pipeline
+from pipeline.fused import method
+from pipeline.wake import shows_warm_or_moving_target
+from scenarios.playing import captures_of
+from scenarios.scenario import Scenario
+from scenarios.shots import Shot
+from scenarios.workers import use_one_thread
+
+CASES = 100
+STAGES = {
+    "propose_faces": "detector",
+    "faces_among": "thermal landmarks",
+    "find_landmarks": "NIR landmarks",
+    "pupils.inspect_eye": "pupils",
+    "fit_head": "fit",
+    "relief": "relief",
+    "fitted_surface_mm": "surface",
+    "with_depth_test": "frontal view",
+}
+EYESHINE = Path(sys.executable).with_name("eyeshine")
+
+
+def timed_ms(call: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = call()
+    return 1000 * (time.perf_counter() - started), result
+
+
+def twin_against_pyrender() -> list[Shot]:
+    scenario, shots, rows = Scenario.load("nominal"), [], []
+    for case in map(scenario.case, range(CASES)):
+        building_ms, world = timed_ms(case.world)
+        capture_ms, (_, capture) = timed_ms(captures_of(case, world, shows_warm_or_moving_target).__next__)
+        assert isinstance(capture, Capture)
+        shots.append(Shot(world, capture, case.believed_calibration()))
+        if case.index < 30:
+            draw = pyrender_frame(world)
+            rows.append((building_ms, capture_ms, sum(timed_ms(draw)[0] for _ in range(5))))
+    building, capture_ms, peer = np.median(rows, axis=0)
+    print(f"twin: {capture_ms:.0f} ms a capture, and {building:.0f} ms to make the person and the room")
+    print(f"five pyrender frames: {peer:.0f} ms; ratio {capture_ms / peer:.2f}")
+    return shots
+
+
+def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
+    stages: list[dict[str, float]] = []
+
+    def clocked(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            elapsed_ms, result = timed_ms(lambda: function(*arguments))
+            stages[-1][stage] += elapsed_ms
+            return result
+
+        return call
+
+    totals, errors = [], []
+    with ExitStack() as patches:
+        for name, stage in STAGES.items():
+            patches.enter_context(
+                patch(f"{method.__name__}.{name}", clocked(stage, attrgetter(name)(method)))
+            )
+        for shot in [shots[0], *shots]:  # the first is to warm up
+            assert shot.calibration is not None
+            stages.append(defaultdict(float))
+            elapsed_ms, found = timed_ms(partial(create_pipeline(shot.calibration).register, shot.capture))
+            totals.append(elapsed_ms)
+            errors.append(
+                [
+                    wrap_deg(f.rig_from_head.as_angles() - shot.truth.rig_from_head.as_angles())
+                    for f in found.faces[:1]
+                ]
+            )
+    median_ms, slow_ms = np.percentile(totals[1:], [50, 95])
+    print(f"fused: median {median_ms:.1f} ms, 95th percentile {slow_ms:.1f} ms")
+    print(
+        "  "
+        + ", ".join(f"{name} {np.median([row[name] for row in stages[1:]]):.1f}" for name in STAGES.values())
+    )
+    peer_ms, peer_errors = face_mesh_on(shots, peer_python)
+    print(f"Face Mesh on three frames: {peer_ms:.1f} ms; ratio {median_ms / peer_ms:.2f}")
+    both = [
+        (own[0], peer) for own, peer in zip(errors[1:], peer_errors, strict=True) if own and peer is not None
+    ]
+    own_deg, peer_deg = np.abs(np.array(both)).mean((0, 2))
+    print(f"pose error, {len(both)} faces that both found: fused {own_deg:.2f}°, Face Mesh {peer_deg:.2f}°")
+
+
+def commands(out: str) -> None:
+    def seconds(*arguments: str) -> float:
+        return (
+            timed_ms(lambda: subprocess.run([EYESHINE, *arguments], capture_output=True, check=True))[0]
+            / 1000
+        )
+
+    print(f"--help: {np.median([seconds('--help') for _ in range(5)]):.2f} s")
+    first = [seconds("run", "--backend", "twin", "--captures", "1") for _ in range(3)]
+    print(f"first result: {np.median(first):.1f} s")
+    one, two = (seconds("validate", "baseline", "--out", out, "--jobs", jobs) for jobs in "12")
+    print(f"validate baseline: {one:.1f} s with one job, {two:.1f} s with two; {one / two:.2f} times as fast")
+    busy = [
+        sys.executable,
+        "-c",
+        "import numpy as n\nx = n.ones((96, 96))\nfor _ in range(40000): n.sqrt(x @ x)",
+    ]
+
+    def side_by_side(count: int) -> list[int]:
+        return [
+            each.wait()
+            for each in [
+                subprocess.Popen(busy, env=os.environ | {"OMP_NUM_THREADS": "1"}) for _ in range(count)
+            ]
+        ]
+
+    alone, paired = (timed_ms(partial(side_by_side, count))[0] for count in (1, 2))
+    print(f"two unrelated processes on this machine: {2 * alone / paired:.2f} times as fast as one")
+
+
+def main() -> None:
+    use_one_thread()
+    fused_against_face_mesh(twin_against_pyrender(), sys.argv[1])
+    with tempfile.TemporaryDirectory() as out:
+        commands(out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from scenarios.metrics import wilson
+from scenarios.scoring import CaptureScore, FaceScore
+
+
+@pytest.fixture
+def compare(eyeshine, tmp_path):
+    """Of two lists of pose errors, with None for a missed face."""
+
+    def write(name, errors, seed):
+        faces = [
+            FaceScore(
+                0, 0, 0, 0, 1000, **({} if e is None else {"status": "ok", "angle_errors_deg": [e] * 3})
+            )
+            for e in errors
+        ]
+        captures = [asdict(CaptureScore(case, 0, True, 0, [face])) for case, face in enumerate(faces)]
+        stored = {
+            "name": "<b>a|b</b>",
+            "seed": seed,
+            "passed": True,
+            "options": {},
+            "captures": captures,
+            "attempts": [],
+        }
+        stored["scenario"] = {"reference": "s.yaml", "seed": seed, "data": {}}
+        (tmp_path / name).write_text(json.dumps({"format_version": 1, "scenarios": [stored]}))
+        return tmp_path / name
+
+    return lambda before, after, *options, seed=0: eyeshine(
+        "compare", write("a.json", before, 0), write("b.json", after, seed), *options
+    )
+
+
+def test_noise_seldom_passes_for_a_regression(compare):
+    errors = np.random.default_rng(0).exponential(1, (60, 2, 40))
+    assert sum(compare(*pair.tolist()).status for pair in errors) <= 4
+
+
+def test_a_small_steady_loss_shows_because_cases_are_paired(compare):
+    before = np.random.default_rng(0).exponential(1, 40)
+    run = compare(before.tolist(), (before + 0.15).tolist(), "--json")
+    (change,) = (each for each in run.lines[0]["changes"] if each["verdict"])
+    assert (run.status, change["metric"], change["interval"]) == (
+        1,
+        "pose_mae_deg",
+        pytest.approx([0.15, 0.15]),
+    )
+    assert (
+        compare((before + 0.15).tolist(), before.tolist()).status
+        == compare(before.tolist(), (before + 0.001).tolist()).status
+        == 0
+    )
+
+
+def test_a_few_lost_faces_are_listed_but_prove_nothing(compare):
+    few, many = compare([1.0] * 20, [1.0] * 18 + [None] * 2), compare([1.0] * 200, [1.0] * 180 + [None] * 20)
+    assert (few.status, many.status) == (0, 1)
+    assert "Case 19: `registered_rate` 1 to 0" in few.out and "eyeshine validate s.yaml --case 19" in few.out
+    assert r"### \<b\>a\|b\</b\>" in few.out
+
+
+def test_other_cases_cannot_be_paired(compare):
+    run = compare([1.0], [1.0], seed=2)
+    assert (run.status, "has seed 2 against 0" in run.err) == (2, True)
+
+
+def test_twenty_cases_do_not_pass_for_proof():
+    assert wilson(1.0, 20) == pytest.approx((0.839, 1), abs=1e-3)
