@@ -34,7 +34,6 @@ STAGES = {
     "find_landmarks": "NIR landmarks",
     "pupils.inspect_eye": "pupils",
     "fit_head": "fit",
-    "relief": "relief",
     "fitted_surface_mm": "surface",
     "with_depth_test": "frontal view",
 }

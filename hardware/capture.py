@@ -18,7 +18,7 @@ class Frame:
     time_s: float  # the middle of the exposure
 
     def as_share_of_full_scale(self) -> Array:
-        return self.pixels.astype(np.float32) / np.iinfo(self.pixels.dtype).max
+        return self.pixels * np.float32(1 / np.iinfo(self.pixels.dtype).max)
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,7 +46,8 @@ class Transform:
 
     def as_angles(self) -> Array:
         """Yaw, pitch and roll in degrees."""
-        return Rotation.from_matrix(self.rotation).as_euler("YXZ", degrees=True)
+        (_, _, xz), (yx, yy, yz), (_, _, zz) = self.rotation
+        return np.degrees(np.arctan2([xz, -yz, yx], [zz, np.hypot(yx, yy), yy]))
 
     def angle_to_deg(self, other: "Transform") -> float:
         """The geodesic angle between two rotations."""

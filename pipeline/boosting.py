@@ -32,9 +32,7 @@ def lbp_bins(images: Array) -> Array:
     return _BIN_OF_PATTERN[patterns]
 
 
-@numba.njit(cache=True, inline="always")
-def level(count: int) -> int:
-    return min(int(1.4 * np.sqrt(count)), LEVELS - 1)
+LEVEL_OF_COUNT = np.minimum(1.4 * np.sqrt(np.arange(256)), LEVELS - 1).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,17 +69,36 @@ def merge_detections(boxes: Array, margins: Array) -> list[tuple[Array, float]]:
 
 
 @numba.njit(cache=True)
+def _integral_histogram(bins: Array) -> Array:
+    """Modulo 256, which no sub-region's count reaches."""
+    sums = np.zeros((bins.shape[0] + 1, bins.shape[1] + 1, 64), np.uint8)
+    for row in range(bins.shape[0]):
+        along = np.zeros(64, np.uint8)
+        for column in range(bins.shape[1]):
+            along[bins[row, column]] += 1
+            above, here = sums[row, column + 1], sums[row + 1, column + 1]
+            for which in range(64):
+                here[which] = above[which] + along[which]
+    return sums
+
+
+@numba.njit(cache=True)
 def _scan(bins: Array, rows: int, columns: int, features: Array, tables: Array, floors: Array) -> Array:
     scores = np.zeros((max(bins.shape[0] - rows + 1, 0), max(bins.shape[1] - columns + 1, 0)), np.float32)
+    sums = _integral_histogram(bins)
     for y in range(scores.shape[0]):
         for x in range(scores.shape[1]):
             score = 0.0
             for k in range(len(features)):
-                top, left, count = y + features[k, 0], x + features[k, 1], 0
-                for row in range(top, top + features[k, 2]):
-                    for column in range(left, left + features[k, 3]):
-                        count += bins[row, column] == features[k, 4]
-                score += tables[k, level(count)]
+                top, left, which = y + features[k, 0], x + features[k, 1], features[k, 4]
+                bottom, right = top + features[k, 2], left + features[k, 3]
+                count = (
+                    sums[bottom, right, which]
+                    - sums[top, right, which]
+                    - sums[bottom, left, which]
+                    + sums[top, left, which]
+                )
+                score += tables[k, LEVEL_OF_COUNT[count & 255]]
                 if score < floors[k]:
                     score = -np.inf
                     break

@@ -1,6 +1,7 @@
 """Upright windows of a chosen scale, cut from a frame."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -16,27 +17,36 @@ class Crop:
     angle_rad: float  # of the crop's x axis in the frame, clockwise
     size_px: int
 
-    @property
+    @cached_property
     def axes(self) -> Array:
         """Turns offsets in the crop into offsets in the frame."""
         cos, sin = np.cos(self.angle_rad), np.sin(self.angle_rad)
         return self.step_px * np.array([[cos, -sin], [sin, cos]])
 
+    @property
+    def inverse_axes(self) -> Array:
+        return self.axes.T / self.step_px**2
+
     def to_frame(self, crop_px: Array) -> Array:
         return self.centre_px + (crop_px - (self.size_px - 1) / 2) @ self.axes.T
 
     def to_crop(self, frame_px: Array) -> Array:
-        return (frame_px - self.centre_px) @ np.linalg.inv(self.axes).T + (self.size_px - 1) / 2
+        return (frame_px - self.centre_px) @ self.inverse_axes.T + (self.size_px - 1) / 2
 
     def cut(self, pixels: Array) -> Array:
         """Beyond the frame, its edge is repeated."""
         reach = 0.75 * self.size_px * self.step_px + 4
-        low = np.clip(self.centre_px - reach, 0, np.subtract(pixels.shape[::-1], 1)).astype(int)
-        high = np.maximum(self.centre_px + reach, low + 1).astype(int)
-        nearby = pixels[low[1] : high[1], low[0] : high[0]].astype(np.float32)
+        (x, y), (height, width) = self.centre_px.tolist(), pixels.shape
+        left, top = int(min(max(x - reach, 0), width - 1)), int(min(max(y - reach, 0), height - 1))
+        nearby = pixels[top : int(max(y + reach, top + 1)), left : int(max(x + reach, left + 1))].astype(
+            np.float32
+        )
         if self.step_px > 1.2:  # against aliasing
             nearby = cv2.GaussianBlur(nearby, (0, 0), 0.5 * np.sqrt(self.step_px**2 - 1))
-        matrix = np.column_stack([self.axes, self.to_frame(np.zeros(2)) - low])
+        (cos, sin), half = self.axes[:, 0].tolist(), (self.size_px - 1) / 2
+        matrix = np.array(
+            [[cos, -sin, x - left - half * (cos - sin)], [sin, cos, y - top - half * (cos + sin)]]
+        )
         flags, size = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, (self.size_px, self.size_px)
         return cv2.warpAffine(nearby, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 

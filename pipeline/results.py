@@ -19,7 +19,6 @@ class Face:
     uncertainty_deg: Array | None = None  # half the 95 % interval of yaw, pitch and roll
     gaze_deg: Array | None = None  # yaw and pitch in the head
     track: int | None = None  # the same over a stream for the same face
-    relief: float | None = None  # in stereo, over the mean head's: about 0 for a picture
     reflex: float | None = None  # how much the rings brighten the pupils, over the skin's level
 
     @property
@@ -39,7 +38,6 @@ class Face:
             "eyes_mm": rounded(self.eyes_mm),
             "gaze_deg": rounded(self.gaze_deg),
             "track": self.track,
-            "relief": rounded(self.relief),
             "reflex": rounded(self.reflex),
             "landmarks_px": rounded(self.landmarks_px),
             "pupils_px": rounded(self.pupils_px),

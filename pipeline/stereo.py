@@ -15,6 +15,7 @@ def triangulate(calibration: Calibration, nir1_px: Array, nir2_px: Array) -> tup
         projection = np.column_stack([pose.rotation, pose.translation_mm])
         equations.append(projection[:2] - camera.undistort(pixels)[..., None] * projection[2])
     system = np.concatenate(equations, axis=1)
-    points = (np.linalg.pinv(system[..., :3]) @ -system[..., 3:])[..., 0]
+    products = system.swapaxes(1, 2) @ system
+    points = -np.linalg.solve(products[:, :3, :3] + 1e-12 * np.eye(3), products[:, :3, 3:])[..., 0]
     squared = [((camera.project(points) - pixels) ** 2).sum(1) for camera, pixels in views]
     return points, np.sqrt(np.mean(squared, axis=0))

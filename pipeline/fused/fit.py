@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import Protocol
 
 import cv2
+import numba
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
@@ -45,6 +46,10 @@ class LandmarkView:
     age_s: float  # the frame's time less the capture's
     landmarks: Landmarks
 
+    @property
+    def points_px(self) -> Array:
+        return self.landmarks.points_px
+
 
 @dataclass(frozen=True, eq=False)
 class PupilView:
@@ -52,6 +57,10 @@ class PupilView:
     age_s: float
     eye: int
     pupil: Pupil
+
+    @property
+    def points_px(self) -> Array:
+        return self.pupil.point_px[None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +123,18 @@ def fit_head(
         "thermal": [view for view in views if view.camera == "thermal"],
         "nir": [view for view in views if view.camera != "thermal"],
     }
-    planes: dict[object, Array] = {
-        view: calibration[view.camera].undistort(view.landmarks.points_px) for view in views
-    }
-    planes |= {view: calibration[view.camera].undistort(view.pupil.point_px) for view in pupils}
+    seen: list[LandmarkView | PupilView] = [*views, *pupils]
+    planes: dict[object, Array] = {}
+    for name in {view.camera for view in seen}:
+        pixels = {v: v.points_px for v in seen if v.camera == name}
+        ends = np.cumsum([len(each) for each in pixels.values()])
+        planes |= dict(
+            zip(
+                pixels,
+                np.split(calibration[name].undistort(np.vstack([*pixels.values()])), ends),
+                strict=False,
+            )
+        )
     fit = start
     for iteration in range(_ITERATIONS):
         blocks = [
@@ -126,11 +143,11 @@ def fit_head(
             if own
         ]
         pupil_blocks = [_pupil_rows(calibration, fit, view, planes[view], iteration > 0) for view in pupils]
-        jacobian = np.vstack([rows for _, rows, _ in blocks + pupil_blocks])
-        residuals = np.concatenate([values for values, _, _ in blocks + pupil_blocks])
+        stacked = np.vstack([rows for rows, _ in blocks + pupil_blocks])
+        products = stacked.T @ stacked
         precision, mean = _prior(fit, known_shape, iteration)
-        information = jacobian.T @ jacobian + np.diag(precision)
-        step = np.linalg.solve(information, jacobian.T @ residuals + precision * (mean - fit.values))
+        information = products[1:, 1:] + np.diag(precision)
+        step = np.linalg.solve(information, products[0, 1:] + precision * (mean - fit.values))
         values = fit.values + step
         values[TURN], values[GAZE] = 0, values[GAZE].clip(-0.9, 0.9)
         fit = Fit(cv2.Rodrigues(step[TURN])[0] @ fit.rotation, values)
@@ -139,8 +156,8 @@ def fit_head(
     return replace(
         fit,
         covariance=np.linalg.inv(information),
-        misfits=tuple(misfit for *_, misfit in blocks),
-        pupil_misfits=tuple(misfit for *_, misfit in pupil_blocks),
+        misfits=tuple(misfit for _, misfit in blocks),
+        pupil_misfits=tuple(misfit for _, misfit in pupil_blocks),
     )
 
 
@@ -162,7 +179,7 @@ def _prior(fit: Fit, known_shape: Array | None, iteration: int) -> tuple[Array, 
     return precision, mean
 
 
-_Rows = tuple[Array, Array, float]  # whitened residuals, their derivatives, and the misfit before reweighting
+_Rows = tuple[Array, float]  # whitened residuals beside their derivatives, and the misfit before reweighting
 
 
 def _band_rows(
@@ -177,7 +194,7 @@ def _band_rows(
     spreads = np.mean([view.landmarks.spreads_px for view in views], axis=0)
     scaled = np.empty((len(views), *spreads.shape, 1 + len(fit.values)))
     for view, rows in zip(views, scaled, strict=True):
-        crop_from_plane = np.linalg.inv(view.landmarks.crop.axes) * calibration[view.camera].focal_px
+        crop_from_plane = view.landmarks.crop.inverse_axes * calibration[view.camera].focal_px
         rows[:] = _rows(
             calibration, fit, view, slice(None), planes[view], crop_from_plane / spreads[..., None]
         )
@@ -187,65 +204,84 @@ def _band_rows(
         scaled /= np.sqrt(1 + (np.abs(scaled[..., 0]).max((0, 2)) / OUTLIER_SPREADS) ** 4)[:, None, None]
     whitened = (_whitener(band) @ scaled.reshape(len(views), spreads.size, -1)).reshape(len(views), -1)
     whitened = (_view_whitener(len(views)) @ whitened).reshape(-1, scaled.shape[-1])
-    return whitened[:, 0], whitened[:, 1:], misfit
+    return whitened, misfit
 
 
 def _pupil_rows(calibration: Cameras, fit: Fit, view: PupilView, plane: Array, robust: bool) -> _Rows:
     scale = calibration[view.camera].fx_px / np.hypot(
         PUPIL_SD_PER_SPREAD * view.pupil.spread_px, PUPIL_FLOOR_PX
     )
-    (rows,) = _rows(
-        calibration, fit, view, slice(view.eye, view.eye + 1), plane[None], scale * np.eye(2)[None]
-    )
+    (rows,) = _rows(calibration, fit, view, slice(view.eye, view.eye + 1), plane, scale * np.eye(2)[None])
     misfit = float(np.linalg.norm(rows[:, 0]))
     rows /= np.sqrt(1 + robust * (misfit / 2.5) ** 2)
-    return rows[:, 0], rows[:, 1:], misfit
+    return rows, misfit
 
 
 def _rows(
     calibration: Cameras, fit: Fit, view: LandmarkView | PupilView, chosen: slice, seen: Array, scales: Array
 ) -> Array:
     """(n, 2, 1 + parameters): residuals on the ideal image plane and their derivatives, times `scales`."""
-    camera, (yaw, pitch) = calibration[view.camera], fit.values[GAZE]
-    mount = camera.camera_from_rig
-    camera_from_head = mount @ fit.as_seen_by(camera, view.camera, view.age_s)
-    looking = [
-        [-np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.sin(pitch)],
-        [0, np.cos(pitch)],
-        [np.sin(yaw) * np.cos(pitch), np.cos(yaw) * np.sin(pitch)],
-    ]
-    turned = fit.shape_mm[chosen] @ camera_from_head.rotation.T
-    misses, by_point, by_turn, by_drift = _projected(turned, camera_from_head.translation_mm, seen, scales)
-    rows = np.zeros((len(turned), 2, 1 + len(fit.values)))
-    rows[..., 0], moves, by_shape = misses, rows[..., 1:], by_point @ camera_from_head.rotation
-    moves[..., TURN], moves[..., SHIFT] = by_turn @ mount.rotation, by_point @ mount.rotation
-    moves[..., SPIN], moves[..., VELOCITY] = view.age_s * moves[..., TURN], view.age_s * moves[..., SHIFT]
-    moves[..., DRIFT], moves[..., SHAPE] = (
-        by_drift @ _DRIFT_AXES[view.camera],
-        by_shape @ reference_head().modes_mm[chosen],
+    mount, head = calibration[view.camera].camera_from_rig, reference_head()
+    drift_axes = _DRIFT_AXES[view.camera]
+    seen_from = (
+        mount.rotation,
+        mount.translation_mm,
+        cv2.Rodrigues(drift_axes @ fit.values[DRIFT])[0],
+        drift_axes,
     )
-    eyes = len(EYES) - (chosen.start or 0)
-    moves[:eyes, :, GAZE] = PUPIL_REACH_MM * by_shape[:eyes] @ looking
+    pose, points = (
+        fit.pose(view.age_s),
+        (fit.shape_mm[chosen], head.modes_mm[chosen], len(EYES) - (chosen.start or 0)),
+    )
+    return _differentiated(
+        *seen_from, pose.rotation, pose.translation_mm, view.age_s, fit.values[GAZE], *points, seen, scales
+    )
+
+
+@numba.njit(cache=True, fastmath=True)
+def _differentiated(
+    mount_rotation: Array,
+    mount_mm: Array,
+    drift: Array,
+    drift_axes: Array,
+    rotation: Array,
+    position_mm: Array,
+    age_s: float,
+    gaze: Array,
+    shape_mm: Array,
+    modes_mm: Array,
+    eyes: int,
+    seen: Array,
+    scales: Array,
+) -> Array:
+    """The columns follow the order of the parameters."""
+    to_camera, origin = drift @ (mount_rotation @ rotation), drift @ (mount_rotation @ position_mm + mount_mm)
+    rows, (yaw, pitch) = np.zeros((len(shape_mm), 2, 19 + modes_mm.shape[2])), gaze
+    by_yaw = (-np.cos(yaw) * np.cos(pitch), 0.0, np.sin(yaw) * np.cos(pitch))
+    by_pitch = (np.sin(yaw) * np.sin(pitch), np.cos(pitch), np.cos(yaw) * np.sin(pitch))
+    turned = shape_mm @ to_camera.T
+    for i, (tx, ty, tz) in enumerate(turned):
+        x, y, z = tx + origin[0], ty + origin[1], tz + origin[2]
+        for axis in range(2):
+            row, (a, b) = rows[i, axis], scales[i, axis]
+            row[0] = a * (seen[i, 0] - x / z) + b * (seen[i, 1] - y / z)
+            gx, gy, gz = a / z, b / z, -(a * x + b * y) / (z * z)  # how the row changes as the point moves
+            about_head = (ty * gz - tz * gy, tz * gx - tx * gz, tx * gy - ty * gx)
+            about_camera = (y * gz - z * gy, z * gx - x * gz, x * gy - y * gx)
+            for j, by_point in enumerate((gx, gy, gz)):
+                by_shape = gx * to_camera[0, j] + gy * to_camera[1, j] + gz * to_camera[2, j]
+                for k in range(3):
+                    row[1 + k] += about_head[j] * mount_rotation[j, k]
+                    row[4 + k] += by_point * mount_rotation[j, k]
+                row[13] += (i < eyes) * PUPIL_REACH_MM * by_shape * by_yaw[j]
+                row[14] += (i < eyes) * PUPIL_REACH_MM * by_shape * by_pitch[j]
+                for k in range(4):
+                    row[15 + k] += about_camera[j] * drift_axes[j, k]
+                for k in range(modes_mm.shape[2]):
+                    row[19 + k] += by_shape * modes_mm[i, j, k]
+            for k in range(6):
+                row[7 + k] = age_s * row[1 + k]
     return rows
-
-
-def _projected(turned: Array, origin: Array, seen: Array, scales: Array) -> tuple[Array, Array, Array, Array]:
-    """Misses, and how they change as each point moves, turns about the head's origin and about the camera."""
-    local = turned + origin
-    plane = local[:, :2] / local[:, 2:]
-    by_point = np.concatenate([scales, -scales @ plane[..., None]], 2) / local[:, 2:, None]
-    return (
-        (scales @ (seen - plane)[..., None])[..., 0],
-        by_point,
-        _cross(turned, by_point),
-        _cross(local, by_point),
-    )
-
-
-def _cross(points: Array, rows: Array) -> Array:
-    """Several times faster than NumPy's on arrays this small."""
-    after, before = [1, 2, 0], [2, 0, 1]
-    return points[:, None, after] * rows[..., before] - points[:, None, before] * rows[..., after]
 
 
 @cache

@@ -16,7 +16,6 @@ from pipeline.fused.detector import propose_faces
 from pipeline.fused.faces import faces_among
 from pipeline.fused.fit import GAZE, SHAPE, Fit, LandmarkView, PupilView, fit_head
 from pipeline.fused.landmarks import CROP_MM_PER_PX, crop_round, find_landmarks
-from pipeline.fused.relief import relief
 from pipeline.fused.surface import fitted_surface_mm
 from pipeline.fused.tracking import Track, Tracker
 from pipeline.fused.verdict import reasons_for_doubt, uncertainty_deg
@@ -173,7 +172,6 @@ class FusedPipeline:
             uncertainty_deg=uncertainty_deg(fit),
             gaze_deg=np.degrees(fit.values[GAZE]) if seen.pupils else None,
             track=track.number,
-            relief=relief(self._calibration, fit, seen.views),
             reflex=float(np.median(seen.reflexes)) if seen.reflexes else None,
         )
 

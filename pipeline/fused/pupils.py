@@ -32,8 +32,8 @@ def inspect_eye(
         [crop.cut(eye_lit), _registered(eye_lit, face_lit, crop, expected_shift_px).cut(face_lit)]
     )
     (point,), (log_spread,), (logit,) = run_network("pupil", pair[None])
-    centre = np.s_[:, CROP_PX // 2 - 2 : CROP_PX // 2 + 2, CROP_PX // 2 - 2 : CROP_PX // 2 + 2]
-    eye_level, face_level = np.median(pair[centre], (1, 2)) / (np.median(pair, (1, 2)) + 1e-6)
+    centre = np.s_[CROP_PX // 2 - 2 : CROP_PX // 2 + 2, CROP_PX // 2 - 2 : CROP_PX // 2 + 2]
+    eye_level, face_level = (_median(image[centre]) / (_median(image) + 1e-6) for image in pair)
     pupil = Pupil(crop.to_frame(point), float(np.exp(log_spread) * crop.step_px))
     return pupil if expit(logit) >= MIN_CONFIDENCE else None, float(eye_level - face_level)
 
@@ -57,8 +57,13 @@ def _registered(eye_lit: Array, face_lit: Array, crop: Crop, expected_shift_px: 
 def _edges(image: Array) -> Array:
     """Detail without the shading, which differs between the lamps, and with glare cut down."""
     detail = cv2.GaussianBlur(image, (0, 0), 1.0) - cv2.GaussianBlur(image, (0, 0), 4.0)
-    limit = 3 * np.median(np.abs(detail))
+    limit = 3 * _median(np.abs(detail[::2, ::2]))
     return np.clip(detail, -limit, limit)
+
+
+def _median(values: Array) -> float:
+    """Without NumPy's overhead, which on patches this small is most of its time."""
+    return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])
 
 
 def _vertex(three: Array) -> float:

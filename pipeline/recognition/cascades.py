@@ -18,7 +18,7 @@ FACE_WINDOW, EYE_WINDOW = (21, 21), (15, 21)  # rows, columns
 FACE_SIDE, FACE_DROP, EYE_WIDTH = 2.0, 0.45, 0.8
 SMALLEST_FACE_SHARE = 0.13  # of the image's shorter side
 SCALE_STEP = 1.12
-MIN_FACE_WINDOWS = 3  # a face passes at several neighbouring places and scales
+MIN_FACE_WINDOWS = 16  # a face passes at dozens of neighbouring places and scales
 EYE_REGION_PX, EYE_SCALES = 45, (0.88, 1.0, 1.13)
 
 

@@ -128,8 +128,8 @@ def pixel_features(view: Array) -> Array:
 MATCHERS: dict[str, Matcher] = {
     matcher.name: matcher
     for matcher in (
-        SubspaceAndNetwork("nir", "nir", 2.0, 1.2, features=partial(gradient_features, cell_px=5)),
-        Subspace("thermal", "thermal", 3.0, 1.2, weight=0.7, features=partial(gradient_features, cell_px=6)),
+        SubspaceAndNetwork("nir", "nir", 1.7, 1.05, features=partial(gradient_features, cell_px=5)),
+        Subspace("thermal", "thermal", 2.6, 1.0, weight=0.7, features=partial(gradient_features, cell_px=6)),
         Boosted("boosted", "nir_crop", 1.0, 1.2),
         ChiSquare("chi_square", "nir_crop"),
         Subspace("pca", "nir_crop", features=pixel_features),

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from hardware.calibration import Calibration
-from hardware.capture import Capture, Frame
-from hardware.face import EYES
-from hardware.geometry import Array
+from hardware.capture import NIR_FRAMES, Capture, Frame
+from hardware.face import EYES, FACE_CENTRE_MM
+from hardware.geometry import Array, Transform, unit
 from pipeline.fused.landmarks import Band, crop_round
 from pipeline.fused.method import FusedPipeline
 from pipeline.recognition.cascades import detect_faces
+from pipeline.recognition.relief import relief
 from pipeline.recognition.views import View, aligned_crop, as_stored
 from pipeline.results import Detection, Face
 from pipeline.single_image import ImageFace, face_near, find_faces
 
-MIN_RELIEF, SURE_RELIEF = 0.4, 0.6  # between these, the pupils' reflex decides
-MIN_REFLEX = 0.03
+MIN_RELIEF, SURE_RELIEF = 0.4, 0.55  # between these, the pupils' reflex decides
+MAX_RELIEF = 2.5
+MIN_REFLEX = 0.08
+MAX_RANGE_MM = 1600.0  # further off, stereo cannot see a nose
 MAX_TURN_DEG = 58.0  # away from the camera; templates have seen little beyond
 MIN_FACE_PX = 30  # across; less is too little detail to tell people apart
 
@@ -54,45 +57,60 @@ class Portraitist:
 
     def _of_registered(self, face: Face, capture: Capture) -> Portrait:
         assert self._calibration is not None and face.frontal is not None
-        refusals = _signs_of_a_picture(face) if capture.flashed else ("no_flash",)
-        if refusals := refusals + _turned_away(
-            face.rig_from_head.rotation, face.rig_from_head.translation_mm
-        ):
+        if refusals := _turned_away(face.rig_from_head) or _out_of_reach(capture, face):
             return Portrait(face, {}, refusals)
-        camera, image = self._calibration.nir1, capture.frames["nir1_face"].pixels
-        crop, views = crop_round(camera, face.rig_from_head), dict[View, Array]()
+        seen = _in_nir(self._calibration, capture, face.rig_from_head)
+        if refusals := _signs_of_a_picture(self._calibration, seen, face):
+            return Portrait(face, {}, refusals)
+        nir, views = seen["nir1_face"], dict[View, Array]()
         if "thermal" in self._wanted:
             views["thermal"] = as_stored(face.frontal)
         if "thermal_crop" in self._wanted:
             views["thermal_crop"] = as_stored(aligned_crop(capture.thermal.pixels, face.landmarks_px))
-        if "nir" in self._wanted and (seen := face_near("nir", image, camera, crop)):
-            views["nir"] = as_stored(seen.frontal())
-        for found in detect_faces(image) if "nir_crop" in self._wanted else []:
+        if "nir" in self._wanted:
+            views["nir"] = as_stored(nir.frontal())
+        for found in detect_faces(nir.image) if "nir_crop" in self._wanted else []:
             # Only the face whose warmth and depth were checked may be recognised.
-            between_eyes = np.mean([found.landmarks_px[eye] for eye in EYES], 0)
-            if (
-                np.linalg.norm(camera.project(face.rig_from_head.translation_mm) - between_eyes)
-                < 10 * crop.step_px
-            ):
-                views |= _nir_crop(image, found)
+            gaps_px = [found.landmarks_px[eye] for eye in EYES] - nir.landmarks.points_px[: len(EYES)]
+            if np.abs(gaps_px).max() < 8 * nir.landmarks.crop.step_px:
+                views |= _nir_crop(nir.image, found)
         return Portrait(face, views, () if views else ("no_nir_face",))
 
 
-def _signs_of_a_picture(face: Face) -> tuple[str, ...]:
+def _out_of_reach(capture: Capture, face: Face) -> tuple[str, ...]:
+    is_far = bool(face.rig_from_head.translation_mm[2] > MAX_RANGE_MM)
+    return ("no_flash",) * (not capture.flashed) + ("too_far",) * is_far
+
+
+def _in_nir(calibration: Calibration, capture: Capture, pose: Transform) -> dict[str, ImageFace]:
+    """The frames that show the face."""
+    seen = {}
+    for name, frame in capture.nir.items():
+        camera = calibration[name.split("_")[0]]
+        face = face_near("nir", frame.pixels, camera, crop_round(camera, pose))
+        if face and face.landmarks.log_odds > 0 and camera.sees(pose.apply(FACE_CENTRE_MM)):
+            seen[name] = face
+    return seen
+
+
+def _signs_of_a_picture(calibration: Calibration, seen: dict[str, ImageFace], face: Face) -> tuple[str, ...]:
     """What has no warmth is never found at all."""
-    if face.relief is None or face.relief < MIN_RELIEF:
+    if len(seen) < len(NIR_FRAMES):
+        return ("no_nir_face",)
+    found = relief(calibration, face.rig_from_head, {name: each.landmarks for name, each in seen.items()})
+    if not MIN_RELIEF <= found <= MAX_RELIEF:
         return ("no_depth",)
-    return ("no_reflex",) if face.relief < SURE_RELIEF and (face.reflex or 0) < MIN_REFLEX else ()
+    return ("no_reflex",) if found < SURE_RELIEF and (face.reflex or 0) < MIN_REFLEX else ()
 
 
-def _turned_away(rotation: Array, position_mm: Array) -> tuple[str, ...]:
-    facing = rotation[:, 2] @ position_mm / np.linalg.norm(position_mm)
+def _turned_away(pose: Transform) -> tuple[str, ...]:
+    facing = pose.rotation[:, 2] @ unit(pose.translation_mm)
     return ("turned_away",) if facing < np.cos(np.radians(MAX_TURN_DEG)) else ()
 
 
 def _of_image_face(face: ImageFace) -> Portrait:
     pose, detection = face.start.pose(), face.detection
-    refusals = _turned_away(pose.rotation, pose.translation_mm)
+    refusals = _turned_away(pose)
     refusals += ("too_small",) * bool(detection.box_px[2] < MIN_FACE_PX)
     return Portrait(detection, {} if refusals else {face.band: as_stored(face.frontal())}, refusals)
 

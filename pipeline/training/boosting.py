@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 import numba
 import numpy as np
 
-from pipeline.boosting import BINS, LEVELS, Cascade, level
+from pipeline.boosting import BINS, LEVEL_OF_COUNT, LEVELS, Cascade
 
 Array = np.ndarray
 REGION_SIDES_PX, REGION_STEP_PX = (5, 8, 11), 3  # Li et al., section 3.1
 KEPT_PER_STAGE = 0.997  # of the positives
 FEATURE_SHARE = 0.25  # tried in each round
-MAX_MINED_IMAGES = 12_000
+MAX_MINED_IMAGES = 8_000
 
 
 def fit_cascade(
@@ -96,7 +96,7 @@ def _levels(windows: Array, regions: Array) -> Array:
                 for column in range(left, left + columns):
                     counts[windows[w, row, column]] += 1
             for b in range(BINS):
-                levels[r * BINS + b, w] = level(counts[b])
+                levels[r * BINS + b, w] = LEVEL_OF_COUNT[counts[b]]
     return levels
 
 

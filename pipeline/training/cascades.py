@@ -9,14 +9,14 @@ import numpy as np
 
 from pipeline.boosting import lbp_bins
 from pipeline.crops import Crop
-from pipeline.recognition.cascades import EYE_WIDTH, EYE_WINDOW, FACE_DROP, FACE_SIDE, FACE_WINDOW, pyramid
+from pipeline.recognition.cascades import EYE_WIDTH, EYE_WINDOW, FACE_DROP, FACE_SIDE, FACE_WINDOW
 from pipeline.recognition.views import EYE_SPACING_PX, EYES_ABOVE_CENTRE_PX
 from pipeline.training import loop
 from pipeline.training.boosting import fit_cascade
 
 Array = np.ndarray
 POSITIVES = 9_000
-FACE_STAGES, EYE_STAGES = (5, 9, 15, 25, 40, 60, 90, 120), (6, 12, 24, 48, 80, 110)
+FACE_STAGES, EYE_STAGES = (5, 9, 15, 25, 40, 70, 130), (6, 12, 24, 50, 100)
 MAX_ANGLE_DEG = 28  # of yaw and pitch: the people cooperate
 MAX_ROLL_RAD = 0.27
 
@@ -82,8 +82,14 @@ def _not_faces(windows: _Windows, rooms: dict[str, Array]) -> Iterator[tuple[Arr
             yield bins, np.ones(np.subtract(bins.shape, FACE_WINDOW) + 1, bool)
             continue
         index, turns = rng.integers(len(rooms["nir"])), rng.choice([0, 0, 1, 2, 3])
-        levels = list(pyramid(np.rot90(rooms["nir"][index], turns)))
-        level, step_px = levels[int(len(levels) * rng.random() ** 3)]
+        step_px = 1.5 * 5 ** rng.random() ** 2
+        level = cv2.resize(
+            np.rot90(rooms["nir"][index], turns),
+            None,
+            fx=1 / step_px,
+            fy=1 / step_px,
+            interpolation=cv2.INTER_AREA,
+        )
         bins = lbp_bins(windows.as_another_camera(level))
         rows, columns = (
             np.indices([size - FACE_WINDOW[0] + 1 for size in bins.shape]) + FACE_WINDOW[0] / 2 + 1

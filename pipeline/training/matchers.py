@@ -1,7 +1,6 @@
 """The matchers that need no network, and the scale of every matcher's scores."""
 
-from collections.abc import Callable
-
+import cv2
 import numpy as np
 from scipy.linalg import eigh
 from scipy.special import ndtri
@@ -21,8 +20,8 @@ from pipeline.training import loop
 from pipeline.training.boosting import boost_once
 
 Array = np.ndarray
-DIMENSIONS = {"nir": 320, "thermal": 192, "thermal_crop": 192, "pca": 150, "lda": 150}
-RIDGE = {"nir": 0.3, "thermal": 0.5, "thermal_crop": 0.5, "lda": 0.1}  # on the variation within a person
+DIMENSIONS = {"nir": 440, "thermal": 192, "thermal_crop": 192, "pca": 150, "lda": 150}
+RIDGE = {"nir": 0.2, "thermal": 0.5, "thermal_crop": 0.5, "lda": 0.1}  # on the variation within a person
 MAX_TURN_DEG = 28  # for Li et al.'s crops, whose people cooperate
 EYE_ERROR_PX = 0.7  # of the eye cascade, along each axis
 ROUNDS, BOOSTING_RATE, MAX_REGIONS, PAIRED_VIEWS = 900, 0.3, 160, 6_000
@@ -52,7 +51,10 @@ def fit_matcher(job: loop.Job, name: str, people: dict[str, Array]) -> None:
     matcher = MATCHERS[name]
     sittings, model = Sittings(people, matcher.view, job.seed), {}
     if isinstance(matcher, Subspace):
-        model = _subspace(name, matcher.features, sittings)
+        views, who = sittings.views[sittings.training], sittings.identities[sittings.training]
+        if name == "nir":
+            views, who = _with_distorted_copies(views, np.random.default_rng(job.seed)), np.repeat(who, 2)
+        model = _subspace(name, np.array([matcher.features(view) for view in views], np.float32), who)
     elif name == "boosted":
         model = _boosted(job, sittings)
     loop.save_arrays(job, f"matcher_{name}", model)
@@ -72,9 +74,8 @@ def fit_matcher(job: loop.Job, name: str, people: dict[str, Array]) -> None:
     job.progress(f"matcher_{name}, missed at 0.1 %", 1, 1, float(np.mean(right <= np.quantile(wrong, 0.999))))
 
 
-def _subspace(name: str, features: Callable[[Array], Array], sittings: Sittings) -> dict[str, Array]:
+def _subspace(name: str, rows: Array, who: Array) -> dict[str, Array]:
     """Whitened principal components, or Fisher's discriminants with a ridge."""
-    rows = np.array([features(view) for view in sittings.views[sittings.training]], np.float32)
     mean, size = rows.mean(0), rows.shape[1]
     rows -= mean
     total, largest = rows.T @ rows / len(rows), (size - DIMENSIONS[name], size - 1)
@@ -82,9 +83,7 @@ def _subspace(name: str, features: Callable[[Array], Array], sittings: Sittings)
         variances, axes = eigh(total, subset_by_index=largest)
         axes /= np.sqrt(np.maximum(variances, 1e-4))
     else:
-        _, starts, counts = np.unique(
-            sittings.identities[sittings.training], return_index=True, return_counts=True
-        )
+        _, starts, counts = np.unique(who, return_index=True, return_counts=True)
         sums = (np.add.reduceat(rows, starts) / np.sqrt(counts)[:, None]).astype(np.float32)
         between = sums.T @ sums / len(rows)
         ridge = np.float32(RIDGE[name] * np.trace(total - between) / size + 1e-6) * np.eye(
@@ -92,6 +91,24 @@ def _subspace(name: str, features: Callable[[Array], Array], sittings: Sittings)
         )
         axes = eigh(between, total - between + ridge, subset_by_index=largest)[1]
     return {"mean": mean, "axes": axes.astype(np.float16)}
+
+
+def _with_distorted_copies(views: Array, rng: np.random.Generator) -> Array:
+    """Each view, and then the same with another blur, tone curve, expression and sometimes mouth."""
+    (rows, columns), both = np.indices(views.shape[1:], np.float32), np.repeat(views, 2, axis=0)
+    for copy in both[1::2]:
+        slide = cv2.resize(
+            rng.normal(0, rng.uniform(0, 1.5), (8, 7, 2)).astype("f4"),
+            copy.shape[::-1],
+            interpolation=cv2.INTER_CUBIC,
+        )
+        across, down = np.moveaxis(slide, 2, 0) * np.where(rows > 80, 2, 1).astype("f4")
+        image = cv2.GaussianBlur(copy.astype(np.float32), (0, 0), rng.uniform(0.3, 1.2))
+        image = cv2.remap(image, columns + across, rows + down, cv2.INTER_LINEAR)
+        radii = np.hypot((rows - 94) / rng.uniform(10, 24), (columns - 55.5) / rng.uniform(20, 34))
+        image += (3 - 3 * radii).clip(0, 1) * (rng.random() < 0.5) * (views[rng.integers(len(views))] - image)
+        copy[:] = 255 * (image.clip(0, 255) / 255) ** rng.uniform(0.7, 1.6)
+    return both
 
 
 def _boosted(job: loop.Job, sittings: Sittings) -> dict[str, Array]:
