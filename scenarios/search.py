@@ -13,8 +13,8 @@ from hardware.geometry import Array
 from scenarios.workers import Workers
 
 FAILING = 1.0
-EVEN_SHARE = 0.18  # of the budget, before the first local search
-FIRST_STEP, LAST_STEP = 0.13, 0.015
+EVEN_SHARE = 0.24  # of the budget, before the first local search
+FIRST_STEP, LAST_STEP = 0.13, 0.04
 SAME_FAULT = 0.2  # a distance, along the settings that a fault depends on
 SEARCHES_AT_ONCE = 2  # not the number of jobs, which must not change the result
 

@@ -93,6 +93,16 @@ def skin_warmth(head: Head, traits: Traits, sitting: np.random.Generator, nose: 
     blend(smoothstep(masks["cavity"], 0.1, 1.0) * rng.uniform(0.5, 0.9), 0.92)
     breath = sitting.uniform(0.3, 0.85)  # in or out
     blend(smoothstep(masks["cavity"], 0.15, 0.6) * 1.4 * near(np.array([9, 43, -28]), (8, 7, 12)), breath)
+    rims = traits.rng("rims")
+    # The breath also reaches the nostrils' rims, which show from the front, and lashes stand before the lid.
+    rim = near(
+        np.array([rims.uniform(8, 12), rims.uniform(38, 42), -34]),
+        (rims.uniform(3, 6), rims.uniform(2, 4), 7),
+    )
+    blend(rims.uniform(0, 1.1) * rim, breath - 0.1)
+    warmth -= rims.uniform(0, 0.17) * near(
+        np.array([rims.uniform(29, 33), rims.uniform(-7, -4.5), -14]), (8, 1.7, 8)
+    )
     blend(masks["tongue"], sitting.uniform(0.72, 0.94))
     blend(masks["teeth"], sitting.choice([sitting.uniform(0.5, 0.8), sitting.uniform(0.78, 0.93)]))
     if sitting.random() < 0.25:  # breathing through the mouth cools the wet edge of the lips

@@ -13,35 +13,43 @@ from pipeline.fused.tracking import SAME_FACE_MM, gap_mm
 LOOKS = 2
 PRIOR_LOG_ODDS = {"thermal": 0.0, "nir": -7.0}  # in NIR no verifier has spoken, and the network is generous
 LOG_ODDS_PER_SPREAD_PX = 1.5  # on something that is no face, the network cannot say where the landmarks are
+TILT_RAD, MIN_TILTED_LOG_ODDS = 0.75, 5.0
+VAGUE_SPREAD_PX, NECK_MM = 2.5, 170.0  # a vague face this near a clearer one is that one's neck or hair
+
+Found = list[tuple[Fit, Landmarks]]
 
 
-def faces_among(
-    band: Band, camera: Camera, pixels: Array, proposals: list[Proposal]
-) -> list[tuple[Fit, Landmarks]]:
+def faces_among(band: Band, camera: Camera, pixels: Array, proposals: list[Proposal]) -> Found:
     """Each with the mean head's pose, the clearest first."""
+    faces = _judged(band, camera, pixels, proposals, 0.0)
+    if not faces:  # the networks know upright faces best
+        tilted = [
+            (replace(crop, angle_rad=a), score) for crop, score in proposals for a in (-TILT_RAD, TILT_RAD)
+        ]
+        faces = _judged(band, camera, pixels, tilted, MIN_TILTED_LOG_ODDS)
+    distinct: Found = []
+    for start, marks in sorted(faces, key=lambda face: face[1].spreads_px.mean()):
+        centre_mm = start.pose().apply(FACE_CENTRE_MM)
+        apart_mm = NECK_MM if marks.spreads_px.mean() > VAGUE_SPREAD_PX else SAME_FACE_MM
+        if all(gap_mm(centre_mm, other.pose().apply(FACE_CENTRE_MM)) > apart_mm for other, _ in distinct):
+            distinct.append((start, marks))
+    return distinct
+
+
+def _judged(
+    band: Band, camera: Camera, pixels: Array, proposals: list[Proposal], least_log_odds: float
+) -> Found:
     proposals = verified(band, pixels, proposals)
     for _ in range(LOOKS):
         found = find_landmarks(band, [pixels] * len(proposals), [crop for crop, _ in proposals])
         starts = [Fit.from_landmarks(camera, marks) for marks in found]
         looks = [(s, marks, odds) for s, marks, (_, odds) in zip(starts, found, proposals, strict=True) if s]
         proposals = [(crop_round(camera, start.pose()), odds) for start, _, odds in looks]
-    judged = [
-        (
-            start,
-            replace(
-                marks,
-                log_odds=PRIOR_LOG_ODDS[band]
-                + odds
-                + marks.log_odds
-                - LOG_ODDS_PER_SPREAD_PX * marks.spreads_px.mean(),
-            ),
+    faces = []
+    for start, marks, odds in looks:
+        odds += (
+            PRIOR_LOG_ODDS[band] + marks.log_odds - LOG_ODDS_PER_SPREAD_PX * float(marks.spreads_px.mean())
         )
-        for start, marks, odds in looks
-    ]
-    faces = [(start, marks) for start, marks in judged if marks.log_odds > 0]
-    distinct: list[tuple[Fit, Landmarks]] = []
-    for start, marks in sorted(faces, key=lambda face: face[1].spreads_px.mean()):
-        centre_mm = start.pose().apply(FACE_CENTRE_MM)
-        if all(gap_mm(centre_mm, other.pose().apply(FACE_CENTRE_MM)) > SAME_FACE_MM for other, _ in distinct):
-            distinct.append((start, marks))
-    return distinct
+        if odds > least_log_odds:
+            faces.append((start, replace(marks, log_odds=odds)))
+    return faces

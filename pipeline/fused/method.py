@@ -70,7 +70,10 @@ class FusedPipeline:
                 )
             if not track.refuted:
                 faces.append(self._face(seen, track, capture))
-        return Registration(faces)
+        # A fit that neither agrees with the landmarks nor settles on a pose may be anywhere.
+        return Registration(
+            [face for face in faces if not {"uncertain_pose", "poor_fit"} <= set(face.reasons)]
+        )
 
     def landmark_views(self, capture: Capture) -> list[list[LandmarkView]]:
         """For each face, its landmarks as each frame shows them; the thermal frame's come first."""
