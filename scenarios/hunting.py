@@ -82,6 +82,10 @@ def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: 
     for failure in filter(
         None, with_progress(workers.in_order(hunter.failure, faults), len(faults), "shrinking")
     ):
+        if any(
+            (failure.metric, failure.settings) == (kept.metric, kept.settings) for kept in failures.values()
+        ):
+            continue
         path = out / f"{len(failures) + 1:02d}-{failure.metric}.yaml"
         write_text(path, as_yaml(failure.scenario.document.data))
         failures[path] = failure

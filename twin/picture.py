@@ -51,7 +51,7 @@ def picture_of(
     renderer: RendererName,
     rng: np.random.Generator,
 ) -> Part:
-    """Each kind is the impostor's best case: a NIR photograph, in an ink or on a display that NIR sees."""
+    """The impostor's best case: a NIR photograph, in an ink or on a matt display that NIR sees."""
     kind, facing = person.subject.shown_as, Transform(translation_mm=np.array([0, 0, 800.0]))
     sitter = Snapshot([person.posed(0.0, facing, facing)], [], wall, renderer, floor_slope=0.25)
     flash = Lamp(np.array([[rng.uniform(5, 60), 0, 0]]), np.zeros(3), np.array([0, 0, 1.0]), 1.0, 0.0)
@@ -63,8 +63,7 @@ def picture_of(
         temperature_map_c = np.interp(radiance, band_radiance(scale_c), scale_c).astype(np.float32)
     material = Picture(
         temperature_c=air_c + (rng.uniform(5, 13) if kind == "screen" else rng.uniform(0, 2)),
-        gloss=0.04 if kind == "screen" else 0.01,
-        shininess=800 if kind == "screen" else 10,
+        gloss=0.01,
         grain_mm=(70, 70),
         grain_k=0.6,
         albedo_map=(0.04 + 0.6 * np.minimum(taken / np.percentile(taken, 99), 1.3)).astype(np.float32),

@@ -18,7 +18,7 @@ FACE_WINDOW, EYE_WINDOW = (21, 21), (15, 21)  # rows, columns
 FACE_SIDE, FACE_DROP, EYE_WIDTH = 2.0, 0.45, 0.8
 SMALLEST_FACE_SHARE = 0.13  # of the image's shorter side
 SCALE_STEP = 1.12
-MIN_FACE_WINDOWS = 16  # a face passes at dozens of neighbouring places and scales
+MIN_SUPPORT = 25.0  # the sum of margins: a face passes at dozens of neighbouring places and scales
 EYE_REGION_PX, EYE_SCALES = 45, (0.88, 1.0, 1.13)
 
 
@@ -26,11 +26,10 @@ def detect_faces(image: Array) -> list[Detection]:
     boxes, margins = face_windows(image)
     faces: list[Detection] = []
     for box, support in merge_detections(boxes, margins):
-        agreeing = np.linalg.norm(boxes[:, :2] - box[:2], axis=1) < 0.3 * box[2]
         within_another = any(
             (np.abs(box[:2] - f.box_px[:2] - f.box_px[2:] / 2) < f.box_px[2] / 2).all() for f in faces
         )
-        if agreeing.sum() >= MIN_FACE_WINDOWS and not within_another:
+        if support >= MIN_SUPPORT and not within_another:
             eyes = [_eye(image, box, side) for side in (-1, 1)]
             if all(eye is not None for eye in eyes):
                 square = np.array([*(box[:2] - box[2] / 2), box[2], box[2]])

@@ -16,7 +16,7 @@ from pipeline.training.boosting import fit_cascade
 
 Array = np.ndarray
 POSITIVES = 9_000
-FACE_STAGES, EYE_STAGES = (5, 9, 15, 25, 40, 70, 130), (6, 12, 24, 50, 100)
+FACE_STAGES, EYE_STAGES = (5, 9, 15, 25, 40, 70, 130, 200), (6, 12, 24, 50, 100)
 MAX_ANGLE_DEG = 28  # of yaw and pitch: the people cooperate
 MAX_ROLL_RAD = 0.27
 
@@ -77,9 +77,11 @@ def _not_faces(windows: _Windows, rooms: dict[str, Array]) -> Iterator[tuple[Arr
     """Rooms less their faces, whole rooms on their side or head, and parts of faces."""
     rng = windows.rng
     while True:
-        if rng.random() < 0.2:
-            bins = windows.bins((0.0, FACE_DROP), FACE_SIDE * rng.uniform(0.3, 0.6), (45, 45), 5)
-            yield bins, np.ones(np.subtract(bins.shape, FACE_WINDOW) + 1, bool)
+        if rng.random() < 0.35:
+            share = rng.uniform(0.35, 1.0)
+            bins = windows.bins((0.0, FACE_DROP), FACE_SIDE * share, (45, 45), 0)
+            gaps = np.hypot(*(np.indices((25, 25)) - 12)) * share / FACE_WINDOW[0]
+            yield bins, (gaps > 0.3) | (share < 0.55)
             continue
         index, turns = rng.integers(len(rooms["nir"])), rng.choice([0, 0, 1, 2, 3])
         step_px = 1.5 * 5 ** rng.random() ** 2
@@ -96,7 +98,8 @@ def _not_faces(windows: _Windows, rooms: dict[str, Array]) -> Iterator[tuple[Arr
         ) * step_px
         empty = np.ones(rows.shape, bool)
         for x, y, _, height_px in [] if turns else np.nan_to_num(rooms["faces"][index]):
-            empty &= np.hypot(columns - x, rows - y) >= 0.5 * height_px
+            is_small = step_px * FACE_WINDOW[0] < 0.35 * height_px
+            empty &= is_small | (np.hypot(columns - x, rows - y) >= 0.3 * height_px)
         yield bins, empty
 
 
