@@ -73,7 +73,7 @@ class AttemptScore:
     own_score: float | None
     other_score: float | None  # the best against anyone else
     rank: int | None
-    verified: bool
+    verified: bool | None  # None without a wrong pair to set the threshold by
     accepted_as: int | None
 
     @property
@@ -99,7 +99,7 @@ def score_trial(sittings: list[Sitting], enrolled: int, matchers: Sequence[str])
     is_wrong_pair = ~is_own & is_live[:, None] & np.isfinite(scores)
     wrong = np.sort(scores[is_wrong_pair])[::-1]
     own, other = (np.where(mask, scores, -np.inf).max(1) for mask in (is_own, ~is_own))
-    bar = _bar(wrong, VERIFIED_AT)
+    bar, enrolled_people = _bar(wrong, VERIFIED_AT), len({each.sitter.person for each in enrolment})
     attempts = [
         AttemptScore(
             each.case,
@@ -109,7 +109,7 @@ def score_trial(sittings: list[Sitting], enrolled: int, matchers: Sequence[str])
             _finite(own[index]),
             _finite(other[index]),
             int((scores[index] >= own[index]).sum()) if np.isfinite(own[index]) else None,
-            bool(own[index] > bar),
+            bool(own[index] > bar) if enrolled_people > 1 else None,
             decisions[index],
         )
         for index, each in enumerate(tried)
@@ -140,7 +140,7 @@ def attempt_samples(attempts: Sequence[AttemptScore]) -> Samples:
     live = [each for each in attempts if each.is_live]
     clients = [each for each in live if each.sitter.role == "client"]
     return known(
-        usable_rate=(each.other_score is not None for each in live),
+        usable_rate=((each.own_score, each.other_score) != (None, None) for each in live),
         verified_rate=(each.verified for each in clients),
         rank1_rate=(each.rank == 1 for each in clients),
         client_accept_rate=(each.accepted_as == each.sitter.person for each in clients),
