@@ -54,6 +54,8 @@ def curve_plots_png(trials: dict[str, TrialScore]) -> bytes:
     roc.set_xlim(min((trial.roc[0][0] for trial in trials.values() if trial.roc), default=0.01) / 2, 1)
     roc.set_xscale("log")
     cmc.set(title="CMC", xlabel="rank", ylabel="identified")
+    for axes in (roc, cmc):
+        axes.set_ylim(top=1 + 0.02 * (1 - axes.get_ylim()[0]))
     cmc.locator_params("x", integer=True)
     figure.legend(loc="outside right upper", frameon=False)
     return as_png(figure)
