@@ -1,6 +1,7 @@
 """One capture's result against its truth."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -31,7 +32,7 @@ class FaceScore:
     pitch_deg: float
     roll_deg: float
     distance_mm: float
-    status: str = "missed"
+    status: Literal["ok", "degraded", "missed"] = "missed"
     reasons: list[str] = field(default_factory=list)
     track: int | None = None
     angle_errors_deg: list[float] | None = None

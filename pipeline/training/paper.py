@@ -84,7 +84,9 @@ class SunNetwork(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """Offsets from the middle of the patch, as shares of its width."""
-        return 0.1 * self.layers(standardised(images, 2)).flatten(1).unflatten(1, (-1, 2))
+        with loop.reduced_precision(self):
+            features = self.layers[:-1](standardised(images, 2))
+        return 0.1 * self.layers[-1](features.float()).flatten(1).unflatten(1, (-1, 2))
 
 
 def fit_landmark_cascade(job: loop.Job, boxes: Boxes, cascade: LandmarkCascade) -> None:

@@ -70,5 +70,12 @@ def test_other_cases_cannot_be_paired(compare):
     assert (run.status, "has seed 2 against 0" in run.err) == (2, True)
 
 
+def test_a_status_that_no_run_writes_is_refused_and_not_counted(compare, eyeshine, tmp_path):
+    compare([1.0], [1.0])
+    (tmp_path / "b.json").write_text((tmp_path / "a.json").read_text().replace('"ok"', '"OK"'))
+    run = eyeshine("compare", tmp_path / "a.json", tmp_path / "b.json")
+    assert (run.status, "faces[0].status" in run.err) == (2, True), run.err
+
+
 def test_twenty_cases_do_not_pass_for_proof():
     assert wilson(1.0, 20) == pytest.approx((0.839, 1), abs=1e-3)
