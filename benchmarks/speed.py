@@ -21,19 +21,20 @@ from hardware.capture import Capture
 from hardware.geometry import wrap_deg
 from pipeline.api import create_pipeline
 from pipeline.fused import method
+from pipeline.threads import one_blas_thread
 from pipeline.wake import shows_warm_or_moving_target
 from scenarios.playing import captures_of
 from scenarios.scenario import Scenario
 from scenarios.shots import Shot
-from scenarios.workers import use_one_thread
 
 CASES = 100
 STAGES = {
     "propose_faces": "detector",
     "faces_among": "thermal landmarks",
     "find_landmarks": "NIR landmarks",
-    "pupils.inspect_eye": "pupils",
+    "pupils.inspect_eyes": "pupils",
     "fit_head": "fit",
+    "with_pupils": "fit with pupils",
     "fitted_surface_mm": "surface",
     "with_depth_test": "frontal view",
 }
@@ -105,6 +106,15 @@ def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
     print(f"pose error, {len(both)} faces that both found: fused {own_deg:.2f}°, Face Mesh {peer_deg:.2f}°")
 
 
+def seconds_to_first_result() -> float:
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [EYESHINE, "run", "--backend", "twin", "--captures", "1"], stdout=subprocess.PIPE
+    ) as run:
+        assert run.stdout and b"yaw" in run.stdout.readline()
+        return time.perf_counter() - started
+
+
 def commands(out: str) -> None:
     def seconds(*arguments: str) -> float:
         return (
@@ -113,8 +123,7 @@ def commands(out: str) -> None:
         )
 
     print(f"--help: {np.median([seconds('--help') for _ in range(5)]):.2f} s")
-    first = [seconds("run", "--backend", "twin", "--captures", "1") for _ in range(3)]
-    print(f"first result: {np.median(first):.1f} s")
+    print(f"first result: {np.median([seconds_to_first_result() for _ in range(5)]):.1f} s")
     one, two = (seconds("validate", "baseline", "--out", out, "--jobs", jobs) for jobs in "12")
     print(f"validate baseline: {one:.1f} s with one job, {two:.1f} s with two; {one / two:.2f} times as fast")
     busy = [
@@ -136,8 +145,9 @@ def commands(out: str) -> None:
 
 
 def main() -> None:
-    use_one_thread()
-    fused_against_face_mesh(twin_against_pyrender(), sys.argv[1])
+    with one_blas_thread():  # as in a worker; the pipeline is left to look after itself, as under `run`
+        shots = twin_against_pyrender()
+    fused_against_face_mesh(shots, sys.argv[1])
     with tempfile.TemporaryDirectory() as out:
         commands(out)
 

@@ -35,7 +35,8 @@ class Crop:
 
     def cut(self, pixels: Array) -> Array:
         """Beyond the frame, its edge is repeated."""
-        reach = 0.75 * self.size_px * self.step_px + 4
+        (cos, sin), half = self.axes[:, 0].tolist(), (self.size_px - 1) / 2
+        reach = half * (abs(cos) + abs(sin)) + 2 * self.step_px + 4  # with room for the blur
         (x, y), (height, width) = self.centre_px.tolist(), pixels.shape
         left, top = int(min(max(x - reach, 0), width - 1)), int(min(max(y - reach, 0), height - 1))
         nearby = pixels[top : int(max(y + reach, top + 1)), left : int(max(x + reach, left + 1))].astype(
@@ -43,7 +44,6 @@ class Crop:
         )
         if self.step_px > 1.2:  # against aliasing
             nearby = cv2.GaussianBlur(nearby, (0, 0), 0.5 * np.sqrt(self.step_px**2 - 1))
-        (cos, sin), half = self.axes[:, 0].tolist(), (self.size_px - 1) / 2
         matrix = np.array(
             [[cos, -sin, x - left - half * (cos - sin)], [sin, cos, y - top - half * (cos + sin)]]
         )

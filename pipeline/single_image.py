@@ -17,6 +17,7 @@ from pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
 from pipeline.fused.surface import fitted_surface_mm
 from pipeline.reference import reference_head
 from pipeline.results import Detection
+from pipeline.threads import one_blas_thread
 
 ASSUMED_FOCAL_PER_SIDE = 1.3  # it places crops and shapes the frontal view; no distance is drawn from it
 
@@ -53,11 +54,12 @@ class ImageFace:
 
     def frontal(self) -> Array:
         name = "thermal" if self.band == "thermal" else "nir1"
-        fit = fit_head({name: self.camera}, self.start, [LandmarkView(name, 0.0, self.landmarks)], [])
+        fit = fit_head({name: self.camera}, self.start, [LandmarkView(name, 0.0, self.landmarks)])
         pose = fit.as_seen_by(self.camera, name)
         return with_depth_test(self.image, self.camera, pose, fitted_surface_mm(fit.shape_mm))
 
 
+@one_blas_thread()
 def find_faces(band: Band, image: Array) -> list[ImageFace]:
     """The image may be in any unit; a thermal one is white-hot."""
     if not np.ptp(image):

@@ -1,5 +1,6 @@
 """One robust least-squares fit of pose, motion, face shape and gaze to everything that was seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Protocol
@@ -33,6 +34,8 @@ DRIFT_SD_RAD = np.radians(0.025)  # of a sound calibration; the prior's tails ar
 VIEW_CORRELATION = 0.5  # between one landmark's errors in two NIR frames
 PUPIL_SD_PER_SPREAD, PUPIL_FLOOR_PX = 1.25, 0.05
 OUTLIER_SPREADS = 3.5
+STALE_TURN_RAD, STALE_WEIGHT = 0.01, 0.15
+_SETTLED_RAD = ((TURN, 2e-3), (DRIFT, 1e-4), (GAZE, 1e-2))  # steps this small leave far smaller ones
 _ITERATIONS = 6
 
 
@@ -67,10 +70,11 @@ class PupilView:
 class Fit:
     rotation: Array
     values: Array  # the parameters, with TURN always folded into `rotation`
-    covariance: Array | None = None
+    information: Array | None = None  # the inverse of their covariance
     # For each band, the RMS of residuals that would be 1 if all were as expected.
     misfits: tuple[float, ...] = ()
     pupil_misfits: tuple[float, ...] = ()
+    evidence: tuple["_BandEvidence", ...] = ()
 
     @classmethod
     def from_landmarks(cls, camera: Camera, thermal: Landmarks) -> "Fit | None":
@@ -88,6 +92,11 @@ class Fit:
         values = np.zeros(SHAPE.start + head.modes_mm.shape[2])
         values[SHIFT] = pose.translation_mm
         return cls(pose.rotation, values)
+
+    @cached_property
+    def covariance(self) -> Array:
+        assert self.information is not None
+        return np.linalg.inv(self.information)
 
     @cached_property
     def shape_mm(self) -> Array:
@@ -112,56 +121,62 @@ class Fit:
 
 
 def fit_head(
-    calibration: Cameras,
-    start: Fit,
-    views: list[LandmarkView],
-    pupils: list[PupilView],
-    known_shape: Array | None = None,
+    calibration: Cameras, start: Fit, views: list[LandmarkView], known_shape: Array | None = None
 ) -> Fit:
     """Gauss-Newton, reweighted against outliers. `known_shape` is from an earlier capture of the face."""
     bands: dict[Band, list[LandmarkView]] = {
         "thermal": [view for view in views if view.camera == "thermal"],
         "nir": [view for view in views if view.camera != "thermal"],
     }
-    seen: list[LandmarkView | PupilView] = [*views, *pupils]
-    planes: dict[object, Array] = {}
-    for name in {view.camera for view in seen}:
-        pixels = {v: v.points_px for v in seen if v.camera == name}
-        ends = np.cumsum([len(each) for each in pixels.values()])
-        planes |= dict(
-            zip(
-                pixels,
-                np.split(calibration[name].undistort(np.vstack([*pixels.values()])), ends),
-                strict=False,
-            )
-        )
-    fit = start
+    evidence = [_BandEvidence(calibration, band, own) for band, own in bands.items() if own]
+    return _settled(calibration, replace(start, evidence=tuple(evidence)), [], known_shape)
+
+
+def with_pupils(calibration: Cameras, fit: Fit, pupils: list[PupilView]) -> Fit:
+    """Goes on from what `fit_head` gave."""
+    return _settled(calibration, fit, pupils, None)
+
+
+def _settled(calibration: Cameras, fit: Fit, pupils: list[PupilView], known_shape: Array | None) -> Fit:
+    evidence, planes = fit.evidence, _undistorted(calibration, pupils)
     for iteration in range(_ITERATIONS):
-        blocks = [
-            _band_rows(calibration, fit, band, own, planes, iteration > 0)
-            for band, own in bands.items()
-            if own
-        ]
+        is_rough = iteration == 0 and not pupils  # pupils join a fit that has settled
+        precision, mean = _prior(fit, known_shape, is_rough)
+        information, gradient = np.diag(precision), precision * (mean - fit.values)
+        for each in evidence:
+            each.linearise(calibration, fit, robust=not is_rough)
+            information += each.information
+            gradient += each.gradient
         pupil_blocks = [_pupil_rows(calibration, fit, view, planes[view], iteration > 0) for view in pupils]
-        stacked = np.vstack([rows for rows, _ in blocks + pupil_blocks])
-        products = stacked.T @ stacked
-        precision, mean = _prior(fit, known_shape, iteration)
-        information = products[1:, 1:] + np.diag(precision)
-        step = np.linalg.solve(information, products[0, 1:] + precision * (mean - fit.values))
+        if pupils:
+            stacked = np.vstack([rows for rows, _ in pupil_blocks])
+            information += stacked[:, 1:].T @ stacked[:, 1:]
+            gradient += stacked[:, 0] @ stacked[:, 1:]
+        step = np.linalg.solve(information, gradient)
         values = fit.values + step
         values[TURN], values[GAZE] = 0, values[GAZE].clip(-0.9, 0.9)
         fit = Fit(cv2.Rodrigues(step[TURN])[0] @ fit.rotation, values)
-        if iteration > 1 and np.abs(step[TURN]).max() < 5e-4 and np.abs(step[DRIFT]).max() < 5e-5:
+        if iteration and all(np.abs(step[part]).max() < least for part, least in _SETTLED_RAD):
             break
     return replace(
         fit,
-        covariance=np.linalg.inv(information),
-        misfits=tuple(misfit for _, misfit in blocks),
+        information=information,
+        evidence=evidence,
+        misfits=tuple(each.misfit for each in evidence),
         pupil_misfits=tuple(misfit for _, misfit in pupil_blocks),
     )
 
 
-def _prior(fit: Fit, known_shape: Array | None, iteration: int) -> tuple[Array, Array]:
+def _undistorted(calibration: Cameras, views: Sequence[LandmarkView | PupilView]) -> dict[object, Array]:
+    """Each view's points on the ideal image plane; one call serves a camera."""
+    planes: dict[object, Array] = {}
+    for name in {view.camera for view in views}:
+        own = [view for view in views if view.camera == name]
+        planes |= zip(own, calibration[name].undistort([view.points_px for view in own]), strict=True)
+    return planes
+
+
+def _prior(fit: Fit, known_shape: Array | None, is_rough: bool) -> tuple[Array, Array]:
     precision, mean = np.zeros((2, len(fit.values)))
     precision[SHIFT], mean[SHIFT] = 1e-6, fit.values[SHIFT]  # only damps
     precision[SPIN], precision[VELOCITY], precision[GAZE] = (
@@ -171,7 +186,7 @@ def _prior(fit: Fit, known_shape: Array | None, iteration: int) -> tuple[Array, 
     )
     # Loose at first, so that a large drift is found; then Cauchy's, so that a small one is not invented.
     precision[DRIFT] = 1 / (
-        (10 * DRIFT_SD_RAD) ** 2 if iteration == 0 else DRIFT_SD_RAD**2 + 0.3 * fit.values[DRIFT] ** 2
+        (10 * DRIFT_SD_RAD) ** 2 if is_rough else DRIFT_SD_RAD**2 + 0.3 * fit.values[DRIFT] ** 2
     )
     precision[SHAPE] = 1.0
     if known_shape is not None:  # the bones are known, though not the expression
@@ -179,35 +194,43 @@ def _prior(fit: Fit, known_shape: Array | None, iteration: int) -> tuple[Array, 
     return precision, mean
 
 
-_Rows = tuple[Array, float]  # whitened residuals beside their derivatives, and the misfit before reweighting
+class _BandEvidence:
+    """A band's landmarks. Errors go together across points and views, and must not count many times over."""
+
+    def __init__(self, calibration: Cameras, band: Band, views: list[LandmarkView]) -> None:
+        self._planes = _undistorted(calibration, views)
+        self._views, self._spreads = views, np.mean([view.landmarks.spreads_px for view in views], axis=0)
+        self._across_points, self._across_views = _whitener(band), _view_whitener(len(views))
+        self._informed_at: tuple[Array, Array] | None = None  # the rotation and the weights
+
+    def linearise(self, calibration: Cameras, fit: Fit, robust: bool) -> None:
+        rows = np.empty((len(self._views), *self._spreads.shape, 1 + len(fit.values)))
+        for view, own in zip(self._views, rows, strict=True):
+            crop_from_plane = view.landmarks.crop.inverse_axes * calibration[view.camera].focal_px
+            scales = crop_from_plane / self._spreads[..., None]
+            own[:] = _rows(calibration, fit, view, slice(None), self._planes[view], scales)
+        residuals = rows[..., 0].copy()
+        self.misfit = float(np.sqrt(np.mean(residuals**2) / 2))  # Laplace's variance is 2 spreads squared
+        weights = 1 / np.sqrt(1 + robust * (np.abs(residuals).max((0, 2)) / OUTLIER_SPREADS) ** 4).repeat(2)
+        rows = rows.reshape(len(rows), len(weights), -1)
+        whitened = self._across_views @ (weights * rows[..., 0]) @ self._across_points.T
+        pulls = weights * (self._across_views.T @ whitened @ self._across_points)
+        self.gradient = (pulls.ravel() @ rows.reshape(pulls.size, -1))[1:]
+
+        # The information is most of the work, and does not decide where the fit ends, so it is reused.
+        if self._informed_at is None or (
+            np.abs(fit.rotation - self._informed_at[0]).max() > STALE_TURN_RAD
+            or np.abs(weights - self._informed_at[1]).max() > STALE_WEIGHT
+        ):
+            whitened = ((self._across_points * weights) @ rows).reshape(len(rows), -1)
+            whitened = (self._across_views @ whitened).reshape(pulls.size, -1)
+            self.information, self._informed_at = (whitened.T @ whitened)[1:, 1:], (fit.rotation, weights)
 
 
-def _band_rows(
-    calibration: Cameras,
-    fit: Fit,
-    band: Band,
-    views: list[LandmarkView],
-    planes: dict[object, Array],
-    robust: bool,
-) -> _Rows:
-    """Errors go together across landmarks and views; unwhitened, they would count many times over."""
-    spreads = np.mean([view.landmarks.spreads_px for view in views], axis=0)
-    scaled = np.empty((len(views), *spreads.shape, 1 + len(fit.values)))
-    for view, rows in zip(views, scaled, strict=True):
-        crop_from_plane = view.landmarks.crop.inverse_axes * calibration[view.camera].focal_px
-        rows[:] = _rows(
-            calibration, fit, view, slice(None), planes[view], crop_from_plane / spreads[..., None]
-        )
-    # A Laplace law's variance is twice its spread's square.
-    misfit = float(np.sqrt(np.mean(scaled[..., 0] ** 2) / 2))
-    if robust:
-        scaled /= np.sqrt(1 + (np.abs(scaled[..., 0]).max((0, 2)) / OUTLIER_SPREADS) ** 4)[:, None, None]
-    whitened = (_whitener(band) @ scaled.reshape(len(views), spreads.size, -1)).reshape(len(views), -1)
-    whitened = (_view_whitener(len(views)) @ whitened).reshape(-1, scaled.shape[-1])
-    return whitened, misfit
-
-
-def _pupil_rows(calibration: Cameras, fit: Fit, view: PupilView, plane: Array, robust: bool) -> _Rows:
+def _pupil_rows(
+    calibration: Cameras, fit: Fit, view: PupilView, plane: Array, robust: bool
+) -> tuple[Array, float]:
+    """Whitened residuals beside their derivatives, and the misfit before reweighting."""
     scale = calibration[view.camera].fx_px / np.hypot(
         PUPIL_SD_PER_SPREAD * view.pupil.spread_px, PUPIL_FLOOR_PX
     )

@@ -14,13 +14,14 @@ from pipeline.frontal import with_depth_test
 from pipeline.fused import pupils
 from pipeline.fused.detector import propose_faces
 from pipeline.fused.faces import faces_among
-from pipeline.fused.fit import GAZE, SHAPE, Fit, LandmarkView, PupilView, fit_head
+from pipeline.fused.fit import GAZE, SHAPE, Fit, LandmarkView, PupilView, fit_head, with_pupils
 from pipeline.fused.landmarks import CROP_MM_PER_PX, crop_round, find_landmarks
 from pipeline.fused.surface import fitted_surface_mm
 from pipeline.fused.tracking import Track, Tracker
 from pipeline.fused.verdict import reasons_for_doubt, uncertainty_deg
 from pipeline.reference import reference_head
 from pipeline.results import Face, Registration
+from pipeline.threads import one_blas_thread
 
 # A thermal face this clear stands even if the NIR frames show none.
 SURE_LOG_ODDS, SURE_SPREAD_PX = 0.99, 1.2
@@ -55,6 +56,7 @@ class FusedPipeline:
             [seen.centre_mm for seen in self._thermal_faces(latest)], latest.time_s
         )
 
+    @one_blas_thread()
     def register(self, capture: Capture) -> Registration:
         if not capture.continues:
             self._tracker.reset()
@@ -66,7 +68,7 @@ class FusedPipeline:
                 track.flashed_s, track.refuted = capture.time_s, len(seen.views) == 1 and not _is_sure(seen)
             else:
                 seen = _Sighting(
-                    fit_head(self._calibration, seen.fit, seen.views, [], track.shape), seen.views, []
+                    fit_head(self._calibration, seen.fit, seen.views, track.shape), seen.views, []
                 )
             if not track.refuted:
                 faces.append(self._face(seen, track, capture))
@@ -102,7 +104,7 @@ class FusedPipeline:
             found = find_landmarks("nir", [capture.nir[name].pixels for name in frames], crops)
             views = [LandmarkView(*at, marks) for at, marks in zip(frames.values(), found, strict=True)]
             views = [view for view in views if view.landmarks.log_odds > 0]
-            fit = fit_head(calibration, fit, [thermal, *views], [])
+            fit = fit_head(calibration, fit, [thermal, *views])
             if all(self._off_centre_mm(fit, view) < RECROP_MM for view in views):
                 break
         return _Sighting(fit, [thermal, *views], [])
@@ -118,34 +120,34 @@ class FusedPipeline:
     def _with_pupils(self, seen: _Sighting, capture: Capture) -> _Sighting:
         """Pupils that the other view and the rest of the face contradict are glare, and are left out."""
         cameras = [name for name in NIR_CAMERAS if any(view.camera == name for view in seen.views)]
-        eyes = [eye for name in cameras for eye in self._eyes_in(name, seen.fit, capture)]
+        shots = {
+            (name, eye): shot for name in cameras for eye, shot in self._eyes_in(name, seen.fit, capture)
+        }
+        eyes = pupils.inspect_eyes(list(shots.values()))
         seen = replace(seen, reflexes=tuple(reflex for _, reflex in eyes))
-        found = [] if seen.flashes_swapped else [view for view, _ in eyes if view]
+        found = [
+            PupilView(name, capture.nir[f"{name}_eye"].time_s - capture.time_s, eye, pupil)
+            for (name, eye), (pupil, _) in zip(shots, eyes, strict=True)
+            if pupil and not seen.flashes_swapped
+        ]
         while found:
-            fit = fit_head(self._calibration, seen.fit, seen.views, found)
+            fit = with_pupils(self._calibration, seen.fit, found)
             if max(fit.pupil_misfits) < MAX_PUPIL_MISFIT:
                 return replace(seen, fit=fit, pupils=found)
             found.pop(int(np.argmax(fit.pupil_misfits)))
         return seen
 
-    def _eyes_in(self, name: str, fit: Fit, capture: Capture) -> Iterator[tuple[PupilView | None, float]]:
-        camera, frames = (
-            self._calibration[name],
-            [capture.nir[f"{name}_{lighting}"] for lighting in ("eye", "face")],
-        )
-        ages_s = [frame.time_s - capture.time_s for frame in frames]
-        poses = [fit.as_seen_by(camera, name, age_s) for age_s in ages_s]
-        eye_lit, face_lit = (frame.as_share_of_full_scale() for frame in frames)
+    def _eyes_in(self, name: str, fit: Fit, capture: Capture) -> Iterator[tuple[int, pupils.EyeShot]]:
+        camera = self._calibration[name]
+        eye_lit, face_lit = (capture.nir[f"{name}_{lighting}"] for lighting in ("eye", "face"))
+        poses = [fit.as_seen_by(camera, name, frame.time_s - capture.time_s) for frame in (eye_lit, face_lit)]
         angle_rad = crop_round(camera, poses[0]).angle_rad
-        for eye, pupil_mm in enumerate(fit.shape_mm[: len(EYES)]):
-            now_mm, before_mm = (pose.apply(pupil_mm) for pose in poses)
-            step_px = pupils.CROP_MM_PER_PX * pixels_per_mm(camera, now_mm)
-            crop = Crop(camera.project(now_mm), step_px, angle_rad, pupils.CROP_PX)
-            if camera.sees(now_mm, 4):
-                pupil, reflex = pupils.inspect_eye(
-                    eye_lit, face_lit, crop, camera.project(before_mm) - crop.centre_px
-                )
-                yield PupilView(name, ages_s[0], eye, pupil) if pupil else None, reflex
+        places_mm = np.array([pose.apply(fit.shape_mm[: len(EYES)]) for pose in poses])
+        now_px, before_px = camera.project(places_mm)
+        for eye in np.flatnonzero(camera.sees(places_mm[0], 4)).tolist():
+            step_px = pupils.CROP_MM_PER_PX * pixels_per_mm(camera, places_mm[0, eye])
+            crop = Crop(now_px[eye], step_px, angle_rad, pupils.CROP_PX)
+            yield eye, pupils.EyeShot(eye_lit.pixels, face_lit.pixels, crop, before_px[eye] - now_px[eye])
 
     def _face(self, seen: _Sighting, track: Track, capture: Capture) -> Face:
         fit, camera, shape_mm = seen.fit, self._calibration.thermal, seen.fit.shape_mm

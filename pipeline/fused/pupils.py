@@ -21,28 +21,34 @@ class Pupil:
     spread_px: float  # expected absolute error along each axis
 
 
-def inspect_eye(
-    eye_lit: Array, face_lit: Array, crop: Crop, expected_shift_px: Array
-) -> tuple[Pupil | None, float]:
-    """The pupil if one shows, and how much brighter its place is in the eye-lit frame, over the skin's level.
+@dataclass(frozen=True, eq=False)
+class EyeShot:
+    eye_lit: Array
+    face_lit: Array
+    crop: Crop  # round where the pupil should be in the eye-lit frame
+    expected_shift_px: Array  # from there to the face-lit frame
 
-    `crop` is round where the pupil should be in the eye-lit frame.
-    """
-    pair = np.array(
-        [crop.cut(eye_lit), _registered(eye_lit, face_lit, crop, expected_shift_px).cut(face_lit)]
-    )
-    (point,), (log_spread,), (logit,) = run_network("pupil", pair[None])
+
+def inspect_eyes(shots: list[EyeShot]) -> list[tuple[Pupil | None, float]]:
+    """Each pupil if one shows, and how much brighter its place is when eye-lit, over the skin's level."""
+    if not shots:
+        return []
+    pairs = np.array([[shot.crop.cut(shot.eye_lit), _registered(shot).cut(shot.face_lit)] for shot in shots])
     centre = np.s_[CROP_PX // 2 - 2 : CROP_PX // 2 + 2, CROP_PX // 2 - 2 : CROP_PX // 2 + 2]
-    eye_level, face_level = (_median(image[centre]) / (_median(image) + 1e-6) for image in pair)
-    pupil = Pupil(crop.to_frame(point), float(np.exp(log_spread) * crop.step_px))
-    return pupil if expit(logit) >= MIN_CONFIDENCE else None, float(eye_level - face_level)
+    found = []
+    for shot, pair, point, log_spread, logit in zip(shots, pairs, *run_network("pupil", pairs), strict=True):
+        eye_level, face_level = (_median(image[centre]) / (_median(image) + 1e-6) for image in pair)
+        pupil = Pupil(shot.crop.to_frame(point), float(np.exp(log_spread) * shot.crop.step_px))
+        found.append((pupil if expit(logit) >= MIN_CONFIDENCE else None, eye_level - face_level))
+    return found
 
 
-def _registered(eye_lit: Array, face_lit: Array, crop: Crop, expected_shift_px: Array) -> Crop:
+def _registered(shot: EyeShot) -> Crop:
     """The crop of the face-lit frame that shows the same skin, since the head moves between the flashes."""
-    expected = replace(crop, centre_px=crop.centre_px + expected_shift_px)
-    fixed = _edges(replace(crop, size_px=_REGISTRATION_PX).cut(eye_lit))
-    moving = _edges(replace(expected, size_px=_REGISTRATION_PX + 2 * _REACH_PX).cut(face_lit))
+    crop = shot.crop
+    expected = replace(crop, centre_px=crop.centre_px + shot.expected_shift_px)
+    fixed = _edges(replace(crop, size_px=_REGISTRATION_PX).cut(shot.eye_lit))
+    moving = _edges(replace(expected, size_px=_REGISTRATION_PX + 2 * _REACH_PX).cut(shot.face_lit))
     likeness = cv2.matchTemplate(moving, fixed, cv2.TM_CCOEFF_NORMED)
     row, column = np.unravel_index(likeness.argmax(), likeness.shape)
     if not (0 < row < 2 * _REACH_PX and 0 < column < 2 * _REACH_PX and likeness[row, column] > 0.5):

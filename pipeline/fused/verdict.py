@@ -22,7 +22,6 @@ def uncertainty_deg(fit: Fit) -> Array:
 
 
 def reasons_for_doubt(fit: Fit) -> list[str]:
-    assert fit.covariance is not None
     yaw, pitch, _ = np.abs(fit.pose().as_angles())
     drift, drift_sd = np.abs(fit.values[DRIFT]), np.sqrt(np.diag(fit.covariance)[DRIFT])
     checks = {
@@ -36,5 +35,4 @@ def reasons_for_doubt(fit: Fit) -> list[str]:
 
 
 def _turn_interval(fit: Fit) -> Array:
-    assert fit.covariance is not None
     return (1.96 * INTERVAL_WIDENING) ** 2 * fit.covariance[TURN, TURN]

@@ -14,6 +14,7 @@ from pipeline.paper.landmarks import EYE_ASSISTED
 from pipeline.paper.pose import likely_error_deg, pose_from_five_points, pose_from_two_eyes
 from pipeline.paper.pupils import Spot, find_pupils
 from pipeline.results import Face, Registration
+from pipeline.threads import one_blas_thread
 from pipeline.wake import shows_warm_or_moving_target
 
 MAX_LIKELY_ERROR_DEG = 8.0
@@ -27,6 +28,7 @@ class PaperPipeline:
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
         return shows_warm_or_moving_target(earlier, latest)
 
+    @one_blas_thread()
     def register(self, capture: Capture) -> Registration:
         if not capture.flashed:
             return Registration([])

@@ -16,6 +16,7 @@ from pipeline.recognition.relief import relief
 from pipeline.recognition.views import View, aligned_crop, as_stored
 from pipeline.results import Detection, Face
 from pipeline.single_image import ImageFace, face_near, find_faces
+from pipeline.threads import one_blas_thread
 
 MIN_RELIEF, SURE_RELIEF = 0.4, 0.55  # between these, the pupils' reflex decides
 MAX_RELIEF = 2.5
@@ -32,6 +33,7 @@ class Portrait:
     refusals: tuple[str, ...] = ()
 
 
+@one_blas_thread()
 def portraits_in_image(band: Band, image: Array, wanted: Collection[View]) -> list[Portrait]:
     """One camera cannot tell a face from a picture of one."""
     portraits = [_of_image_face(face) for face in find_faces(band, image)] if band in wanted else []
@@ -50,6 +52,7 @@ class Portraitist:
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
         return self._pipeline is not None and self._pipeline.should_flash(earlier, latest)
 
+    @one_blas_thread()
     def portraits(self, capture: Capture) -> list[Portrait]:
         if self._pipeline is None:
             return portraits_in_image("nir", capture.frames["nir1_face"].pixels, self._wanted)

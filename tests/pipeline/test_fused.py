@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from hardware.calibration import PAPER_CALIBRATION as RIG
 from hardware.capture import Capture, Frame
@@ -35,11 +36,12 @@ def seen(angles_deg, spin_deg_s=0.0):
 
 
 def fitted(views):
-    return fit_head(RIG, Fit.from_landmarks(RIG.thermal, views[0].landmarks), views, [])
+    return fit_head(RIG, Fit.from_landmarks(RIG.thermal, views[0].landmarks), views)
 
 
 @settings(max_examples=15)
 @given(st.tuples(st.floats(-75, 75), st.floats(-55, 55), st.floats(-30, 30)), st.floats(-90, 90))
+@example((0, -41, 0), 0)
 def test_the_fit_recovers_pose_shape_and_motion(angles_deg, spin_deg_s):
     true, views = seen(angles_deg, spin_deg_s)
     fit = fitted(views)
@@ -104,6 +106,18 @@ def test_dark_nir_frames_and_no_flash_are_reasons_for_doubt(shoot):
 def test_drift_is_reported_as_such(scenario_of, drift):
     outcome = run_scenario(scenario_of(f"count: 5\nrig: {{calibration_error: {{{drift}: 0.7}}}}"), Options())
     assert outcome.metrics["drift_reported_rate"] >= 0.8
+
+
+def test_the_fit_runs_on_one_thread_and_the_callers_setting_comes_back(shoot, monkeypatch):
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    capture, during, solve = shoot().capture, set(), np.linalg.solve
+    monkeypatch.setattr(np.linalg, "solve", lambda *arrays: during.update(threads()) or solve(*arrays))
+    with threadpool_limits(2):
+        before = threads()
+        create_pipeline(RIG).register(capture)
+        assert (during, threads()) == ({1}, before)
 
 
 def test_a_stream_is_tracked_with_one_flash(scenario_of):
