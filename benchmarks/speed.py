@@ -1,12 +1,12 @@
 """Times against their peers, in one run. `make bench` runs it; the machine should be otherwise idle."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from operator import attrgetter
@@ -126,22 +126,13 @@ def commands(out: str) -> None:
     print(f"first result: {np.median([seconds_to_first_result() for _ in range(5)]):.1f} s")
     one, two = (seconds("validate", "baseline", "--out", out, "--jobs", jobs) for jobs in "12")
     print(f"validate baseline: {one:.1f} s with one job, {two:.1f} s with two; {one / two:.2f} times as fast")
-    busy = [
-        sys.executable,
-        "-c",
-        "import numpy as n\nx = n.ones((96, 96))\nfor _ in range(40000): n.sqrt(x @ x)",
+    halves = [
+        ("validate", "baseline", "--out", f"{out}/{part}", "--shard", f"{part}/2", "--jobs", "1")
+        for part in "12"
     ]
-
-    def side_by_side(count: int) -> list[int]:
-        return [
-            each.wait()
-            for each in [
-                subprocess.Popen(busy, env=os.environ | {"OMP_NUM_THREADS": "1"}) for _ in range(count)
-            ]
-        ]
-
-    alone, paired = (timed_ms(partial(side_by_side, count))[0] for count in (1, 2))
-    print(f"two unrelated processes on this machine: {2 * alone / paired:.2f} times as fast as one")
+    with ThreadPoolExecutor(2) as threads:
+        apart = max(threads.map(lambda half: seconds(*half), halves))
+    print(f"this machine's ceiling, two separate halves and no report: {one / apart:.2f} times as fast")
 
 
 def main() -> None:
