@@ -53,10 +53,6 @@ class Transform:
         """The geodesic angle between two rotations."""
         return float(np.degrees(Rotation.from_matrix(self.rotation.T @ other.rotation).magnitude()))
 
-    def about(self, pivot_mm: Array) -> "Transform":
-        """The same motion, turning about a pivot instead of the origin."""
-        return Transform(self.rotation, self.translation_mm + pivot_mm - self.rotation @ pivot_mm)
-
     def inverse(self) -> "Transform":
         return Transform(self.rotation.T, -self.rotation.T @ self.translation_mm)
 

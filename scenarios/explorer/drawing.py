@@ -17,7 +17,8 @@ _SKIN, _THING, _LED = (205, 180, 165), (150, 160, 170), (230, 60, 40)
 _AXES_M = 0.16 * np.array([[1, 0, 0], [0, -1, 0], [0, 0, -1]])
 _STRIP = (
     "position: fixed; left: 0; bottom: 0; right: 392px; display: grid; grid-template-columns: repeat(5, 1fr);"
-    " background: #111; color: #ccc; font-size: 12px"
+    " background: #111; color: #ccc; font-size: 12px;"
+    " opacity: .99"  # under an opaque strip, Chromium without a GPU blanks the mirror-image part of the scene
 )
 
 
@@ -40,7 +41,12 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
             "position": pose.translation_mm / 1000,
         }
         scene.add_camera_frustum(
-            f"/case/{name}", height_rad, camera.width_px / camera.height_px, scale=0.03, **place
+            f"/case/{name}",
+            height_rad,
+            camera.width_px / camera.height_px,
+            scale=0.03,
+            thickness=0.001,
+            **place,
         )
     leds_m = (
         np.vstack([lamp.leds_mm for lighting in ("face", "eye") for lamp in world.lamps[lighting]]) / 1000
@@ -50,7 +56,7 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
         (each.rig_from_head, FOUND_BGR) for each in moment.faces
     ]
     for number, (pose, colour) in enumerate(poses):
-        scene.add_line_segments(f"/case/pose{number}", _axes_m(pose), colors=colour[::-1])
+        scene.add_line_segments(f"/case/pose{number}", _axes_m(pose), colors=colour[::-1], thickness=0.004)
 
 
 def pictures_html(world: World, moment: Moment) -> str:
