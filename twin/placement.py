@@ -14,6 +14,7 @@ _FACE_OUTLINE = ("forehead", "chin", "nose_tip", *_SIDES)
 # Boxes round a head and a body, from the middle of the skull: half width, top and bottom in mm.
 _SILHOUETTE_MM = ((105, -150, 150), (270, 130, 2000))
 _SKULL_MM = (0, 15, 70)
+_BODY_DEPTH_MM = 300  # a head any closer in front of someone would be sunk in their chest
 
 
 def place(people: list[Person], cameras: list[Camera], rng: np.random.Generator) -> list[Array]:
@@ -36,6 +37,9 @@ def place(people: list[Person], cameras: list[Camera], rng: np.random.Generator)
             for nearer, position in chosen.items():
                 skull = position + poses[nearer].apply(_SKULL_MM)
                 hidden += _hidden(candidates[:, None] + faces[index], skull, cameras).sum(1)
+                if candidates[0, 2] - position[2] < _BODY_DEPTH_MM:
+                    skulls = candidates[:, None] + poses[index].apply(_SKULL_MM)
+                    hidden += _hidden(position + faces[nearer], skulls, cameras).sum(1)
             chosen[int(index)], total = candidates[hidden.argmin()], total + hidden.min()
         if total < best[0]:
             best = (total, [chosen[index] for index in range(len(people))])
@@ -56,10 +60,10 @@ def _places_in_view(person: Person, face_mm: Array, cameras: list[Camera], rng: 
 
 
 def _hidden(points_mm: Array, skull_mm: Array, cameras: list[Camera]) -> Array:
-    hidden = np.zeros(points_mm.shape[:-1], bool)
+    hidden = np.zeros(np.broadcast_shapes(points_mm.shape, skull_mm.shape)[:-1], bool)
     for eye in (camera.centre_mm for camera in cameras[:2]):
         offsets = points_mm - eye
-        beside = eye + offsets * ((skull_mm[2] - eye[2]) / offsets[..., 2:]) - skull_mm
+        beside = eye + offsets * ((skull_mm[..., 2:] - eye[2]) / offsets[..., 2:]) - skull_mm
         for half_width, top, bottom in _SILHOUETTE_MM:
             hidden |= (
                 (np.abs(beside[..., 0]) < half_width) & (beside[..., 1] > top) & (beside[..., 1] < bottom)

@@ -7,6 +7,7 @@ import trimesh
 
 from hardware.errors import InputError
 from hardware.geometry import Transform
+from scenarios.scenario import Scenario
 from twin.head import head_from_source, parametric_head
 from twin.head_file import read_head
 from twin.scene import Subject
@@ -80,6 +81,12 @@ def test_heads_turn_at_their_rate_and_blink_at_theirs(world_of):
 def test_a_crowd_is_placed_in_view_of_every_camera(world_of, seed):
     world = world_of(subjects=[{"distance_mm": distance} for distance in (1400, 1700, 2000, 2400)], seed=seed)
     assert all(seen["nose_tip"] for truth in truth_at(world, 0.0) for seen in truth.visible.values())
+
+
+@pytest.mark.parametrize("case", [130, 163])
+def test_no_head_in_a_crowd_is_sunk_in_a_neighbours_chest(case):
+    truths = truth_at(Scenario.load("crowd").case(case).world(), 0.0)
+    assert all(truth.visible["nir1"]["lower_lip"] for truth in truths)
 
 
 @pytest.fixture
