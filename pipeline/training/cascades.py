@@ -77,6 +77,10 @@ def _not_faces(windows: _Windows, rooms: dict[str, Array]) -> Iterator[tuple[Arr
     """Rooms less their faces, whole rooms on their side or head, and parts of faces."""
     rng = windows.rng
     while True:
+        if rng.random() < 0.25:  # at this size an eye passes for a mouth, and its brow for the eyes
+            bins = windows.bins((-0.5, -0.05), FACE_SIDE * rng.uniform(0.25, 0.6), (35, 35), 2)
+            yield bins, np.ones((15, 15), bool)
+            continue
         if rng.random() < 0.35:
             share = rng.uniform(0.35, 1.0)
             bins = windows.bins((0.0, FACE_DROP), FACE_SIDE * share, (45, 45), 0)
