@@ -11,7 +11,7 @@ test: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto
 
 bench: .venv/.installed .venv/mediapipe/.installed
 	$(BIN)/python -m benchmarks.speed .venv/mediapipe/bin/python
@@ -28,7 +28,7 @@ bench: .venv/.installed .venv/mediapipe/.installed
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@ .venv/.installed
 
 $(BIN)/python:
