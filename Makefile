@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test bench
 
 demo: .venv/.installed
-	$(BIN)/eyeshine validate baseline --method paper --out out/demo
+	$(BIN)/eyeshine validate baseline --yardstick --out out/demo
 
 test: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -149,7 +149,9 @@ def _by_name(scenarios: list[StoredScenario]) -> dict[tuple[str, int], StoredSce
 
 def _settings(stored: StoredScenario) -> dict[str, object]:
     return {
-        key: value for key, value in stored.scenario["data"].items() if key not in ("limits", "description")
+        key: value
+        for key, value in stored.scenario["data"].items()
+        if key not in ("limits", "method_limits", "description")
     }
 
 

@@ -64,7 +64,7 @@ class _Hunter:
 
 def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> dict[str, Any]:
     options.check(scenario)
-    limits = scenario.limits_on_one_case
+    limits = scenario.limits_on_one_case(options.method)
     if scenario.trial or not limits:
         raise scenario.document.error(
             ["limits"], "a hunt needs a pose scenario with a limit that one case can miss"

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from hardware.documents import Document, Settings, unknown_key
+from hardware.documents import Document, Key, Settings, unknown_key
 from scenarios.metrics import METRICS, Intervals, Metrics, by_case, intervals, is_share, samples_of, summarise
 from scenarios.scoring import CaptureScore
 from scenarios.trial_metrics import TRIAL_METRICS
@@ -91,15 +91,13 @@ def shown(value: float | None, interval: tuple[float, float] | None = None) -> s
     return f"{text} ({interval[0]:.3g} to {interval[1]:.3g})" if interval else text
 
 
-def read_limits(document: Document, limits: dict[str, Any], recognises: bool) -> list[Limit]:
+def read_limits(document: Document, at: Key, limits: dict[str, Any], recognises: bool) -> list[Limit]:
     read, metrics = [], TRIAL_METRICS if recognises else METRICS
     for metric, given in limits.items():
         if metric not in metrics:
-            raise document.error(["limits", metric], unknown_key(metric, list(metrics)))
+            raise document.error([*at, metric], unknown_key(metric, list(metrics)))
         for index, item in enumerate(given if isinstance(given, list) and given else [given]):
-            key: list[str | int] = (
-                ["limits", metric, index] if isinstance(given, list) else ["limits", metric]
-            )
+            key: Key = [*at, metric, index] if isinstance(given, list) else [*at, metric]
             if not isinstance(item, dict):
                 raise document.error(key, f"expected {{min: ...}} or {{max: ...}}, got {item!r:.60}")
             bounds = document.validate(Bounds, item, key)

@@ -47,9 +47,9 @@ class ScenarioTest(pytest.Item):
         from scenarios.terminal import outcome_lines
 
         scenario, config = Scenario.load(str(self.path)), self.config
-        if not scenario.limits:
-            raise InputError(f"{self.path}: has no limits, so it could not fail")
         options = Options(config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline"))
+        if not scenario.limits_for(options.method):
+            raise InputError(f"{self.path}: has no limits, so it could not fail")
         outcome = run_scenario(scenario, options, config.getoption("eyeshine_jobs"))
         if not outcome.passed:
             command = shlex.join(

@@ -162,7 +162,7 @@ def contenders(scenario: Scenario, options: Options) -> dict[str, list[str]]:
     if options.yardstick:
         chosen |= {"paper": matchers_for("paper")} | {name: [name] for name in BASELINES}
         chosen |= {f"{name} alone": [name] for name in matchers_for("fused") if len(bands) > 1}
-    if any(limit.metric == NEEDS_CROP for limit in scenario.limits) or (
+    if any(limit.metric == NEEDS_CROP for limit in scenario.limits_for(options.method)) or (
         options.yardstick and band == "thermal"
     ):
         chosen[CROP] = ["thermal_crop"]
@@ -174,7 +174,9 @@ def contenders(scenario: Scenario, options: Options) -> dict[str, list[str]]:
 
 
 def _is_compared(scenario: Scenario, options: Options) -> bool:
-    return options.yardstick or any(limit.metric == NEEDS_YARDSTICK for limit in scenario.limits)
+    return options.yardstick or any(
+        limit.metric == NEEDS_YARDSTICK for limit in scenario.limits_for(options.method)
+    )
 
 
 def _crashed(scenario: Scenario, options: Options, index: int) -> CaseResult:
@@ -189,7 +191,7 @@ def _judged_poses(scenario: Scenario, options: Options, results: list[CaseResult
     spans = intervals(metrics, by_case(captures, samples_of))
     verdicts = [
         limit.judge(captures, yardstick) if limit.bounds.within else limit.on(metrics, spans)
-        for limit in scenario.limits
+        for limit in scenario.limits_for(options.method)
     ]
     return Outcome(
         scenario,
@@ -216,6 +218,6 @@ def _judged_trial(scenario: Scenario, options: Options, results: list[CaseResult
     spans = intervals(metrics, cases | {"equal_error_rate": cases.get("rank1_rate", {})})
     if (share := metrics["enrolled_rate"]) is not None:
         spans["enrolled_rate"] = wilson(share, len(sittings) - len(attempts))
-    verdicts = [limit.on(metrics, spans) for limit in scenario.limits]
+    verdicts = [limit.on(metrics, spans) for limit in scenario.limits_for(options.method)]
     yardsticks = {name: trial.metrics for name, trial in trials.items() if name != options.method}
     return Outcome(scenario, options, metrics, spans, verdicts, yardsticks, trials=trials)

@@ -45,6 +45,13 @@ class Sequence(Settings):
     interval_s: float = Field(default=0.1, ge=0, le=3600)
 
 
+class MethodLimits(Settings):
+    """Each replaces the scenario's limits when that method is the one judged."""
+
+    fused: dict[str, Any] | None = None
+    paper: dict[str, Any] | None = None
+
+
 class Header(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -56,6 +63,7 @@ class Header(Settings):
     first_case: int = Field(default=0, ge=0)  # the cases draw as if they were numbered from this
     sequence: Sequence = Sequence()
     limits: dict[str, Any] | None = None
+    method_limits: MethodLimits = MethodLimits()
     subjects: Any = Field(default_factory=lambda: [{}])
     environment: Any = None
     rig: Any = None
@@ -102,7 +110,12 @@ class Scenario:
         self.sequence, self._count = header.sequence, header.count
         self._first_case = header.first_case
         self.trial = header.recognition
-        self.limits: list[Limit] = read_limits(document, header.limits or {}, recognises=bool(self.trial))
+        self.limits = read_limits(document, ["limits"], header.limits or {}, bool(self.trial))
+        self._method_limits = {
+            method: read_limits(document, ["method_limits", method], given, bool(self.trial))
+            for method, given in header.method_limits
+            if given is not None
+        }
 
         self.settings = {
             key: value
@@ -162,10 +175,14 @@ class Scenario:
             self._drawn(index) if settings is None else settings, self._folder.resolve()
         )
 
-    @property
-    def limits_on_one_case(self) -> dict[str, Any]:
+    def limits_for(self, method: str) -> list[Limit]:
+        """`method` is fused, paper or a user's module:factory."""
+        return self._method_limits.get(method, self.limits)
+
+    def limits_on_one_case(self, method: str) -> dict[str, Any]:
         """As they are written, less those that only a population can keep or miss."""
-        limits = self.document.data.get("limits") or {}
+        data = self.document.data
+        limits = data["method_limits"][method] if method in self._method_limits else data.get("limits") or {}
         return {name: given for name, given in limits.items() if name not in OF_MANY_CASES}
 
     def _drawn(self, index: int) -> dict[str, Any]:

@@ -14,13 +14,22 @@ def outcome_lines(outcome: Outcome) -> str:
     lines = [
         f"{outcome.scenario.name} ({outcome.options.method}, cases: {outcome.metrics['cases']}): {verdict}"
     ]
+    paper = outcome.yardsticks.get("paper") if outcome.options.method != "paper" else None
+
+    def row(mark: str, name: str, measured: str, wanted: str = "") -> str:
+        beside = f"{shown(paper.get(name)):<12} " if paper else ""
+        return f"  {mark:<4}  {name:<28} {measured:<28} {beside}{wanted}".rstrip()
+
+    if paper:
+        lines.append(f"        {'':<28} {outcome.options.method:<28} paper")
     for each in outcome.verdicts:
-        mark = "pass" if each.passed else "FAIL"
-        lines.append(f"  {mark}  {each.limit.name:<28} {each.measured:<28} {each.limit.wanted}")
+        lines.append(
+            row("pass" if each.passed else "FAIL", each.limit.name, each.measured, each.limit.wanted)
+        )
     limited = {each.limit.name for each in outcome.verdicts}
     for name in _HEADLINES:
         if name not in limited and (value := outcome.metrics.get(name)) is not None:
-            lines.append(f"        {name:<28} {shown(value, outcome.intervals.get(name))}")
+            lines.append(row("", name, shown(value, outcome.intervals.get(name))))
     if errors := {capture.case: capture.error for capture in outcome.captures if capture.error}:
         lines.append(
             f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"

@@ -76,8 +76,9 @@ class Explorer:
         case, data = scenario.case(index), scenario.pinned(index)
         if isinstance(data.get("rig"), str):  # so that its settings can be changed
             data["rig"] = case.rig.model_dump(mode="json", exclude_defaults=True, exclude={"devices"})
+        data["limits"] = scenario.limits_on_one_case(self._options.method)
         with self._lock:
-            self._reference, self._data = scenario.reference, data | {"limits": scenario.limits_on_one_case}
+            self._reference, self._data = scenario.reference, data
         people = case.world().people
         for control, handle in self._handles.items():
             handle.disabled = not people and control.path.startswith("subject")

@@ -1,0 +1,46 @@
+import pytest
+
+from hardware.documents import Document
+from hardware.errors import InputError
+from scenarios.report.page import report_html
+from scenarios.runner import Options, run_scenario
+from scenarios.scenario import Scenario
+from scenarios.terminal import outcome_lines
+from scenarios.workers import Workers
+
+DATA = {
+    "count": 1,
+    "subjects": [{"distance_mm": 1000, "yaw_deg": 5, "pitch_deg": 0, "roll_deg": 0}],
+    "limits": {"pose_mae_deg": {"max": 0}, "ok_rate": {"min": 0}},
+    "method_limits": {"paper": {"pose_mae_deg": {"max": 30}}},
+}
+
+
+def scenario(**changes):
+    return Scenario(Document("mine.yaml", DATA | changes), "mine.yaml")
+
+
+def test_a_methods_limits_replace_the_general_ones_wholly():
+    mine = scenario()
+    assert [(limit.metric, limit.bounds.max) for limit in mine.limits_for("paper")] == [("pose_mae_deg", 30)]
+    assert mine.limits_for("fused") == mine.limits_for("my:Pipeline") == mine.limits
+    assert mine.limits_on_one_case("paper") == DATA["method_limits"]["paper"]
+    assert mine.limits_on_one_case("fused") == DATA["limits"]
+    assert run_scenario(mine, Options("paper")).passed
+
+
+def test_the_yardstick_stands_beside_the_judged_method():
+    outcome = run_scenario(scenario(), Options("fused", yardstick=True))
+    assert not outcome.passed
+    papers = f"{outcome.yardsticks['paper']['pose_mae_deg']:.4g}"
+    assert papers in next(line for line in outcome_lines(outcome).splitlines() if "pose_mae_deg" in line)
+    assert papers in report_html([outcome], Workers()).split("<section")[0]
+
+
+@pytest.mark.parametrize(
+    ("given", "place"),
+    [({"papr": {}}, "method_limits.papr"), ({"paper": {"pose": {"max": 1}}}, "method_limits.paper.pose")],
+)
+def test_a_mistake_in_them_is_named(given, place):
+    with pytest.raises(InputError, match=place):
+        scenario(method_limits=given)
