@@ -13,6 +13,7 @@ THRESHOLDS = 24
 MIN_AREA_PX2 = 14.0
 MAX_ROUGHNESS = 0.05  # of a contour about its ellipse, as a share of the radius
 MAX_ELONGATION = 4.0
+MAX_SWELLING = 2.5  # of a blurred circle's radius from its edge to the outermost threshold (assumed)
 MAX_BLOBS = 4000
 EDGE_RAYS = 48
 
@@ -28,11 +29,12 @@ class Blob:
 
 
 def dark_blobs(image: Array) -> list[Blob]:
-    """Ellipses that keep their place over several thresholds."""
+    """Ellipses that keep their place over several thresholds, each once, drawn where its edge is steepest."""
     smooth = cv2.GaussianBlur(image, (0, 0), 0.8)
+    gradient = np.hypot(*np.gradient(smooth))
     darkest, lightest = np.percentile(smooth, [0.2, 99.8])
     even = np.linspace(darkest, lightest, THRESHOLDS + 2)[1:-1]
-    found = []
+    found, steepness = [], []
     # The quantiles serve a faint board beside something much brighter.
     for threshold in (*even, *np.percentile(smooth[::3, ::3], np.linspace(4, 96, THRESHOLDS // 2))):
         contours, _ = cv2.findContours(
@@ -42,7 +44,10 @@ def dark_blobs(image: Array) -> list[Blob]:
         outer = [
             c[:, 0] for c in contours if len(c) >= 10 and -cv2.contourArea(c, oriented=True) >= MIN_AREA_PX2
         ]
-        found += [blob for contour in outer if (blob := _ellipse_along(contour, image.shape))]
+        for contour in outer:
+            if blob := _ellipse_along(contour, image.shape):
+                found.append(blob)
+                steepness.append(gradient[contour[:, 1], contour[:, 0]].mean())
     if not found:
         return []
     centres, radii = (
@@ -50,13 +55,13 @@ def dark_blobs(image: Array) -> list[Blob]:
         np.array([blob.radius_px for blob in found]),
     )
     tree, taken, stable = KDTree(centres), np.zeros(len(found), bool), []
-    for index in np.argsort(-radii):
+    for index in np.argsort(steepness)[::-1]:
         if not taken[index]:
-            same = np.array(tree.query_ball_point(centres[index], 0.3 * radii[index]))
-            same = same[~taken[same] & (radii[same] > 0.6 * radii[index])]
+            same = np.array(tree.query_ball_point(centres[index], 0.5 * radii[index]))
+            same = same[~taken[same] & (np.abs(np.log(radii[same] / radii[index])) < np.log(MAX_SWELLING))]
             taken[same] = True
             if len(same) >= 2:
-                stable.append((len(same), found[same[np.argsort(radii[same])[len(same) // 2]]]))
+                stable.append((len(same), found[index]))
     return [blob for _, blob in sorted(stable, key=lambda pair: -pair[0])[:MAX_BLOBS]]
 
 

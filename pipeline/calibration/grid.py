@@ -12,6 +12,7 @@ from pipeline.calibration.circles import Blob, circle_through, dark_blobs, edge_
 
 MAX_MISS = 0.3  # from where a neighbour is expected, as a share of the step to it
 MAX_SIZE_RATIO = 1.7  # between neighbours
+MAX_STRIDE_RATIO = 1.25  # from one step to the next, so that a misjudged radius cannot skip a circle
 MAX_SEEDS = 120
 _STEPS = (1, -1, 1j, -1j)  # places on the lattice are complex numbers
 # Every way in which a lattice's two short steps may lie against the board's.
@@ -69,6 +70,11 @@ def _grown(seed: int, blobs: list[Blob], tree: KDTree, most: int) -> dict[comple
     def alike(first: int, second: int) -> bool:
         return abs(np.log(blobs[first].radius_px / blobs[second].radius_px)) < np.log(MAX_SIZE_RATIO)
 
+    def is_free(index: int) -> bool:
+        """Circles never overlap, so a blob on top of one in the lattice is that circle again."""
+        gaps_px = np.linalg.norm(tree.data[list(lattice.values())] - tree.data[index], axis=1)
+        return bool(gaps_px.min() > 0.5 * blobs[index].radius_px)
+
     near = [
         index for index in tree.query(blobs[seed].centre_px, min(16, len(blobs)))[1][1:] if alike(seed, index)
     ]
@@ -93,7 +99,7 @@ def _grown(seed: int, blobs: list[Blob], tree: KDTree, most: int) -> dict[comple
                 if (
                     miss < MAX_MISS * np.linalg.norm(stride)
                     and alike(lattice[place], index)
-                    and index not in lattice.values()
+                    and is_free(index)
                 ):
                     lattice[place + step] = index
                     waiting.append(place + step)
@@ -106,7 +112,8 @@ def _stride(place: complex, step: complex, lattice: dict[complex, int], blobs: l
     for start in (place - step, place + 1j * step, place - 1j * step):
         if start in lattice and start + step in lattice:
             first, second = blobs[lattice[start]], blobs[lattice[start + step]]
-            strides.append((second.centre_px - first.centre_px) * here.radius_px / first.radius_px)
+            scale = np.clip(here.radius_px / first.radius_px, 1 / MAX_STRIDE_RATIO, MAX_STRIDE_RATIO)
+            strides.append((second.centre_px - first.centre_px) * scale)
     return np.mean(strides, axis=0) if strides else None
 
 

@@ -45,6 +45,20 @@ def test_a_board_is_found_tilted_turned_faint_or_in_either_polarity(board, angle
     assert np.abs(turned_like(found, true, board).centres_px - true.centres_px).max() < 1.2
 
 
+@pytest.mark.parametrize("strength", [0.0, 0.04, 0.2, 0.5])
+def test_a_faint_circle_gives_its_own_centre_or_no_board(strength):
+    board, rng = Board(5, 4), np.random.default_rng(0)
+    grid = np.arange(220) + 1j * np.arange(200)[:, None]
+    for faint in range(0, 20, 2):
+        centres = board.points_mm[:, :2] @ (28, 28j) * np.exp(1j * rng.uniform(-0.5, 0.5)) + 110 + 100j
+        discs = np.clip(rng.uniform(4.5, 9) - np.abs(grid[..., None] - centres), 0, 1)
+        image = 200 - 150 * discs @ np.where(np.arange(20) == faint, strength, 1)
+        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2)) + rng.normal(0, 1, image.shape)
+        found = find_board(image.round().astype("f4"), board)
+        assert found or strength < 0.2
+        assert not found or np.abs(found.centres_px @ (1, 1j) - centres).max() < 1
+
+
 def test_part_of_a_board_or_a_larger_one_is_not_the_board():
     pose = Transform.from_angles((10, 10, 5), (0, 0, 900))
     assert find_board(picture(LARGE, pose), Board(3, 3)) is None
