@@ -1,45 +1,61 @@
-"""A pinhole camera with Brown-Conrady distortion, in OpenCV's conventions."""
+"""A camera: its image, its lens and its place in the rig, in OpenCV's conventions."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from hardware.documents import Settings
-from hardware.geometry import Array, Transform, unit
+from hardware.geometry import Array, Transform
+from hardware.lenses import LENS_TERMS, Lens, LensKind, lens_of
 
 MAX_SIDE_PX = 4096
-_NEWTON_STEPS = 30
+
+Band = Literal["nir", "thermal"]
 
 
 class Camera(Settings):
+    band: Band = "nir"
     width_px: int = Field(ge=1, le=MAX_SIDE_PX)
     height_px: int = Field(ge=1, le=MAX_SIDE_PX)
     fx_px: float = Field(gt=0)
     fy_px: float = Field(gt=0)
     cx_px: float
     cy_px: float
+    lens: LensKind = "pinhole"
     k1: float = 0.0
     k2: float = 0.0
     p1: float = 0.0
     p2: float = 0.0
     k3: float = 0.0
+    k4: float = 0.0
+    k5: float = 0.0
+    k6: float = 0.0
     # camera_from_rig, as OpenCV's stereo calibration gives it. The translation is not the camera's position.
     rotation_rad: tuple[float, float, float] = (0.0, 0.0, 0.0)
     translation_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
     @model_validator(mode="after")
-    def _lens_is_one_to_one(self) -> Self:
+    def _lens_is_sound(self) -> Self:
+        for term in self._absent_terms:
+            if getattr(self, term):
+                owners = " or ".join(kind for kind, terms in LENS_TERMS.items() if term in terms)
+                raise ValueError(f"a {self.lens} lens has no {term}, which belongs to lens: {owners}")
         corners = np.array([[0, 0], [self.width_px - 1, self.height_px - 1]])
         reach = np.hypot(*np.abs((corners - self.principal_px) / self.focal_px).max(0))
-        radii = np.linspace(0, 3 * reach, 600)
-        distorted = radii * self._radial(radii**2)
-        rising = np.logical_and.accumulate(np.diff(distorted) > 0)
-        if not (distorted[1:][rising] >= reach).any():
-            raise ValueError("the distortion k1, k2, k3 folds back inside the image")
+        if not self._lens_model.is_one_to_one(reach):
+            radial = ", ".join(term for term in self.distortion if term.startswith("k"))
+            fault = "folds back or has a pole" if self.lens == "rational" else "folds back"
+            raise ValueError(f"the distortion {radial} {fault} inside the image")
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_needless_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        defaults = [key for key in ("band", "lens") if getattr(self, key) == Camera.model_fields[key].default]
+        needless = {*defaults, *self._absent_terms}
+        return {key: value for key, value in serialize(self).items() if key not in needless}
 
     def changed(self, **fields: object) -> "Camera":
         """A copy that is not validated again, for cameras derived from a valid one."""
@@ -51,9 +67,14 @@ class Camera(Settings):
         return self.changed(rotation_rad=tuple(rotation), translation_mm=tuple(translation))
 
     def as_opencv(self) -> tuple[Array, Array]:
-        """The camera matrix and the distortion coefficients."""
+        """The camera matrix and the distortion coefficients. A fisheye's are for `cv2.fisheye`."""
         matrix = np.array([[self.fx_px, 0, self.cx_px], [0, self.fy_px, self.cy_px], [0, 0, 1]])
-        return matrix, np.array([[self.k1, self.k2, self.p1, self.p2, self.k3]])
+        return matrix, np.array([list(self.distortion.values())])
+
+    @property
+    def distortion(self) -> dict[str, float]:
+        """The terms that the lens has, in OpenCV's order."""
+        return {term: getattr(self, term) for term in LENS_TERMS[self.lens]}
 
     @cached_property
     def camera_from_rig(self) -> Transform:
@@ -77,55 +98,43 @@ class Camera(Settings):
 
     def project(self, points_mm: ArrayLike) -> Array:
         """Pixels (..., 2) of points (..., 3) in the rig frame."""
-        local = self.camera_from_rig.apply(points_mm)
-        return self.distort(local[..., :2] / local[..., 2:])
+        return self.project_local(self.camera_from_rig.apply(points_mm))
+
+    def project_local(self, local_points_mm: ArrayLike) -> Array:
+        """Pixels (..., 2) of points (..., 3) in the camera's frame."""
+        return np.stack(self._to_pixels(*self._lens_model.project(np.asarray(local_points_mm))), -1)
+
+    def jacobian(self, local_points_mm: ArrayLike) -> Array:
+        """The derivative (..., 2, 3) of the pixel by the point in the camera's frame, in px/mm."""
+        return self.focal_px[:, None] * self._lens_model.jacobian(np.asarray(local_points_mm, float))
 
     def sees(self, points_mm: ArrayLike, margin_px: float = 0.0) -> Array:
-        """Whether points are in front of the camera and at least a margin inside its image."""
+        """Whether points are within the lens's field and at least a margin inside the image."""
         local = self.camera_from_rig.apply(points_mm)
-        plane = local[..., :2] / np.maximum(local[..., 2:], 1e-9)
-        pixels = self.distort(plane)
+        with np.errstate(all="ignore"):  # points beside the camera have no pixel
+            pixels, admitted = self.project_local(local), self._lens_model.admits(local)
         limit = np.array([self.width_px, self.height_px]) - 0.5 - margin_px
-        inside = ((pixels >= margin_px - 0.5) & (pixels <= limit)).all(-1)
-        # Far outside the field, the polynomial can fold points back into the image.
-        unfolded = self._radial((plane**2).sum(-1)) > 0.5
-        return inside & unfolded & (local[..., 2] > 0)
+        return admitted & ((pixels >= margin_px - 0.5) & (pixels <= limit)).all(-1)
+
+    def in_field(self, pixels: ArrayLike) -> Array:
+        """Whether pixels (..., 2) look at most 85° off axis. The corners of a fisheye's image may not."""
+        x, y = self._from_pixels(pixels)
+        return x * x + y * y <= self._lens_model.field_radius**2
 
     def distort(self, plane: Array) -> Array:
         """Pixels of points (..., 2) on the ideal image plane z = 1."""
         return np.stack(self.distort_xy(plane[..., 0], plane[..., 1]), -1)
 
     def distort_xy(self, x: Array, y: Array) -> tuple[Array, Array]:
-        bent_x, bent_y = self._bend(x, y)
-        return bent_x * self.fx_px + self.cx_px, bent_y * self.fy_px + self.cy_px
+        return self._to_pixels(*self._lens_model.bend(x, y))
 
     def undistort(self, pixels: ArrayLike) -> Array:
-        """The inverse of `distort`, by Newton's method run to convergence."""
-        target = (np.asarray(pixels, float) - self.principal_px) / self.focal_px
-        target_x, target_y = target[..., 0], target[..., 1]
-        shrink = np.maximum(self._radial(target_x**2 + target_y**2), 0.7)
-        x, y = target_x / shrink, target_y / shrink
-        for _ in range(_NEWTON_STEPS):
-            bent_x, bent_y = self._bend(x, y)
-            miss_x, miss_y = bent_x - target_x, bent_y - target_y
-            if not x.size or (miss_x**2 + miss_y**2).max() < 1e-18:
-                break
-            r2 = x * x + y * y
-            radial, slope = self._radial(r2), self.k1 + r2 * (2 * self.k2 + 3 * self.k3 * r2)
-            xx = radial + 2 * x * x * slope + 2 * self.p1 * y + 6 * self.p2 * x
-            yy = radial + 2 * y * y * slope + 6 * self.p1 * y + 2 * self.p2 * x
-            xy = 2 * (x * y * slope + self.p1 * x + self.p2 * y)
-            determinant = xx * yy - xy * xy
-            x, y = (
-                x - (yy * miss_x - xy * miss_y) / determinant,
-                y - (xx * miss_y - xy * miss_x) / determinant,
-            )
-        return np.stack([x, y], -1)
+        """The inverse of `distort`. It is finite for pixels outside the field too."""
+        return np.stack(self._lens_model.unbend(*self._from_pixels(pixels)), -1)
 
     def rays(self, pixels: ArrayLike) -> Array:
-        """Unit directions (..., 3) through pixels, in the rig frame."""
-        plane = self.undistort(pixels)
-        return unit(np.concatenate([plane, np.ones_like(plane[..., :1])], -1)) @ self.camera_from_rig.rotation
+        """Unit directions (..., 3) through pixels, in the rig frame. A fisheye's may point behind it."""
+        return self._lens_model.directions(*self._from_pixels(pixels)) @ self.camera_from_rig.rotation
 
     def window(
         self, left_px: float, top_px: float, width_px: int, height_px: int, zoom: float = 1
@@ -140,12 +149,17 @@ class Camera(Settings):
             cy_px=(self.cy_px - top_px + 0.5) * zoom - 0.5,
         )
 
-    def _radial(self, r2: Array) -> Array:
-        return 1 + r2 * (self.k1 + r2 * (self.k2 + r2 * self.k3))
+    @cached_property
+    def _lens_model(self) -> Lens:
+        return lens_of(self.lens, tuple(map(float, self.distortion.values())))
 
-    def _bend(self, x: Array, y: Array) -> tuple[Array, Array]:
-        r2 = x * x + y * y
-        radial = self._radial(r2)
-        bent_x = x * radial + 2 * self.p1 * x * y + self.p2 * (r2 + 2 * x * x)
-        bent_y = y * radial + 2 * self.p2 * x * y + self.p1 * (r2 + 2 * y * y)
-        return bent_x, bent_y
+    @property
+    def _absent_terms(self) -> list[str]:
+        return [term for term in LENS_TERMS["rational"] if term not in LENS_TERMS[self.lens]]
+
+    def _to_pixels(self, bent_x: Array, bent_y: Array) -> tuple[Array, Array]:
+        return bent_x * self.fx_px + self.cx_px, bent_y * self.fy_px + self.cy_px
+
+    def _from_pixels(self, pixels: ArrayLike) -> tuple[Array, Array]:
+        bent = (np.asarray(pixels, float) - self.principal_px) / self.focal_px
+        return bent[..., 0], bent[..., 1]
