@@ -17,6 +17,7 @@ from hardware.errors import DeviceError, InputError
 from pipeline.recognition import FALSE_ACCEPT_RATE
 
 if TYPE_CHECKING:
+    from pipeline.calibration.finding import BoardFinder
     from scenarios.runner import Outcome
     from scenarios.workers import Workers
 
@@ -30,7 +31,7 @@ app = typer.Typer(
 )
 
 calibrate = typer.Typer(
-    help="Calibrate from a board of circles; read and convert calibration files.", no_args_is_help=True
+    help="Calibrate from views of a board; read and convert calibration files.", no_args_is_help=True
 )
 gallery = typer.Typer(help="Enrol people who have agreed to it, and recognise them.", no_args_is_help=True)
 app.add_typer(calibrate, name="calibrate")
@@ -72,9 +73,27 @@ GalleryFile = Annotated[
 FalseAccepts = Annotated[
     float, typer.Option(min=1e-12, max=0.1, help="For one face against the whole gallery.")
 ]
-Grid = Annotated[str, typer.Option(help="COLUMNSxROWS of circles, counted as OpenCV does.")]
+Grid = Annotated[
+    str, typer.Option(help="COLUMNSxROWS of circles, of a chessboard's inner corners or of ChArUco squares.")
+]
+BoardKind = Annotated[
+    Literal["circles", "chess", "charuco"] | None,
+    typer.Option("--board", case_sensitive=False, show_default="circles, or chess if that is what is seen"),
+]
+Dictionary = Annotated[
+    str | None, typer.Option(help="Of ChArUco markers, such as 4X4_50.", show_default="detected")
+]
+MarkerSize = Annotated[
+    float | None, typer.Option(help="The side of a ChArUco marker.", show_default="measured")
+]
+BoardFrames = Annotated[list[Path], typer.Argument(help="Images, folders of them, videos, or a recording.")]
+RecordedCamera = Annotated[str | None, typer.Option(help="Which of a recording's cameras.")]
+CameraBands = Annotated[
+    list[str] | None,
+    typer.Option("--band", help="nir or thermal; NAME=BAND for one camera.", show_default="nir"),
+]
 Asymmetric = Annotated[bool, typer.Option("--asymmetric", help="Every other row is shifted.")]
-Spacing = Annotated[float, typer.Option(help="Between rows of circles.")]
+Spacing = Annotated[float, typer.Option(help="Between rows of circles, or a square's side.")]
 Diameter = Annotated[float | None, typer.Option(help="Of the circles, as a check on the spacing.")]
 NewFile = Annotated[Path, typer.Option(help="The calibration file to make.")]
 Format = Annotated[
@@ -410,33 +429,60 @@ def doctor(
 
 
 @calibrate.command("board")
-def calibrate_board(image: Path, grid: Grid, asymmetric: Asymmetric = False, as_json: Json = False) -> None:
-    """Find a board's circles in an image."""
-    from hardware.board import Board
-    from hardware.images import read_grey
-    from pipeline.calibration.grid import find_board
+def calibrate_board(
+    images: BoardFrames,
+    grid: Grid,
+    kind: BoardKind = None,
+    asymmetric: Asymmetric = False,
+    dictionary: Dictionary = None,
+    is_legacy: Annotated[
+        bool, typer.Option("--legacy-pattern", help="A ChArUco board from OpenCV before 4.6.")
+    ] = False,
+    camera: RecordedCamera = None,
+    as_json: Json = False,
+) -> None:
+    """Find a board's circles or corners in each frame, or say why not."""
+    from scenarios.calibrating import search_for_boards
+    from scenarios.calibration_footage import one_camera_footage
 
-    seen = find_board(read_grey(image), Board.parse(grid, asymmetric))
-    _print({"centres_px": seen and seen.centres_px.round(3).tolist()}, as_json)
+    finder = _board_finder(grid, kind, asymmetric=asymmetric, dictionary=dictionary, is_legacy=is_legacy)
+    for index, search in enumerate(search_for_boards(one_camera_footage(images, camera), finder)):
+        if index and not as_json:
+            typer.echo("---")
+        _print(search.as_json(), as_json)
 
 
 @calibrate.command("camera")
 def calibrate_camera(
-    images: list[Path],
+    images: BoardFrames,
     grid: Grid,
     spacing_mm: Spacing,
     out: NewFile,
+    kind: BoardKind = None,
+    lens: Annotated[
+        Literal["pinhole", "rational", "fisheye"], typer.Option(case_sensitive=False)
+    ] = "pinhole",
+    band: AnyBand = None,
     diameter_mm: Diameter = None,
     asymmetric: Asymmetric = False,
+    dictionary: Dictionary = None,
+    marker_mm: MarkerSize = None,
+    camera: RecordedCamera = None,
     file_format: Format = None,
     as_json: Json = False,
 ) -> None:
-    """Calibrate one camera from images of a board."""
-    from hardware.board import Board
+    """Calibrate one camera from views of a board."""
+    from hardware.exchange.writing import Destination
     from scenarios import calibrating
+    from scenarios.calibration_footage import one_camera_footage
 
-    board = Board.parse(grid, asymmetric, spacing_mm, diameter_mm)
-    _print(calibrating.calibrate_camera(images, board, out, file_format, _say), as_json)
+    finder = _board_finder(grid, kind, asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm)
+    destination = Destination.checked(out, file_format, 1, is_rig=False)
+    footage = one_camera_footage(images, camera)
+    (fit,) = calibrating.calibrate(
+        footage, finder, [lens], [band] if band else None, destination, _say
+    ).cameras.values()
+    _print(fit.as_json(), as_json)
 
 
 @calibrate.command("rig")
@@ -444,6 +490,9 @@ def calibrate_rig(
     grid: Grid,
     spacing_mm: Spacing,
     out: NewFile,
+    cameras: Annotated[
+        list[str] | None, typer.Argument(help="NAME=PATH for each camera: a folder of images, or a video.")
+    ] = None,
     backend: Annotated[
         Literal["twin", "real"] | None, typer.Option(case_sensitive=False, help="Capture views.")
     ] = None,
@@ -452,36 +501,51 @@ def calibrate_rig(
     ] = None,
     rig: RigFile = None,
     views: Annotated[int, typer.Option(min=4, max=150, help="How many to capture.")] = 30,
+    kind: BoardKind = None,
+    lenses: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--lens", help="pinhole, rational or fisheye; NAME=LENS for one camera.", show_default="pinhole"
+        ),
+    ] = None,
+    bands: CameraBands = None,
     diameter_mm: Diameter = None,
     asymmetric: Asymmetric = False,
+    dictionary: Dictionary = None,
+    marker_mm: MarkerSize = None,
     file_format: Format = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the twin's views.")] = 0,
     as_json: Json = False,
 ) -> None:
-    """Calibrate all three cameras together from views of the heated mould."""
-    from hardware.board import Board
+    """Calibrate one to six cameras together. The first is the rig frame."""
+    from hardware.exchange.writing import Destination
     from scenarios import calibrating
+    from scenarios.calibration_footage import live_footage, named_footage, recorded_footage
     from scenarios.scenario import read_rig
 
-    board = Board.parse(grid, asymmetric, spacing_mm, diameter_mm)
-    if backend:
-        captures = calibrating.live_captures(backend, read_rig(rig), board, seed, recording)
+    finder = _board_finder(grid, kind, asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm)
+    if cameras and (backend or recording):
+        raise InputError("give either NAME=PATH for each camera, or --backend or --recording")
+    if cameras:
+        footage = named_footage(cameras)
+    elif backend:
+        footage = live_footage(backend, read_rig(rig), finder.board, seed, recording, views)
     elif recording:
-        captures = calibrating.recorded_captures(recording)
+        footage = recorded_footage(recording)
     else:
-        raise InputError("give --backend to capture views, or --recording to read them")
-    _print(
-        calibrating.calibrate_rig(captures, views if backend else None, board, out, file_format, _say),
-        as_json,
-    )
+        raise InputError(
+            "give NAME=PATH for each camera, --recording to read views or --backend to capture them"
+        )
+    destination = Destination.checked(out, file_format, len(footage.bands), is_rig=True)
+    _print(calibrating.calibrate(footage, finder, lenses, bands, destination, _say).as_json(), as_json)
 
 
 @calibrate.command("show")
-def calibrate_show(file: Path, as_json: Json = False) -> None:
-    """Print any supported calibration file as it is stored."""
+def calibrate_show(files: list[Path], as_json: Json = False) -> None:
+    """Print the cameras of any supported calibration files as they are stored."""
     from hardware.exchange.reading import read_cameras
 
-    _print({"cameras": [camera.as_json() for camera in read_cameras(file)]}, as_json)
+    _print({"cameras": [camera.as_json() for camera in read_cameras(*files)]}, as_json)
 
 
 @calibrate.command("convert")
@@ -493,15 +557,41 @@ def calibrate_convert(
         Literal["mm", "cm", "m"] | None, typer.Option(help="Of OpenCV's T, which its files omit.")
     ] = None,
     size: Annotated[str | None, typer.Option(help="WIDTHxHEIGHT, where the file omits it.")] = None,
+    lens: Annotated[
+        Literal["pinhole", "fisheye"] | None,
+        typer.Option(case_sensitive=False, help="Where the file has four terms and names no model."),
+    ] = None,
+    bands: CameraBands = None,
     max_error_px: Annotated[
-        float, typer.Option(min=0, help="The most that a converted lens may differ.")
+        float, typer.Option(min=0, help="The most that a refitted lens may differ.")
     ] = 0.5,
     as_json: Json = False,
 ) -> None:
     """Convert between Eyeshine's, OpenCV's, ROS's and Kalibr's calibration files."""
-    from scenarios.calibrating import convert
+    from hardware.exchange.conversion import Hints
+    from scenarios.converting import convert, parse_size
 
-    _print(convert(files, out, file_format, unit, size, max_error_px), as_json)
+    hints = Hints(unit, parse_size(size), lens, max_error_px)
+    _print(convert(files, out, file_format, hints, bands).as_json(), as_json)
+
+
+def _board_finder(
+    grid: str,
+    kind: BoardKind,
+    asymmetric: bool,
+    spacing_mm: float = 1.0,
+    diameter_mm: float | None = None,
+    dictionary: str | None = None,
+    marker_mm: float | None = None,
+    is_legacy: bool = False,
+) -> "BoardFinder":
+    from hardware.board import Board
+    from pipeline.calibration.finding import BoardFinder
+
+    board = Board.parse(
+        grid, kind or "circles", asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm, is_legacy
+    )
+    return BoardFinder(board, may_be_chess=not (kind or asymmetric or diameter_mm))
 
 
 @app.command("scenarios")

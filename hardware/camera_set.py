@@ -24,6 +24,8 @@ def check_camera_names(names: Iterable[str]) -> None:
     for name in names:
         if not _NAME.fullmatch(name):
             raise ValueError(f"the name {name!r:.40} must be 1 to 32 letters, digits, - and _")
+        if name in seen.values():
+            raise ValueError(f"the name {name} is given twice")
         if name.lower() in seen:
             raise ValueError(f"the names {seen[name.lower()]} and {name} must differ by more than case")
         seen[name.lower()] = name

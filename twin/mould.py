@@ -1,9 +1,12 @@
-"""The paper's calibration mould: a white plate with round holes, in front of a black heated board."""
+"""A calibration target like the paper's: a white plate whose pattern opens onto a black heated board."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
+import cv2
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from hardware.board import Board
@@ -17,20 +20,40 @@ from twin.world import World
 
 THICKNESS_MM = 2.0  # the walls of the holes show at a slant (assumed)
 HEATED_C, HEATED_REFLECTANCE = 42.0, 0.05  # assumed
+_SQUARE_PX = 120
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Mould(Material):
+class CalibrationTarget(Material):
     board: Board
     rig_from_board: Transform
 
     def albedo(self, samples: Samples) -> Array:
         plate = super().albedo(samples)
-        return plate + self._through_a_hole(samples) * (HEATED_REFLECTANCE - plate)
+        return plate + self._dark_share(samples) * (HEATED_REFLECTANCE - plate)
 
     def temperature(self, samples: Samples) -> Array:
         plate = super().temperature(samples)
-        return plate + self._through_a_hole(samples) * (HEATED_C + 2 * self.grain(samples) - plate)
+        return plate + self._dark_share(samples) * (HEATED_C + 2 * self.grain(samples) - plate)
+
+    def _dark_share(self, samples: Samples) -> Array:
+        return self._through_a_hole(samples) if self.board.kind == "circles" else self._on_squares(samples)
+
+    def _on_squares(self, samples: Samples) -> Array:
+        """The mean of the pattern over each ray's footprint."""
+        sums, px_per_mm = _summed_pattern(self.board), _SQUARE_PX / self.board.spacing_mm
+        places = samples.attributes[:, 1::-1].T * px_per_mm + (np.array(sums.shape)[:, None] - 1) / 2
+        half = np.maximum(samples.footprint_mm * px_per_mm / 2, 0.5)
+        total = sum(
+            down
+            * across
+            * ndimage.map_coordinates(
+                sums, places + half * np.array([[down], [across]]), order=1, mode="nearest"
+            )
+            for down in (-1, 1)
+            for across in (-1, 1)
+        )
+        return total / (2 * half) ** 2
 
     def _through_a_hole(self, samples: Samples) -> Array:
         """The share of each ray's footprint that clears both ends of a hole."""
@@ -43,10 +66,16 @@ class Mould(Material):
         return np.clip(0.5 + inside_mm / samples.footprint_mm, 0, 1)
 
 
-def mould_worlds(board: Board, rig: Rig, seed: int) -> Iterator[World]:
-    """The mould held in ever new poses, as a person would: tilted, turned, and toward each view's corners."""
+@lru_cache(1)
+def _summed_pattern(board: Board) -> Array:
+    return cv2.integral(board.pattern(_SQUARE_PX))
+
+
+def target_worlds(board: Board, rig: Rig, seed: int) -> Iterator[World]:
+    """The target held in ever new poses, as a person would: tilted, turned and into each view's corners."""
     corners = np.array([[[x, y, 0] for x in (-1, 1)] for y in (-1, 1)])
-    plate_mm = corners * (np.abs(board.points_mm).max(0) + 1.2 * board.spacing_mm)
+    border_mm = (1.2 if board.kind == "circles" else 2.0) * board.spacing_mm
+    plate_mm = corners * (np.abs(board.points_mm).max(0) + border_mm)
     outline_mm = (plate_mm - 0.6 * board.spacing_mm * corners).reshape(-1, 3)
     for view in range(2**31):
         rng, camera = noise.stream(seed, "mould", view), rig.cameras[CAMERAS[view % len(CAMERAS)]]
@@ -61,7 +90,7 @@ def mould_worlds(board: Board, rig: Rig, seed: int) -> Iterator[World]:
                 turn.rotation,
                 tried[np.linalg.norm(camera.project(tried) - camera.principal_px, axis=1).argmax()],
             )
-            material = Mould(
+            material = CalibrationTarget(
                 0.7,
                 25.0,
                 grain_mm=(80, 80),

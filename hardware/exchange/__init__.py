@@ -1,1 +1,1 @@
-"""Calibration files of other tools: OpenCV YAML and XML, ROS camera_info, Kalibr chains."""
+"""Calibration files of other tools: OpenCV, NumPy, ROS and Kalibr."""

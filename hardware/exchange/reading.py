@@ -4,36 +4,43 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 
-from hardware.calibration import CAMERAS, Calibration
-from hardware.documents import Document, Key, read_limited
-from hardware.errors import InputError
+from hardware.camera import Band
+from hardware.camera_set import CameraSet
+from hardware.documents import Document, Key
+from hardware.exchange.containers import read_documents
 from hardware.geometry import Array, Transform
 
 # What OpenCV's samples, and programs made from them, call a camera's matrix and its distortion.
-_MATRIX_KEY = re.compile(r"(camera_?matrix|k|m)_?(\d?)", re.IGNORECASE)
+_MATRIX_KEY = re.compile(r"(camera_?matrix|mtx|k|m)_?(\d?)", re.IGNORECASE)
 _DISTORTION_KEY = re.compile(r"(dist(?:ortion)?_?(?:coeff?s?|coefficients)?|d)_?(\d?)", re.IGNORECASE)
+_OTHER_KEY = re.compile(
+    r"([RT]|image_(width|height|size)|distortion_model|fisheye_model|translation_unit)\d?"
+)
+_MODELS = {"pinhole": "radtan", "rational": "rational_polynomial", "fisheye": "equidistant"}
 
 
 @dataclass(frozen=True, eq=False)
 class StoredCamera:
+    source: str
     name: str
     size_px: tuple[int, int] | None  # width and height
     intrinsics_px: tuple[float, ...]  # fx, fy, cx, cy, skew
     model: str
     coefficients: tuple[float, ...]
-    camera_from_first: Transform | None = None  # its translation is in `unit`
+    camera_from_rig: Transform | None = None  # in `unit`; other tools' rig frame is the first camera
     unit: str | None = None  # None where the file does not say
     rectified_from_camera: Transform | None = None  # ROS's way of relating a stereo pair, in metres
+    band: Band | None = None
 
     def as_json(self) -> dict[str, Any]:
         width, height = self.size_px or (None, None)
-        pose = self.camera_from_first
+        pose = self.camera_from_rig
         return {
             "name": self.name,
+            "band": self.band,
             "width_px": width,
             "height_px": height,
             **dict(zip(("fx_px", "fy_px", "cx_px", "cy_px", "skew_px"), self.intrinsics_px, strict=True)),
@@ -45,34 +52,64 @@ class StoredCamera:
         }
 
 
-def read_cameras(path: Path) -> list[StoredCamera]:
-    content = read_limited(path)
-    if content.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
-        document = Document(str(path), _from_xml(path, content))
-    else:  # OpenCV writes a directive and tags that are not valid YAML
-        document = Document.parse(path, re.sub(rb"%YAML.1\.\d|!!opencv-matrix", b"", content))
-    keys = [str(key) for key in document.data] if isinstance(document.data, dict) else []
-    if "nir1" in keys:
-        return _native(document.validate(Calibration))
+def read_cameras(*paths: Path) -> list[StoredCamera]:
+    """The cameras of all the files, in order."""
+    documents = [document for path in paths for document in read_documents(path, _is_wanted)]
+    return [camera for document in _with_extrinsics_joined(documents) for camera in _cameras_in(document)]
+
+
+def _is_wanted(key: str) -> bool:
+    return any(pattern.fullmatch(key) for pattern in (_MATRIX_KEY, _DISTORTION_KEY, _OTHER_KEY))
+
+
+def _keys(document: Document) -> list[str]:
+    return [str(key) for key in document.data] if isinstance(document.data, dict) else []
+
+
+def _count_matrices(document: Document) -> int:
+    return sum(bool(_MATRIX_KEY.fullmatch(key)) for key in _keys(document))
+
+
+def _with_extrinsics_joined(documents: list[Document]) -> list[Document]:
+    """OpenCV's stereo sample writes a pair's lenses to intrinsics.yml, and its R and T to extrinsics.yml."""
+    extrinsics = next(
+        (each for each in documents if {"R", "T"} <= set(_keys(each)) and not _count_matrices(each)), None
+    )
+    if extrinsics is None:
+        return documents
+    pair = next((each for each in documents if _count_matrices(each) == 2 and "T" not in each.data), None)
+    if pair is None:
+        raise extrinsics.error([], "holds R and T but no lenses; give the pair's intrinsics.yml with it")
+    pose = {"R": _rotation(extrinsics, ["R"]).tolist(), "T": _numbers(extrinsics, ["T"], (3,)).tolist()}
+    joined = replace(pair, data=pair.data | pose)
+    return [joined if each is pair else each for each in documents if each is not extrinsics]
+
+
+def _cameras_in(document: Document) -> list[StoredCamera]:
+    keys = _keys(document)
+    if "cameras" in keys or "nir1" in keys:
+        return _native(document)
     if "cam0" in keys:
         return _kalibr(document)
-    if any(_MATRIX_KEY.fullmatch(key) for key in keys):
+    if _count_matrices(document):
         return _opencv_or_ros(document, keys)
-    raise document.error([], "not a calibration: it has no key camera_matrix, cam0 or nir1")
+    raise document.error([], "not a calibration: it has no key cameras, camera_matrix, mtx or cam0")
 
 
-def _native(calibration: Calibration) -> list[StoredCamera]:
+def _native(document: Document) -> list[StoredCamera]:
     return [
         StoredCamera(
+            document.source,
             name,
-            (c.width_px, c.height_px),
-            (c.fx_px, c.fy_px, c.cx_px, c.cy_px, 0),
-            "radtan",
-            (c.k1, c.k2, c.p1, c.p2, c.k3),
-            c.camera_from_rig,
+            (camera.width_px, camera.height_px),
+            (camera.fx_px, camera.fy_px, camera.cx_px, camera.cy_px, 0),
+            _MODELS[camera.lens],
+            tuple(camera.distortion.values()),
+            camera.camera_from_rig,
             "mm",
+            band=camera.band,
         )
-        for name, c in ((name, calibration[name]) for name in CAMERAS)
+        for name, camera in CameraSet.from_document(document).cameras.items()
     ]
 
 
@@ -81,8 +118,8 @@ def _kalibr(document: Document) -> list[StoredCamera]:
     while (name := f"cam{len(cameras)}") in document.data:
         *extra, fx, fy, cx, cy = _numbers(document, [name, "intrinsics"], (4, 5, 6)).tolist()
         own, pose = document.data[name], None if cameras else Transform()
-        if cameras and "T_cn_cnm1" in own and cameras[-1].camera_from_first:
-            pose = _rigid(document, [name, "T_cn_cnm1"]) @ cameras[-1].camera_from_first
+        if cameras and "T_cn_cnm1" in own and cameras[-1].camera_from_rig:
+            pose = _rigid(document, [name, "T_cn_cnm1"]) @ cameras[-1].camera_from_rig
         elif cameras and "T_cam_imu" in own:
             pose = _rigid(document, [name, "T_cam_imu"]) @ _rigid(document, ["cam0", "T_cam_imu"]).inverse()
         elif cameras and "T_imu_cam" in own:
@@ -95,7 +132,16 @@ def _kalibr(document: Document) -> list[StoredCamera]:
         width, height = _numbers(document, [name, "resolution"], (2,)).astype(int).tolist()
         model = model if kind == "pinhole" else f"{kind}-{model}"
         cameras.append(
-            StoredCamera(name, (width, height), (fx, fy, cx, cy, 0), model, tuple(coefficients), pose, "m")
+            StoredCamera(
+                document.source,
+                name,
+                (width, height),
+                (fx, fy, cx, cy, 0),
+                model,
+                tuple(coefficients),
+                pose,
+                "m",
+            )
         )
     return cameras
 
@@ -116,16 +162,24 @@ def _opencv_or_ros(document: Document, keys: list[str]) -> list[StoredCamera]:
             document, [lenses.get(number, f"distortion_coefficients{number}")], (0, 4, 5, 8, 12, 14)
         )
         is_fisheye = str(data.get("fisheye_model", 0)).lower() in ("1", "true")
-        model = str(data.get("distortion_model", "fisheye" if is_fisheye else "opencv")).lower()
+        unnamed = "fisheye" if is_fisheye else "radtan" if "fisheye_model" in data else "opencv"
+        model = str(data.get(f"distortion_model{number}") or data.get("distortion_model") or unnamed).lower()
         name = str(data.get(f"camera_name{number}") or f"camera{number}")
         camera = StoredCamera(
-            name, _size(document, number), (fx, fy, cx, cy, skew), model, tuple(coefficients.tolist())
+            document.source,
+            name,
+            _size(document, number),
+            (fx, fy, cx, cy, skew),
+            model,
+            tuple(coefficients.tolist()),
         )
+        if data.get(f"band{number}") in ("nir", "thermal"):
+            camera = replace(camera, band=data[f"band{number}"])
         # stereoCalibrate's pair is R and T. In its output R1 and R2 are something else: the rectification.
         turn, shift = ("R", "T") if index == 1 and "T" in data else (f"R{number}", f"T{number}")
         if index and shift in data:
             pose = Transform(_rotation(document, [turn]), _numbers(document, [shift], (3,)))
-            camera = replace(camera, camera_from_first=pose, unit=data.get("translation_unit"))
+            camera = replace(camera, camera_from_rig=pose, unit=data.get("translation_unit"))
         elif "projection_matrix" in data and "rectification_matrix" in data:
             projection = _numbers(document, ["projection_matrix"], (12,)).reshape(3, 4)
             shift_m = -np.linalg.pinv(projection[:, :3]) @ projection[:, 3]
@@ -143,6 +197,9 @@ def _size(document: Document, number: str) -> tuple[int, int] | None:
             width, height = (
                 int(_numbers(document, [f"image_{side}{suffix}"], (1,))[0]) for side in ("width", "height")
             )
+            return width, height
+        if f"image_size{suffix}" in document.data:
+            width, height = _numbers(document, [f"image_size{suffix}"], (2,)).astype(int).tolist()
             return width, height
     return None
 
@@ -179,13 +236,3 @@ def _rotation(document: Document, key: Key) -> Array:
 
 def _rigid(document: Document, key: Key) -> Transform:
     return Transform(_rotation(document, key), _numbers(document, key, (16,))[3:12:4])
-
-
-def _from_xml(path: Path, content: bytes) -> dict[str, Any]:
-    if b"<!ENTITY" in content.replace(b"\0", b""):
-        raise InputError(f"{path}: declares XML entities, which OpenCV never writes")
-    try:
-        root = ElementTree.fromstring(content)
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"{path}: not valid XML: {error}") from error
-    return {node.tag: (node.findtext("data") or node.text or "").strip().strip('"') for node in root}

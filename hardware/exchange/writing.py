@@ -1,73 +1,103 @@
 """Writes cameras for Eyeshine or for another tool."""
 
+import io
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
+from ruamel.yaml import YAML
 
 from hardware.calibration import CAMERAS, Calibration
 from hardware.camera import Camera
-from hardware.documents import Document, as_yaml
+from hardware.camera_set import CameraSet
+from hardware.documents import Document
 from hardware.errors import InputError
 from hardware.files import write_text
 from hardware.geometry import Array
 
 Format = Literal["eyeshine", "opencv", "ros", "kalibr"]
 
-
-def format_for(path: Path, asked: Format | None, cameras: int) -> Format:
-    """Also refuses, before any work is done, what could not be written."""
-    chosen = asked or ("eyeshine" if path.suffix.lower() == ".json" and cameras == len(CAMERAS) else "opencv")
-    if chosen == "opencv" and path.suffix.lower() not in (".yaml", ".yml", ".xml", ".json"):
-        raise InputError(f"{path}: must end in .yaml, .xml or .json")
-    if chosen == "eyeshine" and cameras != len(CAMERAS):
-        raise InputError(f"{path}: Eyeshine's format holds three cameras, not {cameras}")
-    for each in _paths(path, chosen, cameras):
-        if each.exists():
-            raise InputError(f"{each}: already exists; nothing was overwritten")
-    return chosen
+_ROS_MODELS = {"pinhole": "plumb_bob", "rational": "rational_polynomial", "fisheye": "equidistant"}
+_OVERLAP_RANGES_MM = (300, 1000, 3000)  # where a board may be held (assumed)
 
 
-def write_cameras(path: Path, chosen: Format, cameras: dict[str, Camera]) -> list[Path]:
-    """The first camera is the rig frame."""
-    if chosen == "eyeshine":
-        fields = dict(zip(CAMERAS, cameras.values(), strict=True)) | {"format_version": 1}
-        texts = [Document(str(path), fields).validate(Calibration).model_dump_json(indent=2) + "\n"]
-    elif chosen == "opencv":
-        texts = [_opencv(path.suffix.lower(), cameras)]
-    else:
-        texts = (
-            [as_yaml(_kalibr(path, cameras))]
-            if chosen == "kalibr"
-            else [as_yaml(_ros(*item)) for item in cameras.items()]
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    format: Format
+
+    @classmethod
+    def checked(cls, path: Path, asked: Format | None, cameras: int, is_rig: bool) -> Self:
+        """Refuses, before any work is done, what could not be written."""
+        destination = cls(
+            path, asked or ("eyeshine" if path.suffix.lower() == ".json" and is_rig else "opencv")
         )
-    paths = _paths(path, chosen, len(cameras))
-    for each, text in zip(paths, texts, strict=True):
-        write_text(each, text)
-    return paths
+        if destination.format == "opencv" and path.suffix.lower() not in (".yaml", ".yml", ".xml", ".json"):
+            raise InputError(f"{path}: must end in .yaml, .xml or .json")
+        for each in destination._paths(cameras):
+            if each.exists():
+                raise InputError(f"{each}: already exists; nothing was overwritten")
+        return destination
+
+    def write(self, cameras: dict[str, Camera]) -> list[Path]:
+        if self.format == "eyeshine":
+            _native(self.path, cameras).write(self.path)
+            return [self.path]
+        if self.format == "opencv":
+            texts = [_opencv(self.path.suffix.lower(), cameras)]
+        elif self.format == "kalibr":
+            texts = [_as_yaml_1_1(_kalibr(self.path, cameras))]
+        else:
+            texts = [_as_yaml_1_1(_ros(name, camera)) for name, camera in cameras.items()]
+        paths = self._paths(len(cameras))
+        for path, text in zip(paths, texts, strict=True):
+            write_text(path, text)
+        return paths
+
+    def _paths(self, cameras: int) -> list[Path]:
+        """A ROS file holds one camera."""
+        if self.format == "ros" and cameras > 1:
+            return [self.path.with_stem(f"{self.path.stem}{index + 1}") for index in range(cameras)]
+        return [self.path]
 
 
-def _paths(path: Path, chosen: Format, cameras: int) -> list[Path]:
-    """A ROS file holds one camera."""
-    return (
-        [path.with_stem(f"{path.stem}{n + 1}") for n in range(cameras)]
-        if chosen == "ros" and cameras > 1
-        else [path]
-    )
+def _native(path: Path, cameras: dict[str, Camera]) -> CameraSet | Calibration:
+    """The paper's three cameras are written in version 1, which rig files and --calibration take."""
+    if {name: camera.band for name, camera in cameras.items()} == dict(
+        zip(CAMERAS, ("nir", "nir", "thermal"), strict=True)
+    ):
+        fields = {name: camera.model_dump(exclude={"band"}) for name, camera in cameras.items()}
+        return Document(str(path), {"format_version": 1, **fields}).validate(Calibration)
+    return Document(str(path), {"format_version": 2, "cameras": cameras}).validate(CameraSet)
+
+
+def _as_yaml_1_1(data: dict[str, Any]) -> str:
+    """ROS and Kalibr read with PyYAML, for which 5e-05 is text and only 5.0e-05 is a number."""
+    text, writer = io.StringIO(), YAML(typ="safe", pure=True)
+    writer.version, writer.width = (1, 1), 200
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.dump(data, text)
+    return text.getvalue().removeprefix("%YAML 1.1\n---\n")
 
 
 def _opencv(suffix: str, cameras: dict[str, Camera]) -> str:
     storage = cv2.FileStorage(suffix, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+    rig_from_first = next(iter(cameras.values())).camera_from_rig.inverse()
     for index, (name, camera) in enumerate(cameras.items()):
-        number, (matrix, lens) = str(index + 1) * (len(cameras) > 1), camera.as_opencv()
-        fields = {"camera_name": name, "image_width": camera.width_px, "image_height": camera.height_px}
+        number, (matrix, lens) = str(index + 1) if len(cameras) > 1 else "", camera.as_opencv()
+        fields: dict[str, Any] = {"camera_name": name, "band": camera.band}
+        fields |= {"image_width": camera.width_px, "image_height": camera.height_px}
         fields |= {"camera_matrix": matrix, "distortion_coefficients": lens}
-        if index:
+        if camera.lens == "fisheye":
             fields |= {
-                "R": camera.camera_from_rig.rotation,
-                "T": camera.camera_from_rig.translation_mm[:, None],
-            }
+                "distortion_model": "fisheye",
+                "fisheye_model": 1,
+            }  # the second, as OpenCV's tutorial has it
+        if index:
+            camera_from_first = camera.camera_from_rig @ rig_from_first
+            fields |= {"R": camera_from_first.rotation, "T": camera_from_first.translation_mm[:, None]}
         for key, value in fields.items():
             storage.write(key + number, value)
     if len(cameras) > 1:
@@ -85,7 +115,7 @@ def _ros(name: str, camera: Camera) -> dict[str, Any]:
         "image_height": camera.height_px,
         "camera_name": name,
         "camera_matrix": table(matrix),
-        "distortion_model": "plumb_bob",
+        "distortion_model": _ROS_MODELS[camera.lens],
         "distortion_coefficients": table(lens),
         "rectification_matrix": table(np.eye(3)),
         "projection_matrix": table(np.pad(matrix, ((0, 0), (0, 1)))),
@@ -96,13 +126,19 @@ def _kalibr(path: Path, cameras: dict[str, Camera]) -> dict[str, Any]:
     chain: dict[str, Any] = {}
     listed = list(cameras.values())
     for index, (name, camera) in enumerate(cameras.items()):
-        if camera.k3:
-            raise InputError(f"{path}: Kalibr's radtan model has no k3, which {name} needs")
+        terms = list(camera.distortion.items())
+        if needed := [term for term, value in terms[4:] if value]:
+            raise InputError(f"{path}: Kalibr's radtan model has no {', '.join(needed)}, which {name} needs")
         chain[f"cam{index}"] = {
             "camera_model": "pinhole",
             "intrinsics": [camera.fx_px, camera.fy_px, camera.cx_px, camera.cy_px],
-            "distortion_model": "radtan",
-            "distortion_coeffs": [camera.k1, camera.k2, camera.p1, camera.p2],
+            "distortion_model": "equidistant" if camera.lens == "fisheye" else "radtan",
+            "distortion_coeffs": [value for _, value in terms[:4]],
+            "cam_overlaps": [
+                n
+                for n, other in enumerate(listed)
+                if n != index and (_looks_into(camera, other) or _looks_into(other, camera))
+            ],
             "resolution": [camera.width_px, camera.height_px],
             "rostopic": f"/{name}/image_raw",
         }
@@ -111,3 +147,10 @@ def _kalibr(path: Path, cameras: dict[str, Camera]) -> dict[str, Any]:
             rows = np.column_stack([step.rotation, step.translation_mm / 1000]).tolist()
             chain[f"cam{index}"]["T_cn_cnm1"] = [*rows, [0.0, 0.0, 0.0, 1.0]]
     return chain
+
+
+def _looks_into(camera: Camera, other: Camera) -> bool:
+    """Whether some of what one camera sees is in the other's view."""
+    pixels = np.indices((15, 15)).reshape(2, -1).T / 14 * (camera.width_px - 1, camera.height_px - 1)
+    rays = camera.rays(pixels[camera.in_field(pixels)])
+    return bool(other.sees(camera.centre_mm + np.multiply.outer(_OVERLAP_RANGES_MM, rays)).any())

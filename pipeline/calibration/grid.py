@@ -1,14 +1,14 @@
-"""Finds a board among blobs by growing a lattice, which bends with perspective and with the lens."""
+"""Finds a board of circles among blobs by growing a lattice, which bends with perspective and the lens."""
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from hardware.board import Board
+from hardware.board import MAX_POINTS, Board
 from hardware.geometry import Array
 from pipeline.calibration.circles import Blob, circle_through, dark_blobs, edge_points_px
+from pipeline.calibration.views import BoardView
 
 MAX_MISS = 0.3  # from where a neighbour is expected, as a share of the step to it
 MAX_SIZE_RATIO = 1.7  # between neighbours
@@ -23,16 +23,7 @@ _CHANGES_OF_BASIS = [
 ]
 
 
-@dataclass(frozen=True, eq=False)
-class BoardView:
-    centres_px: Array  # of the ellipses, in the board's order
-    edges_px: Array  # (circles, points, 2)
-
-    def reordered(self, order: Array) -> "BoardView":
-        return BoardView(self.centres_px[order], self.edges_px[order])
-
-
-def find_board(image: Array, board: Board) -> BoardView | None:
+def find_circles(image: Array, board: Board) -> BoardView | None:
     """Of the orders that the board's symmetry allows, the one whose rows run most nearly left to right."""
     for signed in (image, -image):
         blobs = dark_blobs(signed)
@@ -45,18 +36,20 @@ def find_board(image: Array, board: Board) -> BoardView | None:
             if orders:
                 order = max(orders, key=lambda order: centres[order, 0] @ board.points_mm[:, 0])
                 edges = np.array([edge_points_px(signed, blobs[index]) for index in order])
-                return BoardView(
-                    np.array([_centre(blobs[i], own) for i, own in zip(order, edges, strict=True)]), edges
-                )
+                fitted = np.array([_centre(blobs[i], own) for i, own in zip(order, edges, strict=True)])
+                return BoardView(np.arange(len(order)), fitted, edges)
     return None
 
 
-def turned_like(view: BoardView, other: BoardView, board: Board) -> BoardView:
-    """Numbers a view as a nearly parallel camera numbered the same board, which may be symmetric."""
-    places, spread = board.points_mm[:, :2] @ (1, 1j), other.centres_px - other.centres_px.mean(0)
-    gaps = [np.abs(places[:, None] * turn - places) for turn in _STEPS]
-    orders = [gap.argmin(1) for gap in gaps if gap.min(1).max() < 1e-6 * board.spacing_mm]
-    return view.reordered(max(orders, key=lambda order: (view.centres_px[order] * spread).sum()))
+def largest_lattice(image: Array) -> int:
+    """How many circles lie on one lattice, whatever its shape."""
+    largest = 0
+    for signed in (image, -image):
+        if len(blobs := dark_blobs(signed)) >= 3:
+            tree = KDTree([blob.centre_px for blob in blobs])
+            sizes = [len(_grown(seed, blobs, tree, MAX_POINTS)) for seed in range(min(len(blobs), 8))]
+            largest = max(largest, *sizes)
+    return largest
 
 
 def _centre(blob: Blob, edges_px: Array) -> Array:

@@ -16,7 +16,7 @@ def coverage_png(solution: Solution) -> bytes:
         sizes = np.linalg.norm(residuals, axis=1)
         dots = coverage.scatter(*points.T, c=sizes, s=8, vmin=0)
         coverage.set(xlim=(0, camera.width_px), ylim=(camera.height_px, 0), aspect=1)
-        coverage.set_title(f"{name}: circles in {solution.views_used(name)} views")
+        coverage.set_title(f"{name}: points in {solution.views_used(name)} views")
         figure.colorbar(dots, label="residual (px)", shrink=0.7)
         scatter.plot(*residuals.T, ".", markersize=3, alpha=0.5)
         span = 1.1 * sizes.max() * np.array([-1, 1])

@@ -1,12 +1,16 @@
 import json
+import re
 
 import cv2
 import numpy as np
 import pytest
+import yaml
 
 from hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
+from hardware.camera import Camera
+from hardware.camera_set import CameraSet
 from hardware.errors import InputError
-from hardware.exchange.conversion import read_converted
+from hardware.exchange.conversion import Hints, read_converted
 from hardware.exchange.reading import read_cameras
 from hardware.geometry import Transform
 from hardware.images import read_grey
@@ -21,8 +25,8 @@ def native(tmp_path):
     return tmp_path / "paper.json"
 
 
-def converted(*paths, unit=None, size_px=None, max_error_px=0.5):
-    return read_converted(list(paths), unit, size_px, max_error_px)
+def converted(*paths, **hints):
+    return read_converted(list(paths), Hints(**hints))
 
 
 def ros(model="plumb_bob", coefficients=(0, 0, 0, 0, 0), fx=800, rectification=None, tx=0):
@@ -97,25 +101,233 @@ def test_a_ros_stereo_pair_is_placed_by_its_rectification(tmp_path):
     assert right.camera_from_rig.inverse().as_angles() == pytest.approx((2, 0, 0))
 
 
-def test_a_fisheye_lens_is_converted_with_its_true_error(tmp_path):
-    coefficients = [-0.1, 0.02, 0.0, 0.0]
-    (tmp_path / "a.yaml").write_text(ros("equidistant", coefficients, fx=600))
-    (result,) = converted(tmp_path / "a.yaml")
-    matrix = np.array([[600.0, 0, 320], [0, 600, 240], [0, 0, 1]])
-    true = cv2.fisheye.distortPoints(
-        (2 * POINTS[:, :2] / POINTS[:, 2:])[None], matrix, np.array(coefficients)
-    )[0]
-    assert (
-        np.linalg.norm(result.camera.project(POINTS * (2, 2, 1)) - true, axis=1).max() < result.error_px < 0.5
+IMAGE = {"width_px": 1280, "height_px": 800, "fx_px": 600, "fy_px": 601, "cx_px": 640, "cy_px": 400}
+WIDE = {
+    "fisheye": Camera(
+        **IMAGE, lens="fisheye", k1=-0.01, k2=0.02, k3=-0.01, k4=5e-05, rotation_rad=(0, 0.1, 0)
+    ),
+    "rational": Camera(**IMAGE, lens="rational", k1=0.3, k4=0.6, k6=1e-05, translation_mm=(90, 0, 0)),
+    "pinhole": Camera(
+        **IMAGE, band="thermal", p1=5e-05, rotation_rad=(0, 3, 0), translation_mm=(0, 50, -9000)
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        ("opencv", list(WIDE)),
+        ("eyeshine", list(WIDE)),
+        ("kalibr", ["fisheye", "pinhole"]),
+        ("ros", ["fisheye"]),
+        ("ros", ["rational"]),
+    ],
+)
+def test_wide_lenses_are_kept_as_they_are_both_ways(eyeshine, tmp_path, kind, names):
+    CameraSet.of({name: WIDE[name] for name in names}).write(tmp_path / "rig.json")
+    eyeshine("calibrate", "convert", tmp_path / "rig.json", "--out", tmp_path / "a.yaml", "--format", kind)
+    back = converted(tmp_path / "a.yaml")
+    for name, each in zip(names, back, strict=True):
+        assert (each.camera.lens, each.camera.distortion, each.error_px) == (name, WIDE[name].distortion, 0)
+        assert each.camera.band == WIDE[name].band or not each.has_band
+        from_first = back[0].camera.camera_from_rig.apply(each.camera.centre_mm)
+        assert from_first == pytest.approx(
+            WIDE[names[0]].camera_from_rig.apply(WIDE[name].centre_mm), abs=1e-6
+        )
+
+
+def test_the_exports_for_ros_and_kalibr_open_in_pyyaml(eyeshine, tmp_path):
+    beside = WIDE["fisheye"].changed(translation_mm=(100, 0, 0))
+    CameraSet.of({"on": WIDE["fisheye"], "b": beside, "away": WIDE["pinhole"]}).write(tmp_path / "rig.json")
+    for kind in ("kalibr", "ros"):
+        eyeshine(
+            "calibrate",
+            "convert",
+            tmp_path / "rig.json",
+            "--out",
+            tmp_path / f"{kind}.yaml",
+            "--format",
+            kind,
+        )
+    chain, first = (yaml.safe_load((tmp_path / name).read_text()) for name in ("kalibr.yaml", "ros1.yaml"))
+    assert [camera["cam_overlaps"] for camera in chain.values()] == [[1], [0], []]
+    assert (chain["cam0"]["distortion_model"], chain["cam0"]["distortion_coeffs"][3]) == (
+        "equidistant",
+        5e-05,
     )
+    assert (first["camera_name"], first["distortion_coefficients"]["data"][3]) == ("on", 5e-05)
+
+
+def test_kalibr_cannot_hold_a_rational_lens(eyeshine, tmp_path):
+    CameraSet.of({"a": WIDE["rational"]}).write(tmp_path / "a.json")
+    run = eyeshine(
+        "calibrate", "convert", tmp_path / "a.json", "--out", tmp_path / "a.yaml", "--format", "kalibr"
+    )
+    assert (run.status, "has no k4, k6, which a needs" in run.err) == (2, True)
+
+
+def test_a_pair_is_given_its_bands(eyeshine, tmp_path):
+    (tmp_path / "left.yaml").write_text(ros())
+    (tmp_path / "right.yaml").write_text(ros(tx=-800 * 0.12))
+    eyeshine(
+        "calibrate",
+        "convert",
+        tmp_path / "left.yaml",
+        tmp_path / "right.yaml",
+        "--out",
+        tmp_path / "a.json",
+        "--band",
+        "camera2=thermal",
+    )
+    assert [camera.band for camera in CameraSet.read(tmp_path / "a.json").cameras.values()] == [
+        "nir",
+        "thermal",
+    ]
+
+
+OST = """# oST version 5.0 parameters
+
+[image]
+
+width
+640
+
+height
+480
+
+[stereo/{}]
+
+camera matrix
+612.5 0 321
+0 611 239
+0 0 1
+
+distortion
+-0.2 0.1 0 0 0
+
+rectification
+1 0 0
+0 1 0
+0 0 1
+
+projection
+600 0 320 {}
+0 600 240 0
+0 0 1 0
+"""
+MESSAGE = """header:
+  frame_id: infra
+height: 480
+width: 640
+distortion_model: plumb_bob
+d:
+- -0.2
+- 0.1
+- 0.0
+- 0.0
+- 0.0
+k: [612.5, 0.0, 321.0, 0.0, 611.0, 239.0, 0.0, 0.0, 1.0]
+r: [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]
+p: [600.0, 0.0, 320.0, 0.0, 0.0, 600.0, 240.0, 0.0, 0.0, 0.0, 1.0, 0.0]
+roi: {height: 0, width: 0}
+---
+"""
+ND_MATRIX = """%YAML 1.2
+---
+image_width: 640
+image_height: 480
+camera_matrix: !!opencv-matrix
+   {rows: 3, cols: 3, dt: d, data: [ 612.5, 0., 321., 0., 611., 239., 0., 0., 1. ]}
+distortion_coefficients: !!opencv-nd-matrix
+   sizes: [ 5 ]
+   dt: d
+   data: [ -0.2, 0.1, 0., 0., 0. ]
+"""
+STORED = Camera(width_px=640, height_px=480, fx_px=612.5, fy_px=611, cx_px=321, cy_px=239, k1=-0.2, k2=0.1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        OST.format("left", 0),
+        MESSAGE,
+        2 * MESSAGE + "header:\n  fra",
+        re.sub("(?m)^[dkrp]:", lambda key: key[0].upper(), MESSAGE),
+        ND_MATRIX,
+    ],
+    ids=["ost", "echo", "long echo", "ROS 1 echo", "OpenCV 5"],
+)
+def test_what_other_tools_print_is_read(tmp_path, text, encoding):
+    (tmp_path / "a.txt").write_text(text, encoding, newline="\r\n")
+    assert [each.camera.model_dump() for each in converted(tmp_path / "a.txt")] == [STORED.model_dump()]
+
+
+def test_a_stereo_ost_holds_a_placed_pair(tmp_path):
+    (tmp_path / "ost.txt").write_text(OST.format("left", 0) + OST.format("right", -60))
+    assert converted(tmp_path / "ost.txt")[1].camera.centre_mm == pytest.approx((100, 0, 0))
+
+
+def test_opencvs_intrinsics_and_extrinsics_are_joined(tmp_path):
+    matrix, lens = STORED.as_opencv()
+    files = {
+        "extrinsics.yml": {
+            "R": np.eye(3),
+            "T": np.array([-3.0, 0, 0]),
+            "R1": np.eye(3),
+            "P1": np.eye(3, 4),
+            "Q": np.eye(4),
+        },
+        "intrinsics.yml": {
+            "M1": matrix,
+            "D1": np.pad(lens, ((0, 0), (0, 9))),
+            "M2": matrix,
+            "D2": lens.ravel(),
+        },
+    }
+    for name, values in files.items():
+        storage = cv2.FileStorage(str(tmp_path / name), cv2.FILE_STORAGE_WRITE)
+        for key, value in values.items():
+            storage.write(key, value)
+        storage.release()
+    left, right = converted(*(tmp_path / name for name in files), unit="cm", size_px=(640, 480))
+    assert left.camera.model_dump() == STORED.model_dump()
+    assert right.camera.centre_mm == pytest.approx((30, 0, 0))
+
+
+def test_numpys_archive_is_read_without_unpickling(tmp_path):
+    matrix, lens = STORED.as_opencv()
+    np.savez(tmp_path / "a.npz", mtx=matrix, dist=lens, rvecs=np.array([{}]))
+    assert converted(tmp_path / "a.npz", size_px=(640, 480))[0].camera.model_dump() == STORED.model_dump()
+    np.savez_compressed(tmp_path / "b.npz", K=matrix, D=np.full((4, 1), 0.01))
+    assert converted(tmp_path / "b.npz", size_px=(640, 480), lens="fisheye")[0].camera.k4 == 0.01
+    np.savez(tmp_path / "c.npz", mtx=np.array([{}]), dist=lens)
+    with pytest.raises(InputError, match=r"c.npz: not an archive of plain NumPy arrays"):
+        converted(tmp_path / "c.npz")
+
+
+@pytest.mark.parametrize(
+    "coefficients",
+    [(-0.2, 0.1, 0, 0, 0, 0, 0, 0, 5e-4, 0, 0, 0), (-20.0000001, 0, 0, 0, 0, -20, 0, 0)],
+    ids=["thin prism", "cancelled pole"],
+)
+def test_a_lens_that_must_be_refitted_comes_with_its_true_error(tmp_path, coefficients):
+    (tmp_path / "a.yaml").write_text(ros("opencv", coefficients))
+    (result,) = converted(tmp_path / "a.yaml")
+    matrix = np.array([[800.0, 0, 320], [0, 800, 240], [0, 0, 1]])
+    true = cv2.projectPoints(POINTS, np.zeros(3), np.zeros(3), matrix, np.array(coefficients))[0][:, 0]
+    assert np.linalg.norm(result.camera.project(POINTS) - true, axis=1).max() < result.error_px < 0.5
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (ros("fov", (0.9, 0, 0, 0)), "lens model fov cannot be represented"),
-        (ros("equidistant", (0, 0, 0, 0), fx=200), "equidistant lens is too wide"),
-        (ros("equidistant", (0, 0, 0, 0), fx=380), r"equidistant lens.* \d+\.\d+ px"),
+        (ros("equidistant", (-0.9, 0, 0, 0), fx=200), "folds back"),
+        (ros("opencv", (0.1, 0, 0.01, 0)), "may be a fisheye's .* --lens"),
+        (ros("opencv", (0, 0, 0, 0, 0, 0, 0, 0, 0.3, -0.9, 0, 0)), r"matched only to \d+\.\d+ px"),
+        ("R: [1, 0, 0, 0, 1, 0, 0, 0, 1]\nT: [1, 2, 3]", "give the pair's intrinsics.yml"),
+        ("[image]\nwidth\n640\nheight\n480\n[a]\ncamera matrix\n1 2 3\n", "camera_matrix: expected 9"),
         (ros("rational_polynomial", (-0.38, -0.58, 0, 0, -70.6, 1, 1, -79.5)), "folds back"),
         (ros(coefficients=(0, 0, "x", 0)), "distortion_coefficients: expected numbers"),
         (

@@ -10,8 +10,10 @@ from hardware.board import Board
 from hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
 from hardware.errors import InputError
 from hardware.geometry import Transform
-from pipeline.calibration.grid import BoardView, find_board, turned_like
+from pipeline.calibration.grid import find_circles
+from pipeline.calibration.intrinsics import UnsolvedCamera
 from pipeline.calibration.solve import solve
+from pipeline.calibration.views import BoardView
 from twin.snapshot import pixel_rays
 
 CAMERA = PAPER_CALIBRATION.thermal.mounted(Transform())
@@ -20,7 +22,7 @@ LARGE = Board(4, 3, spacing_mm=90, diameter_mm=60)
 
 
 def picture(board, pose, contrast=100.0):
-    """Dark circles on a light plane, drawn apart from the twin's mould."""
+    """Dark circles on a light plane, drawn apart from the twin's target."""
     origin, rays = pose.inverse().translation_mm, RAYS @ pose.rotation
     on_board = (origin - rays * origin[2] / rays[:, 2:])[:, :2] @ (1, 1j)
     gap_mm = np.full(len(RAYS), np.inf)
@@ -40,9 +42,9 @@ def picture(board, pose, contrast=100.0):
 )
 def test_a_board_is_found_tilted_turned_faint_or_in_either_polarity(board, angles_deg, contrast):
     pose = Transform.from_angles(angles_deg, (10, -5, 850))
-    found = find_board(picture(board, pose, contrast), board)
-    true = BoardView(CAMERA.project(pose.apply(board.points_mm)), found.edges_px)
-    assert np.abs(turned_like(found, true, board).centres_px - true.centres_px).max() < 1.2
+    found = find_circles(picture(board, pose, contrast), board)
+    true_px = CAMERA.project(pose.apply(board.points_mm))
+    assert min(np.abs(found.points_px[each.order] - true_px).max() for each in board.symmetries) < 1.2
 
 
 @pytest.mark.parametrize("strength", [0.0, 0.04, 0.2, 0.5])
@@ -54,25 +56,16 @@ def test_a_faint_circle_gives_its_own_centre_or_no_board(strength):
         discs = np.clip(rng.uniform(4.5, 9) - np.abs(grid[..., None] - centres), 0, 1)
         image = 200 - 150 * discs @ np.where(np.arange(20) == faint, strength, 1)
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2)) + rng.normal(0, 1, image.shape)
-        found = find_board(image.round().astype("f4"), board)
+        found = find_circles(image.round().astype("f4"), board)
         assert found or strength < 0.2
-        assert not found or np.abs(found.centres_px @ (1, 1j) - centres).max() < 1
+        assert not found or np.abs(found.points_px @ (1, 1j) - centres).max() < 1
 
 
 def test_part_of_a_board_or_a_larger_one_is_not_the_board():
     pose = Transform.from_angles((10, 10, 5), (0, 0, 900))
-    assert find_board(picture(LARGE, pose), Board(3, 3)) is None
-    assert find_board(picture(LARGE, pose), Board(5, 3)) is None
-    assert find_board(np.zeros((100, 100), np.float32), LARGE) is None
-
-
-def test_two_cameras_number_a_board_alike_where_it_stands_on_end():
-    views = [
-        find_board(picture(LARGE, Transform.from_angles((0, 0, roll), (0, 0, 900))), LARGE)
-        for roll in (88, 92)
-    ]
-    assert np.abs(views[0].centres_px - views[1].centres_px).max() > 100
-    assert np.abs(views[0].centres_px - turned_like(views[1], views[0], LARGE).centres_px).max() < 12
+    assert find_circles(picture(LARGE, pose), Board(3, 3)) is None
+    assert find_circles(picture(LARGE, pose), Board(5, 3)) is None
+    assert find_circles(np.zeros((100, 100), np.float32), LARGE) is None
 
 
 def exact_views(count, tilt_deg=35, reach_mm=110, distance_mm=750, true_px=None):
@@ -87,7 +80,7 @@ def exact_views(count, tilt_deg=35, reach_mm=110, distance_mm=750, true_px=None)
         edges = CAMERA.project(pose.apply(rims_mm))
         edges += rng.normal(0, 0.1, edges.shape)
         views[view, "camera"] = BoardView(
-            np.array([cv2.fitEllipse(each.astype("f4"))[0] for each in edges]), edges
+            np.arange(12), np.array([cv2.fitEllipse(each.astype("f4"))[0] for each in edges]), edges
         )
     return views
 
@@ -96,15 +89,17 @@ def test_the_bias_of_large_tilted_circles_is_removed_and_a_bad_view_is_left_out(
     true_px = {}
     views = exact_views(12, true_px=true_px)
     views[5, "camera"].edges_px[:4] += 3
-    solution = solve(LARGE, views, {"camera": CAMERA.shape})
-    assert list(solution.rejected) == [(5, "camera")]
-    assert max(np.abs(views[key].centres_px - true_px[key]).max() for key in solution.points_px) > 0.6
+    solution = solve(LARGE, views, {"camera": UnsolvedCamera(CAMERA.shape)})
+    assert list(solution.rejected) == [5]
+    assert max(np.abs(views[key].points_px - true_px[key]).max() for key in solution.points_px) > 0.6
     assert max(np.abs(used - true_px[key]).max() for key, used in solution.points_px.items()) < 0.12
     assert solution.cameras["camera"].fx_px == pytest.approx(CAMERA.fx_px, abs=0.5)
 
 
 def test_boards_seen_only_near_the_centre_give_a_lens_that_holds_everywhere():
-    solution = solve(LARGE, exact_views(12, reach_mm=20, distance_mm=1200), {"camera": CAMERA.shape})
+    solution = solve(
+        LARGE, exact_views(12, reach_mm=20, distance_mm=1200), {"camera": UnsolvedCamera(CAMERA.shape)}
+    )
     camera = solution.cameras["camera"]
     assert solution.reach("camera") < 0.5
     assert camera.distort(camera.undistort((0, 0))) == pytest.approx((0, 0), abs=0.01)
@@ -120,10 +115,10 @@ def test_boards_seen_only_near_the_centre_give_a_lens_that_holds_everywhere():
 )
 def test_views_that_cannot_give_a_right_answer_are_refused(board, views, message):
     with pytest.raises(InputError, match=message):
-        solve(board, exact_views(**views), {"camera": CAMERA.shape})
+        solve(board, exact_views(**views), {"camera": UnsolvedCamera(CAMERA.shape)})
 
 
-def test_the_rig_from_rendered_moulds(eyeshine, tmp_path):
+def test_the_rig_from_rendered_targets(eyeshine, tmp_path):
     board = (
         "--grid",
         "9x7",

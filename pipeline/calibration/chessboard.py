@@ -1,0 +1,85 @@
+"""Finds a chessboard's inner corners, with OpenCV's two detectors."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from hardware.board import Board
+from hardware.geometry import Array
+from pipeline.calibration.views import BoardView
+
+MAX_SEARCH_SIDE_PX = 1600  # larger images are searched at this size, and refined at their own
+WINDOW_SHARE = 0.3  # of the way to the nearest corner, so that a window holds only its own corner's edges
+MAX_WINDOW_PX = 15
+_CLASSIC = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
+
+
+def find_chessboard(image: Array, board: Board) -> BoardView | None:
+    """Of the orders that the board's symmetry allows, the one whose rows run most nearly left to right."""
+    small, size = _reduced(image), (board.columns, board.rows)
+    is_found, corners = cv2.findChessboardCorners(small, size, flags=_CLASSIC)
+    if not is_found:  # slower, but it copes with blur, and with light squares on a dark board
+        is_found, corners = cv2.findChessboardCornersSB(small, size)
+    if not is_found:
+        return None
+    zoom = np.divide(image.shape, small.shape)[::-1]
+    grid = (corners.reshape(board.rows, board.columns, 2) + 0.5) * zoom - 0.5
+    if not _is_whole(image, grid):
+        return None
+    across, down = grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]
+    points = (grid if np.linalg.det([across, down]) > 0 else grid[::-1]).reshape(-1, 2)
+    gaps_px = np.sort(np.linalg.norm(points[:, None] - points, axis=2), axis=1)[:, 1]
+    view = BoardView(np.arange(len(points)), refined_corners(image, points, WINDOW_SHARE * gaps_px))
+    views = [view.reordered(symmetry.order) for symmetry in board.symmetries]
+    return max(views, key=lambda each: each.points_px[:, 0] @ board.points_mm[:, 0])
+
+
+def chessboard_size(image: Array) -> tuple[int, int] | None:
+    """The inner corners along the longer and the shorter side of whatever chessboard is in view."""
+    is_found, _, meta = cv2.findChessboardCornersSBWithMeta(_reduced(image), (4, 3), cv2.CALIB_CB_LARGER)
+    return (max(meta.shape), min(meta.shape)) if is_found else None
+
+
+def refined_corners(image: Array, corners_px: Array, radii_px: Array) -> Array:
+    """Each corner to a fraction of a pixel, at the image's full depth, from a window of its own size."""
+    smooth, until = (
+        cv2.GaussianBlur(image, (0, 0), 0.7),
+        (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 1e-3),
+    )
+    starts = np.clip(corners_px, 0, np.subtract(image.shape[::-1], 1)).astype(np.float32)
+    windows = np.clip(radii_px, 2, min(MAX_WINDOW_PX, (min(image.shape) - 5) // 2)).astype(int).tolist()
+    refined = [
+        cv2.cornerSubPix(smooth, start.reshape(1, 1, 2), (window, window), (-1, -1), until)
+        for start, window in zip(starts, windows, strict=True)
+    ]
+    return np.array(refined, float).reshape(-1, 2)
+
+
+def as_bytes(image: Array) -> Array:
+    """Stretched to 8 bits, which OpenCV's detectors need."""
+    darkest, lightest = np.percentile(image, [0.2, 99.8])
+    return np.clip((image - darkest) * (255 / max(lightest - darkest, 1e-9)), 0, 255).round().astype(np.uint8)
+
+
+def _reduced(image: Array) -> Array:
+    if (zoom := MAX_SEARCH_SIDE_PX / max(image.shape)) < 1:
+        image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    return as_bytes(image)
+
+
+def _is_whole(image: Array, grid: Array) -> bool:
+    """Whether the squares alternate, and end where the grid does. OpenCV may give part of a larger board."""
+    wider = grid
+    for _ in range(2):  # the outer squares, and a ring beyond them
+        wider = np.pad(wider, ((1, 1), (1, 1), (0, 0)), "reflect", reflect_type="odd")
+    middles = (wider[1:, 1:] + wider[:-1, :-1] + wider[1:, :-1] + wider[:-1, 1:]) / 4
+    greys = ndimage.map_coordinates(image, [middles[..., 1], middles[..., 0]], order=1, mode="nearest")
+    signs = (-1) ** np.indices(greys.shape).sum(0)
+    along_rows, along_columns = (
+        (np.diff(greys) * signs[:, 1:])[:, 2:-2],
+        (np.diff(greys.T) * signs.T[:, 1:])[:, 2:-2],
+    )
+    contrast = np.median(along_rows[2:-2])
+    beyond = (along_rows[0], along_rows[-1], along_columns[0], along_columns[-1])
+    alternates = np.mean(along_rows[2:-2] * contrast > 0) > 0.9
+    return bool(alternates and all(np.mean(side / contrast > 0.4) < 0.7 for side in beyond))
