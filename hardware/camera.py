@@ -59,8 +59,8 @@ class Camera(Settings):
 
     def changed(self, **fields: object) -> "Camera":
         """A copy that is not validated again, for cameras derived from a valid one."""
-        current = {name: getattr(self, name) for name in Camera.model_fields}
-        return Camera.model_construct(None, **(current | fields))
+        current = {name: getattr(self, name) for name in type(self).model_fields}
+        return self.model_construct(None, **(current | fields))
 
     def mounted(self, camera_from_rig: Transform) -> "Camera":
         rotation, translation = camera_from_rig.as_rotvec().tolist(), camera_from_rig.translation_mm.tolist()

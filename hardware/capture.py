@@ -17,8 +17,12 @@ class Frame:
     pixels: Array  # NIR: uint8, or uint16 scaled to its full range. Thermal: uint16 counts, white-hot
     time_s: float  # the middle of the exposure
 
+    @property
+    def full_scale(self) -> int:
+        return int(np.iinfo(self.pixels.dtype).max)
+
     def as_share_of_full_scale(self) -> Array:
-        return self.pixels * np.float32(1 / np.iinfo(self.pixels.dtype).max)
+        return self.pixels * np.float32(1 / self.full_scale)
 
 
 @dataclass(frozen=True, eq=False)

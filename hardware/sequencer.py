@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from hardware.capture import Capture, Frame
-from hardware.devices import Devices, Lighting, OneCamera
+from hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
 from hardware.errors import DeviceError, SpoiltError
 from hardware.flashing import FlashBudget
 from hardware.rig_file import TRIGGER_MARGIN_S, Timing
@@ -15,6 +15,7 @@ FLASH_ATTEMPTS = 5
 THERMAL_PATIENCE_S = 2.0  # longer than a shutter calibration
 FETCH_PATIENCE_S = 0.15
 UNLIT_SHARE = 0.12
+LEAST_LIGHT = 0.01  # of full scale; below it in both frames, the pipeline tells a dead camera from dead lamps
 
 # Given two successive thermal frames, the earlier first: is a flash worth it?
 FlashPolicy = Callable[[Frame, Frame], bool]
@@ -33,7 +34,7 @@ class FlashSequencer:
         for attempt in range(FLASH_ATTEMPTS):
             if attempt:
                 self._devices.clock.sleep(self.budget.wait_s)
-            earlier, latest = self._live_thermal_frames()
+            earlier, latest = self._live_thermal_frames(continues)
             if self.budget.wait_s > 0 or not self._should_flash(earlier, latest):
                 return Capture({"thermal": latest}, continues)
             try:
@@ -86,12 +87,14 @@ class FlashSequencer:
         if skew_s > timing.max_skew_s:
             raise SpoiltError(f"the cameras were {skew_s:.4f} s apart, past max_skew_s")
 
-    def _live_thermal_frames(self) -> tuple[Frame, Frame]:
+    def _live_thermal_frames(self, is_running: bool) -> tuple[Frame, Frame]:
         """Two successive frames that differ: during a shutter calibration the camera repeats one."""
         clock, thermal = self._devices.clock, self._devices.thermal
         for _ in range(2):  # the second arming reconnects a camera that has just gone
             thermal.arm()
             deadline_s, earlier = clock.now_s() + THERMAL_PATIENCE_S, None
+            if is_running:  # to wait for two new frames would halve the rate
+                earlier = self._read_thermal(clock.now_s() - thermal.period_s)
             while clock.now_s() < deadline_s:
                 latest = self._read_thermal(clock.now_s())
                 if earlier is not None and latest is not None and not _same(earlier, latest):
@@ -141,18 +144,16 @@ def sequencer_for(
     return FlashSequencer(devices, timing, should_flash)
 
 
-def brightness(frame: Frame) -> float:
-    """From the dark end to the bright end of a NIR frame, as a share of full scale."""
-    dark, bright = np.percentile(frame.pixels[::8, ::8], [1, 97])
-    return float(bright - dark) / np.iinfo(frame.pixels.dtype).max
-
-
 def _check_lit(frames: dict[str, Frame]) -> None:
-    """All four frames show one scene under lamps of like power, so a far darker one missed its flash."""
-    levels = {name: brightness(frame) for name, frame in frames.items()}
-    darkest = min(levels, key=levels.__getitem__)
-    if levels[darkest] <= UNLIT_SHARE * max(levels.values()):
-        raise SpoiltError(f"{darkest} was not lit; is lamp_settle_s shorter than the relay's delay?")
+    """A camera's two frames are under lamps of like power, so a far darker one missed its flash."""
+    for camera in ("nir1", "nir2"):
+        levels = np.array(
+            [np.percentile(frames[f"{camera}_{each}"].pixels[::8, ::8], [1, 97]) for each in LIGHTINGS]
+        )
+        light, full_scale = levels[:, 1] - levels[:, 0].min(), frames[f"{camera}_eye"].full_scale
+        if light.min() < UNLIT_SHARE * light.max() and light.max() > LEAST_LIGHT * full_scale:
+            late = LIGHTINGS[light.argmin()]
+            raise SpoiltError(f"the {late} lamps were late or did not light; is lamp_settle_s too short?")
 
 
 def _same(first: Frame, second: Frame) -> bool:

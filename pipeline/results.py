@@ -59,6 +59,7 @@ class Detection:
 @dataclass(frozen=True, eq=False)
 class Registration:
     faces: list[Face]
+    faults: tuple[str, ...] = ()  # of the rig, which the frames show whether or not a face was found
 
 
 def rounded(value: Any) -> Any:

@@ -12,8 +12,9 @@ from pipeline.crops import Crop
 from pipeline.frontal import with_depth_test
 from pipeline.fused.detector import propose_faces
 from pipeline.fused.faces import faces_among
-from pipeline.fused.fit import Fit, LandmarkView, fit_head
+from pipeline.fused.fit import LandmarkView, fit_head
 from pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
+from pipeline.fused.parameters import HeadState
 from pipeline.fused.surface import fitted_surface_mm
 from pipeline.reference import reference_head
 from pipeline.results import Detection
@@ -27,11 +28,11 @@ class ImageFace:
     band: Band
     image: Array
     camera: Camera
-    start: Fit
+    start: HeadState
     landmarks: Landmarks
 
     @classmethod
-    def at(cls, band: Band, image: Array, camera: Camera, start: Fit, log_odds: float) -> "ImageFace":
+    def at(cls, band: Band, image: Array, camera: Camera, start: HeadState, log_odds: float) -> "ImageFace":
         """Its landmarks are the mean of those in a crop and in its mirror image, which err differently."""
         crop, flip, shift = (
             crop_round(camera, start.pose()),
@@ -54,7 +55,7 @@ class ImageFace:
 
     def frontal(self) -> Array:
         name = "thermal" if self.band == "thermal" else "nir1"
-        fit = fit_head({name: self.camera}, self.start, [LandmarkView(name, 0.0, self.landmarks)])
+        fit = fit_head({name: self.camera}, self.start, [LandmarkView(name, 0.0, self.landmarks)]).head
         pose = fit.as_seen_by(self.camera, name)
         return with_depth_test(self.image, self.camera, pose, fitted_surface_mm(fit.shape_mm))
 
@@ -77,7 +78,7 @@ def find_faces(band: Band, image: Array) -> list[ImageFace]:
 def face_near(band: Band, image: Array, camera: Camera, crop: Crop) -> ImageFace | None:
     """For a face whose place is known already."""
     (marks,) = find_landmarks(band, [image], [crop])
-    start = Fit.from_landmarks(camera, marks)
+    start = HeadState.from_landmarks(camera, marks)
     return ImageFace.at(band, image, camera, start, marks.log_odds) if start else None
 
 

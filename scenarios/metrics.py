@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from scenarios.rig_faults import names_a_fault
 from scenarios.scoring import CaptureScore, FaceScore
 
 WRONG_DEG = 15.0
@@ -44,6 +45,8 @@ METRICS = {
     "stray_pupil_rate": "Share of faces with a pupil reported over 2.5 mm from the true one",
     "glare_as_pupil_rate": "Share of faces with such a pupil on a spectacle reflection",
     "drift_reported_rate": "Share of registered faces with the reason calibration_drift",
+    "fault_reported_rate": "Share of registered faces, on a rig with a fault, whose reasons name that fault",
+    "false_alarm_rate": "Share of registered faces whose reasons name a fault that the rig does not have",
     "track_switch_rate": "Share of a face's successive results that change its track",
 }
 NEEDS_YARDSTICK = "pose_mae_ratio_to_paper"
@@ -108,6 +111,14 @@ def samples_of(captures: Sequence[CaptureScore]) -> Samples:
         stray_pupil_rate=(face.stray_pupil for face in faces),
         glare_as_pupil_rate=(face.glare_as_pupil for face in faces),
         drift_reported_rate=("calibration_drift" in face.reasons for face in found),
+        fault_reported_rate=(
+            bool({*face.true_faults} & {*face.reasons}) for face in found if face.true_faults
+        ),
+        false_alarm_rate=(
+            any(names_a_fault(reason) and reason not in face.true_faults for reason in face.reasons)
+            for face in found
+            if face.true_faults is not None
+        ),
         track_switch_rate=_track_switches(captures),
     )
 

@@ -218,6 +218,12 @@ class Scenario:
             self.has_one_camera |= setup.rig.has_one_camera
             if self.trial and len(setup.subjects) != 1:
                 raise self.document.error([*at, "subjects"], "a recognition scenario has one subject")
+            if (
+                self.sequence.captures > 1
+                and 0 < self.sequence.interval_s < 0.99 * setup.rig.least_interval_s
+            ):
+                cause = f"is shorter than the {setup.rig.least_interval_s:.4g} s between the rig's frames"
+                raise self.document.error(["sequence", "interval_s"], cause)
             _check_meshes(setup)
             self.files |= _named_files(_with_paths(probe, self._folder))
 

@@ -13,6 +13,7 @@ from hardware.geometry import Array, wrap_deg
 from pipeline.recognition.views import aligned_crop
 from pipeline.results import Face
 from pipeline.stereo import triangulate
+from scenarios.rig_faults import true_faults
 from twin.sensors import COUNTS_PER_K
 from twin.truth import FaceTruth, glare_px
 from twin.world import World
@@ -49,6 +50,7 @@ class FaceScore:
     landmark_errors: list[float | None] = field(default_factory=list)  # nose and mouth, over the face's width
     frontal_error_k: float | None = None
     crop_error_k: float | None = None
+    true_faults: list[str] | None = None  # the reasons that the rig's real faults call for
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face
     return {
         "status": face.status,
         "reasons": list(face.reasons),
+        "true_faults": true_faults(world.rig),
         "track": face.track,
         "angle_errors_deg": wrap_deg(
             face.rig_from_head.as_angles() - truth.rig_from_head.as_angles()

@@ -4,14 +4,13 @@ import numpy as np
 
 from hardware.capture import Frame
 from hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
-from twin.rig import Relays
+from twin.rig import TRANSFER_S, Relays
 from twin.sensors import Bolometer, Ccd
 from twin.thermal import band_radiance
-from twin.world import World
+from twin.world import Light, World
 
 START_S = -0.11  # so that the first flash falls near time zero, when a scene's stated poses hold
 COMMAND_S = 0.001  # for one USB transfer (assumed)
-TRANSFER_S = 0.030  # of a Mono8 frame over FireWire at 30 fps
 _HISTORY_S = 2.0
 
 
@@ -85,11 +84,12 @@ class TwinNirCamera:
             return None
         self._clock.wait_until(end_s + TRANSFER_S)
         exposure = np.zeros(self._camera.shape, np.float32)
-        for lighting in LIGHTINGS:
-            if lit_s := self._lights.lit_s(lighting, start_s, end_s):
-                exposure += lit_s * self._world.nir_radiance(self._camera, lighting, start_s, end_s)
-        if self._world.lamps["ambient"]:
-            exposure += (end_s - start_s) * self._world.nir_radiance(self._camera, "ambient", start_s, end_s)
+        world, lag_s = self._world, self._world.rig.lag_s(self._name)
+        spells_s: dict[Light, float] = {each: self._lights.lit_s(each, start_s, end_s) for each in LIGHTINGS}
+        spells_s["ambient"] = end_s - start_s
+        for light, lit_s in spells_s.items():
+            if lit_s and world.lamps[light] and self._name != world.rig.faults.dead_camera:
+                exposure += lit_s * world.nir_radiance(self._camera, light, start_s - lag_s, end_s - lag_s)
         lit_readout_s = sum(self._lights.lit_s(lighting, end_s, end_s + TRANSFER_S) for lighting in LIGHTINGS)
         return Frame(self._ccd.read(exposure, lit_readout_s / (end_s - start_s)), (start_s + end_s) / 2)
 
@@ -121,7 +121,8 @@ class TwinThermalCamera:
             number = self._number_at(spec.shutter_at_s)
         if number not in self._ring:
             shutter = float(band_radiance(self._world.scene.environment.air_c))
-            radiance = self._world.thermal_radiance(self._world.rig.cameras.thermal, self._taken_s(number))
+            shown_s = self._taken_s(number) - self._world.rig.lag_s("thermal")
+            radiance = self._world.thermal_radiance(self._world.rig.cameras.thermal, shown_s)
             pixels = self._bolometer.read(radiance, shutter)
             self._ring = dict([*self._ring.items(), (number, pixels)][-4:])
         return Frame(self._ring[number], stamp_s)

@@ -11,9 +11,16 @@ from hardware.camera import MAX_SIDE_PX, Camera
 from hardware.documents import Settings
 from hardware.geometry import Array, Transform
 from hardware.rig_file import RigFile
+from twin.lens_flaws import FlawedCamera, as_modelled
 from twin.spectra import Filter
 
-PAPER_RESIDUALS_PX = {"nir2": 0.19, "thermal": 0.28}  # Table 2
+PAPER_RESIDUALS_PX = {
+    "nir1": 0.19,
+    "nir2": 0.19,
+    "thermal": 0.28,
+}  # Table 2; camera 1 is assumed like camera 2
+TRANSFER_S = 0.030  # of a Mono8 frame over FireWire at 30 fps
+UNMODELLED_PX = 0.12  # RMS of the distortion that the lens model lacks (assumed)
 
 
 class Lamps(Settings):
@@ -95,8 +102,20 @@ class CalibrationError(Settings):
 
     scale: float = Field(default=1.0, ge=0, le=100)  # 1 displaces points by the paper's residuals; 0 is exact
     baseline_mm: float = Field(default=0.0, ge=-50, le=200)
-    drift_deg: float = Field(default=0.0, ge=0, le=10)  # camera 2 has turned this far, about a random axis
+    drift_deg: float = Field(
+        default=0.0, ge=0, le=10
+    )  # a NIR camera has turned this far, about a random axis
+    drift_camera: Literal["nir1", "nir2"] = "nir2"
     thermal_drift_deg: float = Field(default=0.0, ge=0, le=10)
+    size: float = Field(default=1.0, ge=0.1, le=10)  # every translation is this many times the true one
+
+
+class Faults(Settings):
+    """Cameras that go on sending frames, but not of the scene as it is."""
+
+    dead_camera: Literal["nir1", "nir2"] | None = None  # no light reaches it
+    stale_camera: Literal["nir1", "nir2", "thermal"] | None = None
+    stale_s: float = Field(default=0.5, gt=0, le=1000)  # how much older than their stamps its frames are
 
 
 class Rig(RigFile):
@@ -108,6 +127,7 @@ class Rig(RigFile):
     nir: NirSensor = NirSensor()
     thermal: ThermalSensor = ThermalSensor()
     calibration_error: CalibrationError = CalibrationError()
+    faults: Faults = Faults()
 
     @cached_property
     def cameras(self) -> Calibration:
@@ -116,16 +136,27 @@ class Rig(RigFile):
         spread = (self.baseline_mm or base.baseline_mm) / base.baseline_mm
         imagers = {"nir1": self.nir, "nir2": self.nir, "thermal": self.thermal}
         cameras = {name: _spread(imager.applied_to(base[name]), spread) for name, imager in imagers.items()}
-        return base.model_copy(update=cameras)
+        ripple_px = UNMODELLED_PX * self.calibration_error.scale
+        return base.model_copy(
+            update={name: FlawedCamera.of(cameras[name], name, ripple_px) for name in cameras}
+        )
 
     def believed_calibration(self, rng: np.random.Generator) -> Calibration:
         error, true = self.calibration_error, self.cameras
-        nir2, thermal = (
-            _turned(_miscalibrated(true[name], error.scale * PAPER_RESIDUALS_PX[name], rng), drift_deg, rng)
-            for name, drift_deg in (("nir2", error.drift_deg), ("thermal", error.thermal_drift_deg))
-        )
-        nir2 = _spread(nir2, 1 + error.baseline_mm / true.baseline_mm)
-        return true.model_copy(update={"nir2": nir2, "thermal": thermal})
+        drifts_deg, believed = {error.drift_camera: error.drift_deg, "thermal": error.thermal_drift_deg}, {}
+        for name, residual_px in PAPER_RESIDUALS_PX.items():
+            camera = _miscalibrated(as_modelled(true[name]), error.scale * residual_px, rng)
+            believed[name] = _spread(_turned(camera, drifts_deg.get(name, 0.0), rng), error.size)
+        believed["nir2"] = _spread(believed["nir2"], 1 + error.baseline_mm / true.baseline_mm)
+        return true.model_copy(update=believed)
+
+    @property
+    def least_interval_s(self) -> float:
+        """Between two captures without a flash."""
+        return self.timing.exposure_s + TRANSFER_S if self.has_one_camera else 1 / self.thermal.rate_hz
+
+    def lag_s(self, camera: str) -> float:
+        return self.faults.stale_s if camera == self.faults.stale_camera else 0.0
 
 
 def _spread(camera: Camera, factor: float) -> Camera:

@@ -19,6 +19,8 @@ from twin.world import World
 
 # How far behind the first surface a landmark may lie and still count as seen. A pupil is behind its cornea.
 SKIN_TOLERANCE_MM, PUPIL_TOLERANCE_MM = 3.0, 5.5
+# An LED's mirror image burns out this far round itself, and hides a pupil whose centre is about as near.
+GLARE_BLOOM_PX, GLARE_COVER_MM = 2.0, 1.0
 _FACE_OUTLINE = ("forehead", "brow_outer", "cheekbone", "cheek", "chin_side")
 
 
@@ -91,7 +93,18 @@ def visible_landmarks(world: World, snapshot: Snapshot, posed: Posed, camera_nam
     seen[: len(EYES)] = on_eye & (reached > ranges - PUPIL_TOLERANCE_MM)[: len(EYES)]
     for lens in snapshot.lenses if camera_name == "thermal" else []:
         seen &= lens.enter(camera.centre_mm, rays)[0] > ranges
+    if camera_name != "thermal":
+        seen[: len(EYES)] &= ~under_glare(world, posed, camera)
     return seen & camera.sees(points)
+
+
+def under_glare(world: World, posed: Posed, camera: Camera) -> Array:
+    """For each pupil, whether spectacles mirror the lamps over its middle while it is eye-lit."""
+    spots_px = glare_px(posed, camera, world.lamps["eye"] + world.lamps["ambient"])
+    pupils_mm = posed.apparent_pupils_mm(camera.centre_mm)
+    reach_px = GLARE_COVER_MM * camera.fx_px / np.linalg.norm(pupils_mm - camera.centre_mm, axis=1)
+    gaps_px = np.linalg.norm(camera.project(pupils_mm)[:, None] - spots_px, axis=2)
+    return gaps_px.min(1, initial=np.inf) < reach_px + GLARE_BLOOM_PX
 
 
 def glare_px(posed: Posed, camera: Camera, lamps: list[Lamp]) -> Array:

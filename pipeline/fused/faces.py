@@ -6,8 +6,8 @@ from hardware.camera import Camera
 from hardware.face import FACE_CENTRE_MM
 from hardware.geometry import Array
 from pipeline.fused.detector import Proposal, verified
-from pipeline.fused.fit import Fit
 from pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
+from pipeline.fused.parameters import HeadState
 from pipeline.fused.tracking import SAME_FACE_MM, gap_mm
 
 LOOKS = 2
@@ -16,7 +16,7 @@ LOG_ODDS_PER_SPREAD_PX = 1.5  # on something that is no face, the network cannot
 TILT_RAD, MIN_TILTED_LOG_ODDS = 0.75, 5.0
 VAGUE_SPREAD_PX, NECK_MM = 2.5, 170.0  # a vague face this near a clearer one is that one's neck or hair
 
-Found = list[tuple[Fit, Landmarks]]
+Found = list[tuple[HeadState, Landmarks]]
 
 
 def faces_among(band: Band, camera: Camera, pixels: Array, proposals: list[Proposal]) -> Found:
@@ -42,7 +42,7 @@ def _judged(
     proposals = verified(band, pixels, proposals)
     for _ in range(LOOKS):
         found = find_landmarks(band, [pixels] * len(proposals), [crop for crop, _ in proposals])
-        starts = [Fit.from_landmarks(camera, marks) for marks in found]
+        starts = [HeadState.from_landmarks(camera, marks) for marks in found]
         looks = [(s, marks, odds) for s, marks, (_, odds) in zip(starts, found, proposals, strict=True) if s]
         proposals = [(crop_round(camera, start.pose()), odds) for start, _, odds in looks]
     faces = []

@@ -17,6 +17,7 @@ CROP_PX, CROP_MM_PER_PX = 96, 2.25
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
+    band: Band
     crop: Crop
     points_px: Array  # in the frame, in the reference head's order
     spreads_px: Array  # expected absolute errors, in the crop's pixels and along its axes
@@ -36,6 +37,6 @@ def find_landmarks(band: Band, frames: list[Array], crops: list[Crop]) -> list[L
     images = np.array([crop.cut(frame) for frame, crop in zip(frames, crops, strict=True)])
     outputs = run_network(f"landmarks_{band}", images[:, None])
     return [
-        Landmarks(crop, crop.to_frame(points), np.exp(log_spreads), float(logit))
+        Landmarks(band, crop, crop.to_frame(points), np.exp(log_spreads), float(logit))
         for crop, points, log_spreads, logit in zip(crops, *outputs, strict=True)
     ]

@@ -12,6 +12,12 @@ from pipeline.networks import run_network
 
 CROP_PX, CROP_MM_PER_PX = 32, 0.8
 MIN_CONFIDENCE = 0.7
+GLARE_LEVEL, MAX_GLINT_PX = (
+    2.0,
+    12,
+)  # over the skin's level, and in more of the crop than a corneal glint fills
+MIN_CONFIDENCE_IN_GLARE, MAX_SPREAD_IN_GLARE_PX = 0.91, 1.15  # chosen on a development seed
+_FURTHER_LOOKS_PX = np.array([(3, 0), (-3, 0), (0, 3), (0, -3)])
 _REGISTRATION_PX, _REACH_PX = 56, 4
 
 
@@ -29,18 +35,57 @@ class EyeShot:
     expected_shift_px: Array  # from there to the face-lit frame
 
 
-def inspect_eyes(shots: list[EyeShot]) -> list[tuple[Pupil | None, float]]:
-    """Each pupil if one shows, and how much brighter its place is when eye-lit, over the skin's level."""
+@dataclass(frozen=True, eq=False)
+class Eye:
+    pupil: Pupil | None
+    reflex: (
+        float | None
+    )  # how much brighter the pupil's place is when eye-lit, over the skin's level; None in glare
+
+
+def inspect_eyes(shots: list[EyeShot]) -> list[Eye]:
     if not shots:
         return []
-    pairs = np.array([[shot.crop.cut(shot.eye_lit), _registered(shot).cut(shot.face_lit)] for shot in shots])
+    face_lit_crops = [_registered(shot) for shot in shots]
+    pairs = np.array(
+        [_cut(shot, crop, np.zeros(2)) for shot, crop in zip(shots, face_lit_crops, strict=True)]
+    )
     centre = np.s_[CROP_PX // 2 - 2 : CROP_PX // 2 + 2, CROP_PX // 2 - 2 : CROP_PX // 2 + 2]
-    found = []
-    for shot, pair, point, log_spread, logit in zip(shots, pairs, *run_network("pupil", pairs), strict=True):
-        eye_level, face_level = (_median(image[centre]) / (_median(image) + 1e-6) for image in pair)
-        pupil = Pupil(shot.crop.to_frame(point), float(np.exp(log_spread) * shot.crop.step_px))
-        found.append((pupil if expit(logit) >= MIN_CONFIDENCE else None, eye_level - face_level))
-    return found
+    eyes = []
+    for shot, face_lit_crop, pair, *look in zip(
+        shots, face_lit_crops, pairs, *run_network("pupil", pairs), strict=True
+    ):
+        # A bright pupil shows under one lamp only; spectacles mirror both.
+        if all((image > GLARE_LEVEL * _median(image)).sum() > MAX_GLINT_PX for image in pair):
+            eyes.append(Eye(_pupil_in_glare(shot, face_lit_crop, *look), None))
+        else:
+            point, log_spread, logit = look
+            eye_level, face_level = (_median(image[centre]) / (_median(image) + 1e-6) for image in pair)
+            pupil = Pupil(shot.crop.to_frame(point), float(np.exp(log_spread) * shot.crop.step_px))
+            eyes.append(Eye(pupil if expit(logit) >= MIN_CONFIDENCE else None, eye_level - face_level))
+    return eyes
+
+
+def _pupil_in_glare(
+    shot: EyeShot, face_lit_crop: Crop, point: Array, log_spread: float, logit: float
+) -> Pupil | None:
+    """Where glare hides the pupil the network guesses. So it looks four times more, and must stay sure."""
+    shifts = point - (CROP_PX - 1) / 2 + _FURTHER_LOOKS_PX
+    pairs = np.array([_cut(shot, face_lit_crop, shot.crop.axes @ shift) for shift in shifts])
+    pairs[1::2] = pairs[1::2, ..., ::-1]
+    points, log_spreads, logits = run_network("pupil", pairs)
+    points[1::2, 0] = CROP_PX - 1 - points[1::2, 0]
+    spread_px = float(np.exp([log_spread, *log_spreads]).mean())
+    if expit(np.mean([logit, *logits])) < MIN_CONFIDENCE_IN_GLARE or spread_px > MAX_SPREAD_IN_GLARE_PX:
+        return None
+    return Pupil(
+        shot.crop.to_frame(np.mean([point, *(points + shifts)], axis=0)), spread_px * shot.crop.step_px
+    )
+
+
+def _cut(shot: EyeShot, face_lit_crop: Crop, shift_px: Array) -> list[Array]:
+    crops = ((shot.crop, shot.eye_lit), (face_lit_crop, shot.face_lit))
+    return [replace(crop, centre_px=crop.centre_px + shift_px).cut(image) for crop, image in crops]
 
 
 def _registered(shot: EyeShot) -> Crop:

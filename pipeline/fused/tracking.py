@@ -1,7 +1,7 @@
 """Following faces from capture to capture, and knowing when one needs a flash."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Track:
     seen_s: float
     flashed_s: float = -np.inf
     shape: Array | None = None  # from the latest flash that gave a sound fit
+    rig_faults: list[str] = field(default_factory=list)  # that the latest flash showed
     in_doubt: bool = True
     refuted: bool = False  # the latest flash showed no face there
 

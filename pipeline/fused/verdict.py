@@ -2,37 +2,36 @@
 
 import numpy as np
 
-from hardware.geometry import Array, Transform, wrap_deg
-from pipeline.fused.fit import DRIFT, TURN, Fit
+from pipeline.fused.fit import Fit
+from pipeline.fused.parameters import TURN
+from pipeline.uncertainty import TurnError
 
 # The fit's own 95 % intervals times this hold the truth as often as they claim to, on a development seed.
 INTERVAL_WIDENING = 1.1
-MAX_UNCERTAINTY_DEG = 9.0  # of the turn about any axis; well inside the 15° that counts as wrong
 MAX_MISFIT = 1.5
 MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.0
 MAX_YAW_DEG, MAX_PITCH_DEG = 82.0, 66.0  # the networks have seen little beyond
 
 
-def uncertainty_deg(fit: Fit) -> Array:
-    """Half the 95 % interval of yaw, pitch and roll."""
-    pose, step_rad = fit.pose(), 1e-4
-    nudged = [(Transform.from_rotvec(step_rad * axis) @ pose).as_angles() for axis in np.eye(3)]
-    angles_from_turn = wrap_deg(nudged - pose.as_angles()).T / step_rad
-    return np.sqrt(np.diag(angles_from_turn @ _turn_interval(fit) @ angles_from_turn.T))
+def turn_error(fit: Fit) -> TurnError:
+    return TurnError(INTERVAL_WIDENING**2 * fit.covariance[TURN, TURN])
 
 
 def reasons_for_doubt(fit: Fit) -> list[str]:
-    yaw, pitch, _ = np.abs(fit.pose().as_angles())
-    drift, drift_sd = np.abs(fit.values[DRIFT]), np.sqrt(np.diag(fit.covariance)[DRIFT])
+    yaw, pitch, _ = np.abs(fit.head.pose().as_angles())
     checks = {
-        "uncertain_pose": np.degrees(np.sqrt(np.linalg.eigvalsh(_turn_interval(fit))[-1]))
-        > MAX_UNCERTAINTY_DEG,
-        "poor_fit": max(fit.misfits) > MAX_MISFIT,
-        "calibration_drift": ((drift > np.radians(MIN_DRIFT_DEG)) & (drift > MIN_DRIFT_SDS * drift_sd)).any(),
+        "uncertain_pose": turn_error(fit).is_too_large,
+        "poor_fit": not max(fit.misfits) <= MAX_MISFIT,
         "extreme_pose": yaw > MAX_YAW_DEG or pitch > MAX_PITCH_DEG,
     }
     return [reason for reason, applies in checks.items() if applies]
 
 
-def _turn_interval(fit: Fit) -> Array:
-    return (1.96 * INTERVAL_WIDENING) ** 2 * fit.covariance[TURN, TURN]
+def has_drifted(fit: Fit) -> bool:
+    """Whether some camera has turned by an angle that matters, and that chance does not explain."""
+    for part in map(fit.head.drift_of, fit.head.cameras):
+        drift = fit.head.values[part]
+        sds = np.sqrt(abs(drift @ np.linalg.solve(fit.covariance[part, part], drift)))
+        if np.linalg.norm(drift) > np.radians(MIN_DRIFT_DEG) and sds > MIN_DRIFT_SDS:
+            return True
+    return False

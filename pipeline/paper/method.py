@@ -6,12 +6,14 @@ from hardware.calibration import NIR_CAMERAS, Calibration
 from hardware.capture import Capture, Frame
 from hardware.face import EYES, FIVE_POINTS
 from hardware.geometry import Array
+from pipeline.camera_frames import by_camera
 from pipeline.crops import Crop, pixels_per_mm
 from pipeline.frontal import with_soft_symmetry
+from pipeline.health import Health, HealthMonitor
 from pipeline.paper.eyes import EyePair, pair_eyes
 from pipeline.paper.face_box import expected_box, tighten
 from pipeline.paper.landmarks import EYE_ASSISTED
-from pipeline.paper.pose import likely_error_deg, pose_from_five_points, pose_from_two_eyes
+from pipeline.paper.pose import pose_from_five_points, pose_from_two_eyes, turn_error
 from pipeline.paper.pupils import Spot, find_pupils
 from pipeline.results import Face, Registration
 from pipeline.threads import one_blas_thread
@@ -23,22 +25,24 @@ MIN_WARMTH = 0.6  # of the way from the frame's cold end to the warm end of the 
 
 class PaperPipeline:
     def __init__(self, calibration: Calibration) -> None:
-        self._calibration = calibration
+        self._calibration, self._monitor = calibration, HealthMonitor()
 
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
         return shows_warm_or_moving_target(earlier, latest)
 
     @one_blas_thread()
     def register(self, capture: Capture) -> Registration:
+        health = self._monitor.check(by_camera(self._calibration, capture), capture.time_s)
         if not capture.flashed:
-            return Registration([])
+            return Registration([], health.faults)
         pupils = [_pupils_in(capture, camera) for camera in NIR_CAMERAS]
         faces = [
-            self._face_at(pair, capture.thermal.pixels) for pair in pair_eyes(self._calibration, *pupils)
+            self._face_at(pair, capture.thermal.pixels, health)
+            for pair in pair_eyes(self._calibration, *pupils)
         ]
-        return Registration([face for face in faces if face])
+        return Registration([face for face in faces if face], health.faults)
 
-    def _face_at(self, pair: EyePair, thermal: Array) -> Face | None:
+    def _face_at(self, pair: EyePair, thermal: Array, health: Health) -> Face | None:
         camera = self._calibration.thermal
         eyes_px = camera.project(pair.eyes_mm)
         expected = expected_box(eyes_px, pixels_per_mm(camera, pair.eyes_mm.mean(0)))
@@ -48,20 +52,24 @@ class PaperPipeline:
         points_px = np.vstack([eyes_px, EYE_ASSISTED.find(thermal, box)]) if box else eyes_px
         pose = pose_from_five_points(camera, points_px, pair.eyes_mm) if box else None
         if pose is None:
-            reasons: tuple[str, ...] = ("landmarks_disagree" if box else "no_thermal_face", "two_eye_pose")
+            pose, uncertainty_deg = pose_from_two_eyes(camera, pair.eyes_mm), None
+            reasons = ["landmarks_disagree" if box else "no_thermal_face", "two_eye_pose"]
         else:
-            reasons = ("unusual_face",) * (
-                likely_error_deg(camera, pose, points_px, pair.eyes_mm) > MAX_LIKELY_ERROR_DEG
+            error = turn_error(camera, pose, points_px, pair.eyes_mm)
+            uncertainty_deg, reasons = (
+                error.intervals_deg(pose),
+                ["uncertain_pose"] if error.is_too_large else [],
             )
-        pose = pose or pose_from_two_eyes(camera, pair.eyes_mm)
-        landmarks_px = dict(zip(FIVE_POINTS if box else EYES, points_px, strict=True))
+            if np.degrees(np.linalg.norm(error.mean)) > MAX_LIKELY_ERROR_DEG:
+                reasons.append("unusual_face")
         return Face(
-            pose,
-            landmarks_px,
-            pair.eyes_mm,
-            with_soft_symmetry(thermal, camera, pose),
-            reasons,
-            pair.pupils_px,
+            rig_from_head=pose,
+            landmarks_px=dict(zip(FIVE_POINTS if box else EYES, points_px, strict=True)),
+            eyes_mm=pair.eyes_mm,
+            frontal=with_soft_symmetry(thermal, camera, pose),
+            reasons=(*reasons, *health.faults_at(pair.eyes_mm.mean(0))),
+            pupils_px=pair.pupils_px,
+            uncertainty_deg=uncertainty_deg,
         )
 
 

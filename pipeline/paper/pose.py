@@ -8,6 +8,7 @@ from hardware.camera import Camera
 from hardware.face import EYES, FIVE_POINTS
 from hardware.geometry import Array, Transform, unit
 from pipeline.reference import reference_head
+from pipeline.uncertainty import TurnError
 
 # A five-point pose is believed only where it agrees with what stereo measured.
 MAX_MISFIT_MM = 7.0
@@ -40,8 +41,8 @@ def pose_from_five_points(camera: Camera, points_px: Array, eyes_mm: Array) -> T
     return best[1]
 
 
-def likely_error_deg(camera: Camera, rig_from_head: Transform, points_px: Array, eyes_mm: Array) -> float:
-    """How far the pose is from the likeliest one if faces vary, which Eq. 6 assumes they do not."""
+def turn_error(camera: Camera, rig_from_head: Transform, points_px: Array, eyes_mm: Array) -> TurnError:
+    """How far the pose may be from the true one if faces vary, which Eq. 6 assumes they do not."""
     head, model = reference_head(), reference_head().points_mm(FIVE_POINTS)
     head_from_rig = rig_from_head.inverse()
     rays = camera.rays(points_px) @ rig_from_head.rotation
@@ -58,11 +59,9 @@ def likely_error_deg(camera: Camera, rig_from_head: Transform, points_px: Array,
         [*(np.cross(axis, model).ravel() for axis in np.eye(3)), np.tile(np.eye(3), (5, 1))]
     )
     weighted = np.linalg.solve(covariance, motions).T
-    return float(
-        np.degrees(
-            np.linalg.norm(np.linalg.solve(weighted @ motions, weighted @ measured @ offsets.ravel())[:3])
-        )
-    )
+    spread = np.linalg.inv(weighted @ motions)
+    likely_turn, rotation = (spread @ weighted @ measured @ offsets.ravel())[:3], rig_from_head.rotation
+    return TurnError(rotation @ spread[:3, :3] @ rotation.T, rotation @ likely_turn)
 
 
 def pose_from_two_eyes(camera: Camera, eyes_mm: Array) -> Transform:

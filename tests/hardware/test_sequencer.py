@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from hardware.capture import FRAMES
 from hardware.devices import LIGHTINGS
-from hardware.errors import DeviceError
+from hardware.errors import DeviceError, InputError
 from hardware.sequencer import FlashSequencer
+from scenarios.playing import captures_of
 from twin.devices import twin_devices
 
 SMALL = {"width_px": 64, "height_px": 64, "focal_px": 100}
@@ -116,5 +117,24 @@ def test_a_frame_that_missed_its_flash_is_never_returned(bench):
         nir={"bits": 12, "smear": 0},
         lamps={"led_mw_per_sr": 100},
     )[1]
-    with pytest.raises(DeviceError, match="face was not lit"):
+    with pytest.raises(DeviceError, match="face lamps were late"):
         sequencer().capture()
+
+
+def test_a_dead_camera_is_not_blamed_on_the_lamps(bench):
+    assert bench(faults={"dead_camera": "nir2"})[1]().capture().flashed
+
+
+@pytest.mark.parametrize("interval_s", [0.0333, 0.05, 0.1])
+def test_a_stream_keeps_the_rate_asked_for(scenario_of, interval_s):
+    case = scenario_of(
+        f"subjects: []\nsequence: {{captures: 31, interval_s: {interval_s}}}\nrig: {{thermal: {SMALL}}}"
+    ).case(0)
+    times_s = [time_s for time_s, _ in captures_of(case, case.world(), lambda *_: False)]
+    assert np.diff(times_s).min() > 0.03
+    assert np.diff(times_s).mean() == pytest.approx(interval_s, rel=0.04)
+
+
+def test_a_rate_that_the_cameras_cannot_give_is_refused(scenario_of):
+    with pytest.raises(InputError, match=r"sequence.interval_s: is shorter than the 0.1111 s"):
+        scenario_of("sequence: {captures: 2, interval_s: 0.05}\nrig: {thermal: {rate_hz: 9}}")

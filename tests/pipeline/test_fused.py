@@ -8,8 +8,10 @@ from hardware.calibration import PAPER_CALIBRATION as RIG
 from hardware.capture import Capture, Frame
 from hardware.geometry import Transform
 from pipeline.api import create_pipeline
-from pipeline.fused.fit import SHAPE, SHIFT, SPIN, Fit, LandmarkView, fit_head
+from pipeline.fused.fit import LandmarkView, fit_head
 from pipeline.fused.landmarks import Landmarks, crop_round
+from pipeline.fused.parameters import SHAPE_AT, SHIFT, SPIN, HeadState, Suspicion
+from pipeline.fused.residuals import linearised
 from pipeline.fused.tracking import Tracker
 from pipeline.reference import reference_head
 from scenarios.runner import Options, run_scenario
@@ -19,24 +21,30 @@ FRAMES = (("thermal", 0.0), ("nir1", 0.015), ("nir2", 0.015), ("nir1", -0.02), (
 
 def seen(angles_deg, spin_deg_s=0.0):
     """Exact landmarks of an unusual face, and its true state."""
-    values = np.zeros(SHAPE.start + reference_head().modes_mm.shape[2])
+    values = np.zeros(SHAPE_AT + reference_head().modes_mm.shape[2])
     values[SHIFT], values[SPIN] = (-40, -30, 1000), (0, np.radians(spin_deg_s), 0)
-    values[SHAPE] = np.random.default_rng(0).normal(0, 0.6, len(values[SHAPE]))
-    true, views = Fit(Transform.from_angles(angles_deg).rotation, values), []
+    values[SHAPE_AT:] = np.random.default_rng(0).normal(0, 0.6, len(values) - SHAPE_AT)
+    true, views = HeadState(Transform.from_angles(angles_deg).rotation, values), []
     for name, age_s in FRAMES:
         points = RIG[name].project(true.pose(age_s).apply(true.shape_mm))
         views.append(
             LandmarkView(
                 name,
                 age_s,
-                Landmarks(crop_round(RIG[name], true.pose()), points, np.full(points.shape, 0.1), 1),
+                Landmarks(
+                    "thermal" if name == "thermal" else "nir",
+                    crop_round(RIG[name], true.pose()),
+                    points,
+                    np.full(points.shape, 0.1),
+                    1,
+                ),
             )
         )
     return true, views
 
 
 def fitted(views):
-    return fit_head(RIG, Fit.from_landmarks(RIG.thermal, views[0].landmarks), views)
+    return fit_head(RIG, HeadState.from_landmarks(RIG.thermal, views[0].landmarks), views).head
 
 
 @settings(max_examples=15)
@@ -48,6 +56,23 @@ def test_the_fit_recovers_pose_shape_and_motion(angles_deg, spin_deg_s):
     assert fit.pose().angle_to_deg(true.pose()) < 0.5
     assert np.abs(fit.shape_mm - true.shape_mm).mean() < 0.4
     assert np.degrees(fit.values[SPIN]) == pytest.approx((0, spin_deg_s, 0), abs=3)
+
+
+@pytest.mark.parametrize("suspicion", [None, Suspicion("scale"), Suspicion("moved", ("nir2",))])
+def test_the_jacobian_agrees_with_finite_differences(suspicion):
+    head = seen((30, -20, 10), 40)[0].for_cameras(["thermal", "nir2"], suspicion)
+    head = head.stepped(np.random.default_rng(1).normal(0, 1e-3, len(head.values)))
+    ages_s, points = np.linspace(-0.03, 0.01, len(head.shape_mm)), np.zeros((len(head.shape_mm), 2))
+    scales = np.random.default_rng(2).normal(0, 1000, (len(points), 2, 2))
+
+    def at(state):
+        return linearised(state, RIG["nir2"], "nir2", slice(None), ages_s, points, scales)
+
+    jacobian = at(head)[1]
+    for column, step in enumerate(1e-5 * np.eye(len(head.values))):
+        measured = (at(head.stepped(-step))[0] - at(head.stepped(step))[0]) / 2e-5
+        # The turn during the few milliseconds between frames is taken as small.
+        assert np.abs(jacobian[..., column] - measured).max() <= 0.05 * np.abs(measured).max() + 1e-5, column
 
 
 def test_wild_landmarks_do_not_move_the_fit():
@@ -100,12 +125,6 @@ def test_dark_nir_frames_and_no_flash_are_reasons_for_doubt(shoot):
     for spoilt, reason in ((Capture(dark | alone), "no_nir_face"), (Capture(alone), "unconfirmed")):
         (face,) = create_pipeline(RIG).register(spoilt).faces
         assert reason in face.reasons
-
-
-@pytest.mark.parametrize("drift", ["drift_deg", "thermal_drift_deg"])
-def test_drift_is_reported_as_such(scenario_of, drift):
-    outcome = run_scenario(scenario_of(f"count: 5\nrig: {{calibration_error: {{{drift}: 0.7}}}}"), Options())
-    assert outcome.metrics["drift_reported_rate"] >= 0.8
 
 
 def test_the_fit_runs_on_one_thread_and_the_callers_setting_comes_back(shoot, monkeypatch):

@@ -62,7 +62,8 @@ def test_the_truth_holds_the_pose_and_gaze_that_were_asked_for(world_of):
         ({"lids_closed": 1}, "nir1", (False, False, True)),
         ({"occluder": "mask"}, "thermal", (True, True, False)),
         ({"eyewear": "clear"}, "thermal", (False, False, True)),
-        ({"eyewear": "clear"}, "nir2", (True, True, True)),
+        ({"eyewear": "clear"}, "nir2", (False, False, True)),  # face on, they mirror the rings
+        ({"eyewear": "clear", "pitch_deg": 15}, "nir2", (True, True, True)),
     ],
 )
 def test_visibility(world_of, subject, camera, visible):

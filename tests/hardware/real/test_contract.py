@@ -7,7 +7,7 @@ import pytest
 
 from hardware.capture import FRAMES
 from hardware.real.rig import real_devices
-from hardware.sequencer import FlashSequencer, brightness
+from hardware.sequencer import FlashSequencer
 from twin.devices import twin_devices
 
 
@@ -21,6 +21,11 @@ def rig(request, world_of):
         bench.settings["timing"] = {"max_skew_s": 0.03}
         with real_devices(bench.rig) as devices:
             yield devices, bench.rig.timing
+
+
+def brightness(frame):
+    dark, bright = np.percentile(frame.as_share_of_full_scale(), [1, 97])
+    return bright - dark
 
 
 def exposed(devices, lighting=None):

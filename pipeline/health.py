@@ -1,0 +1,127 @@
+"""Faults of the rig that show in the frames themselves: dead or stale cameras, and late lamps."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hardware.capture import Frame
+from hardware.geometry import Array
+from pipeline.camera_frames import CameraFrames
+from pipeline.crops import pixels_per_mm
+
+MAX_AGE_S = 0.5  # of a frame, before or after its capture's time
+MIN_DETAIL = 0.6  # between the means of 8x8 cells, over one pixel's noise; noise alone gives about 0.3
+# Below this share of the other frame's light, one of a flash's two frames missed its lamps. The off-axis
+# boards are the stronger lamps, and their frame comes first, so it is the first to suffer.
+LATE_DARK_PUPIL_SHARE, LATE_BRIGHT_PUPIL_SHARE = 0.6, 0.3
+# A face is nearly unlit below this share of full scale, if its range does not explain that: the paper's rig
+# gives about 0.25 at 1 m.
+DIM_LEVEL, DIM_LEVEL_AT_1_M = 0.08, 0.045
+MAX_BLACK_LEVEL = 0.07
+_CELL_PX, _STRIDE_PX = 8, 2
+_FACE_PATCH_PX, _FACE_PATCH_MM = 12, 110.0
+
+LAMPS_LATE, LAMPS_LATE_OR_WEAK = "lamps_late", "lamps_late_or_weak"
+
+
+def dead_camera(name: str) -> str:
+    return f"dead_camera:{name}"
+
+
+def stale_camera(name: str) -> str:
+    return f"stale_camera:{name}"
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    usable: list[CameraFrames]
+    faults: tuple[str, ...]
+
+    def faults_at(self, centre_mm: Array) -> list[str]:
+        """With a face in view, its range says whether the lamps gave the light that they should."""
+        lit = [group for group in self.usable if group.band == "nir" and group.camera.sees(centre_mm)]
+        if LAMPS_LATE in self.faults or not lit or not all(_is_unlit(group, centre_mm) for group in lit):
+            return list(self.faults)
+        # In so little light, a camera that shows nothing need not be dead.
+        return [
+            *(fault for fault in self.faults if not fault.startswith(dead_camera(""))),
+            LAMPS_LATE_OR_WEAK,
+        ]
+
+
+class HealthMonitor:
+    """Serves one stream of captures, since a stale camera may repeat the frame of an earlier one."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, tuple[Frame, ...]] = {}
+
+    def check(self, groups: list[CameraFrames], time_s: float) -> Health:
+        blank = [group for group in groups if all(_is_blank(frame.pixels) for frame in group.frames)]
+        stale = [group for group in groups if group not in blank and self._is_stale(group, time_s)]
+        self._latest |= {group.name: group.frames for group in groups}
+        usable = [group for group in groups if group not in blank + stale]
+
+        faults, nir = [stale_camera(group.name) for group in stale], [g for g in groups if g.band == "nir"]
+        if len(nir) > 1 and all(group in blank for group in nir):  # one cause is likelier than several
+            is_dark = nir[0].frames[0].as_share_of_full_scale().mean() < 0.5
+            faults.append(LAMPS_LATE_OR_WEAK if is_dark else "overexposed")
+            blank = [group for group in blank if group not in nir]
+        elif _lamps_were_late(usable):
+            faults.append(LAMPS_LATE)
+            blank = [group for group in blank if group not in nir]
+        return Health(usable, (*(dead_camera(group.name) for group in blank), *faults))
+
+    def _is_stale(self, group: CameraFrames, time_s: float) -> bool:
+        """Noise makes every live frame differ from every other."""
+        others = (*group.frames, *self._latest.get(group.name, ()))
+        return any(
+            abs(frame.time_s - time_s) > MAX_AGE_S
+            or any(other.time_s != frame.time_s and _is_same(frame.pixels, other.pixels) for other in others)
+            for frame in group.frames
+        )
+
+
+def _is_same(first: Array, second: Array) -> bool:
+    return np.array_equal(first[::16, ::16], second[::16, ::16]) and np.array_equal(first, second)
+
+
+def _is_blank(pixels: Array) -> bool:
+    """Nothing but noise, stripes and smooth shading."""
+    sample = pixels[::_STRIDE_PX, ::_STRIDE_PX].astype(np.float32)
+    cells = cv2.resize(sample, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA)
+    if min(cells.shape) < 3:
+        return not np.ptp(sample)
+    noise = float(np.abs(np.diff(sample[::4], axis=1)).mean())
+    corners = np.abs(np.diff(np.diff(cells, axis=0), axis=1)) / 4
+    return bool(corners.max() <= MIN_DETAIL * noise)
+
+
+def _lamps_were_late(groups: list[CameraFrames]) -> bool:
+    """The cameras share the lamps, so all that took both frames of the flash must say so."""
+    pairs = [
+        (_light(g.bright_pupil), _light(g.dark_pupil)) for g in groups if g.bright_pupil and g.dark_pupil
+    ]
+    return bool(pairs) and all(
+        dark < LATE_DARK_PUPIL_SHARE * bright or bright < LATE_BRIGHT_PUPIL_SHARE * dark
+        for bright, dark in pairs
+    )
+
+
+def _is_unlit(group: CameraFrames, centre_mm: Array) -> bool:
+    camera, levels = group.camera, []
+    step_px = _FACE_PATCH_MM / _FACE_PATCH_PX * pixels_per_mm(camera, centre_mm)
+    offsets_px = step_px * (np.arange(_FACE_PATCH_PX) - _FACE_PATCH_PX / 2)
+    columns, rows = (camera.project(centre_mm) + offsets_px[:, None]).astype(int).T
+    patch = np.ix_(rows.clip(0, camera.height_px - 1), columns.clip(0, camera.width_px - 1))
+    for frame in group.frames:
+        black = min(frame.pixels[::16, ::16].min() / frame.full_scale, MAX_BLACK_LEVEL)
+        levels.append(np.percentile(frame.pixels[patch], 90) / frame.full_scale - black)
+    range_m = np.linalg.norm(centre_mm - camera.centre_mm) / 1000
+    return bool(min(levels) < min(DIM_LEVEL, DIM_LEVEL_AT_1_M / range_m**2))
+
+
+def _light(frame: Frame) -> float:
+    """The spread of the levels, which has no black level in it, without the few pixels that glare."""
+    sample = np.sort(frame.pixels[::8, ::8], axis=None)
+    return float(sample[: len(sample) * 199 // 200].std())

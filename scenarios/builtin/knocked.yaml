@@ -1,0 +1,13 @@
+name: knocked
+description: One camera has been knocked by 2° to 8°, which must be reported as drift.
+seed: 1
+count: 66
+subjects:
+  - distance_mm: {uniform: [600, 1500]}
+    yaw_deg: {uniform: [-45, 45]}
+    pitch_deg: {uniform: [-30, 30]}
+rig:
+  calibration_error:
+    sweep:
+      - {drift_deg: &knock {uniform: [2, 8]}, drift_camera: {sweep: [nir1, nir2]}}
+      - {thermal_drift_deg: *knock}

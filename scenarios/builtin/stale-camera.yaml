@@ -1,0 +1,11 @@
+name: stale-camera
+description: One camera shows a turning head 0.2 to 0.6 s late, which must be reported by its name.
+seed: 1
+count: 66
+subjects:
+  - distance_mm: {uniform: [600, 1500]}
+    yaw_deg: {uniform: [-45, 45]}
+    pitch_deg: {uniform: [-30, 30]}
+    motion: {yaw_deg_s: {choice: [{uniform: [-60, -25]}, {uniform: [25, 60]}]}, period_s: 4}
+rig:
+  faults: {stale_camera: {sweep: [nir1, nir2, thermal]}, stale_s: {uniform: [0.2, 0.6]}}

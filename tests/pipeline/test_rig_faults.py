@@ -1,0 +1,156 @@
+"""A broken rig gives the true reason, or a right answer; never a wrong one marked ok."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hardware.capture import Capture, Frame
+from hardware.errors import DeviceError
+from hardware.face import EYES
+from pipeline.api import create_pipeline
+from scenarios.runner import Options, run_scenario
+from twin.rig import Rig
+from twin.truth import in_frames
+
+GLARING = {"kind": "coated", "power_dioptres": -5, "tilt_deg": 8, "wrap_deg": 2, "surface_reflectance": 0.2}
+
+
+@pytest.fixture(scope="module")
+def sound(shoot):
+    return shoot(yaw_deg=15)
+
+
+def believing(**error):
+    return Rig(calibration_error=error).believed_calibration(np.random.default_rng(1))
+
+
+def replaced(capture, **pixels):
+    frames = {
+        name: Frame(pixels.get(name, each.pixels), each.time_s) for name, each in capture.frames.items()
+    }
+    return replace(capture, frames=frames)
+
+
+def the_face(shot, capture=None, calibration=None):
+    """It must be where the person is, and right in pose, whatever its status."""
+    (face,) = create_pipeline(calibration or shot.calibration).register(capture or shot.capture).faces
+    true = shot.truth.rig_from_head
+    assert face.rig_from_head.angle_to_deg(true) < 6
+    assert np.linalg.norm(face.rig_from_head.translation_mm - true.translation_mm) < 120
+    return face
+
+
+@pytest.mark.parametrize("size", [0.6, 0.7, 1.35, 1.5])
+def test_a_calibration_at_the_wrong_scale(sound, size):
+    face = the_face(sound, calibration=believing(size=size))
+    assert face.reasons == ("calibration_scale",)
+    assert 54 < np.linalg.norm(np.diff(face.eyes_mm, axis=0)) < 72
+
+
+@pytest.mark.parametrize("angle_deg", [0.7, 5, 8])
+@pytest.mark.parametrize("camera", ["nir1", "nir2", "thermal"])
+def test_a_knocked_camera(sound, camera, angle_deg):
+    error = (
+        {"thermal_drift_deg": angle_deg}
+        if camera == "thermal"
+        else {"drift_deg": angle_deg, "drift_camera": camera}
+    )
+    assert the_face(sound, calibration=believing(**error)).reasons == ("calibration_drift",)
+
+
+@pytest.mark.parametrize("level", [0, 255])
+def test_a_camera_that_sends_blank_frames_is_named(sound, level):
+    blank = np.full((480, 640), level, np.uint8)
+    face = the_face(sound, replaced(sound.capture, nir2_face=blank, nir2_eye=blank))
+    assert face.reasons == ("dead_camera:nir2",)
+
+
+def test_a_camera_that_sends_only_noise_is_named(shoot):
+    assert the_face(shoot(rig={"faults": {"dead_camera": "nir1"}})).reasons == ("dead_camera:nir1",)
+
+
+@pytest.mark.parametrize("method", ["fused", "paper"])
+def test_a_dead_thermal_camera_is_named_and_no_face_is_ok(sound, method):
+    capture = replaced(sound.capture, thermal=sound.capture.thermal.pixels * 0)
+    result = create_pipeline(sound.calibration, method).register(capture)
+    assert result.faults == ("dead_camera:thermal",)
+    assert all("dead_camera:thermal" in face.reasons for face in result.faces)
+
+
+def test_a_camera_that_repeats_a_frame_is_named(sound):
+    capture = replaced(sound.capture, nir2_eye=sound.capture.frames["nir2_face"].pixels)
+    assert the_face(sound, capture).reasons == ("stale_camera:nir2",)
+
+
+@pytest.mark.parametrize("camera", ["nir1", "nir2", "thermal"])
+def test_a_camera_that_shows_an_earlier_moment_is_named(sound, shoot, camera):
+    earlier = shoot(yaw_deg=-10, x_mm=-20).capture.frames
+    stale = {name: frame.pixels for name, frame in earlier.items() if name.startswith(camera)}
+    assert the_face(sound, replaced(sound.capture, **stale)).reasons == (f"stale_camera:{camera}",)
+
+
+def test_a_fault_that_a_flash_showed_holds_until_the_next_flash(sound):
+    pipeline, capture = create_pipeline(sound.calibration), sound.capture
+    assert pipeline.register(capture).faces[0].status == "ok"
+    dead = replaced(
+        capture, nir2_face=np.zeros((480, 640), np.uint8), nir2_eye=np.zeros((480, 640), np.uint8)
+    )
+    pipeline.register(replace(dead, continues=True))
+    (face,) = pipeline.register(Capture({"thermal": capture.thermal}, continues=True)).faces
+    assert face.reasons == ("dead_camera:nir2",)
+
+
+@pytest.mark.parametrize("delay_s", [0.029, 0.030, 0.031, 0.032, 0.035, 0.05])
+def test_late_lamps(shoot, delay_s):
+    try:
+        reasons = the_face(shoot(rig={"relays": {"delay_s": delay_s}})).reasons
+    except DeviceError as error:
+        assert "lamps were late" in str(error)
+    else:
+        assert set(reasons) - {"no_nir_face"} in ({"lamps_late"}, {"lamps_late_or_weak"})
+
+
+def test_glare_is_neither_a_pupil_nor_swapped_lamps(scenario_of):
+    scenario = scenario_of(
+        "seed: 9\ncount: 12\nsubjects: [{distance_mm: 700, x_mm: -50, y_mm: 0, yaw_deg: {uniform: [-6, 6]},"
+        f" pitch_deg: {{uniform: [-12, -4]}}, roll_deg: 0, eyewear: {GLARING}}}]"
+    )
+    metrics = run_scenario(scenario, Options()).metrics
+    assert (metrics["stray_pupil_rate"], metrics["false_alarm_rate"], metrics["ok_rate"]) == (0, 0, 1)
+    assert metrics["two_pupil_rate"] >= 0.3
+
+
+def test_truth_calls_a_pupil_hidden_where_the_frame_is_burnt_out(shoot):
+    found = set()
+    for pitch_deg in (-11, -8, -5, 15):
+        shot = shoot(distance_mm=700, y_mm=0, pitch_deg=pitch_deg, eyewear=GLARING)
+        for camera, eye in ((camera, eye) for camera in ("nir1", "nir2") for eye in EYES):
+            x, y = np.rint(in_frames(shot.world, shot.capture, 0)[f"{camera}_eye"][eye]).astype(int)
+            found.add(
+                (
+                    bool(shot.capture.frames[f"{camera}_eye"].pixels[y, x] == 255),
+                    shot.truth.visible[camera][eye],
+                )
+            )
+    assert {(True, False), (False, True)} <= found
+    assert (True, True) not in found
+
+
+def test_the_papers_method_states_its_uncertainty_and_is_held_to_the_same_rule(sound):
+    (face,) = create_pipeline(sound.calibration, "paper").register(sound.capture).faces
+    assert face.uncertainty_deg[1] > 9 > face.uncertainty_deg[2]
+    assert "uncertain_pose" in face.reasons
+
+
+def test_every_camera_is_believed_a_little_wrong_and_its_lens_has_flaws_that_no_model_holds():
+    rig, points = Rig(), np.random.default_rng(0).uniform((-200, -150, 800), (100, 150, 1500), (300, 3))
+    believed = rig.believed_calibration(np.random.default_rng(0))
+    best_possible = type(believed).model_validate(rig.cameras.model_dump())
+    for name in ("nir1", "nir2", "thermal"):
+        true_px = rig.cameras[name].project(points)
+        assert 0.1 < np.linalg.norm(believed[name].project(points) - true_px, axis=1).mean() < 0.6
+        assert 0.06 < np.linalg.norm(best_possible[name].project(points) - true_px, axis=1).mean() < 0.2
+        assert rig.cameras[name].distort(rig.cameras[name].undistort(true_px)) == pytest.approx(
+            true_px, abs=1e-4
+        )
