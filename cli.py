@@ -1,8 +1,6 @@
 """The `eyeshine` command. Each command imports what it needs, so that `--help` answers at once."""
 
-import io
 import json
-import signal
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -13,15 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from hardware.errors import DeviceError, InputError
+from hardware.errors import InputError
 from pipeline.recognition import FALSE_ACCEPT_RATE
+from scenarios.exit_status import BAD_INPUT, CANNOT_RUN, LIMIT_MISSED, finish_without_a_reader, status_of
 
 if TYPE_CHECKING:
     from pipeline.calibration.finding import BoardFinder
     from scenarios.runner import Outcome
-    from scenarios.workers import Workers
-
-LIMIT_MISSED, BAD_INPUT, DEVICE_FAILED = 1, 2, 3
 
 app = typer.Typer(
     help="A digital twin and test harness for a NIR and thermal rig that registers faces in the dark.",
@@ -52,6 +48,12 @@ Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines to standard
 RigFile = Annotated[Path | None, typer.Option(help="A rig file, or the preset li.")]
 OwnPipeline = Annotated[str | None, typer.Option(help="module:factory, in place of --method.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, in place of --jobs.")]
+CaseTimeout = Annotated[
+    float | None,
+    typer.Option(
+        help="Seconds after which a case fails.", show_default="for --pipeline, 300 and 10 a capture"
+    ),
+]
 Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json and junit.xml.")]
 ScenarioName = Annotated[str, typer.Argument(help="A file or a built-in name.")]
 TwinScenario = Annotated[
@@ -119,6 +121,7 @@ def validate(
     seed: Seed = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    case_timeout: CaseTimeout = None,
     shard: Annotated[str | None, typer.Option(help="I/N, from 1: run a part, for `merge` to judge.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -126,11 +129,10 @@ def validate(
     from scenarios import validation
     from scenarios.runner import Options
 
-    options, show = (
-        Options(pipeline or method, renderer, yardstick, case, calibration),
-        partial(_show, as_json),
-    )
-    with _workers(jobs, scheduler) as workers:
+    finish_without_a_reader()
+    options = Options(pipeline or method, renderer, yardstick, case, calibration, case_timeout)
+    show = partial(_show, as_json)
+    with options.workers(_jobs(jobs), scheduler) as workers:
         outcomes = validation.validate(scenarios or [], out, options, workers, seed, shard, show, _say)
     _conclude(outcomes, out)
 
@@ -144,8 +146,10 @@ def merge(
 ) -> None:
     """Judge the shards of a run together, and write its reports."""
     from scenarios import validation
+    from scenarios.workers import Workers
 
-    with _workers(1) as workers:
+    finish_without_a_reader()
+    with Workers() as workers:
         _conclude(validation.merge(shards, out, pipeline, workers, partial(_show, as_json)), out)
 
 
@@ -156,10 +160,14 @@ def compare(
     out: Annotated[Path | None, typer.Option(help="Also write the Markdown to this file.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Pair two results case by case, as Markdown. Exits 1 on a regression that chance does not explain."""
+    """Pair two results case by case, as Markdown. Exits 1 if the later one fails or is truly worse."""
     from hardware.files import write_text
     from scenarios import comparison
+    from scenarios.outputs import clear_comparison
 
+    finish_without_a_reader()
+    if out:
+        clear_comparison(out)
     compared = comparison.compare(before, after)
     markdown = comparison.as_markdown(compared)
     if out:
@@ -180,6 +188,7 @@ def hunt(
     seed: Seed = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    case_timeout: CaseTimeout = None,
     as_json: Json = False,
 ) -> None:
     """Search a scenario's ranges for cases that miss its limits. Exits 1 if there are any."""
@@ -187,11 +196,13 @@ def hunt(
     from scenarios.runner import Options
     from scenarios.scenario import Scenario
 
-    with _workers(jobs, scheduler) as workers:
-        found = hunting.hunt(Scenario.load(scenario, seed), Options(pipeline or method), budget, out, workers)
+    finish_without_a_reader()
+    options = Options(pipeline or method, case_timeout_s=case_timeout)
+    with options.workers(_jobs(jobs), scheduler) as workers:
+        found = hunting.hunt(Scenario.load(scenario, seed), options, budget, out, workers)
     _print(found, as_json)
     _say(f"Report: {out / 'report.html'}")
-    raise typer.Exit(LIMIT_MISSED if found["failures"] else 0)
+    raise typer.Exit(0 if found["passed"] else LIMIT_MISSED)
 
 
 @app.command()
@@ -425,7 +436,7 @@ def doctor(
         examine_real(read_rig(rig), measure, _say) if backend == "real" else examine_twin(read_rig(rig), _say)
     )
     typer.echo(json.dumps(findings) if as_json else findings_lines(findings))
-    raise typer.Exit(DEVICE_FAILED if findings["faults"] else 0)
+    raise typer.Exit(CANNOT_RUN if findings["faults"] else 0)
 
 
 @calibrate.command("board")
@@ -656,12 +667,6 @@ def _decisions(lines: Iterable[dict[str, Any]], as_json: bool) -> list[bool]:
     return accepted
 
 
-def _workers(jobs: int | None, scheduler: str | None = None) -> "Workers":
-    from scenarios.workers import Workers
-
-    return Workers(_jobs(jobs), scheduler)
-
-
 def _jobs(asked: int | None) -> int:
     from scenarios.workers import usable_cores
 
@@ -669,11 +674,4 @@ def _jobs(asked: int | None) -> int:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that devices are closed
-    try:
-        app()
-    except (InputError, DeviceError) as error:
-        typer.echo(f"error: {error}", err=True)
-        sys.exit(BAD_INPUT if isinstance(error, InputError) else DEVICE_FAILED)
+    sys.exit(status_of(app))

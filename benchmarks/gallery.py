@@ -12,8 +12,8 @@ from benchmarks.speed import timed_ms
 from pipeline.recognition.gallery import open_gallery
 from pipeline.recognition.matchers import MATCHERS, templates_of
 from pipeline.recognition.portraits import portraits_in_image
+from scenarios.isolation import use_one_thread
 from scenarios.shots import shoot
-from scenarios.workers import use_one_thread
 
 TEMPLATES_EACH = 5
 

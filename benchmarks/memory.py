@@ -4,9 +4,9 @@ import resource
 import sys
 
 from hardware.documents import Document
+from scenarios.isolation import Isolation, use_one_thread
 from scenarios.runner import Options, run_case
 from scenarios.scenario import Scenario
-from scenarios.workers import use_one_thread
 
 CAPTURES_PER_CASE = 10
 
@@ -20,7 +20,7 @@ def main(captures: int) -> None:
     }
     scenario = Scenario(Document("memory", data), "memory")
     for index in range(len(scenario)):
-        run_case(scenario, Options(), index)
+        run_case(scenario, Options(), index, Isolation())
         if (index + 1) % max(len(scenario) // 10, 1) == 0:
             peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(f"peak after {(index + 1) * CAPTURES_PER_CASE} captures: {peak_mb:.0f} MB", flush=True)

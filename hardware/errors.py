@@ -1,8 +1,12 @@
-"""The two kinds of failure that are reported to the user without a traceback."""
+"""The kinds of failure that are reported to the user without a traceback."""
 
 
 class InputError(Exception):
-    """A file, option or installation is at fault. The message names the place and the cause."""
+    """A file or an option is at fault. The message names the place and the cause."""
+
+
+class ResourceError(Exception):
+    """Something other than a device is missing or failing: a library, a worker, a cluster or a disk."""
 
 
 class DeviceError(Exception):
@@ -17,5 +21,5 @@ def install_hint(extra: str) -> str:
     return f"run pip install '.[{extra}]' in Eyeshine's folder, or add [{extra}] to the wheel's path"
 
 
-def missing_extra(feature: str, extra: str) -> InputError:
-    return InputError(f"{feature} needs the extra '{extra}': {install_hint(extra)}")
+def missing_extra(feature: str, extra: str) -> ResourceError:
+    return ResourceError(f"{feature} needs the extra '{extra}': {install_hint(extra)}")

@@ -1,5 +1,6 @@
 """Writing files and folders so that a reader sees all of one or none of it."""
 
+import errno
 import shutil
 import tempfile
 import uuid
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hardware.errors import InputError
+from hardware.errors import InputError, ResourceError
 
 
 @contextmanager
@@ -23,7 +24,12 @@ def atomically(path: Path) -> Iterator[Path]:
             shutil.rmtree(draft, ignore_errors=True)
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+        raise write_error(path, error) from error
+
+
+def write_error(path: Path, error: OSError) -> InputError | ResourceError:
+    is_the_disk = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO)
+    return (ResourceError if is_the_disk else InputError)(f"{path}: cannot be written: {error.strerror}")
 
 
 def write_text(path: Path, text: str) -> None:

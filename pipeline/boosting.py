@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
+from hardware.compiling import compiled
 from hardware.geometry import Array
 
 BINS = 59  # the 58 patterns with at most two transitions, and one for the rest
@@ -68,7 +68,7 @@ def merge_detections(boxes: Array, margins: Array) -> list[tuple[Array, float]]:
     return sorted(groups, key=lambda group: -group[1])
 
 
-@numba.njit(cache=True)
+@compiled()
 def _integral_histogram(bins: Array) -> Array:
     """Modulo 256, which no sub-region's count reaches."""
     sums = np.zeros((bins.shape[0] + 1, bins.shape[1] + 1, 64), np.uint8)
@@ -82,7 +82,7 @@ def _integral_histogram(bins: Array) -> Array:
     return sums
 
 
-@numba.njit(cache=True)
+@compiled()
 def _scan(bins: Array, rows: int, columns: int, features: Array, tables: Array, floors: Array) -> Array:
     scores = np.zeros((max(bins.shape[0] - rows + 1, 0), max(bins.shape[1] - columns + 1, 0)), np.float32)
     sums = _integral_histogram(bins)

@@ -78,7 +78,7 @@ def _digest(*paths: Path) -> str:
 def _session(path: Path) -> Any:
     import onnxruntime  # slow to import
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # all that can be done if a program imported it before Eyeshine
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # the networks are small
     try:

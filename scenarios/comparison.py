@@ -1,7 +1,7 @@
 """`eyeshine compare`: two results, paired case by case."""
 
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from scenarios.metrics import by_case, is_share, samples_of
 from scenarios.report.page import replay_command
 from scenarios.report.results import StoredScenario, read_results
 from scenarios.trial_metrics import attempt_samples
+from scenarios.verdicts import ERROR_RATE
 
 FALSE_ALARM_RATE = 0.05  # for a whole comparison
 NEGLIGIBLE_SHARE = 0.02  # of an error
@@ -39,6 +40,8 @@ class Change:
     def verdict(self) -> str:
         if self.interval is None:
             return ""
+        if is_share(self.metric) and self.cases > 1 and WORSE[self.metric] * (self.after - self.before) == 1:
+            return "worse"  # in every case and wholly, which too few cases for an interval must not hide
         least, most = sorted(WORSE[self.metric] * end for end in self.interval)
         margin = 0.0 if is_share(self.metric) else NEGLIGIBLE_SHARE * self.before
         return "worse" if least > margin else "better" if most < -margin else ""
@@ -57,10 +60,11 @@ class Comparison:
     changes: list[Change]
     worse_cases: list[WorseCase]
     note: str = ""
+    faults: list[str] = field(default_factory=list)  # what is wrong with the later run, without statistics
 
     @property
     def regressed(self) -> bool:
-        return any(change.verdict == "worse" for change in self.changes)
+        return bool(self.faults) or any(change.verdict == "worse" for change in self.changes)
 
     def as_json(self) -> dict[str, object]:
         changes = [asdict(change) | {"verdict": change.verdict} for change in self.changes]
@@ -84,19 +88,21 @@ def compare(before_path: Path, after_path: Path) -> list[Comparison]:
         for pairs in paired.values()
         for cases in pairs.values()
     )
-    if not any(paired.values()):
-        raise InputError(f"{before_path} and {after_path} have no case in common")
+    if not paired:
+        raise InputError(f"{before_path} and {after_path} have no scenario in common")
     comparisons = []
     for key in before | after:
-        if key not in paired:
-            comparisons.append(
-                Comparison(key[0], [], [], f"only in {after_path if key in after else before_path}")
-            )
+        if key not in after:
+            comparisons.append(Comparison(key[0], [], [], faults=[f"it is missing from {after_path}"]))
+            continue
+        if key not in before:
+            comparisons.append(Comparison(key[0], [], [], f"only in {after_path}", _failures(after[key])))
             continue
         changes = [_change(name, list(cases.values()), max(tests, 1)) for name, cases in paired[key].items()]
         edited = _settings(before[key]) != _settings(after[key])
         note = "the scenario's settings differ between the two" * edited
-        comparisons.append(Comparison(key[0], changes, _worse_cases(after[key], paired[key]), note))
+        faults = _failures(after[key]) + _losses(before[key], after[key])
+        comparisons.append(Comparison(key[0], changes, _worse_cases(after[key], paired[key]), note, faults))
     return comparisons
 
 
@@ -108,6 +114,8 @@ def as_markdown(comparisons: list[Comparison]) -> str:
         lines += ["", f"### {_as_text(each.name)}", ""] + [f"Note: {_as_text(each.note)}.", ""] * bool(
             each.note
         )
+        for fault in each.faults:
+            lines += [f"**Fails:** {_as_text(fault)}.", ""]
         lines += ["| Metric | Cases | Before | After | Change | Interval | |", "|---" * 7 + "|"] * bool(
             each.changes
         )
@@ -155,10 +163,36 @@ def _settings(stored: StoredScenario) -> dict[str, object]:
     }
 
 
-def _pairs(before: StoredScenario, after: StoredScenario) -> _Pairs:
+def _failures(run: StoredScenario) -> list[str]:
+    """Errors are counted again, since release 0.1.0 stored a pass in spite of them."""
+    faults, errors = [], {capture.case for capture in run.captures if capture.error}
+    if errors and not any(
+        each.get("metric") == ERROR_RATE and "max" in each and each.get("passed") for each in run.limits
+    ):
+        faults.append(f"the pipeline failed in {len(errors)} cases of the later run")
+    if not run.passed:
+        missed = ", ".join(str(each.get("metric")) for each in run.limits if not each.get("passed"))
+        faults.append(f"the later run misses its limits: {missed}")
+    return faults
+
+
+def _losses(before: StoredScenario, after: StoredScenario) -> list[str]:
+    """What cannot be paired because the later run lacks it."""
     old, new = (
-        by_case(s.captures, samples_of) | by_case(s.attempts, attempt_samples) for s in (before, after)
+        {each.case for each in run.captures} | {each.case for each in run.attempts} for run in (before, after)
     )
+    faults = [f"{len(old - new)} of {len(old)} cases are missing from the later run"] if old - new else []
+    if "pose_mae_deg" in _measured(before).keys() - _measured(after).keys():
+        faults.append("the later run registered no face")
+    return faults
+
+
+def _measured(run: StoredScenario) -> dict[str, dict[int, float]]:
+    return by_case(run.captures, samples_of) | by_case(run.attempts, attempt_samples)
+
+
+def _pairs(before: StoredScenario, after: StoredScenario) -> _Pairs:
+    old, new = _measured(before), _measured(after)
     pairs = {
         name: {case: (old[name][case], value) for case, value in new[name].items() if case in old[name]}
         for name in WORSE

@@ -9,14 +9,16 @@ from hardware.errors import InputError
 from hardware.files import check_writable, write_text
 from hardware.geometry import Array
 from hardware.recording import check_unused
+from scenarios.isolation import Isolation
 from scenarios.limits import Verdict
 from scenarios.metrics import WRONG_DEG, is_share
 from scenarios.report.hunt import Failure, Tried, hunt_html, ranked_settings, setting_name
-from scenarios.runner import Options, judged, run_case
+from scenarios.runner import Options, Outcome, judged, run_case
 from scenarios.scenario import Scenario
-from scenarios.search import FAILING, Fault, Search
+from scenarios.search import FAILING, Fault, Search, Trial
 from scenarios.shrinking import Settings, shrunk
 from scenarios.space import Space, leaves
+from scenarios.verdicts import ERROR_RATE
 from scenarios.workers import Workers, with_progress
 
 MAX_FAILURES = 10  # that are shrunk, the worst first; each takes some 30 more cases
@@ -28,22 +30,31 @@ class _Hunter:
     options: Options
     space: Space
     limits: dict[str, Any]
+    isolation: Isolation
 
     def severity(self, point: Array, draw: int) -> float:
         return self.judge(self.space.settings_at(point), draw)[0]
 
     def judge(self, settings: Settings, draw: int) -> tuple[float, list[str]]:
         """How bad a case is, and the metrics whose limits it misses, the worst first."""
-        try:
-            pinned = self.pinned(settings, draw, self.limits)
-        except InputError:  # a normal distribution's tail, or a setting that needs another
+        if not (outcome := self.outcome(settings, draw)):
             return 0.0, []
-        outcome = judged(pinned, self.options, [run_case(pinned, self.options, 0)])
         verdicts = sorted((v for v in outcome.verdicts if v.value is not None), key=_badness, reverse=True)
         # A rate gives no sign of a failure nearby, but a growing error does.
         errors = [face.geodesic_deg or 0.0 for capture in outcome.captures for face in capture.faces]
         warning = min(max(errors, default=0.0) / WRONG_DEG, 0.99)
         return max([warning, *map(_badness, verdicts)]), [v.limit.metric for v in verdicts if not v.passed]
+
+    def outcome(self, settings: Settings, draw: int) -> Outcome | None:
+        try:
+            pinned = self.pinned(settings, draw, self.limits)
+        except InputError:  # a normal distribution's tail, or a setting that needs another
+            return None
+        return judged(pinned, self.options, [run_case(pinned, self.options, 0, self.isolation)])
+
+    def measured(self, trial: Trial) -> set[str]:
+        outcome = self.outcome(self.space.settings_at(trial.point), trial.draw)
+        return {each.limit.name for each in outcome.verdicts if each.value is not None} if outcome else set()
 
     def pinned(self, settings: Settings, draw: int, limits: dict[str, Any], **words: str) -> Scenario:
         data = words | self.scenario.pinned(draw, settings) | {"limits": limits}
@@ -58,7 +69,8 @@ class _Hunter:
         values = {setting_name(path): value for path, value in leaves(settings) if path in matter}
         words = ", ".join(f"{name} {value}" for name, value in values.items()) or "this person and room"
         description = f"Misses the {missed[0]} of {self.scenario.name}. What matters: {words}."[:2000]
-        pinned = self.pinned(settings, draw, {missed[0]: self.limits[missed[0]]}, description=description)
+        limit = {"max": 0} if missed[0] == ERROR_RATE else self.limits[missed[0]]
+        pinned = self.pinned(settings, draw, {missed[0]: limit}, description=description)
         return Failure(pinned, missed[0], values)
 
 
@@ -71,7 +83,8 @@ def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: 
         )
     check_unused(out)
     check_writable(out)
-    hunter = _Hunter(scenario, options, Space(scenario), limits)
+    options.check_loads(workers.isolation)
+    hunter = _Hunter(scenario, options, Space(scenario), limits, workers.isolation)
     search = Search(hunter.severity, len(hunter.space.axes), budget, scenario.seed)
     tried = [
         Tried(hunter.space.settings_at(trial.point), trial.severity)
@@ -90,10 +103,15 @@ def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: 
         write_text(path, as_yaml(failure.scenario.document.data))
         failures[path] = failure
     ranking = ranked_settings(tried, list(failures.values()))
-    write_text(out / "report.html", hunt_html(scenario, options, tried, ranking, failures))
+    failing = sum(each.severity >= FAILING for each in tried)
+    unmeasured = [] if failing else _never_measured(hunter, search.trials)
+    page = hunt_html(scenario, options, tried, ranking, failures, unmeasured, workers.isolation)
+    write_text(out / "report.html", page)
     return {
+        "passed": not failing and not unmeasured,
         "trials": len(tried),
-        "failing_trials": sum(each.severity >= FAILING for each in tried),
+        "failing_trials": failing,
+        "never_measured": unmeasured,
         "failures": [
             {"file": str(path), "misses": f.metric, "settings": f.settings} for path, f in failures.items()
         ],
@@ -101,12 +119,22 @@ def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: 
     }
 
 
+def _never_measured(hunter: _Hunter, trials: list[Trial]) -> list[str]:
+    """A hunt that finds nothing says nothing of these limits. As a rule, the first trial measures all."""
+    limits = hunter.scenario.limits_for(hunter.options.method)
+    left = {limit.name for limit in limits if limit.metric in hunter.limits}
+    for trial in trials:
+        if not (left := left - hunter.measured(trial)):
+            break
+    return sorted(left)
+
+
 def _badness(verdict: Verdict) -> float:
-    """Below FAILING within the limit. A wrong face is the worst, then a missing one."""
+    """Below FAILING within the limit. An error is the worst, then a wrong face, then a missing one."""
     value, most, metric = verdict.value or 0.0, verdict.limit.bounds.max, verdict.limit.metric
     share = value / most if most and most > 0 and not is_share(metric) else 0.0
     if verdict.passed:
         return min(share, 0.99)
-    return {"wrong_rate": 5.0, "registered_rate": 4.0}.get(
+    return {ERROR_RATE: 6.0, "wrong_rate": 5.0, "registered_rate": 4.0}.get(
         metric, FAILING + 2 * max(share - 1, 0) / max(share, 1)
     )

@@ -1,27 +1,23 @@
 """Finished cases, a line each as they come, so that a run can resume and shards can be merged."""
 
-import hashlib
 import json
-import os
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
+from dataclasses import asdict, dataclass, field, replace
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
 from hardware.errors import InputError
-from hardware.files import write_text
+from hardware.files import write_error, write_text
+from scenarios.provenance import Sources, digest_of, eyeshine_digest, file_digest
 from scenarios.runner import CaseResult, Options
 from scenarios.scenario import Scenario
 
 NAME = "cases.jsonl"
-_ROOT = Path(__file__).parents[1]
-_PACKAGES = ("scenarios", "twin", "pipeline", "hardware")
+_LIBRARIES = ("numpy", "scipy", "numba", "onnxruntime", "opencv-python-headless", "embreex")
 
 
 @dataclass(frozen=True)
@@ -33,59 +29,90 @@ class Plan:
     scenarios: list[dict[str, Any]]
     options: Options
     shard: tuple[int, int]
-    inputs: str  # a digest of the code, the models and the files that the scenarios name
+    inputs: str  # a digest of Eyeshine's code and models, and of the files that the run names
+    libraries: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, scenarios: Sequence[Scenario], options: Options, shard: tuple[int, int]) -> "Plan":
         stored = json.loads(json.dumps([scenario.as_json() for scenario in scenarios]))
-        return cls(1, version("eyeshine"), stored, options, shard, _digest(scenarios, options))
+        named = [sorted(file_digest(path) or "" for path in scenario.files) for scenario in scenarios]
+        inputs = digest_of(
+            [eyeshine_digest(), named, options.calibration and file_digest(options.calibration)]
+        )
+        return cls(1, version("eyeshine"), stored, options, shard, inputs, dict(_library_versions()))
 
     def is_part_of(self, other: "Plan") -> bool:
-        """Shards may come from different machines, whose files have other dates."""
-        return (
-            replace(self, shard=other.shard, inputs=other.inputs) == other and self.shard[1] == other.shard[1]
+        return self._on_any_machine() == other._on_any_machine()
+
+    def _on_any_machine(self) -> "Plan":
+        """Less the paths, for which `inputs` stands, and all else in which shards may differ."""
+        return replace(
+            self,
+            scenarios=[each | {"reference": ""} for each in self.scenarios],
+            options=replace(self.options, calibration=None, case_timeout_s=None),
+            shard=(0, self.shard[1]),
+            libraries={},
         )
 
 
 @dataclass(frozen=True)
 class _Entry:
     scenario: int
-    result: CaseResult
+    result: CaseResult  # with only those sources that no earlier line has
 
 
 _PLAN, _ENTRY = TypeAdapter(Plan), TypeAdapter(_Entry)
-Finished = dict[int, dict[int, CaseResult]]  # by scenario and case
+
+
+@dataclass
+class Finished:
+    cases: dict[int, dict[int, CaseResult]] = field(default_factory=dict)  # by scenario and case
+    sources: Sources = frozenset()  # what a user's pipeline had read by the end of any of them
+
+    def add(self, scenario: int, result: CaseResult) -> None:
+        self.cases.setdefault(scenario, {})[result.case] = replace(result, sources=frozenset())
+        self.sources |= result.sources
+
+    def __iter__(self) -> Iterator[tuple[int, CaseResult]]:
+        return ((scenario, result) for scenario, own in self.cases.items() for result in own.values())
+
+    def __len__(self) -> int:
+        return sum(map(len, self.cases.values()))
 
 
 class Journal:
-    def __init__(self, folder: Path, plan: Plan) -> None:
-        """Takes up a journal of the same plan, or else starts a new one."""
-        self.path, self.finished = folder / NAME, Finished()
-        with suppress(InputError):
-            earlier, finished = read_journal(self.path)
-            self.finished = finished if earlier == plan else {}
-        kept = (_line(number, result) for number, own in self.finished.items() for result in own.values())
-        write_text(self.path, "".join([_PLAN.dump_json(plan).decode() + "\n", *kept]))
+    def __init__(self, path: Path, plan: Plan, kept: Finished) -> None:
+        """Starts the file anew. Cases that failed are not kept, since a crash leaves no word of what ran."""
+        self.path, self.finished = path, Finished()
+        lines = [
+            self._noted(scenario, replace(result, sources=kept.sources))
+            for scenario, result in kept
+            if not result.first_error
+        ]
+        write_text(path, "".join([_PLAN.dump_json(plan).decode() + "\n", *lines]))
 
     def add(self, scenario: int, result: CaseResult) -> None:
-        self.finished.setdefault(scenario, {})[result.case] = result
         try:
             with self.path.open("a", encoding="utf-8") as file:
-                file.write(_line(scenario, result))
+                file.write(self._noted(scenario, result))
         except OSError as error:
-            raise InputError(f"{self.path}: cannot be written: {error.strerror}") from error
+            raise write_error(self.path, error) from error
+
+    def _noted(self, scenario: int, result: CaseResult) -> str:
+        entry = _Entry(scenario, replace(result, sources=result.sources - self.finished.sources))
+        self.finished.add(scenario, result)
+        return json.dumps(asdict(entry), default=sorted) + "\n"
 
 
 def read_journal(path: Path) -> tuple[Plan, Finished]:
-    """A line that a kill cut short is left out."""
+    """It ends at a line that a kill cut short."""
     finished = Finished()
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
             plan = _PLAN.validate_json(next(lines, ""))
-            for line in lines:
-                with suppress(ValidationError):
-                    entry = _ENTRY.validate_json(line)
-                    finished.setdefault(entry.scenario, {})[entry.result.case] = entry.result
+            with suppress(ValidationError):
+                for entry in map(_ENTRY.validate_json, lines):
+                    finished.add(entry.scenario, entry.result)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
     except ValidationError as error:
@@ -95,34 +122,7 @@ def read_journal(path: Path) -> tuple[Plan, Finished]:
     return plan, finished
 
 
-def _line(scenario: int, result: CaseResult) -> str:
-    return json.dumps(asdict(_Entry(scenario, result))) + "\n"
-
-
-def _digest(scenarios: Sequence[Scenario], options: Options) -> str:
-    """Results from before any of these changed must not pass for new ones."""
-    files = [
-        path
-        for package in _PACKAGES
-        for path in (_ROOT / package).rglob("*")
-        if "__pycache__" not in path.parts
-    ]
-    files += Path(os.environ["EYESHINE_MODELS"]).glob("*") if os.environ.get("EYESHINE_MODELS") else []
-    files += [*_users_modules(options), *(path for scenario in scenarios for path in scenario.files)]
-    files += [options.calibration] if options.calibration else []
-    stamps = sorted(
-        (str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()
-    )
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()
-
-
-def _users_modules(options: Options) -> Iterator[Path]:
-    """A pipeline's own package, and whatever it imported from the working folder."""
-    if ":" in options.method:
-        package = options.method.split(":")[0].split(".")[0]
-        for name, module in list(sys.modules.items()):
-            path = Path(vars(module).get("__file__") or "/") if isinstance(module, ModuleType) else Path("/")
-            if name.split(".")[0] == package or (
-                path.is_relative_to(Path.cwd()) and not path.is_relative_to(sys.prefix)
-            ):
-                yield path
+def _library_versions() -> Iterator[tuple[str, str]]:
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            yield name, version(name)

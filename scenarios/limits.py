@@ -53,7 +53,7 @@ class Limit:
 
     def judge(self, captures: list[CaptureScore], yardstick: list[CaptureScore] | None) -> "Verdict":
         if self.bounds.within:
-            captures, yardstick = self._restricted(captures), yardstick and self._restricted(yardstick)
+            captures, yardstick = self.restricted(captures), yardstick and self.restricted(yardstick)
         metrics = summarise(captures, yardstick)
         return self.on(
             metrics, intervals(metrics, by_case(captures, samples_of)) if is_share(self.metric) else {}
@@ -65,7 +65,7 @@ class Limit:
         passed = value is not None and (low is None or value >= low) and (high is None or value <= high)
         return Verdict(self, value, passed, spans.get(self.metric))
 
-    def _restricted(self, captures: list[CaptureScore]) -> list[CaptureScore]:
+    def restricted(self, captures: list[CaptureScore]) -> list[CaptureScore]:
         within = self.bounds.within or Within()
         yaw, pitch = within.yaw_deg + _ROUNDING, within.pitch_deg + _ROUNDING
         return [
@@ -80,10 +80,13 @@ class Verdict:
     value: float | None
     passed: bool
     interval: tuple[float, float] | None = None
+    why_unmeasured: str = ""
 
     @property
     def measured(self) -> str:
-        return "not measured" if self.value is None else shown(self.value, self.interval)
+        if self.value is None:
+            return f"not measured: {self.why_unmeasured}" if self.why_unmeasured else "not measured"
+        return shown(self.value, self.interval)
 
 
 def shown(value: float | None, interval: tuple[float, float] | None = None) -> str:

@@ -9,7 +9,7 @@ from hardware.errors import DeviceError
 from hardware.sequencer import FlashPolicy, sequencer_for
 from pipeline.api import flash_policy
 from pipeline.results import Face
-from scenarios.own_pipeline import OwnPipeline, pipeline_named
+from scenarios.own_pipeline import pipeline_named
 from scenarios.scenario import Case
 from scenarios.scoring import CaptureScore, score_faces
 from twin.devices import twin_camera, twin_devices
@@ -50,17 +50,16 @@ def play(case: Case, world: World, calibration: Calibration, method: str) -> Ite
         scores = score_faces(world, capture, truths, faces)
         false_faces = len(faces) - sum(score.status != "missed" for score in scores)
         flashed, fault = bool(capture and capture.flashed), None if capture else str(taken)
-        error = pipeline.error if isinstance(pipeline, OwnPipeline) else None
         yield Moment(
             capture,
             truths,
             faces,
-            CaptureScore(case.index, number, flashed, false_faces, scores, fault, error),
+            CaptureScore(case.index, number, flashed, false_faces, scores, fault, pipeline.error),
         )
 
 
 def unplayed(case: Case, error: str) -> list[CaptureScore]:
-    """The score of a case that killed its worker."""
+    """The score of a case in which the worker died or ran out of time."""
     world = case.world()
     missed = CaptureScore(
         case.index, 0, False, 0, score_faces(world, None, truth_at(world, 0.0), []), error=error

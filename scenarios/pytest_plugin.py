@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from hardware.errors import InputError
+from hardware.errors import InputError, ResourceError
 
 # The rest is imported when it is used, so that other projects' tests do not start slowly.
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("eyeshine")
     group.addoption("--eyeshine-pipeline", help=meaning)
     group.addoption("--eyeshine-jobs", type=int, default=1, help="processes for each scenario")
+    group.addoption("--eyeshine-case-timeout", type=float, help="seconds after which a case fails")
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -47,7 +48,8 @@ class ScenarioTest(pytest.Item):
         from scenarios.terminal import outcome_lines
 
         scenario, config = Scenario.load(str(self.path)), self.config
-        options = Options(config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline"))
+        method = config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline")
+        options = Options(method, case_timeout_s=config.getoption("eyeshine_case_timeout"))
         if not scenario.limits_for(options.method):
             raise InputError(f"{self.path}: has no limits, so it could not fail")
         outcome = run_scenario(scenario, options, config.getoption("eyeshine_jobs"))
@@ -59,7 +61,9 @@ class ScenarioTest(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return (
-            str(excinfo.value) if excinfo.errisinstance(InputError) else super().repr_failure(excinfo, style)
+            str(excinfo.value)
+            if excinfo.errisinstance((InputError, ResourceError))
+            else super().repr_failure(excinfo, style)
         )
 
     def reportinfo(self) -> tuple[Path, int, str]:

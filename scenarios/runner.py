@@ -1,14 +1,16 @@
 """Runs a scenario's cases, and judges what comes of them against its limits."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 from hardware.calibration import CAMERAS, Calibration
 from hardware.errors import InputError
 from pipeline.recognition.matchers import BASELINES, MATCHERS, matchers_for
-from scenarios.limits import Verdict
+from scenarios.isolation import Isolation, WorkerLost
+from scenarios.limits import Limit, Verdict
 from scenarios.metrics import (
     NEEDS_YARDSTICK,
     Intervals,
@@ -19,17 +21,25 @@ from scenarios.metrics import (
     summarise,
     wilson,
 )
-from scenarios.own_pipeline import load_factory
+from scenarios.own_pipeline import check_loads, described, is_built_in, is_pipeline_fault
 from scenarios.playing import Moment, play, unplayed
+from scenarios.provenance import Sources, SourceWatch
 from scenarios.scenario import Case, Scenario
 from scenarios.scoring import CaptureScore
+from scenarios.shots import shoot
 from scenarios.sitting import sit
 from scenarios.trial_metrics import NEEDS_CROP, Sitting, TrialScore, attempt_samples, score_trial
+from scenarios.verdicts import with_errors_judged, without_empty_passes
 from scenarios.workers import Workers
 from twin.renderers import RendererName, renderer_named
 from twin.world import World
 
 CROP = "2D crop"
+# A case takes under a second a capture. This allows for a slow pipeline on a loaded machine (assumed).
+CASE_TIMEOUT_S, CAPTURE_TIMEOUT_S = 300.0, 10.0
+MAX_CASE_TIMEOUT_S = 1e6
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,34 @@ class Options:
     yardstick: bool = False  # also score the paper's method, and its baselines, on the same cases
     only_case: int | None = None
     calibration: Path | None = None  # what the pipeline believes, in place of the scenario's near miss
+    case_timeout_s: float | None = None
+
+    @property
+    def is_own(self) -> bool:
+        return not is_built_in(self.method)
+
+    @property
+    def is_isolated(self) -> bool:
+        """Whether each case runs in a worker process that can be killed."""
+        return self.is_own or self.case_timeout_s is not None
+
+    def workers(self, jobs: int = 1, scheduler: str | None = None) -> Workers:
+        return Workers(jobs, scheduler, tasks_isolate=self.is_isolated)
+
+    def guarded(self, work: Callable[[], Result], captures: int, isolation: Isolation) -> Result:
+        """The only way in which a user's code is run. It raises WorkerLost if that dies or hangs."""
+        if not self.is_isolated:
+            return work()
+        timeout_s = self.case_timeout_s or CASE_TIMEOUT_S + CAPTURE_TIMEOUT_S * captures
+        # The default allows for the twin to load and compile; a limit of the user's is not spent on that.
+        return isolation.call(work, timeout_s, _warm_up if self.case_timeout_s and captures else _watch_files)
+
+    def check_loads(self, isolation: Isolation) -> None:
+        try:
+            if self.is_own:
+                self.guarded(partial(check_loads, self.method), 0, isolation)
+        except WorkerLost as lost:
+            raise InputError(f"--pipeline {self.method}: cannot be loaded: {lost}") from lost
 
     def check(self, scenario: Scenario) -> None:
         """Whatever is wrong with the input is found before any time is spent."""
@@ -48,8 +86,11 @@ class Options:
             raise scenario.document.error(
                 ["rig"], "has one camera, which gives no pose; add a recognition block"
             )
-        if self.method not in ("fused", "paper"):
-            load_factory(self.method)
+        if self.case_timeout_s is not None and not 0 < self.case_timeout_s <= MAX_CASE_TIMEOUT_S:
+            raise InputError(f"--case-timeout: must be above 0 and at most {MAX_CASE_TIMEOUT_S:,.0f} seconds")
+        if self.is_own:
+            if ":" not in self.method:
+                raise InputError(f"--pipeline {self.method}: expected module:factory")
             if scenario.trial:
                 raise InputError(f"{scenario.reference}: --pipeline scores poses, not recognition")
         if scenario.trial and not contenders(scenario, self)[self.method]:
@@ -65,6 +106,8 @@ class Options:
     def as_arguments(self) -> list[str]:
         words = ["--pipeline" if ":" in self.method else "--method", self.method]
         words += ["--renderer", self.renderer] * (self.renderer != "raycast")
+        if self.case_timeout_s is not None:
+            words += ["--case-timeout", f"{self.case_timeout_s:g}"]
         return words + ["--calibration", str(self.calibration)] * (self.calibration is not None)
 
     def believed_calibration(self, case: Case) -> Calibration | None:
@@ -88,6 +131,12 @@ class CaseResult:
     captures: list[CaptureScore] = field(default_factory=list)
     yardstick: list[CaptureScore] = field(default_factory=list)
     sitting: Sitting | None = None
+    error: str | None = None  # in place of a sitting
+    sources: Sources = frozenset()  # what a user's pipeline had read by the end of the case
+
+    @property
+    def first_error(self) -> str | None:
+        return self.error or next((capture.error for capture in self.captures if capture.error), None)
 
 
 @dataclass(frozen=True)
@@ -100,6 +149,8 @@ class Outcome:
     yardsticks: dict[str, Metrics]
     captures: list[CaptureScore] = field(default_factory=list)
     trials: dict[str, TrialScore] = field(default_factory=dict)  # by contender
+    errors: dict[int, str] = field(default_factory=dict)  # what went wrong in the pipeline, by case
+    skipped: list[Limit] = field(default_factory=list)  # those to which a single case cannot speak
 
     @property
     def passed(self) -> bool:
@@ -108,7 +159,8 @@ class Outcome:
 
 def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome:
     options.check(scenario)
-    with Workers(jobs) as workers:
+    with options.workers(jobs) as workers:
+        options.check_loads(workers.isolation)
         return judged(
             scenario, options, list(run_cases(scenario, options, cases_of(scenario, options), workers))
         )
@@ -126,30 +178,35 @@ def run_cases(
     scenario: Scenario, options: Options, indices: Sequence[int], workers: Workers
 ) -> Iterator[CaseResult]:
     """In the order in which they finish."""
-    if_fatal = None if scenario.trial else partial(_crashed, scenario, options)
-    return (
-        result for _, result in workers.as_finished(partial(run_case, scenario, options), indices, if_fatal)
-    )
+    work = partial(run_case, scenario, options, isolation=workers.isolation)
+    return (result for _, result in workers.as_finished(work, indices))
 
 
-def run_case(scenario: Scenario, options: Options, index: int) -> CaseResult:
-    case = scenario.case(index)
-    world = case.world(options.renderer)
-    if scenario.trial:
-        matchers = sorted({name for own in contenders(scenario, options).values() for name in own})
-        return CaseResult(index, sitting=sit(case, world, options.believed_calibration(case), matchers))
-    captures = [moment.score for moment in options.play(case, world)]
-    if options.method == "paper" or not _is_compared(scenario, options):
-        return CaseResult(index, captures, captures * _is_compared(scenario, options))
-    return CaseResult(index, captures, [moment.score for moment in options.play(case, world, "paper")])
+def run_case(scenario: Scenario, options: Options, index: int, isolation: Isolation) -> CaseResult:
+    try:
+        return options.guarded(
+            partial(_play_case, scenario, options, index), scenario.sequence.captures, isolation
+        )
+    except WorkerLost as lost:
+        if scenario.trial:
+            return CaseResult(index, error=str(lost))
+        captures = unplayed(scenario.case(index), str(lost))
+        return CaseResult(index, captures, captures if _is_compared(scenario, options) else [])
 
 
 def judged(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:
     results = sorted(results, key=lambda result: result.case)
     outcome = (_judged_trial if scenario.trial else _judged_poses)(scenario, options, results)
-    if options.only_case is not None:  # one case cannot speak to every limit
-        outcome.verdicts[:] = [verdict for verdict in outcome.verdicts if verdict.value is not None]
-    return outcome
+    errors = {result.case: result.first_error for result in results if result.first_error}
+    verdicts, skipped = without_empty_passes(outcome.verdicts, outcome.captures, outcome.metrics), []
+    if options.only_case is not None and any(verdict.value is not None for verdict in verdicts):
+        skipped = [each.limit for each in verdicts if each.value is None and not each.why_unmeasured]
+        verdicts = [each for each in verdicts if each.limit not in skipped]
+    if errors:
+        verdicts = with_errors_judged(
+            verdicts, outcome.metrics.get("pipeline_error_rate") or len(errors) / len(results)
+        )
+    return replace(outcome, verdicts=verdicts, errors=errors, skipped=skipped)
 
 
 def contenders(scenario: Scenario, options: Options) -> dict[str, list[str]]:
@@ -179,9 +236,38 @@ def _is_compared(scenario: Scenario, options: Options) -> bool:
     )
 
 
-def _crashed(scenario: Scenario, options: Options, index: int) -> CaseResult:
-    captures = unplayed(scenario.case(index), "the worker process died")
-    return CaseResult(index, captures, captures * _is_compared(scenario, options))
+_watch = cache(SourceWatch)
+
+
+def _watch_files() -> None:
+    _watch()
+
+
+@cache
+def _warm_up() -> None:
+    shoot()
+    _watch_files()
+
+
+def _play_case(scenario: Scenario, options: Options, index: int) -> CaseResult:
+    case = scenario.case(index)
+    world = case.world(options.renderer)
+    if scenario.trial:
+        matchers = sorted({name for own in contenders(scenario, options).values() for name in own})
+        try:
+            return CaseResult(index, sitting=sit(case, world, options.believed_calibration(case), matchers))
+        except Exception as error:
+            if not is_pipeline_fault(error):
+                raise
+            return CaseResult(index, error=described(error))
+    captures, yardstick = [moment.score for moment in options.play(case, world)], []
+    if _is_compared(scenario, options):
+        is_paper = options.method == "paper"
+        yardstick = captures if is_paper else [moment.score for moment in options.play(case, world, "paper")]
+    package = options.method.partition(":")[0].partition(".")[0]
+    return CaseResult(
+        index, captures, yardstick, sources=_watch().sources(package) if options.is_own else frozenset()
+    )
 
 
 def _judged_poses(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:

@@ -65,19 +65,36 @@ class CaptureScore:
 
 
 def match(truths: list[FaceTruth], faces: list[Face]) -> list[Face | None]:
-    """The result for each subject, if any."""
+    """The result for each subject, if any.
+
+    Of several results for one subject the worst counts, an ok one first, so that guessing gains nothing.
+    """
     gaps = np.full((len(truths), len(faces)), 1e6)
     for row, column in np.ndindex(gaps.shape):
         true, found = truths[row].rig_from_head.translation_mm, faces[column].rig_from_head.translation_mm
         if 1 / MATCH_RANGE_RATIO < found[2] / true[2] < MATCH_RANGE_RATIO:
             across_mm = np.linalg.norm(found[:2] * true[2] / found[2] - true[:2])
             gaps[row, column] = across_mm if across_mm < MATCH_ACROSS_MM else 1e6
-    chosen = {
-        row: column
+    owners = {
+        column: row
         for row, column in zip(*linear_sum_assignment(gaps), strict=True)
         if gaps[row, column] < 1e6
     }
-    return [faces[chosen[row]] if row in chosen else None for row in range(len(truths))]
+    for column in np.flatnonzero((gaps < 1e6).any(0)):
+        owners.setdefault(column, gaps[:, column].argmin())
+    return [
+        _worst(truth, [faces[column] for column, owner in owners.items() if owner == row])
+        for row, truth in enumerate(truths)
+    ]
+
+
+def _worst(truth: FaceTruth, guesses: list[Face]) -> Face | None:
+    def badness(face: Face) -> tuple[bool, float, float]:
+        found, true = face.rig_from_head, truth.rig_from_head
+        gap_mm = float(np.linalg.norm(found.translation_mm - true.translation_mm))
+        return face.status == "ok", found.angle_to_deg(true), gap_mm
+
+    return max(guesses, key=badness, default=None)
 
 
 def score_faces(

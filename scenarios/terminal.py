@@ -30,7 +30,9 @@ def outcome_lines(outcome: Outcome) -> str:
     for name in _HEADLINES:
         if name not in limited and (value := outcome.metrics.get(name)) is not None:
             lines.append(row("", name, shown(value, outcome.intervals.get(name))))
-    if errors := {capture.case: capture.error for capture in outcome.captures if capture.error}:
+    if outcome.skipped:
+        lines.append(f"  not judged on one case: {', '.join(limit.name for limit in outcome.skipped)}")
+    if errors := outcome.errors:
         lines.append(
             f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"
         )

@@ -5,16 +5,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hardware.errors import InputError
-from hardware.files import check_writable, write_text
+from hardware.files import write_text
 from scenarios import journal
-from scenarios.journal import Journal, Plan, read_journal
+from scenarios.journal import Finished, Journal, Plan, read_journal
+from scenarios.outputs import clear_reports
+from scenarios.provenance import Sources, first_changed
 from scenarios.report.page import report_html
 from scenarios.report.results import junit_xml, results_json
+from scenarios.reuse import why_not_merge, why_not_resume
 from scenarios.runner import Options, Outcome, cases_of, judged, run_cases
 from scenarios.scenario import Scenario
 from scenarios.workers import Workers, with_progress
 
 QUICK_SUITE = ("quick", "empty")
+MAX_ERRORS_ANNOUNCED = 3  # for each scenario, as they happen
 
 OnOutcome = Callable[[Outcome], None]
 
@@ -34,15 +38,20 @@ def validate(
     scenarios = [Scenario.load(reference, seed) for reference in references or QUICK_SUITE]
     for scenario in scenarios:
         options.check(scenario)
-    check_writable(out)
-    record, outcomes = Journal(out, Plan.of(scenarios, options, (part, parts))), []
-    if kept := sum(map(len, record.finished.values())):
-        say(f"Resuming with {kept} finished cases; delete {record.path} to start afresh")
+    clear_reports(out, out / journal.NAME)
+    options.check_loads(workers.isolation)
+    plan, outcomes = Plan.of(scenarios, options, (part, parts)), []
+    record = Journal(out / journal.NAME, plan, _resumable(out / journal.NAME, plan, scenarios, workers, say))
+    if record.finished:
+        say(f"Resuming with {len(record.finished)} finished cases; delete {record.path} to start afresh")
     for number, scenario in enumerate(scenarios):
-        finished = record.finished.setdefault(number, {})
+        finished, errors = record.finished.cases.setdefault(number, {}), 0
         left = [index for index in cases_of(scenario, options)[part - 1 :: parts] if index not in finished]
         for result in with_progress(run_cases(scenario, options, left, workers), len(left), scenario.name):
             record.add(number, result)
+            if result.first_error and (errors := errors + 1) <= MAX_ERRORS_ANNOUNCED:
+                say(f"{scenario.name}, case {result.case}: {result.first_error}")
+        _check_unchanged(record.finished.sources, "during the run; run it again")
         if not shard:
             outcomes.append(judged(scenario, options, list(finished.values())))
             on_outcome(outcomes[-1])
@@ -50,32 +59,65 @@ def validate(
         say(f"Shard {part} of {parts}: {record.path}; `eyeshine merge` judges them all")
     else:
         _write_reports(outcomes, out, workers)
-        record.path.unlink()
+        record.path.unlink(missing_ok=True)
     return outcomes
 
 
 def merge(
     shards: Sequence[Path], out: Path, pipeline: str | None, workers: Workers, on_outcome: OnOutcome
 ) -> list[Outcome]:
+    clear_reports(out)
     read = [read_journal(path / journal.NAME if path.is_dir() else path) for path in shards]
-    plan, outcomes = read[0][0], []
-    for path, (other, _) in zip(shards, read, strict=True):
+    plan, whole, outcomes = read[0][0], Finished(), []
+    for path, (other, finished) in zip(shards, read, strict=True):
         if not other.is_part_of(plan):
-            raise InputError(f"{path}: is from other scenarios, options or another version than {shards[0]}")
-    plan.options.check_allowed(pipeline, str(shards[0]))
-    check_writable(out)
-    for number, scenario in enumerate(map(Scenario.from_json, plan.scenarios)):
-        results = {case: result for _, finished in read for case, result in finished.get(number, {}).items()}
-        wanted, parts = cases_of(scenario, plan.options), plan.shard[1]
+            raise InputError(f"{path}: is from other scenarios, options, code or files than {shards[0]}")
+        whole.sources |= finished.sources
+        for number, result in finished:
+            whole.add(number, result)
+    options, scenarios = plan.options, [Scenario.from_json(stored) for stored in plan.scenarios]
+    options.check_allowed(pipeline, str(shards[0]))
+    if Plan.of(scenarios, options, plan.shard).inputs != plan.inputs:
+        raise InputError(
+            f"{shards[0]}: was run with other Eyeshine code, models or scenario files than are here; "
+            "run the shards again"
+        )
+    for number, scenario in enumerate(scenarios):
+        results, wanted, parts = whole.cases.get(number, {}), cases_of(scenario, options), plan.shard[1]
         if lacking := sorted({place % parts + 1 for place, case in enumerate(wanted) if case not in results}):
             raise InputError(
                 f"{scenario.name}: shard {', '.join(map(str, lacking))} of {parts} is missing or unfinished"
             )
-        outcomes.append(judged(scenario, plan.options, list(results.values())))
+        outcomes.append(judged(scenario, options, [results[case] for case in wanted]))
+    _check_unchanged(whole.sources, "since a shard was run; run the shards again")
+    options.check_loads(workers.isolation)
+    for path, (_, finished) in zip(shards, read, strict=True):
+        if why := why_not_merge(finished, scenarios, options, workers.isolation):
+            raise InputError(f"{path}: is from another state of {options.method}: {why}; run it again")
     for outcome in outcomes:
         on_outcome(outcome)
     _write_reports(outcomes, out, workers)
     return outcomes
+
+
+def _resumable(
+    path: Path, plan: Plan, scenarios: Sequence[Scenario], workers: Workers, say: Callable[[str], None]
+) -> Finished:
+    try:
+        earlier, finished = read_journal(path)
+    except InputError:
+        return Finished()
+    if earlier != plan:
+        return Finished()
+    if why := why_not_resume(finished, scenarios, plan.options, workers.isolation):
+        say(f"Starting afresh: {why}")
+        return Finished()
+    return finished
+
+
+def _check_unchanged(sources: Sources, when: str) -> None:
+    if name := first_changed(sources, may_be_absent=True):
+        raise InputError(f"{name}: the pipeline reads this file, and it has changed {when}")
 
 
 def _write_reports(outcomes: list[Outcome], out: Path, workers: Workers) -> None:

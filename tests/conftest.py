@@ -9,11 +9,11 @@ import pytest
 from hypothesis import settings
 
 import cli
-from hardware.errors import InputError
+from hardware.errors import ResourceError
 from hardware.sequencer import FlashSequencer
+from scenarios.isolation import use_one_thread
 from scenarios.scenario import Scenario
 from scenarios.shots import Shot
-from scenarios.workers import use_one_thread
 from twin.devices import twin_devices
 from twin.rig import Rig
 from twin.scene import Scene
@@ -120,7 +120,7 @@ def opengl():
 
     try:
         open_context()
-    except InputError as error:
+    except ResourceError as error:
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))

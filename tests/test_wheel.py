@@ -49,4 +49,4 @@ def test_the_wheel_validates_offline_without_any_extra(tmp_path):
         "cluster": "validate --out o --scheduler 127.0.0.1:1",
     }.items():
         done = run("new/bin/eyeshine", *arguments.split())
-        assert (done.returncode, f"pip install '.[{extra}]'" in done.stderr) == (2, True)
+        assert (done.returncode, f"pip install '.[{extra}]'" in done.stderr) == (3, True)

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 
+from hardware.compiling import compiled
 from hardware.geometry import Array
 from twin.renderers import RayCaster
 from twin.template import template
@@ -14,7 +14,7 @@ _CENTRE_MM = (0.0, 25.0, 78.0)
 _REACH = 1.8  # of Lambert's azimuthal projection about the nose; 2 would be the back of the skull
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def texels(canonical_mm: Array) -> tuple[Array, Array]:
     """Columns and rows of points on the reference head."""
     columns, rows = np.empty(len(canonical_mm), np.float32), np.empty(len(canonical_mm), np.float32)

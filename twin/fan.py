@@ -4,9 +4,9 @@ On a plane across the fan each ray is a point and each triangle a triangle. With
 grid, a triangle is tested only against the rays near it: exact, and several times faster than a tree.
 """
 
-import numba
 import numpy as np
 
+from hardware.compiling import compiled
 from hardware.geometry import Array
 
 MISS_MM = 1e37
@@ -35,7 +35,7 @@ def _axes_about(ahead: Array) -> Array:
     )
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def rays_toward(origin_mm: Array, points_mm: Array) -> tuple[Array, Array]:
     """Unit directions, and lengths."""
     directions, lengths = np.empty_like(points_mm), np.empty(len(points_mm), np.float32)
@@ -50,7 +50,7 @@ def rays_toward(origin_mm: Array, points_mm: Array) -> tuple[Array, Array]:
     return directions, lengths
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _on_plane(points: Array, origin: Array, axes: Array) -> tuple[Array, Array, Array]:
     """Where lines from an origin to points cross the plane z = 1, and one over the points' z."""
     count, flat = len(points), points.ravel()
@@ -63,7 +63,7 @@ def _on_plane(points: Array, origin: Array, axes: Array) -> tuple[Array, Array, 
     return us, vs, nearness
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _cast(
     us: Array, vs: Array, lengths: Array, corners: tuple[Array, Array, Array], triangles: Array
 ) -> tuple[Array, Array]:
@@ -112,7 +112,7 @@ def _cast(
     return hits, distances
 
 
-@numba.njit(cache=True)
+@compiled()
 def _sorted_by_cell(xs: Array, ys: Array, columns: int, rows: int) -> tuple[Array, Array]:
     """Where each cell's points start in an order, and that order."""
     cells = ys.astype(np.uint32) * np.uint32(columns) + xs.astype(np.uint32)

@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 import cv2
-import numba
 import numpy as np
 
 from hardware.camera import Camera
+from hardware.compiling import compiled
 from hardware.geometry import Array
 from twin.lamps import Lamp
 from twin.snapshot import Snapshot, View, pixel_rays
@@ -139,7 +139,7 @@ def _powers(exponent: float) -> Array:
     return np.linspace(0, 1, _COSINE_STEPS + 1, dtype=np.float32) ** np.float32(exponent)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _geometry(
     points: Array, normals: Array, directions: Array, lamp: Array
 ) -> tuple[Array, Array, Array, Array]:

@@ -5,10 +5,10 @@ from functools import cache
 from typing import Any
 
 import cv2
-import numba
 import numpy as np
 from scipy import fft, ndimage, special
 
+from hardware.compiling import compiled, vectorized
 from hardware.geometry import Array
 
 TILE_PX = 512
@@ -26,7 +26,7 @@ def smoothstep(value: Array, low: float | Array, high: float | Array) -> Array:
     return _smoothstep(value, np.asarray(low, np.float32), np.asarray(high, np.float32))
 
 
-@numba.vectorize(["f4(f4, f4, f4)", "f8(f8, f8, f8)"], cache=True, fastmath=True)
+@vectorized(["f4(f4, f4, f4)", "f8(f8, f8, f8)"], fastmath=True)
 def _smoothstep(value: float, low: float, high: float) -> Any:
     share: Any = min(max((value - low) / (high - low), np.float32(0)), np.float32(1))
     return share * share * (np.float32(3) - share - share)
@@ -61,7 +61,7 @@ def normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     return _looked_up(_QUANTILES, draws).reshape(shape)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _looked_up(table: Array, indices: Array) -> Array:
     values = np.empty(len(indices), table.dtype)
     for i in range(len(indices)):

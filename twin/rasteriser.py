@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hardware.camera import Camera
-from hardware.errors import InputError
+from hardware.errors import ResourceError
 from hardware.geometry import Array
 
 OVERSAMPLING = 3  # OpenGL draws only pinhole images, in which each distorted ray looks up its nearest pixel
@@ -25,7 +25,7 @@ def open_context() -> Any:
 
         context = pyrender.OffscreenRenderer(1, 1)
     except Exception as error:  # each of OpenGL's loaders fails in its own way
-        raise InputError(
+        raise ResourceError(
             f"the pyrender renderer needs OpenGL through EGL, which did not start ({error!r:.120}). "
             "On Debian or Ubuntu: apt-get install libegl1 libgl1 libgl1-mesa-dri libglu1-mesa. "
             "The default renderer needs no OpenGL."

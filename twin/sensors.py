@@ -1,9 +1,9 @@
 """From radiance to pixel values. Each instance is one unit, with its own fixed patterns."""
 
 import cv2
-import numba
 import numpy as np
 
+from hardware.compiling import compiled
 from hardware.geometry import Array
 from twin.noise import normal
 from twin.rig import NirSensor, ThermalSensor
@@ -47,7 +47,7 @@ class Ccd:
         return levels.astype(np.uint8) if spec.bits == 8 else levels << (16 - spec.bits)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _digitised(
     electrons: Array,
     dark_e: Array,

@@ -9,6 +9,7 @@ import numba
 import numpy as np
 
 from hardware.camera import Camera
+from hardware.compiling import compiled
 from hardware.face import EYES
 from hardware.geometry import Array
 from twin.eyewear import Lens
@@ -172,7 +173,7 @@ def pixel_rays(camera: Camera) -> Array:
     return _spread_rays(camera.rays(np.stack(np.meshgrid(*knots), -1)), *camera.shape)
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _spread_rays(coarse: Array, height: int, width: int) -> Array:
     rays = np.empty((height * width, 3), np.float32)
     for row in range(height):
@@ -195,7 +196,7 @@ def _above(part: Part, floor_slope: float) -> Part:
     return part if above.all() else replace(part, triangles=part.triangles[above[part.triangles[:, 0]]])
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _interpolate(
     pixels: Array,
     hits: Array,

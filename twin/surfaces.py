@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-import numba
 import numpy as np
 
+from hardware.compiling import compiled
 from hardware.geometry import Array, Transform
 from twin import noise
 from twin.lamps import Lamp
@@ -94,7 +94,7 @@ class Part:
         return replace(self, vertices_mm=new_from_old.apply(self.vertices_mm))
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def vertex_normals(vertices: Array, triangles: Array) -> Array:
     normals = np.zeros(vertices.shape, np.float32)
     for t in range(len(triangles)):

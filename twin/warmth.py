@@ -6,9 +6,9 @@ Ariyaratnam and Rood 1990; the other regions and most spreads are assumed.
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from hardware.compiling import compiled
 from hardware.geometry import Array
 from twin import chart, noise
 from twin.head import Head
@@ -112,7 +112,7 @@ def skin_warmth(head: Head, traits: Traits, sitting: np.random.Generator, nose: 
     return np.clip(warmth, 0.02, WARMEST)
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _log_nearness(points: Array, blob: Array) -> Array:
     """Of points (3, n) to a Gaussian with a centre and radii."""
     (x, y, z), (across, down, deep) = blob[0], blob[1]

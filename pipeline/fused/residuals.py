@@ -1,9 +1,9 @@
 """How far the head's projected points are from those that a camera saw, and the derivatives of that."""
 
-import numba
 import numpy as np
 
 from hardware.camera import Camera
+from hardware.compiling import compiled
 from hardware.face import EYES, PUPIL_REACH_MM
 from hardware.geometry import Array
 from pipeline.fused.parameters import (
@@ -61,7 +61,7 @@ def _pupil_by_gaze(yaw: float, pitch: float) -> Array:
     return PUPIL_REACH_MM * np.array([by_yaw, by_pitch]).T
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _by_camera_point(local_mm: Array, scales: Array) -> Array:
     """(n, 2, 3): the scaled projection's derivative by the point in the camera's frame."""
     derivatives = np.empty((len(local_mm), 2, 3))
@@ -71,7 +71,7 @@ def _by_camera_point(local_mm: Array, scales: Array) -> Array:
     return derivatives
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _fill_turn(jacobian: Array, first_column: int, arms_mm: Array, by_point: Array) -> None:
     """A small turn moves a point by its cross product with the arm from the pivot."""
     for i, (x, y, z) in enumerate(arms_mm):
@@ -79,7 +79,7 @@ def _fill_turn(jacobian: Array, first_column: int, arms_mm: Array, by_point: Arr
             jacobian[i, axis, first_column : first_column + 3] = y * c - z * b, z * a - x * c, x * b - y * a
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _fill_pose_and_shape(
     jacobian: Array, by_rig: Array, by_head: Array, arms_mm: Array, ages_s: Array, modes_mm: Array
 ) -> None:

@@ -1,9 +1,9 @@
 """LBP histograms of a face's regions, and the chi-square distance between them (Li et al., Eq. 1)."""
 
 import cv2
-import numba
 import numpy as np
 
+from hardware.compiling import compiled
 from hardware.geometry import Array
 from pipeline.boosting import BINS, lbp_bins
 
@@ -23,7 +23,7 @@ def grid(rows: int, columns: int, step: tuple[int, int]) -> Array:
     return np.array([(top, left, rows, columns) for top in tops for left in lefts])
 
 
-@numba.njit(cache=True)
+@compiled()
 def _counted(bins: Array, regions: Array) -> Array:
     shares = np.zeros((len(regions), BINS), np.float32)
     for index, (top, left, rows, columns) in enumerate(regions):
@@ -34,7 +34,7 @@ def _counted(bins: Array, regions: Array) -> Array:
     return shares
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def chi_squares(probe: Array, others: Array) -> Array:
     """(others, regions), each from 0 to 2."""
     distances = np.empty(others.shape[:2], np.float32)

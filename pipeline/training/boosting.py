@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-import numba
 import numpy as np
 
+from hardware.compiling import compiled
 from pipeline.boosting import BINS, LEVEL_OF_COUNT, LEVELS, Cascade
 
 Array = np.ndarray
@@ -84,7 +84,7 @@ def _mine(
     return np.array(windows), np.array(scores)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _levels(windows: Array, regions: Array) -> Array:
     """(features, windows): the quantised count of every bin in every sub-region."""
     levels = np.empty((len(regions) * BINS, len(windows)), np.uint8)
@@ -100,7 +100,7 @@ def _levels(windows: Array, regions: Array) -> Array:
     return levels
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _best_table(levels: Array, tried: Array, weights: Array, signed: Array) -> tuple[int, Array]:
     """The feature whose weighted mean label at each level explains most."""
     best, best_gain, best_table = 0, -1.0, np.zeros(LEVELS)

@@ -1,11 +1,13 @@
 """What `eyeshine explore` starts from: a scenario, or a run's results."""
 
 from collections.abc import Callable
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
 from hardware.documents import Document, unknown_key
 from hardware.errors import InputError, missing_extra
+from scenarios.isolation import Isolation
 from scenarios.report.results import read_results
 from scenarios.runner import Options
 from scenarios.scenario import Scenario
@@ -36,9 +38,11 @@ def explore(
     scenarios[first][0].indices(case)
     from scenarios.explorer.page import Explorer
 
-    explorer = Explorer(scenarios, first, case, port)
-    say(f"Open {explorer.url}; Ctrl-C stops it")
-    explorer.serve()
+    with closing(Isolation()) as isolation:
+        scenarios[first][1].check_loads(isolation)
+        explorer = Explorer(scenarios, first, case, port, isolation)
+        say(f"Open {explorer.url}; Ctrl-C stops it")
+        explorer.serve()
 
 
 def _loaded(reference: str | None, options: Options) -> list[tuple[Scenario, Options]]:

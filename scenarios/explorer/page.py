@@ -3,6 +3,7 @@
 import html
 import threading
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,18 +13,32 @@ from hardware.documents import Document, as_yaml
 from hardware.errors import InputError
 from scenarios.explorer.controls import CONTROLS, Control
 from scenarios.explorer.drawing import draw_scene, errors_html, pictures_html
+from scenarios.isolation import Isolation, WorkerLost, use_one_thread
+from scenarios.playing import Moment
 from scenarios.runner import Options
-from scenarios.scenario import Scenario
-from scenarios.workers import use_one_thread
+from scenarios.scenario import Case, Scenario
 
 LOOPBACK = "127.0.0.1"
 
 
+class _LocalServer(viser.ViserServer):
+    def request_share_url(self, verbose: bool = True) -> None:
+        """viser would open a tunnel to its maker's host for any page that asks, even with no share button."""
+
+
 class Explorer:
-    def __init__(self, scenarios: list[tuple[Scenario, Options]], first: int, case: int, port: int) -> None:
+    def __init__(
+        self,
+        scenarios: list[tuple[Scenario, Options]],
+        first: int,
+        case: int,
+        port: int,
+        isolation: Isolation,
+    ) -> None:
+        self._isolation = isolation
         self._scenarios = {f"{number}: {each[0].name}": each for number, each in enumerate(scenarios, 1)}
         self._changed, self._lock = threading.Event(), threading.Lock()
-        self._server = viser.ViserServer(LOOPBACK, port, "Eyeshine", verbose=False)
+        self._server = _LocalServer(LOOPBACK, port, "Eyeshine", verbose=False)
         self._lay_out(list(self._scenarios)[first], case)
         self._open()
 
@@ -39,7 +54,7 @@ class Explorer:
                 self._changed.clear()
                 try:
                     self._show()
-                except InputError as error:
+                except (InputError, WorkerLost) as error:
                     self._pictures.content = ""
                     self._say(f"<b>{html.escape(str(error))}</b>")
         finally:
@@ -97,10 +112,13 @@ class Explorer:
         event.client.send_file_download("explored.yaml", as_yaml(self._data).encode(), save_immediately=True)
 
     def _show(self) -> None:
-        started, options = time.perf_counter(), self._options
+        started, options = time.perf_counter(), replace(self._options, method=self._method.value)
         case = Scenario(Document(self._reference, self._data), self._reference).case(0)
         world = case.world(options.renderer)
-        moment = next(options.play(case, world, self._method.value))
+        if options.is_isolated:
+            moment = options.guarded(partial(_first_moment, options, case), 1, self._isolation)
+        else:
+            moment = next(options.play(case, world))
         self._pictures.content = pictures_html(world, moment)
         self._say(errors_html(moment, time.perf_counter() - started))
         draw_scene(self._server.scene, world, moment)
@@ -109,6 +127,10 @@ class Explorer:
         self._errors.content = (
             f'<div id="errors" style="padding: 0 .8em .6em; font-size: 14px">{content}</div>'
         )
+
+
+def _first_moment(options: Options, case: Case) -> Moment:
+    return next(options.play(case, case.world(options.renderer)))
 
 
 def _widget(gui: Any, control: Control) -> Any:

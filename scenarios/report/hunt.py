@@ -2,17 +2,20 @@
 
 import shlex
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hardware.documents import Key
-from scenarios.report.html import embedded, png_uri, rendered
+from scenarios.isolation import Isolation, WorkerLost
+from scenarios.report.html import Row, embedded, png_uri, rendered
 from scenarios.report.pictures import face_pictures, frame_pictures
 from scenarios.report.plots import as_png, new_figure
 from scenarios.runner import Options
 from scenarios.scenario import Scenario
+from scenarios.scoring import FaceScore
 from scenarios.search import FAILING
 from scenarios.space import leaves
 
@@ -55,24 +58,41 @@ def ranked_settings(tried: list[Tried], failures: list[Failure]) -> Ranking:
 
 
 def hunt_html(
-    scenario: Scenario, options: Options, tried: list[Tried], ranking: Ranking, failures: dict[Path, Failure]
+    scenario: Scenario,
+    options: Options,
+    tried: list[Tried],
+    ranking: Ranking,
+    failures: dict[Path, Failure],
+    unmeasured: list[str],
+    isolation: Isolation,
 ) -> str:
     shown = []
     for path, failure in failures.items():
-        case = failure.scenario.case(0)
-        world = case.world(options.renderer)
-        moment = max(
-            options.play(case, world), key=lambda m: sum(f.geodesic_deg or 90 for f in m.score.faces)
-        )
-        rows = [embedded(frame_pictures(moment.capture)), embedded(face_pictures(world, moment, 0))]
+        replay = partial(_worst_capture, failure.scenario, options)
+        try:
+            faces, error, rows = options.guarded(replay, scenario.sequence.captures, isolation)
+        except WorkerLost as lost:
+            faces, error, rows = [], str(lost), []
         command = shlex.join(
             ["eyeshine", "validate", str(path), *options.as_arguments(), "--out", f"out/{path.stem}"]
         )
-        shown.append((path.name, failure.scenario.description, moment.score.faces, command, rows))
+        shown.append((path.name, failure.scenario.description, faces, error, command, rows))
     plot = _working_range_png(tried) if any(each.settings["subjects"] for each in tried) else None
     failing = sum(each.severity >= FAILING for each in tried)
     values = {"scenario": scenario, "method": options.method, "trials": len(tried), "failing": failing}
+    values |= {"unmeasured": unmeasured}
     return rendered("hunt.html", **values, plot=plot and png_uri(plot), ranking=ranking, failures=shown)
+
+
+def _worst_capture(scenario: Scenario, options: Options) -> tuple[list[FaceScore], str | None, list[Row]]:
+    case = scenario.case(0)
+    world = case.world(options.renderer)
+    moment = max(
+        options.play(case, world),
+        key=lambda each: (bool(each.score.error), sum(face.geodesic_deg or 90 for face in each.score.faces)),
+    )
+    rows = [embedded(frame_pictures(moment.capture)), embedded(face_pictures(world, moment, 0))]
+    return moment.score.faces, moment.score.error, rows
 
 
 def _explained(values: list[Any], severities: np.ndarray) -> float:

@@ -4,9 +4,12 @@ import itertools
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from scenarios.isolation import Isolation, WorkerLost
 from scenarios.metrics import METRICS, is_wrong
+from scenarios.own_pipeline import is_pipeline_fault
 from scenarios.report.html import Row, embedded, png_uri, rendered
 from scenarios.report.pictures import face_pictures, frame_pictures
 from scenarios.report.plots import curve_plots_png, error_plots_png
@@ -51,15 +54,14 @@ def report_html(outcomes: list[Outcome], workers: Workers) -> str:
         plot = (
             curve_plots_png(outcome.trials) if outcome.trials else error_plots_png(faces) if faces else None
         )
-        errors = {capture.case: capture.error for capture in outcome.captures if capture.error}
         sections.append(
             {
                 "number": len(sections) + 1,
                 "outcome": outcome,
                 "plot": plot and png_uri(plot),
-                "cases": list(workers.in_order(_with_pictures, chosen)),
-                "errors": list(errors.items())[:MAX_ERRORS_LISTED],
-                "meanings": TRIAL_METRICS if outcome.trials else METRICS,
+                "cases": list(workers.in_order(partial(_illustrated, workers.isolation), chosen)),
+                "errors": list(outcome.errors.items())[:MAX_ERRORS_LISTED],
+                "meanings": METRICS | TRIAL_METRICS if outcome.trials else METRICS,
             }
         )
     return rendered("page.html", sections=sections, passed=all(outcome.passed for outcome in outcomes))
@@ -104,6 +106,20 @@ def _attempts_worth_showing(outcome: Outcome) -> Iterator[_Shown]:
     }
     for title, own in groups.items():
         yield from (_Shown(title, outcome.scenario, outcome.options, each) for each in own)
+
+
+def _illustrated(isolation: Isolation, shown: _Shown) -> _Shown:
+    """A pipeline that fails only when a case is played again costs the report those pictures alone."""
+    try:
+        return shown.options.guarded(
+            partial(_with_pictures, shown), shown.scenario.sequence.captures, isolation
+        )
+    except WorkerLost:
+        return shown
+    except Exception as error:
+        if not is_pipeline_fault(error):
+            raise
+        return shown
 
 
 def _with_pictures(shown: _Shown) -> _Shown:

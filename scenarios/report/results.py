@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -15,9 +15,11 @@ from hardware.errors import InputError
 from scenarios.runner import Options, Outcome
 from scenarios.scoring import CaptureScore
 from scenarios.trial_metrics import AttemptScore
+from scenarios.verdicts import ERROR_RATE
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 500_000_000
+_JUNIT_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -30,6 +32,7 @@ class StoredScenario:
     options: Options
     captures: list[CaptureScore]
     attempts: list[AttemptScore]
+    limits: list[dict[str, Any]] = field(default_factory=list)
 
 
 class _Stored(BaseModel):
@@ -74,6 +77,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
         "intervals": outcome.intervals,
         "yardsticks": outcome.yardsticks,
         "limits": limits,
+        "errors": [{"case": case, "error": error} for case, error in outcome.errors.items()],
     }
 
 
@@ -99,15 +103,27 @@ def junit_xml(outcomes: list[Outcome]) -> str:
     """A suite for each scenario, and a test case for each limit."""
     root = ElementTree.Element("testsuites", name="eyeshine")
     for outcome in outcomes:
-        name = _NOT_IN_XML.sub("\ufffd", outcome.scenario.name)
-        failures = sum(not verdict.passed for verdict in outcome.verdicts)
-        counts = {"tests": str(len(outcome.verdicts)), "failures": str(failures), "errors": "0"}
-        suite = ElementTree.SubElement(root, "testsuite", counts, name=name)
+        name = _as_xml_text(outcome.scenario.name)
+        suite = ElementTree.SubElement(root, "testsuite", name=name)
         for verdict in outcome.verdicts:
             case = ElementTree.SubElement(suite, "testcase", classname=name, name=verdict.limit.name)
             message = f"{verdict.measured}; wanted {verdict.limit.wanted}"
-            ElementTree.SubElement(case, "system-out" if verdict.passed else "failure").text = message
-            if not verdict.passed:
-                case[0].set("message", message)
+            if verdict.passed:
+                ElementTree.SubElement(case, "system-out").text = message
+            elif verdict.limit.metric == ERROR_RATE and outcome.errors:
+                lines = [f"case {index}: {error}" for index, error in outcome.errors.items()]
+                fault = ElementTree.SubElement(case, "error", message=_as_xml_text(lines[0]))
+                fault.text = _as_xml_text("\n".join([message, *lines]))
+            else:
+                ElementTree.SubElement(case, "failure", message=message).text = message
+        for limit in outcome.skipped:
+            case = ElementTree.SubElement(suite, "testcase", classname=name, name=limit.name)
+            ElementTree.SubElement(case, "skipped", message="not judged on one case")
+        for count, tag in _JUNIT_COUNTS.items():
+            suite.set(count, str(len(list(suite.iter(tag)))))
     ElementTree.indent(root)
     return ElementTree.tostring(root, "unicode", xml_declaration=True) + "\n"
+
+
+def _as_xml_text(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)

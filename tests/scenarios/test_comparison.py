@@ -79,3 +79,30 @@ def test_a_status_that_no_run_writes_is_refused_and_not_counted(compare, eyeshin
 
 def test_twenty_cases_do_not_pass_for_proof():
     assert wilson(1.0, 20) == pytest.approx((0.839, 1), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda run: run["captures"][0].update(error="ValueError"), "the pipeline failed in 1 cases"),
+        (lambda run: run["captures"].pop(), "1 of 2 cases are missing"),
+        (lambda run: run.update(passed=False), "misses its limits"),
+    ],
+)
+def test_a_later_run_that_is_broken_fails_however_few_its_cases(compare, eyeshine, tmp_path, damage, words):
+    assert compare([1.0, 1.0], [1.0, 1.0]).status == 0
+    results = json.loads((tmp_path / "b.json").read_text())
+    damage(results["scenarios"][0])
+    (tmp_path / "b.json").write_text(json.dumps(results))
+    run = eyeshine("compare", tmp_path / "a.json", tmp_path / "b.json")
+    assert (run.status, words in run.out) == (1, True)
+
+
+def test_losing_every_face_or_a_whole_scenario_is_a_regression(compare, eyeshine, tmp_path):
+    assert compare([1.0], [None]).status == 1
+    assert "**worse**" in compare([1.0, 1.0], [None, None]).out
+    results = json.loads((tmp_path / "a.json").read_text())
+    results["scenarios"].append(results["scenarios"][0] | {"name": "second"})
+    (tmp_path / "b.json").write_text(json.dumps(results))
+    assert eyeshine("compare", tmp_path / "a.json", tmp_path / "b.json").status == 0
+    assert eyeshine("compare", tmp_path / "b.json", tmp_path / "a.json").status == 1

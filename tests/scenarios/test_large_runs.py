@@ -20,6 +20,7 @@ class Moody:
 
     def register(self, capture):
         print("chatter")
+        os.write(1, b"native chatter")
         (face,) = self.inner.register(capture).faces
         yaw = face.rig_from_head.as_angles()[0]
         if yaw > 25:
@@ -49,17 +50,15 @@ def local(eyeshine, tmp_path):
 
 @pytest.mark.parametrize(
     ("mood", "jobs", "error"),
-    [
-        ("1 / 0", 1, "ZeroDivisionError"),
-        ("sys.exit(3)", 1, "SystemExit"),
-        ("face.rig_from_head.translation_mm[0] = np.nan", 1, "translation_mm must be a finite"),
-        ("os.abort()", 2, "the worker process died"),
-    ],
+    [("1 / 0", 1, "ZeroDivisionError"), ("os.abort()", 2, "the worker process died")],
 )
-def test_a_fault_in_ones_own_pipeline_fails_its_case_alone(
+def test_an_error_that_a_limit_allows_costs_its_case_alone(
     eyeshine, tmp_path, monkeypatch, mood, jobs, error
 ):
     monkeypatch.setenv("MOOD", mood)
+    (tmp_path / "four.yaml").write_text(
+        FOUR.replace("limits: {", "limits: {pipeline_error_rate: {max: 0.25}, ")
+    )
     run = eyeshine(
         "validate", "four.yaml", "--pipeline", "moody:Moody", "--out", "out", "--jobs", jobs, "--json"
     )
@@ -108,7 +107,8 @@ def test_shards_merge_into_the_same_results(eyeshine, tmp_path, local):
     assert "from other scenarios" in eyeshine("merge", 1, 2, 3, "--out", "out").err
 
 
-def test_a_dask_cluster_gives_the_same_results(eyeshine, started, tmp_path, local):
+@pytest.fixture
+def cluster(started, tmp_path):
     quiet = {"program": "dask", "stderr": subprocess.DEVNULL}
     loopback = (
         "--host",
@@ -125,11 +125,33 @@ def test_a_dask_cluster_gives_the_same_results(eyeshine, started, tmp_path, loca
     while not (tmp_path / "where.json").exists() or not (tmp_path / "where.json").read_text().endswith("}"):
         assert scheduler.poll() is None
         time.sleep(0.05)
-    address = json.loads((tmp_path / "where.json").read_text())["address"]
+    return scheduler, json.loads((tmp_path / "where.json").read_text())["address"]
+
+
+def test_a_dask_cluster_gives_the_same_verdicts_until_it_is_lost(
+    eyeshine, cluster, tmp_path, local, monkeypatch
+):
     from distributed import Client
 
+    scheduler, address = cluster
     with Client(address) as client:
         client.wait_for_workers(2, timeout=120)
         assert eyeshine("validate", "four.yaml", "--scheduler", address, "--out", "out").status == 0
         assert list(client.run(lambda: "twin.world" in sys.modules).values()) == [True, True]
     assert (tmp_path / "out/results.json").read_text() == local
+
+    remote = ("validate", "four.yaml", "--scheduler", address, "--out", "out")
+    (tmp_path / "stuck.py").write_text("import time\ndef make(calibration): time.sleep(1e4)")
+    run = eyeshine(*remote, "--pipeline", "stuck:make", "--case", 0, "--case-timeout", 2)
+    assert (run.status, "no answer within 2 s" in run.out) == (1, True)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("scenarios.cluster.eyeshine_digest", lambda: "of an edited copy")
+        run = eyeshine(*remote)
+    assert (run.status, "other Eyeshine code" in run.err) == (3, True)
+
+    monkeypatch.setattr("scenarios.journal.Journal.add", lambda *_: scheduler.kill())
+    (tmp_path / "four.yaml").write_text(FOUR.replace("count: 1", "count: 100"))
+    run = eyeshine(*remote)
+    assert (run.status, "the scheduler was lost" in run.err) == (3, True)
+    assert not (tmp_path / "out/results.json").exists()

@@ -91,7 +91,7 @@ def test_a_full_disk_loses_only_the_capture_in_hand(showing, eyeshine, tmp_path,
         "--out",
         tmp_path / "take",
     )
-    assert (run.status, "No space left" in run.err) == (2, True)
+    assert (run.status, "No space left" in run.err) == (3, True)
     assert [number for number, _, _ in Recording(tmp_path / "take")] == [0, 1]
     assert len(list((tmp_path / "take").iterdir())) == 4
 
