@@ -17,6 +17,8 @@ from hardware.errors import InputError
 MAX_BYTES = 1_000_000
 MAX_VALUES = 50_000  # counted with aliases expanded
 MAX_DEPTH = 20
+# In any unit that a setting has. Beyond these, arithmetic in 32 bits overflows or rounds to zero.
+LARGEST, LEAST_POSITIVE = 1e10, 1e-9  # a time since 1970 fits
 
 Key = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
@@ -29,7 +31,7 @@ def _types(annotation: Any) -> Iterator[Any]:
 
 
 class Settings(BaseModel):
-    """An immutable value that refuses unknown keys and non-finite numbers."""
+    """An immutable value that refuses unknown keys and numbers that cannot be worked with."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -45,6 +47,18 @@ class Settings(BaseModel):
             return value.strip().lower()
         if isinstance(value, str) and value.isdecimal() and len(value) < 9 and int(value) in accepted:
             return int(value)
+        return value
+
+    @field_validator("*")
+    @classmethod
+    def _is_of_a_workable_size(cls, value: Any, info: ValidationInfo) -> Any:
+        for number in value if isinstance(value, tuple) else [value]:
+            if isinstance(number, float) and abs(number) > LARGEST:
+                raise ValueError(f"{number:g} is too large; the most is {LARGEST:g}")
+        if isinstance(value, float) and 0 < value < LEAST_POSITIVE:
+            bounds = cls.model_fields[str(info.field_name)].metadata
+            if any(getattr(bound, "gt", None) == 0 for bound in bounds):
+                raise ValueError(f"{value:g} is as good as zero; the least is {LEAST_POSITIVE:g}")
         return value
 
 

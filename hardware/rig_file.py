@@ -17,7 +17,7 @@ Layout = Literal["three_cameras", "one_camera"]
 
 class Timing(Settings):
     # Skin at 0.6 m stays just under saturation.
-    exposure_s: float = Field(default=0.005, gt=0, le=0.05)
+    exposure_s: float = Field(default=0.005, ge=1e-6, le=0.05)
     # From command to steady light: USB 8 ms, relay 10 ms, bounce 5 ms (assumed).
     lamp_settle_s: float = Field(default=0.025, ge=0, le=0.5)
     # From the start of the face-lit exposure to the end of the eye-lit one (the paper's 70 ms).
@@ -27,9 +27,9 @@ class Timing(Settings):
     thermal_delay_s: float = Field(default=0.012, ge=0, le=0.5)
     # A lamp that is on for longer than this is put out, and the capture is taken again.
     max_pulse_s: float = Field(default=0.1, gt=0, le=1)
-    max_duty: float = Field(default=0.1, gt=0, le=1)  # the share of the time that any lamp is on
+    max_duty: float = Field(default=0.1, ge=1e-4, le=1)  # the share of the time that any lamp is on
     relay_kind: Literal["mechanical", "solid_state"] = "mechanical"
-    switches_per_min: float | None = Field(default=None, gt=0, le=6000)  # if the relays are rated otherwise
+    switches_per_min: float | None = Field(default=None, ge=0.01, le=6000)  # for relays rated otherwise
 
     @model_validator(mode="after")
     def _a_pair_can_be_taken(self) -> Self:

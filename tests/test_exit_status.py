@@ -104,3 +104,18 @@ def test_ctrl_c_ends_a_hung_pipeline_too(started):
     process.send_signal(signal.SIGINT)
     assert (process.communicate()[1], process.returncode) == ("", 130)
     assert not psutil.pid_exists(int(marks[0].name.removeprefix("pid-")))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "rig: {timing: {exposure_s: 1e-300}}",
+        "rig: {nir: {read_noise_e: 1e300}}",
+        "subjects: [{motion: {period_s: 1e-300}}]",
+        "rig: {devices: {thermal: {shutter_interval_s: 1e300}}}",
+    ],
+)
+def test_an_absurd_number_is_bad_input(eyeshine, setting):
+    Path("one.yaml").write_text(setting)
+    run = eyeshine(*VALIDATE)
+    assert (run.status, "one.yaml, line 1" in run.err) == (2, True)

@@ -76,11 +76,11 @@ class NirSensor(Imager):
     filter: Filter = "bandpass"
     f_number: float = Field(default=1.4, ge=0.7, le=22)
     pitch_um: float = Field(default=7.4, ge=0.5, le=50)
-    full_well_e: float = Field(default=15_000.0, ge=100)
-    read_noise_e: float = Field(default=14.0, ge=0)
+    full_well_e: float = Field(default=15_000.0, ge=100, le=1e8)
+    read_noise_e: float = Field(default=14.0, ge=0, le=1e5)
     shot_noise: bool = True
     gain_pattern: float = Field(default=0.007, ge=0, le=0.2)
-    dark_pattern_e: float = Field(default=3.0, ge=0)
+    dark_pattern_e: float = Field(default=3.0, ge=0, le=1e5)
     smear: float = Field(default=3e-5, ge=0, le=1e-2)
     skew_s: float = Field(default=0.0002, ge=0, le=0.1)  # camera 2 after camera 1
 
