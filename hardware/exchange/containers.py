@@ -33,7 +33,7 @@ def read_documents(path: Path, is_wanted: Callable[[str], bool]) -> list[Documen
     if zipfile.is_zipfile(path):
         return [Document(str(path), _from_archive(path, is_wanted))]
     content = read_limited(path)
-    text = content.decode(json.detect_encoding(content), errors="replace")
+    text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), errors="replace").read()
     if text.lstrip().startswith("<"):
         return [Document(str(path), _from_xml(path, content))]
     if sections := re.split(r"(?im)^\s*\[image\]\s*$", text)[1:]:

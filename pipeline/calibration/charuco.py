@@ -11,7 +11,7 @@ import numpy as np
 
 from hardware.board import DICTIONARIES, Board, marker_dictionary
 from hardware.geometry import Array
-from pipeline.calibration.chessboard import as_bytes, refined_corners
+from pipeline.calibration.chessboard import are_corners, as_bytes, refined_corners
 from pipeline.calibration.views import BoardView
 
 MIN_MARKERS, MIN_CORNERS = 4, 6
@@ -98,11 +98,14 @@ def find_charuco(image: Array, board: Board, markers: Markers) -> BoardView | No
                 ids.append(index)
                 guesses.append(homography[:2, 2] / homography[2, 2])
                 radii.append(np.abs(in_image - guesses[-1]).max(1).min() - 1)  # short of the markers' edges
-    if len(ids) < MIN_CORNERS or not _spans_a_plane(board.steps[ids]):
+    if len(ids) < MIN_CORNERS:
         return None
-    return BoardView(
-        np.array(ids), refined_corners(image, np.array(guesses), np.array(radii)), is_legacy=layout.is_legacy
-    )
+    corners_px = refined_corners(image, np.array(guesses), np.array(radii))
+    is_clear = are_corners(image, corners_px, np.array(radii))
+    kept = np.array(ids)[is_clear]
+    if len(kept) < MIN_CORNERS or not _spans_a_plane(board.steps[kept]):
+        return None
+    return BoardView(kept, corners_px[is_clear], is_legacy=layout.is_legacy)
 
 
 def in_legacy_numbering(view: BoardView) -> BoardView:

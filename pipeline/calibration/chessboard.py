@@ -1,5 +1,7 @@
 """Finds a chessboard's inner corners, with OpenCV's two detectors."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -11,27 +13,21 @@ from pipeline.calibration.views import BoardView
 MAX_SEARCH_SIDE_PX = 1600  # larger images are searched at this size, and refined at their own
 WINDOW_SHARE = 0.3  # of the way to the nearest corner, so that a window holds only its own corner's edges
 MAX_WINDOW_PX = 15
+MIN_SYMMETRY = 0.5  # the correlation of a corner's surroundings with themselves turned by 180° (assumed)
 _CLASSIC = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
 
 
 def find_chessboard(image: Array, board: Board) -> BoardView | None:
     """Of the orders that the board's symmetry allows, the one whose rows run most nearly left to right."""
-    small, size = _reduced(image), (board.columns, board.rows)
-    is_found, corners = cv2.findChessboardCorners(small, size, flags=_CLASSIC)
-    if not is_found:  # slower, but it copes with blur, and with light squares on a dark board
-        is_found, corners = cv2.findChessboardCornersSB(small, size)
-    if not is_found:
-        return None
-    zoom = np.divide(image.shape, small.shape)[::-1]
-    grid = (corners.reshape(board.rows, board.columns, 2) + 0.5) * zoom - 0.5
-    if not _is_whole(image, grid):
-        return None
-    across, down = grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]
-    points = (grid if np.linalg.det([across, down]) > 0 else grid[::-1]).reshape(-1, 2)
-    gaps_px = np.sort(np.linalg.norm(points[:, None] - points, axis=2), axis=1)[:, 1]
-    view = BoardView(np.arange(len(points)), refined_corners(image, points, WINDOW_SHARE * gaps_px))
-    views = [view.reordered(symmetry.order) for symmetry in board.symmetries]
-    return max(views, key=lambda each: each.points_px[:, 0] @ board.points_mm[:, 0])
+    for grid in _candidates(image, board):
+        across, down = grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]
+        points = (grid if np.linalg.det([across, down]) > 0 else grid[::-1]).reshape(-1, 2)
+        radii_px = WINDOW_SHARE * np.sort(np.linalg.norm(points[:, None] - points, axis=2), axis=1)[:, 1]
+        view = BoardView(np.arange(len(points)), refined_corners(image, points, radii_px))
+        if _is_whole(image, grid) and are_corners(image, view.points_px, radii_px).all():
+            views = [view.reordered(symmetry.order) for symmetry in board.symmetries]
+            return max(views, key=lambda each: each.points_px[:, 0] @ board.points_mm[:, 0])
+    return None
 
 
 def chessboard_size(image: Array) -> tuple[int, int] | None:
@@ -55,10 +51,33 @@ def refined_corners(image: Array, corners_px: Array, radii_px: Array) -> Array:
     return np.array(refined, float).reshape(-1, 2)
 
 
+def are_corners(image: Array, points_px: Array, radii_px: Array) -> Array:
+    """Whether four squares meet at each point. A detector may put a corner on an edge or inside a square."""
+    ring = np.clip(radii_px, 2, MAX_WINDOW_PX)[:, None] * np.exp(2j * np.pi * np.arange(32) / 32)
+    places = (points_px @ (1, 1j))[:, None] + ring
+    greys = ndimage.map_coordinates(image, [places.imag, places.real], order=1, mode="nearest")
+    greys -= greys.mean(1, keepdims=True)
+    return (greys * np.roll(greys, 16, axis=1)).sum(1) > MIN_SYMMETRY * (greys**2).sum(1)
+
+
 def as_bytes(image: Array) -> Array:
     """Stretched to 8 bits, which OpenCV's detectors need."""
     darkest, lightest = np.percentile(image, [0.2, 99.8])
     return np.clip((image - darkest) * (255 / max(lightest - darkest, 1e-9)), 0, 255).round().astype(np.uint8)
+
+
+def _candidates(image: Array, board: Board) -> Iterator[Array]:
+    """Grids (rows, columns, 2) of corners, from the quickest detector to the one that bears most blur."""
+    small, size = _reduced(image), (board.columns, board.rows)
+    for detect in (
+        lambda: cv2.findChessboardCorners(small, size, flags=_CLASSIC),
+        lambda: cv2.findChessboardCorners(255 - small, size, flags=_CLASSIC),  # a heated board is a negative
+        lambda: cv2.findChessboardCornersSB(small, size),
+    ):
+        is_found, corners = detect()
+        if is_found:
+            zoom = np.divide(image.shape, small.shape)[::-1]
+            yield (corners.reshape(board.rows, board.columns, 2) + 0.5) * zoom - 0.5
 
 
 def _reduced(image: Array) -> Array:

@@ -17,6 +17,8 @@ from pipeline.calibration.finding import BoardFinder
 from pipeline.calibration.intrinsics import UnsolvedCamera
 from pipeline.calibration.solve import solve
 from pipeline.calibration.views import BoardView
+from scenarios.calibration_footage import live_footage
+from twin.rig import Rig
 
 IMAGE = {"width_px": 640, "height_px": 480, "cx_px": 324, "cy_px": 236}
 PINHOLE = Camera(**IMAGE, fx_px=560, fy_px=562, k1=-0.2, k2=0.08, p1=0.001)
@@ -309,6 +311,19 @@ def test_a_rig_that_makes_no_sense_is_refused(eyeshine, tmp_path, monkeypatch, a
         cv2.imwrite(str(path), np.zeros((32, 32), "u1"))
     run = eyeshine("calibrate", "rig", *arguments, "--grid", "7x5", "--spacing-mm", 40, "--out", "rig.json")
     assert (run.status, message in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(("board", "camera"), [(CHESS, "thermal"), (CHARUCO, "nir1")])
+def test_the_twin_renders_squares_and_a_recording_of_them_is_read(eyeshine, tmp_path, board, camera):
+    rig = Rig()
+    next(live_footage("twin", rig, board, 0, tmp_path / "views", 1).moments)
+    options = ("--board", board.kind, "--grid", f"{board.columns}x{board.rows}", "--json")
+    assert "--camera: nir1, nir2, thermal" in eyeshine("calibrate", "board", tmp_path / "views", *options).err
+    (found,) = eyeshine("calibrate", "board", tmp_path / "views", "--camera", camera, *options).lines
+    points_mm, lens = board.points_mm[found["ids"]], rig.cameras[camera].as_opencv()
+    _, turn, shift = cv2.solvePnP(points_mm, np.array(found["centres_px"]), *lens)
+    assert len(points_mm) == len(board.steps)
+    assert np.abs(cv2.projectPoints(points_mm, turn, shift, *lens)[0][:, 0] - found["centres_px"]).max() < 0.4
 
 
 def test_a_real_stereo_pair(eyeshine, real_data, tmp_path):
