@@ -46,6 +46,15 @@ def create_private(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
+def unused_name(path: Path) -> Path:
+    """For a by-product, which should neither replace a file nor stop the command: NAME, or else NAME-2."""
+    candidate, number = path, 1
+    while candidate.exists():
+        number += 1
+        candidate = path.with_stem(f"{path.stem}-{number}")
+    return candidate
+
+
 def check_writable(folder: Path) -> None:
     """Makes a folder if need be, so that a long job does not fail only at its end."""
     try:

@@ -12,7 +12,7 @@ from hardware.board import BoardKind
 from hardware.camera import Band, Camera
 from hardware.errors import InputError
 from hardware.exchange.writing import Destination
-from hardware.files import atomically
+from hardware.files import atomically, unused_name
 from hardware.lenses import LensKind
 from pipeline.calibration.finding import BoardFinder
 from pipeline.calibration.intrinsics import UnsolvedCamera
@@ -187,7 +187,7 @@ def _fit(solution: Solution, name: str, say: Say) -> CameraFit:
 
 
 def _plotted(solution: Solution, beside: Path) -> Path:
-    plot = beside.with_name(f"{beside.stem}-coverage.png")
+    plot = unused_name(beside.with_name(f"{beside.stem}-coverage.png"))
     with atomically(plot) as draft:
         draft.write_bytes(coverage_png(solution))
     return plot

@@ -11,6 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from scenarios import calibrating
+
 STORED = Path(__file__).parent / "stored/v1/results.json"
 VALIDATE = ("validate", "one.yaml", "--out", "out", "--jobs", 1)
 REPORTS = ["junit.xml", "report.html", "results.json"]
@@ -119,3 +121,10 @@ def test_an_absurd_number_is_bad_input(eyeshine, setting):
     Path("one.yaml").write_text(setting)
     run = eyeshine(*VALIDATE)
     assert (run.status, "one.yaml, line 1" in run.err) == (2, True)
+
+
+def test_a_calibrations_plot_replaces_no_picture(monkeypatch):
+    monkeypatch.setattr(calibrating, "coverage_png", lambda solution: b"plot")
+    Path("rig-coverage.png").write_text("mine")
+    assert calibrating._plotted(None, Path("rig.json")) == Path("rig-coverage-2.png")
+    assert Path("rig-coverage.png").read_text() == "mine"
