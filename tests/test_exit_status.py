@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from hardware.calibration import PAPER_CALIBRATION
 from scenarios import calibrating
 
 STORED = Path(__file__).parent / "stored/v1/results.json"
@@ -128,3 +129,11 @@ def test_a_calibrations_plot_replaces_no_picture(monkeypatch):
     Path("rig-coverage.png").write_text("mine")
     assert calibrating._plotted(None, Path("rig.json")) == Path("rig-coverage-2.png")
     assert Path("rig-coverage.png").read_text() == "mine"
+
+
+def test_an_absurd_focal_length_is_bad_input(eyeshine):
+    long = PAPER_CALIBRATION.nir2.changed(fx_px=1e9)
+    PAPER_CALIBRATION.model_copy(update={"nir2": long}).write(Path("long.json"))
+    Path("one.yaml").write_text("rig: {calibration: long.json}")
+    run = eyeshine(*VALIDATE)
+    assert (run.status, "nir2: a focal length" in run.err) == (2, True)

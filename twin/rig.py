@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from hardware.calibration import PAPER_CALIBRATION, Calibration
+from hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
 from hardware.camera import MAX_SIDE_PX, Camera
 from hardware.documents import Settings
 from hardware.geometry import Array, Transform
@@ -21,6 +21,7 @@ PAPER_RESIDUALS_PX = {
 }  # Table 2; camera 1 is assumed like camera 2
 TRANSFER_S = 0.030  # of a Mono8 frame over FireWire at 30 fps
 UNMODELLED_PX = 0.12  # RMS of the distortion that the lens model lacks (assumed)
+MAX_FOCAL_PX = 20_000
 
 
 class Lamps(Settings):
@@ -44,7 +45,7 @@ class Relays(Settings):
 class Imager(Settings):
     """Overrides of the calibrated lens and array, for trying a design."""
 
-    focal_px: float | None = Field(default=None, ge=50, le=20_000)
+    focal_px: float | None = Field(default=None, ge=50, le=MAX_FOCAL_PX)
     width_px: int | None = Field(default=None, ge=64, le=MAX_SIDE_PX // 2)
     height_px: int | None = Field(default=None, ge=64, le=MAX_SIDE_PX // 2)
     blur_px: float = Field(default=0.7, ge=0, le=10)
@@ -128,6 +129,14 @@ class Rig(RigFile):
     thermal: ThermalSensor = ThermalSensor()
     calibration_error: CalibrationError = CalibrationError()
     faults: Faults = Faults()
+
+    @field_validator("calibration")
+    @classmethod
+    def _can_be_rendered(cls, calibration: Calibration | None) -> Calibration | None:
+        for name in CAMERAS:
+            if calibration and calibration[name].focal_px.max() > MAX_FOCAL_PX:
+                raise ValueError(f"{name}: a focal length may be at most {MAX_FOCAL_PX:,} px")
+        return calibration
 
     @cached_property
     def cameras(self) -> Calibration:
