@@ -16,6 +16,7 @@ test: .venv/.installed-dev
 bench: .venv/.installed .venv/mediapipe/.installed
 	$(BIN)/python -m benchmarks.speed .venv/mediapipe/bin/python
 	$(BIN)/python -m benchmarks.gallery
+	$(BIN)/python -m benchmarks.door twin
 	$(BIN)/python -m benchmarks.memory
 
 .venv/mediapipe/.installed: | $(BIN)/python

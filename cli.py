@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from scenarios.exit_status import BAD_INPUT, CANNOT_RUN, LIMIT_MISSED, finish_wi
 
 if TYPE_CHECKING:
     from pipeline.calibration.finding import BoardFinder
+    from pipeline.recognition.door import Decision
     from scenarios.runner import Outcome
 
 app = typer.Typer(
@@ -322,13 +324,16 @@ def gallery_enroll(
     case: Case = None,
     seed: Seed = None,
     method: Method = "fused",
+    same_person: Annotated[
+        bool, typer.Option("--same-person", help="Do not compare these with the views that the name has.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Add a person, or more views of one, from images or up to five captures."""
     from scenarios import access
 
     subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
-    _print(access.enroll(file, name, subjects, method), as_json)
+    _print(asdict(access.enroll(file, name, subjects, method, same_person)), as_json)
 
 
 @gallery.command("verify")
@@ -417,7 +422,10 @@ def gallery_log(
     if csv:
         export_log(entries, csv)
     for entry in entries if as_json or not csv else []:
-        typer.echo(json.dumps(entry) if as_json else "{time}  {name}, {event}, score {score}".format(**entry))
+        words = (
+            f"{entry.time}  {entry.name}, {entry.event}, score {entry.score}, checked: {entry.checked_words}"
+        )
+        typer.echo(json.dumps(asdict(entry)) if as_json else words)
 
 
 @app.command()
@@ -657,13 +665,14 @@ def _conclude(outcomes: list["Outcome"], out: Path) -> None:
     raise typer.Exit(0 if all(outcome.passed for outcome in outcomes) else LIMIT_MISSED)
 
 
-def _decisions(lines: Iterable[dict[str, Any]], as_json: bool) -> list[bool]:
+def _decisions(decisions: Iterable[tuple[str, "Decision"]], as_json: bool) -> list[bool]:
     from scenarios.terminal import decision_words
 
     accepted = []
-    for line in lines:
-        typer.echo(json.dumps(line) if as_json else f"{line['attempt']}: {decision_words(line)}")
-        accepted.append(line["accepted"])
+    for label, decision in decisions:
+        line = {"attempt": label} | decision.as_json()
+        typer.echo(json.dumps(line) if as_json else f"{label}: {decision_words(line)}")
+        accepted.append(decision.accepted)
     return accepted
 
 

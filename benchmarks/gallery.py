@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.speed import timed_ms
 from pipeline.recognition.gallery import open_gallery
 from pipeline.recognition.matchers import MATCHERS, templates_of
-from pipeline.recognition.portraits import portraits_in_image
+from pipeline.recognition.portraits import samples_in_image
 from scenarios.isolation import use_one_thread
 from scenarios.shots import shoot
 
@@ -21,7 +21,7 @@ TEMPLATES_EACH = 5
 def measure(path: Path, people: int) -> None:
     """One real person among random templates, which cost as much to compare as any."""
     image = shoot(rig="li", distance_mm=700).capture.frames["nir1_face"].pixels
-    (views,) = (portrait.views for portrait in portraits_in_image("nir", image, {"nir"}))
+    (views,) = (sample.views for sample in samples_in_image("nir", image, {"nir"}))
     with open_gallery(path, create=True) as gallery:
         gallery.enroll("real", [views] * TEMPLATES_EACH)
         _pad(path, people, len(templates_of(views, ["nir"])["nir"]))
@@ -32,8 +32,9 @@ def measure(path: Path, people: int) -> None:
         tracemalloc.stop()
 
     def identify() -> None:
-        (portrait,) = portraits_in_image("nir", image, {"nir"})
-        assert roster.decide(templates_of(portrait.views, ["nir"])).person == "real"
+        (sample,) = samples_in_image("nir", image, {"nir"})
+        match = roster.best_match(templates_of(sample.views, ["nir"]))
+        assert match is not None and match.person == "real"
 
     whole_ms = np.median([timed_ms(identify)[0] for _ in range(20)])
     print(

@@ -25,6 +25,7 @@ _PNG_OVERHEAD_BYTES = 1_000_000
 class _Manifest(Settings):
     format_version: Literal[1]
     layout: Layout = "three_cameras"
+    accept_without_liveness: bool = False  # as the rig file said
 
 
 class _CaptureFile(Settings):
@@ -52,16 +53,29 @@ def check_unused(folder: Path) -> None:
 class RecordingWriter:
     """Starts a recording in a new or empty folder. Each capture appears whole or not at all.
 
-    A rig with one camera has no calibration.
+    A rig with one camera has no calibration. A private recording can be read by its owner alone.
     """
 
-    def __init__(self, folder: Path, calibration: Calibration | None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        calibration: Calibration | None,
+        *,
+        accept_without_liveness: bool = False,
+        private: bool = False,
+    ) -> None:
         check_unused(folder)
+        self._private = private
+        if private:
+            _make_private(folder)
         self._folder, self._calibration, self._count = folder, calibration, 0
         if calibration:
             calibration.write(folder / "calibration.json")
         manifest = _Manifest(format_version=1, layout="three_cameras" if calibration else "one_camera")
-        write_text(folder / "recording.json", manifest.model_dump_json() + "\n")
+        if accept_without_liveness:  # otherwise left out, so that earlier releases can read the file
+            manifest = manifest.model_copy(update={"accept_without_liveness": True})
+        write_text(folder / "recording.json", manifest.model_dump_json(exclude_unset=True) + "\n")
+        self._restrict(folder)
 
     def __len__(self) -> int:
         return self._count
@@ -74,19 +88,35 @@ class RecordingWriter:
         described = _CaptureFile(times_s=times_s, continues=capture.continues)
         files["capture.json"] = described.model_dump_json(indent=2).encode()
         with atomically(self._folder / f"{self._count:06d}") as draft:
-            draft.mkdir()
+            draft.mkdir(0o700 if self._private else 0o777)
             for name, content in {**files, **extras}.items():
+                (draft / name).touch(0o600 if self._private else 0o666)
                 (draft / name).write_bytes(content)
             if calibration and not calibration.is_same_as(self._calibration):
                 calibration.write(draft / "calibration.json")
+            self._restrict(draft)
         self._count += 1
+
+    def _restrict(self, folder: Path) -> None:
+        for path in folder.glob("*.json") if self._private else ():
+            path.chmod(0o600)
+
+
+def _make_private(folder: Path) -> None:
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)  # it may be there already, empty
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made a private folder: {error.strerror}") from error
 
 
 class Recording:
     def __init__(self, folder: Path) -> None:
         if not (folder / "recording.json").is_file():
             raise InputError(f"{folder}: not a recording: it has no recording.json")
-        has_one_camera = Document.read(folder / "recording.json").validate(_Manifest).layout == "one_camera"
+        manifest = Document.read(folder / "recording.json").validate(_Manifest)
+        has_one_camera = manifest.layout == "one_camera"
+        self.accept_without_liveness = manifest.accept_without_liveness
         self.calibration = None if has_one_camera else Calibration.read(folder / "calibration.json")
         numbered = [path for path in folder.iterdir() if path.name.isdecimal() and path.is_dir()]
         self._folders = sorted(numbered, key=lambda path: int(path.name))

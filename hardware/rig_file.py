@@ -118,6 +118,8 @@ class DeviceSettings(Settings):
 class RigFile(Settings):
     format_version: Literal[1] = 1
     layout: Layout = "three_cameras"  # one: nir1, with LEDs of its own
+    # One camera cannot tell a person from a picture, so it accepts nobody unless this is set.
+    accept_without_liveness: bool = False
     calibration: Calibration | None = None
     timing: Timing = Timing()
     devices: DeviceSettings = DeviceSettings()

@@ -9,14 +9,14 @@ import numpy as np
 
 from hardware.errors import InputError
 from hardware.face import FIVE_POINTS
-from hardware.files import atomically
+from hardware.files import create_private
 from hardware.geometry import Array
 from hardware.recording import check_unused, encode_png
 from pipeline.api import Method
 from pipeline.fused.landmarks import Band
 from pipeline.recognition.cascades import detect_faces
 from pipeline.recognition.matchers import matchers_for, templates_of, views_for
-from pipeline.recognition.portraits import portraits_in_image
+from pipeline.recognition.portraits import samples_in_image
 from pipeline.recognition.roster import Roster, threshold
 from pipeline.results import Detection
 from pipeline.single_image import find_faces
@@ -42,8 +42,7 @@ def detect_in_files(
             detect_faces(image) if method == "paper" else [face.detection for face in find_faces(band, image)]
         )
         if out:  # numbered, since two folders may hold the same name
-            with atomically(out / f"{number:04d}-{path.stem}.png") as draft:
-                draft.write_bytes(encode_png(_drawn(image, faces)))
+            create_private(out / f"{number:04d}-{path.stem}.png", encode_png(_drawn(image, faces)))
         yield {"image": str(path), "faces": [face.as_json() for face in faces]}
 
 
@@ -53,17 +52,18 @@ def match_files(given: list[Path], band: Band, method: Method, black_hot: bool) 
     paths, found, errors = image_paths(given), {}, []
     if len(paths) > MAX_MATCHED_IMAGES:
         raise InputError(f"{len(paths):,} images are past the limit of {MAX_MATCHED_IMAGES:,}; use a gallery")
+    refusals: list[list[str]] = [[] for _ in paths]
     for index, path in enumerate(paths):
         try:
-            portraits = portraits_in_image(band, read_in_band(path, band, black_hot), views_for(method, band))
+            samples = samples_in_image(band, read_in_band(path, band, black_hot), views_for(method, band))
         except InputError as error:
             errors.append(str(error))
             continue
-        for portrait in sorted(
-            portraits, key=lambda each: np.ptp([*each.face.landmarks_px.values()], axis=0).max()
-        ):
-            if portrait.views:
-                found[index] = templates_of(portrait.views, matchers_for(method))
+        if usable := [sample for sample in samples if sample.views]:
+            largest = max(usable, key=lambda each: np.ptp([*each.face.landmarks_px.values()], axis=0).max())
+            found[index] = templates_of(largest.views, matchers_for(method))
+        else:
+            refusals[index] = sorted({name for each in samples for name in each.refusals}) or ["no_face"]
     roster = Roster((str(index), *each) for index, templates in found.items() for each in templates.items())
     scores = np.full((len(paths), len(paths)), np.nan)
     for index, templates in found.items():
@@ -74,6 +74,7 @@ def match_files(given: list[Path], band: Band, method: Method, black_hot: bool) 
         "images": list(map(str, paths)),
         "scores": rows,
         "threshold": round(threshold(1), 3),
+        "refusals": refusals,
         "errors": errors,
     }
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, Literal
@@ -101,7 +101,7 @@ class Journal:
     def _noted(self, scenario: int, result: CaseResult) -> str:
         entry = _Entry(scenario, replace(result, sources=result.sources - self.finished.sources))
         self.finished.add(scenario, result)
-        return json.dumps(asdict(entry), default=sorted) + "\n"
+        return json.dumps(_ENTRY.dump_python(entry, mode="json")) + "\n"
 
 
 def read_journal(path: Path) -> tuple[Plan, Finished]:

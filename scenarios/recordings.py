@@ -38,7 +38,10 @@ def render(
     """Writes a recording with truth, and returns how many captures it holds."""
     indices, work = scenario.indices(only_case), partial(_rendered, scenario, renderer)
     renderer_named(renderer)  # if it cannot start, no folder is left behind
-    writer = RecordingWriter(out, scenario.case(indices[0]).believed_calibration())
+    first = scenario.case(indices[0])
+    writer = RecordingWriter(
+        out, first.believed_calibration(), accept_without_liveness=first.rig.accept_without_liveness
+    )
     if scenario.sequence.captures > 1:  # a sequence may be too long to hold
         cases: Iterable[Iterable[_Rendered]] = map(work, indices)
     else:

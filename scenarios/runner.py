@@ -19,7 +19,6 @@ from scenarios.metrics import (
     intervals,
     samples_of,
     summarise,
-    wilson,
 )
 from scenarios.own_pipeline import check_loads, described, is_built_in, is_pipeline_fault
 from scenarios.playing import Moment, play, unplayed
@@ -27,8 +26,8 @@ from scenarios.provenance import Sources, SourceWatch
 from scenarios.scenario import Case, Scenario
 from scenarios.scoring import CaptureScore
 from scenarios.shots import shoot
-from scenarios.sitting import sit
-from scenarios.trial_metrics import NEEDS_CROP, Sitting, TrialScore, attempt_samples, score_trial
+from scenarios.sitting import present
+from scenarios.trial_metrics import NEEDS_CROP, Presentation, TrialScore, score_trial, trial_intervals
 from scenarios.verdicts import with_errors_judged, without_empty_passes
 from scenarios.workers import Workers
 from twin.renderers import RendererName, renderer_named
@@ -130,7 +129,7 @@ class CaseResult:
     case: int
     captures: list[CaptureScore] = field(default_factory=list)
     yardstick: list[CaptureScore] = field(default_factory=list)
-    sitting: Sitting | None = None
+    sitting: Presentation | None = None
     error: str | None = None  # in place of a sitting
     sources: Sources = frozenset()  # what a user's pipeline had read by the end of the case
 
@@ -255,7 +254,9 @@ def _play_case(scenario: Scenario, options: Options, index: int) -> CaseResult:
     if scenario.trial:
         matchers = sorted({name for own in contenders(scenario, options).values() for name in own})
         try:
-            return CaseResult(index, sitting=sit(case, world, options.believed_calibration(case), matchers))
+            return CaseResult(
+                index, sitting=present(case, world, options.believed_calibration(case), matchers)
+            )
         except Exception as error:
             if not is_pipeline_fault(error):
                 raise
@@ -300,10 +301,8 @@ def _judged_trial(scenario: Scenario, options: Options, results: list[CaseResult
     metrics, attempts = trials[options.method].metrics, trials[options.method].attempts
     if CROP in trials and (by_crop := trials[CROP].metrics["rank1_rate"] or 0) < 1:
         metrics[NEEDS_CROP] = (1 - (metrics["rank1_rate"] or 0)) / (1 - by_crop)
-    cases = by_case(attempts, attempt_samples)
-    spans = intervals(metrics, cases | {"equal_error_rate": cases.get("rank1_rate", {})})
-    if (share := metrics["enrolled_rate"]) is not None:
-        spans["enrolled_rate"] = wilson(share, len(sittings) - len(attempts))
+    enrolled = {each.sitter.person for each in sittings if each.sitter.role == "enrolment"}
+    spans = trial_intervals(metrics, attempts, len(enrolled))
     verdicts = [limit.on(metrics, spans) for limit in scenario.limits_for(options.method)]
     yardsticks = {name: trial.metrics for name, trial in trials.items() if name != options.method}
     return Outcome(scenario, options, metrics, spans, verdicts, yardsticks, trials=trials)

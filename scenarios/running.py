@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from hardware.calibration import Calibration
-from hardware.capture import Capture
 from hardware.recording import RecordingWriter, check_unused
 from pipeline.api import Method, Pipeline, create_pipeline
 from pipeline.recognition import FALSE_ACCEPT_RATE
+from pipeline.recognition.door import Decision, Door, open_door
 from pipeline.recognition.matchers import views_for
-from pipeline.recognition.portraits import Portraitist
+from pipeline.recognition.portraits import SampleReader
 from pipeline.results import Detection, Face
-from scenarios.access import Doorkeeper, open_door
 from scenarios.recordings import counts_png, json_bytes
-from scenarios.sources import Source
+from scenarios.sources import Source, Taken
 
 RESULT_VERSION = 1
 
@@ -36,15 +35,23 @@ def run(
         writer = None
         for taken in stack.enter_context(closing(source.captures(partial(_reader, method, bool(door))))):
             started = time.perf_counter()
-            faces = _faces(taken.reader, taken.capture, door)
+            faces = _faces(taken, door)
             line = {
                 "capture": taken.number,
                 "elapsed_ms": round(1000 * (time.perf_counter() - started), 1),
                 "flashed": taken.capture.flashed,
-                "faces": [face.as_json() | decision for face, decision in faces],
+                "faces": [
+                    face.as_json() | (decision.as_json() if decision else {}) for face, decision in faces
+                ],
             }
             if out is not None:
-                writer = RecordingWriter(out, taken.calibration) if writer is None else writer
+                if writer is None:
+                    writer = RecordingWriter(
+                        out,
+                        taken.calibration,
+                        accept_without_liveness=taken.accept_without_liveness,
+                        private=door is not None or source.backend != "twin",  # names, or real faces
+                    )
                 files = {
                     f"frontal{index}.png": counts_png(face.frontal)
                     for index, (face, _) in enumerate(faces)
@@ -55,15 +62,19 @@ def run(
             yield line
 
 
-def _reader(method: Method, recognises: bool, calibration: Calibration | None) -> Pipeline | Portraitist:
+def _reader(method: Method, recognises: bool, calibration: Calibration | None) -> Pipeline | SampleReader:
     if calibration is None or recognises:
-        return Portraitist(calibration, views_for(method))
+        return SampleReader(calibration, views_for(method))
     return create_pipeline(calibration, method)
 
 
 def _faces(
-    reader: Pipeline | Portraitist, capture: Capture, door: Doorkeeper | None
-) -> list[tuple[Face | Detection, dict[str, Any]]]:
-    if isinstance(reader, Portraitist):
-        return [(each.face, door.decide(each) if door else {}) for each in reader.portraits(capture)]
-    return [(face, {}) for face in reader.register(capture).faces]
+    taken: Taken[Pipeline | SampleReader], door: Door | None
+) -> list[tuple[Face | Detection, Decision | None]]:
+    if isinstance(taken.reader, SampleReader):
+        needs_liveness = not taken.accept_without_liveness
+        return [
+            (sample.face, door.decide(sample, needs_liveness) if door else None)
+            for sample in taken.reader.samples(taken.capture)
+        ]
+    return [(face, None) for face in taken.reader.register(taken.capture).faces]

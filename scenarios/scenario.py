@@ -15,7 +15,7 @@ from hardware.errors import InputError
 from scenarios import variation
 from scenarios.limits import Limit, read_limits
 from scenarios.metrics import OF_MANY_CASES
-from scenarios.trial import MAX_PEOPLE, Trial, Turn
+from scenarios.trial import MAX_PEOPLE, RecognitionPlan, Turn
 from twin import noise
 from twin.renderers import RendererName
 from twin.rig import Rig
@@ -67,7 +67,7 @@ class Header(Settings):
     subjects: Any = Field(default_factory=lambda: [{}])
     environment: Any = None
     rig: Any = None
-    recognition: Trial | None = None
+    recognition: RecognitionPlan | None = None
 
 
 class _Setup(Scene):

@@ -26,6 +26,7 @@ class Taken(Generic[Reader]):
     capture: Capture
     calibration: Calibration | None  # a rig with one camera has none
     reader: Reader
+    accept_without_liveness: bool = False  # as the rig file or the recording says
 
 
 ReaderFactory = Callable[[Calibration | None], Reader]
@@ -61,7 +62,7 @@ class Source:
             for _, taken in captures_of(case, case.world(), flash_policy(reader)):
                 if isinstance(taken, DeviceError):
                     raise taken
-                yield Taken(next(numbers), taken, calibration, reader)
+                yield Taken(next(numbers), taken, calibration, reader, case.rig.accept_without_liveness)
 
     def _live(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
         rig = read_rig(self.rig)
@@ -73,16 +74,16 @@ class Source:
             reader = new_reader(calibration)
             sequencer = sequencer_for(devices, rig.timing, flash_policy(reader))
             for number in itertools.count():
-                yield Taken(number, _sized(sequencer.capture(), calibration), calibration, reader)
+                capture = _sized(sequencer.capture(), calibration)
+                yield Taken(number, capture, calibration, reader, rig.accept_without_liveness)
 
 
 def _replayed(folder: Path, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
-    taken = None
-    for number, capture, calibration in Recording(folder):
+    taken, recording = None, Recording(folder)
+    for number, capture, calibration in recording:
         is_new = taken is None or (calibration is not None and not calibration.is_same_as(taken.calibration))
-        taken = Taken(
-            number, capture, calibration, taken.reader if taken and not is_new else new_reader(calibration)
-        )
+        reader = taken.reader if taken and not is_new else new_reader(calibration)
+        taken = Taken(number, capture, calibration, reader, recording.accept_without_liveness)
         yield taken
 
 

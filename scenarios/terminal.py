@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pipeline.recognition.door import NO_LIVENESS_CHECK
 from scenarios.limits import shown
 from scenarios.runner import Outcome
 
@@ -49,13 +50,21 @@ def decision_words(line: dict[str, Any]) -> str:
     score = (
         f", score {line['score']:.1f} of {line['threshold']:.1f} needed" if line["score"] is not None else ""
     )
-    return f"{line['person']}{score}" + (f" ({', '.join(line['refusals'])})" if line["refusals"] else "")
+    words = f"{line['person']}{score}" + (f" ({', '.join(line['refusals'])})" if line["refusals"] else "")
+    if NO_LIVENESS_CHECK in line["refusals"]:
+        return (
+            f"{words}; one camera cannot tell a person from a picture. To accept either, set"
+            " accept_without_liveness to true in the rig file, or in a recording's recording.json"
+        )
+    return f"{words}; signs of life checked: {', '.join(line['checked']) or 'none'}"
 
 
 def match_lines(result: dict[str, Any]) -> str:
     rows = [
-        "".join("     -" if score is None else f"{score:6.1f}" for score in row) + f"  {image}"
-        for image, row in zip(result["images"], result["scores"], strict=True)
+        "".join("     -" if score is None else f"{score:6.1f}" for score in row)
+        + f"  {image}"
+        + (f" ({', '.join(refusals)})" if refusals else "")
+        for image, row, refusals in zip(result["images"], result["scores"], result["refusals"], strict=True)
     ]
     return "\n".join([*rows, f"From {result['threshold']:.1f}, two images are taken for the same person."])
 

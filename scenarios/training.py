@@ -12,7 +12,7 @@ from hardware.documents import unknown_key
 from hardware.errors import InputError, missing_extra
 from pipeline.paper.landmarks import EYE_ASSISTED, THERMAL_ONLY
 from pipeline.recognition.matchers import MATCHERS
-from scenarios.training_data import FACES, NIR_ROOMS, PEOPLE, ROOMS, SPOTS, TrainingSet
+from scenarios.training_data import COHORT, FACES, NIR_ROOMS, PEOPLE, ROOMS, SPOTS, TrainingSet
 from twin import training_sets
 from twin.training_sets import Example
 
@@ -30,6 +30,7 @@ MODELS = (
     "nir_cascades",
     "matchers",
     "matcher_nir",
+    "cohort",
 )
 
 
@@ -45,6 +46,7 @@ def train_models(
 
     from pipeline.training import (
         cascades,
+        cohort,
         detector,
         embedding,
         landmarks,
@@ -91,8 +93,11 @@ def train_models(
         "nir_cascades": lambda: cascades.fit_cascades(job, data(PEOPLE), data(NIR_ROOMS)),
         "matchers": lambda: fit_matchers([name for name in MATCHERS if name != "nir"]),
         "matcher_nir": lambda: fit_matchers(["nir"]),
+        "cohort": lambda: cohort.fit_cohort(job, data(COHORT)),
     }
     torch.set_num_threads(jobs)
+    if {"matchers", "matcher_nir"} & set(models):  # the cohort is made of their templates
+        models = [*(name for name in models if name != "cohort"), "cohort"]
     for name in models or MODELS:
         try:
             fits[name]()

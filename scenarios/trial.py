@@ -24,7 +24,7 @@ class Turn:
     person: int  # the enrolled come first, then the strangers
 
 
-class Trial(Settings):
+class RecognitionPlan(Settings):
     enrolled: int = Field(default=20, ge=2, le=MAX_PEOPLE)
     templates: int = Field(default=1, ge=1, le=100)  # sittings for each, at enrolment
     clients: int | None = Field(default=None, ge=1)  # how many of the enrolled make the scenario's attempts

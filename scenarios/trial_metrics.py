@@ -1,15 +1,16 @@
 """Scores a recognition scenario: every attempt against everyone who was enrolled."""
 
-import base64
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from pydantic import ConfigDict, with_config
 
 from hardware.geometry import Array
 from pipeline.recognition.matchers import Templates
 from pipeline.recognition.roster import Roster, threshold
-from scenarios.metrics import Metrics, Samples, known, reduced, wilson
+from scenarios.metrics import Intervals, Metrics, Samples, is_share, known, reduced, wilson
 from scenarios.trial import Role
 
 VERIFIED_AT = 0.001
@@ -33,7 +34,7 @@ NEEDS_CROP = "rank1_error_ratio_to_crop"
 
 
 @dataclass(frozen=True)
-class Sitter:
+class Participant:
     role: Role
     person: int
     shown_as: str
@@ -48,17 +49,20 @@ class Sitter:
         return f"age {age}", f"sex {self.sex}", f"skin {skin}"
 
 
+@with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 @dataclass(frozen=True)
-class Sitting:
+class Presentation:
+    """One case: a person, or a picture of one, comes before the rig to enrol or to make an attempt."""
+
     case: int
-    sitter: Sitter
+    sitter: Participant
     room_light_share: float
-    tries: list[dict[str, str]]  # for each usable capture, each matcher's template in base64
+    tries: list[dict[str, bytes]]  # for each usable capture, each matcher's template
     refusals: list[str]
 
     def templates(self, matchers: Sequence[str]) -> list[Templates]:
         decoded = [
-            {name: np.frombuffer(base64.b64decode(each[name]), "<f2") for name in matchers if name in each}
+            {name: np.frombuffer(each[name], "<f2") for name in matchers if name in each}
             for each in self.tries
         ]
         return [templates for templates in decoded if templates]
@@ -67,7 +71,7 @@ class Sitting:
 @dataclass(frozen=True)
 class AttemptScore:
     case: int
-    sitter: Sitter
+    sitter: Participant
     room_light_share: float
     refusals: list[str]
     own_score: float | None
@@ -90,9 +94,9 @@ class TrialScore:
     groups: dict[str, dict[str, float | None]] = field(default_factory=dict)
 
 
-def score_trial(sittings: list[Sitting], enrolled: int, matchers: Sequence[str]) -> TrialScore:
-    enrolment = [each for each in sittings if each.sitter.role == "enrolment"]
-    tried = [each for each in sittings if each.sitter.role != "enrolment"]
+def score_trial(presentations: list[Presentation], enrolled: int, matchers: Sequence[str]) -> TrialScore:
+    enrolment = [each for each in presentations if each.sitter.role == "enrolment"]
+    tried = [each for each in presentations if each.sitter.role != "enrolment"]
     scores, decisions = _scores(enrolment, tried, enrolled, matchers)
     is_own = np.array([each.sitter.person for each in tried], int)[:, None] == np.arange(enrolled)
     is_live = np.array([each.sitter.shown_as == "person" for each in tried], bool)
@@ -119,7 +123,7 @@ def score_trial(sittings: list[Sitting], enrolled: int, matchers: Sequence[str])
         attempt_samples(attempts) | known(enrolled_rate=(bool(e.templates(matchers)) for e in enrolment))
     )
     metrics |= {
-        "cases": len(sittings),
+        "cases": len(presentations),
         "equal_error_rate": _equal_error(np.where(own > other, own, -np.inf)[clients], other[strangers]),
     }
     metrics = {name: metrics.get(name) for name in TRIAL_METRICS}
@@ -153,8 +157,25 @@ def attempt_samples(attempts: Sequence[AttemptScore]) -> Samples:
     )
 
 
+def trial_intervals(metrics: Metrics, attempts: Sequence[AttemptScore], enrolled: int) -> Intervals:
+    """For each rate. They count people, since one person's attempts succeed or fail together."""
+    by_person = defaultdict(list)
+    for attempt in attempts:
+        by_person[attempt.sitter.person].append(attempt)
+    people = Counter(
+        name for own in by_person.values() for name, values in attempt_samples(own).items() if values
+    )
+    people["equal_error_rate"] = min(people["rank1_rate"], people["stranger_accept_rate"])
+    people["enrolled_rate"] = enrolled
+    return {
+        name: wilson(value, people[name])
+        for name, value in metrics.items()
+        if is_share(name) and value is not None and people[name]
+    }
+
+
 def _scores(
-    enrolment: list[Sitting], tried: list[Sitting], enrolled: int, matchers: Sequence[str]
+    enrolment: list[Presentation], tried: list[Presentation], enrolled: int, matchers: Sequence[str]
 ) -> tuple[Array, list[int | None]]:
     """Each attempt's best score against each person, and whom its first accepted capture was taken for."""
     roster = Roster(
@@ -165,8 +186,8 @@ def _scores(
     )
     people, decisions = np.array(roster.names, int), list[int | None]()
     scores = np.full((len(tried), enrolled), -np.inf, np.float32)
-    for row, sitting in zip(scores, tried, strict=True):
-        tries = np.array([roster.scores(templates) for templates in sitting.templates(matchers)])
+    for row, presentation in zip(scores, tried, strict=True):
+        tries = np.array([roster.scores(templates) for templates in presentation.templates(matchers)])
         if tries.size:
             row[people] = tries.max(0)
         accepted = (each for each in tries if each.max(initial=-np.inf) >= threshold(len(people)))
@@ -189,7 +210,7 @@ def _equal_error(clients: Array, strangers: Array) -> float | None:
 
 
 def _by_group(
-    attempts: list[AttemptScore], enrolment: list[Sitting], is_wrong_pair: Array, is_over: Array
+    attempts: list[AttemptScore], enrolment: list[Presentation], is_wrong_pair: Array, is_over: Array
 ) -> dict[str, dict[str, float | None]]:
     """At the threshold of `verified_rate`: clients missed, and wrong pairs accepted within the group."""
     table: dict[str, dict[str, float | None]] = {}
@@ -198,12 +219,17 @@ def _by_group(
         pairs = np.ix_(
             rows, sorted({each.sitter.person for each in enrolment if group in each.sitter.groups})
         )
-        if verified := attempt_samples([attempts[row] for row in rows])["verified_rate"]:
+        own = [attempts[row] for row in rows]
+        if verified := attempt_samples(own)["verified_rate"]:
+            people = len(
+                {each.sitter.person for each in own if each.is_live and each.sitter.role == "client"}
+            )
             missed, wrong = 1 - float(np.mean(verified)), is_over[pairs][is_wrong_pair[pairs]]
             table[group] = {
                 "attempts": len(verified),
+                "people": people,
                 "missed": missed,
-                **dict(zip(("missed_low", "missed_high"), wilson(missed, len(verified)), strict=True)),
+                **dict(zip(("missed_low", "missed_high"), wilson(missed, people), strict=True)),
                 "false_accepts": float(wrong.mean()) if len(wrong) else None,
             }
     return table

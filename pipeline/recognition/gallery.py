@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,9 @@ from hardware.face import FRONTAL_CAMERA
 from hardware.geometry import Array
 from pipeline.recognition.matchers import MATCHERS
 from pipeline.recognition.roster import Roster
-from pipeline.recognition.views import View
+from pipeline.recognition.views import ViewKind
 
-APPLICATION_ID, SCHEMA_VERSION = int.from_bytes(b"EyeS"), 1
+APPLICATION_ID, SCHEMA_VERSION = int.from_bytes(b"EyeS"), 2
 UNKNOWN = "unknown"
 MAX_NAME_LENGTH = 200
 LOCK_PATIENCE_S = 120.0
@@ -34,12 +35,27 @@ _SCHEMA = (
     "CREATE TABLE templates (view INTEGER NOT NULL REFERENCES views ON DELETE CASCADE, model TEXT NOT NULL,"
     " vector BLOB NOT NULL, UNIQUE (view, model))",
     "CREATE TABLE log (time TEXT NOT NULL, person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,"
-    " event TEXT NOT NULL, score REAL NOT NULL)",
+    " event TEXT NOT NULL, score REAL NOT NULL, checked TEXT)",
     "CREATE INDEX views_by_person ON views (person, kind)",
     "CREATE INDEX log_by_person ON log (person, time)",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
+
+_FROM_VERSION_1 = ("ALTER TABLE log ADD COLUMN checked TEXT", "PRAGMA user_version = 2")
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    time: str
+    name: str
+    event: str
+    score: float
+    checked: tuple[str, ...] | None  # the signs of life that were tested; version 1 did not record them
+
+    @property
+    def checked_words(self) -> str:
+        return "not recorded" if self.checked is None else " ".join(self.checked) or "nothing"
 
 
 def checked_name(name: str) -> str:
@@ -79,7 +95,7 @@ class Gallery:
         is_new = not self._one("SELECT count(*) FROM sqlite_master")
         if not is_new and self._one("PRAGMA application_id") != APPLICATION_ID:
             raise InputError(f"{path}: is another program's database, not a gallery")
-        if not is_new and (version := self._one("PRAGMA user_version")) != SCHEMA_VERSION:
+        if not is_new and (version := self._version) not in (1, SCHEMA_VERSION):
             raise InputError(f"{path}: has schema version {version}, which needs a later Eyeshine")
         if path.stat().st_mode & 0o077:  # as after a copy
             try:
@@ -89,20 +105,24 @@ class Gallery:
                     f"{path}: others can read it, and that cannot be changed: {error.strerror}"
                 ) from error
         if is_new:
-            with self._writing():
+            with self.writing():
                 for statement in () if self._one("SELECT count(*) FROM sqlite_master") else _SCHEMA:
                     connection.execute(statement)
+        elif self._version == 1 and os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK):
+            with self.writing():  # another process may have come first
+                for statement in _FROM_VERSION_1 if self._version == 1 else ():
+                    connection.execute(statement)
 
-    def enroll(self, name: str, sittings: list[dict[View, Array]]) -> str:
-        """Adds views to a person, who is new or not, and returns the name as the gallery spells it."""
+    def enroll(self, name: str, samples: list[dict[ViewKind, Array]]) -> str:
+        """Stores views, which `enrolment.enrol` has checked. Returns the name as the gallery spells it."""
         name = checked_name(name)
         rows = [
             (kind, view, matcher.version, matcher.template(view))
-            for views in sittings
+            for views in samples
             for kind, view in views.items()
             for matcher in [next(each for each in MATCHERS.values() if each.view == kind)]
         ]
-        with self._writing():
+        with self.writing():
             self._db.execute(
                 "INSERT OR IGNORE INTO people (name, key, enrolled_at) VALUES (?, ?, ?)",
                 (name, name.casefold(), _stamp(_now())),
@@ -117,6 +137,14 @@ class Gallery:
                     "INSERT INTO templates VALUES (?, ?, ?)", (added.lastrowid, model, template.tobytes())
                 )
             return self._one("SELECT name FROM people WHERE id = ?", person)
+
+    def views_of(self, name: str) -> list[tuple[ViewKind, Array]]:
+        """Empty for a name that is not enrolled."""
+        rows = self._db.execute(
+            "SELECT kind, pixels FROM views JOIN people ON person = people.id WHERE key = ?",
+            (checked_name(name).casefold(),),
+        )
+        return [(kind, _as_view(pixels)) for kind, pixels in rows]
 
     def roster(self, matchers: Collection[str], only: str | None = None) -> Roster:
         """Templates of today's models alone. Any that are missing are first made from the views."""
@@ -153,23 +181,39 @@ class Gallery:
         return list(listed.values())
 
     def forget(self, name: str) -> None:
-        with self._writing():
+        with self.writing():
             self._db.execute("DELETE FROM people WHERE id = ?", (self._id_of(name),))
         self._db.execute("VACUUM")  # rebalanced pages may hold stale copies of a row
 
-    def note(self, name: str, event: str, score: float) -> None:
+    def note(self, name: str, event: str, score: float, checked: Sequence[str] = ()) -> None:
         """Adds to the attendance log, unless the person was logged in the last minute, or is forgotten."""
         self._db.execute(
-            "INSERT INTO log SELECT ?, id, ?, ? FROM people WHERE key = ?"
+            "INSERT INTO log SELECT ?, id, ?, ?, ? FROM people WHERE key = ?"
             " AND NOT EXISTS (SELECT 1 FROM log WHERE person = people.id AND time > ?)",
-            (_stamp(_now()), event, round(score, 2), name.casefold(), _stamp(_now() - REPEAT_AFTER)),
+            (
+                _stamp(_now()),
+                event,
+                round(score, 2),
+                " ".join(checked),
+                name.casefold(),
+                _stamp(_now() - REPEAT_AFTER),
+            ),
         )
 
-    def log(self) -> list[dict[str, Any]]:
+    def log(self) -> list[LogEntry]:
+        column = "NULL" if self._version == 1 else "checked"  # a read-only file is not migrated
         rows = self._db.execute(
-            "SELECT time, name, event, score FROM log JOIN people ON person = id ORDER BY log.rowid"
+            f"SELECT time, name, event, score, {column} FROM log JOIN people ON person = id"
+            " ORDER BY log.rowid"
         )
-        return [dict(zip(("time", "name", "event", "score"), row, strict=True)) for row in rows]
+        return [
+            LogEntry(time, name, event, score, None if checked is None else tuple(checked.split()))
+            for time, name, event, score, checked in rows
+        ]
+
+    @property
+    def _version(self) -> int:
+        return self._one("PRAGMA user_version")
 
     def _refresh(self, name: str) -> None:
         matcher = MATCHERS[name]
@@ -179,14 +223,12 @@ class Gallery:
             (matcher.view, matcher.version),
         ).fetchall()
         for start in range(0, len(stale), _REFRESH_BATCH):
-            with self._writing():
+            with self.writing():
                 for (view,) in stale[start : start + _REFRESH_BATCH]:
                     for (pixels,) in self._db.execute(
                         "SELECT pixels FROM views WHERE id = ?", (view,)
                     ).fetchall():
-                        template = matcher.template(
-                            np.frombuffer(pixels, np.uint8).reshape(FRONTAL_CAMERA.shape)
-                        )
+                        template = matcher.template(_as_view(pixels))
                         self._db.execute(
                             "INSERT OR IGNORE INTO templates VALUES (?, ?, ?)",
                             (view, matcher.version, template.tobytes()),
@@ -202,10 +244,18 @@ class Gallery:
         return self._db.execute(query, values).fetchone()[0]
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
+        """One transaction, or a part of the one that is open."""
+        if self._db.in_transaction:
+            yield
+            return
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield
+
+
+def _as_view(pixels: bytes) -> Array:
+    return np.frombuffer(pixels, np.uint8).reshape(FRONTAL_CAMERA.shape)
 
 
 def _now() -> datetime:

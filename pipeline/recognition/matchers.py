@@ -8,24 +8,33 @@ from functools import partial
 import cv2
 import numpy as np
 
+from hardware.errors import InputError
 from hardware.geometry import Array, unit
 from pipeline.boosting import BINS, LEVELS
-from pipeline.networks import model_digest, read_arrays, run_network
+from pipeline.networks import model_digest, model_path, read_arrays, run_network
 from pipeline.recognition import histograms
 from pipeline.recognition.gradients import gradient_features
-from pipeline.recognition.views import View
+from pipeline.recognition.views import ViewKind
 
 Templates = dict[str, Array]  # by matcher
 FEATURES_VERSION = 1  # raise it with any change to how a view becomes a template
 NETWORK_INPUT = np.s_[12:124, 16:96]
 NETWORK_SHARE = 0.5
+# In standard deviations. Good images share up to this much along the cohort's axes, which the margins for
+# real strangers already cover.
+SHARED_ALLOWANCE = {"nir": 0.4, "thermal": 0.9}
+SHARED_PENALTY = 1.5  # over 1, since lost detail also spreads strangers' scores (assumed)
+# Li et al.'s matcher: a mean of histograms is nearer to everybody than any one of them is. Strangers' scores
+# rise and widen by this much for a mean of very many (measured on the real people).
+POOLED_SHIFT, POOLED_WIDENING = 1.2, 0.35
+MIN_VARIANCE = 3.0  # among one person's separate photographs; frames of one moment have less, and gain less
 BLOCKS = histograms.grid(13, 12, (13, 12))  # 42, as in Ahonen et al. 2004
 
 
 @dataclass(frozen=True)
 class Matcher(ABC):
     name: str
-    view: View
+    view: ViewKind
     # Real strangers look more alike than the twin's. In the twin's standard deviations, their scores are
     # taken to be this much higher and this much wider (docs/recognition.md).
     real_shift: float = 0.0
@@ -44,16 +53,19 @@ class Matcher(ABC):
     def template(self, view: Array) -> Array:
         return self.described(view).astype("<f2").ravel()
 
+    def variety(self, count: int, variance: float) -> float:
+        """From 0 to 1: how far a person's mean template is from being a single one, where that matters."""
+        return 0.0
+
     def pooled(self, means: Array) -> Array:
         """From each person's mean template."""
         return means.astype(np.float32)
 
-    def scores(self, template: Array, enrolled: Array) -> Array:
+    def scores(self, template: Array, enrolled: Array, variety: Array | float = 0.0) -> Array:
         """In standard deviations above a real stranger's."""
         mean, spread = self.model["strangers"]
-        return (
-            (self.likeness(template.astype(np.float32), enrolled) - mean) / spread - self.real_shift
-        ) / self.real_widening
+        likeness = self.likeness(template.astype(np.float32), enrolled)
+        return ((likeness - mean) / spread - self.real_shift) / self.real_widening
 
     @abstractmethod
     def described(self, view: Array) -> Array: ...
@@ -79,7 +91,32 @@ class Subspace(Matcher):
 
 
 @dataclass(frozen=True)
-class SubspaceAndNetwork(Subspace):
+class CorrectedSubspace(Subspace):
+    """Two images from one poor camera are alike whoever they show. That part of the cosine does not count.
+
+    The cohort's axes span what poor cameras add to everybody's template (nuisance attribute projection).
+    """
+
+    def scores(self, template: Array, enrolled: Array, variety: Array | float = 0.0) -> Array:
+        axes, spread = self._camera_axes(), self.model["strangers"][1] * self.real_widening
+        shared = enrolled @ (axes.T @ (axes @ template.astype(np.float32))) / spread
+        return super().scores(template, enrolled) - SHARED_PENALTY * np.maximum(
+            shared - SHARED_ALLOWANCE[self.name], 0
+        )
+
+    def _camera_axes(self) -> Array:
+        cohort = read_arrays("cohort")
+        if cohort[f"{self.name}_version"] != self.version:
+            matcher = model_path(f"matcher_{self.name}.npz")
+            raise InputError(
+                f"{matcher}: the cohort was made for another matcher;"
+                f" run `eyeshine train cohort --out {matcher.parent}`"
+            )
+        return cohort[f"{self.name}_axes"]
+
+
+@dataclass(frozen=True)
+class SubspaceAndNetwork(CorrectedSubspace):
     def described(self, view: Array) -> Array:
         both_ways = np.array([view[NETWORK_INPUT], view[NETWORK_INPUT][:, ::-1]])
         learnt = unit(run_network(f"matcher_{self.name}", both_ways[:, None])[0].mean(0))
@@ -94,6 +131,12 @@ class Boosted(Matcher):
 
     def described(self, view: Array) -> Array:
         return histograms.histograms(view, self.model["regions"])
+
+    def variety(self, count: int, variance: float) -> float:
+        return min(1 - 1 / count, variance / MIN_VARIANCE)
+
+    def scores(self, template: Array, enrolled: Array, variety: Array | float = 0.0) -> Array:
+        return (super().scores(template, enrolled) - POOLED_SHIFT * variety) / (1 + POOLED_WIDENING * variety)
 
     def likeness(self, template: Array, enrolled: Array) -> Array:
         distances = histograms.chi_squares(
@@ -129,7 +172,9 @@ MATCHERS: dict[str, Matcher] = {
     matcher.name: matcher
     for matcher in (
         SubspaceAndNetwork("nir", "nir", 1.7, 1.05, features=partial(gradient_features, cell_px=5)),
-        Subspace("thermal", "thermal", 2.6, 1.0, weight=0.7, features=partial(gradient_features, cell_px=6)),
+        CorrectedSubspace(
+            "thermal", "thermal", 2.6, 1.0, weight=0.7, features=partial(gradient_features, cell_px=6)
+        ),
         Boosted("boosted", "nir_crop", 1.0, 1.2),
         ChiSquare("chi_square", "nir_crop"),
         Subspace("pca", "nir_crop", features=pixel_features),
@@ -144,13 +189,13 @@ def matchers_for(method: str) -> list[str]:
     return ["boosted"] if method == "paper" else ["nir", "thermal"]
 
 
-def views_for(method: str, band: str | None = None) -> set[View]:
+def views_for(method: str, band: str | None = None) -> set[ViewKind]:
     return {
         MATCHERS[name].view for name in matchers_for(method) if MATCHERS[name].view.startswith(band or "")
     }
 
 
-def templates_of(views: dict[View, Array], matchers: Iterable[str]) -> Templates:
+def templates_of(views: dict[ViewKind, Array], matchers: Iterable[str]) -> Templates:
     return {
         name: MATCHERS[name].template(views[MATCHERS[name].view])
         for name in matchers

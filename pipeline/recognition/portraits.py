@@ -12,8 +12,9 @@ from hardware.geometry import Array, Transform, unit
 from pipeline.fused.landmarks import Band, crop_round
 from pipeline.fused.method import FusedPipeline
 from pipeline.recognition.cascades import detect_faces
+from pipeline.recognition.quality import Quality, band_refusals
 from pipeline.recognition.relief import relief
-from pipeline.recognition.views import View, aligned_crop, as_stored
+from pipeline.recognition.views import ViewKind, aligned_crop, as_stored, band_of
 from pipeline.results import Detection, Face
 from pipeline.single_image import ImageFace, face_near, find_faces
 from pipeline.threads import one_blas_thread
@@ -27,25 +28,33 @@ MIN_FACE_PX = 30  # across; less is too little detail to tell people apart
 
 
 @dataclass(frozen=True, eq=False)
-class Portrait:
+class FaceSample:
     face: Face | Detection
-    views: dict[View, Array]  # empty where there are refusals
+    views: dict[ViewKind, Array]  # empty where there are refusals
     refusals: tuple[str, ...] = ()
+    checked: tuple[str, ...] = ()  # the signs of life that were tested: warmth, depth and reflex
+
+
+@dataclass(frozen=True, eq=False)
+class _JudgedView:
+    kind: ViewKind
+    pixels: Array
+    refusals: tuple[str, ...]
 
 
 @one_blas_thread()
-def portraits_in_image(band: Band, image: Array, wanted: Collection[View]) -> list[Portrait]:
+def samples_in_image(band: Band, image: Array, wanted: Collection[ViewKind]) -> list[FaceSample]:
     """One camera cannot tell a face from a picture of one."""
-    portraits = [_of_image_face(face) for face in find_faces(band, image)] if band in wanted else []
+    samples = [_of_image_face(face) for face in find_faces(band, image)] if band in wanted else []
     if band == "nir" and "nir_crop" in wanted:
-        portraits += [Portrait(face, _nir_crop(image, face)) for face in detect_faces(image)]
-    return portraits
+        samples += [_sample_of(face, [_nir_crop(image, face)]) for face in detect_faces(image)]
+    return samples
 
 
-class Portraitist:
+class SampleReader:
     """Serves one stream of captures. Without a calibration, they are those of a rig with one camera."""
 
-    def __init__(self, calibration: Calibration | None, wanted: Collection[View]) -> None:
+    def __init__(self, calibration: Calibration | None, wanted: Collection[ViewKind]) -> None:
         self._calibration, self._wanted = calibration, wanted
         self._pipeline = FusedPipeline(calibration) if calibration else None
 
@@ -53,36 +62,39 @@ class Portraitist:
         return self._pipeline is not None and self._pipeline.should_flash(earlier, latest)
 
     @one_blas_thread()
-    def portraits(self, capture: Capture) -> list[Portrait]:
+    def samples(self, capture: Capture) -> list[FaceSample]:
         if self._pipeline is None:
-            return portraits_in_image("nir", capture.frames["nir1_face"].pixels, self._wanted)
+            return samples_in_image("nir", capture.frames["nir1_face"].pixels, self._wanted)
         return [self._of_registered(face, capture) for face in self._pipeline.register(capture).faces]
 
-    def _of_registered(self, face: Face, capture: Capture) -> Portrait:
+    def _of_registered(self, face: Face, capture: Capture) -> FaceSample:
         assert self._calibration is not None and face.frontal is not None
         if refusals := _turned_away(face.rig_from_head) or _out_of_reach(capture, face):
-            return Portrait(face, {}, refusals)
+            return FaceSample(face, {}, refusals, ("warmth",))  # what has none is never found at all
         seen = _in_nir(self._calibration, capture, face.rig_from_head)
-        if refusals := _signs_of_a_picture(self._calibration, seen, face):
-            return Portrait(face, {}, refusals)
-        nir, views = seen["nir1_face"], dict[View, Array]()
+        checked, refusals = _signs_of_life(self._calibration, seen, face)
+        if refusals:
+            return FaceSample(face, {}, refusals, checked)
+        nir, thermal, views = seen["nir1_face"], capture.thermal.pixels, []
         if "thermal" in self._wanted:
-            views["thermal"] = as_stored(face.frontal)
+            views.append(_judged("thermal", face.frontal, thermal, face.landmarks_px))
         if "thermal_crop" in self._wanted:
-            views["thermal_crop"] = as_stored(aligned_crop(capture.thermal.pixels, face.landmarks_px))
+            views.append(
+                _judged("thermal_crop", aligned_crop(thermal, face.landmarks_px), thermal, face.landmarks_px)
+            )
         if "nir" in self._wanted:
-            views["nir"] = as_stored(nir.frontal())
+            views.append(_judged("nir", nir.frontal(), nir.image, nir.detection.landmarks_px))
         for found in detect_faces(nir.image) if "nir_crop" in self._wanted else []:
             # Only the face whose warmth and depth were checked may be recognised.
             gaps_px = [found.landmarks_px[eye] for eye in EYES] - nir.landmarks.points_px[: len(EYES)]
             if np.abs(gaps_px).max() < 8 * nir.landmarks.crop.step_px:
-                views |= _nir_crop(nir.image, found)
-        return Portrait(face, views, () if views else ("no_nir_face",))
+                views.append(_nir_crop(nir.image, found))
+        return _sample_of(face, views, checked) if views else FaceSample(face, {}, ("no_nir_face",), checked)
 
 
 def _out_of_reach(capture: Capture, face: Face) -> tuple[str, ...]:
-    is_far = bool(face.rig_from_head.translation_mm[2] > MAX_RANGE_MM)
-    return ("no_flash",) * (not capture.flashed) + ("too_far",) * is_far
+    faults = {"no_flash": not capture.flashed, "too_far": face.rig_from_head.translation_mm[2] > MAX_RANGE_MM}
+    return tuple(name for name, is_found in faults.items() if is_found)
 
 
 def _in_nir(calibration: Calibration, capture: Capture, pose: Transform) -> dict[str, ImageFace]:
@@ -96,14 +108,18 @@ def _in_nir(calibration: Calibration, capture: Capture, pose: Transform) -> dict
     return seen
 
 
-def _signs_of_a_picture(calibration: Calibration, seen: dict[str, ImageFace], face: Face) -> tuple[str, ...]:
-    """What has no warmth is never found at all."""
+def _signs_of_life(
+    calibration: Calibration, seen: dict[str, ImageFace], face: Face
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Those that were tested, and the refusals."""
     if len(seen) < len(NIR_FRAMES):
-        return ("no_nir_face",)
+        return ("warmth",), ("no_nir_face",)
     found = relief(calibration, face.rig_from_head, {name: each.landmarks for name, each in seen.items()})
     if not MIN_RELIEF <= found <= MAX_RELIEF:
-        return ("no_depth",)
-    return ("no_reflex",) if found < SURE_RELIEF and (face.reflex or 0) < MIN_REFLEX else ()
+        return ("warmth", "depth"), ("no_depth",)
+    if found >= SURE_RELIEF:
+        return ("warmth", "depth"), ()
+    return ("warmth", "depth", "reflex"), ("no_reflex",) if (face.reflex or 0) < MIN_REFLEX else ()
 
 
 def _turned_away(pose: Transform) -> tuple[str, ...]:
@@ -111,12 +127,29 @@ def _turned_away(pose: Transform) -> tuple[str, ...]:
     return ("turned_away",) if facing < np.cos(np.radians(MAX_TURN_DEG)) else ()
 
 
-def _of_image_face(face: ImageFace) -> Portrait:
+def _of_image_face(face: ImageFace) -> FaceSample:
     pose, detection = face.start.pose(), face.detection
     refusals = _turned_away(pose)
-    refusals += ("too_small",) * bool(detection.box_px[2] < MIN_FACE_PX)
-    return Portrait(detection, {} if refusals else {face.band: as_stored(face.frontal())}, refusals)
+    if detection.box_px[2] < MIN_FACE_PX:
+        refusals += ("too_small",)
+    if refusals:
+        return FaceSample(detection, {}, refusals)
+    return _sample_of(detection, [_judged(face.band, face.frontal(), face.image, detection.landmarks_px)])
 
 
-def _nir_crop(image: Array, face: Detection) -> dict[View, Array]:
-    return {"nir_crop": as_stored(aligned_crop(image, face.landmarks_px))}
+def _nir_crop(image: Array, face: Detection) -> _JudgedView:
+    return _judged("nir_crop", aligned_crop(image, face.landmarks_px), image, face.landmarks_px)
+
+
+def _judged(kind: ViewKind, view: Array, image: Array, landmarks_px: dict[str, Array]) -> _JudgedView:
+    stored = as_stored(view)
+    return _JudgedView(
+        kind, stored, Quality.of(image, landmarks_px).refusals(band_of(kind)) or band_refusals(kind, stored)
+    )
+
+
+def _sample_of(face: Face | Detection, views: list[_JudgedView], checked: tuple[str, ...] = ()) -> FaceSample:
+    """A poor view is left out. The face is refused when none is left."""
+    good = {view.kind: view.pixels for view in views if not view.refusals}
+    refusals = () if good else tuple(dict.fromkeys(name for view in views for name in view.refusals))
+    return FaceSample(face, good, refusals, checked)

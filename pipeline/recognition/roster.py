@@ -1,7 +1,8 @@
-"""The enrolled people as templates in memory, and the decision on a face."""
+"""The enrolled people as templates in memory, and the scores of a probe against them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import ndtri
@@ -21,45 +22,63 @@ def threshold(people: int, false_accept_rate: float = FALSE_ACCEPT_RATE) -> floa
 
 
 @dataclass(frozen=True)
-class Decision:
-    person: str | None  # None is a stranger
-    score: float | None  # of the likeliest person; None if nobody could be compared
-    threshold: float
+class Match:
+    person: str
+    score: float
+
+
+@dataclass
+class _Sums:
+    """Of one person's templates by one matcher."""
+
+    count: int = 0
+    total: Array = field(default_factory=lambda: np.zeros(1, np.float32))
+    squares: float = 0.0
+
+    def add(self, template: Array) -> None:
+        values = template.astype(np.float32)
+        self.count, self.total = self.count + 1, self.total + values
+        self.squares += float(values @ values)
+
+    @property
+    def mean(self) -> Array:
+        return self.total / self.count
+
+    @property
+    def variance(self) -> float:
+        return max(self.squares / self.count - float(self.mean @ self.mean), 0.0)
 
 
 class Roster:
     def __init__(self, templates: Iterable[tuple[str, str, Array]]) -> None:
         """Each template with its person's name and its matcher's. A person's templates are pooled."""
-        totals: dict[str, dict[str, tuple[Array, int]]] = {}
+        sums: dict[str, dict[str, _Sums]] = defaultdict(lambda: defaultdict(_Sums))
         places: dict[str, int] = {}
         for name, matcher, template in templates:
             places.setdefault(name, len(places))
-            total, count = totals.setdefault(matcher, {}).get(name, (np.float32(0), 0))
-            totals[matcher][name] = (total + template, count + 1)
+            sums[matcher][name].add(template)
         self.names = list(places)
         self._pooled = {
             matcher: (
                 np.array([places[name] for name in own]),
-                MATCHERS[matcher].pooled(np.array([total / count for total, count in own.values()])),
+                MATCHERS[matcher].pooled(np.array([each.mean for each in own.values()])),
+                np.array([MATCHERS[matcher].variety(each.count, each.variance) for each in own.values()]),
             )
-            for matcher, own in totals.items()
+            for matcher, own in sums.items()
         }
 
     def scores(self, templates: Templates) -> Array:
         """For each name, over the matchers that both have; -inf where there is none."""
         total, weights, squares = np.zeros((3, len(self.names)))
         for name in templates.keys() & self._pooled.keys():
-            (people, enrolled), matcher = self._pooled[name], MATCHERS[name]
-            total[people] += matcher.weight * matcher.scores(templates[name], enrolled)
+            (people, enrolled, variety), matcher = self._pooled[name], MATCHERS[name]
+            total[people] += matcher.weight * matcher.scores(templates[name], enrolled, variety)
             weights[people] += matcher.weight
             squares[people] += matcher.weight**2
         spread = np.sqrt(BAND_CORRELATION * weights**2 + (1 - BAND_CORRELATION) * squares)
         return np.divide(total, spread, out=np.full_like(total, -np.inf), where=weights > 0)
 
-    def decide(self, templates: Templates, false_accept_rate: float = FALSE_ACCEPT_RATE) -> Decision:
-        scores, needed = self.scores(templates), threshold(len(self.names), false_accept_rate)
-        if not np.isfinite(scores).any():
-            return Decision(None, None, needed)
-        return Decision(
-            self.names[scores.argmax()] if scores.max() >= needed else None, float(scores.max()), needed
-        )
+    def best_match(self, templates: Templates) -> Match | None:
+        """None if nobody can be compared."""
+        scores = self.scores(templates)
+        return Match(self.names[scores.argmax()], float(scores.max())) if np.isfinite(scores).any() else None

@@ -9,12 +9,16 @@ from hardware.geometry import Array
 from pipeline.crops import Crop, angle_of
 
 # A band's frontal view, or its 2D eye-aligned crop.
-View = Literal["nir", "thermal", "nir_crop", "thermal_crop"]
+ViewKind = Literal["nir", "thermal", "nir_crop", "thermal_crop"]
 
 # Where an eye-aligned crop has the eyes, in the frontal view's pixels.
 EYE_SPACING_PX = 42.0
 EYES_ABOVE_CENTRE_PX = (FRONTAL_CAMERA.height_px - 1) / 2 - FRONTAL_CAMERA.cy_px
 _MIDDLE = np.s_[24:112, 22:90]  # from above the brows to the chin
+
+
+def band_of(kind: ViewKind) -> Literal["nir", "thermal"]:
+    return "nir" if kind in ("nir", "nir_crop") else "thermal"
 
 
 def eye_aligned(eyes_px: Array) -> Crop:

@@ -9,7 +9,7 @@ from pipeline.recognition.matchers import NETWORK_INPUT
 from pipeline.training import augment, loop
 from pipeline.training.augment import floats, sometimes, uniform
 from pipeline.training.layers import Residual, convolution, local_contrast, standardised
-from pipeline.training.matchers import Sittings
+from pipeline.training.matchers import LabelledViews
 
 STEPS, BATCH = 7_000, 64
 DIMENSIONS, SHARPNESS, MARGIN = 192, 24.0, 0.25
@@ -54,7 +54,7 @@ class _Classifier(nn.Module):
 
 
 def fit_embedding(job: loop.Job, people: dict[str, np.ndarray]) -> None:
-    sittings = Sittings(people, "nir", job.seed)
+    sittings = LabelledViews(people, "nir", job.seed)
     numbers = torch.from_numpy(np.unique(sittings.identities, return_inverse=True)[1])
     middle = torch.tensor([(span.start + span.stop - 1) / 2 for span in NETWORK_INPUT[::-1]])
 

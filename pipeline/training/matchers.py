@@ -29,7 +29,7 @@ REGION_SIDES_PX = (9, 14, 21, 30)
 TAIL_SHARE = 1e-4
 
 
-class Sittings:
+class LabelledViews:
     """One kind of view, with who each shows. The last twentieth of the people are held out."""
 
     def __init__(self, people: dict[str, Array], view: str, seed: int) -> None:
@@ -40,7 +40,7 @@ class Sittings:
         if view == "nir_crop":
             facing = (np.abs(people["nir_angles_deg"][:, :2]) < MAX_TURN_DEG).all(1)
             self.views, self.identities = (
-                _as_the_cascade_aligns(people["nir_window"][facing], seed),
+                as_the_cascade_aligns(people["nir_window"][facing], seed),
                 self.identities[facing],
             )
         is_held_out = np.isin(self.identities, loop.split(np.unique(self.identities))[1])
@@ -49,7 +49,7 @@ class Sittings:
 
 def fit_matcher(job: loop.Job, name: str, people: dict[str, Array]) -> None:
     matcher = MATCHERS[name]
-    sittings, model = Sittings(people, matcher.view, job.seed), {}
+    sittings, model = LabelledViews(people, matcher.view, job.seed), {}
     if isinstance(matcher, Subspace):
         views, who = sittings.views[sittings.training], sittings.identities[sittings.training]
         if name == "nir":
@@ -111,7 +111,7 @@ def _with_distorted_copies(views: Array, rng: np.random.Generator) -> Array:
     return both
 
 
-def _boosted(job: loop.Job, sittings: Sittings) -> dict[str, Array]:
+def _boosted(job: loop.Job, sittings: LabelledViews) -> dict[str, Array]:
     """Gentle AdaBoost on pairs of one person against pairs of two (Zhang et al. 2004)."""
     rng, chosen = np.random.default_rng(job.seed), sittings.training[:PAIRED_VIEWS]
     regions = np.vstack([histograms.grid(side, side, (side // 2, side // 2)) for side in REGION_SIDES_PX])
@@ -149,7 +149,7 @@ def _boosted(job: loop.Job, sittings: Sittings) -> dict[str, Array]:
     return {"regions": regions[used], "spans": spans[:, used], "tables": tables[used].astype(np.float32)}
 
 
-def _as_the_cascade_aligns(windows: Array, seed: int) -> Array:
+def as_the_cascade_aligns(windows: Array, seed: int) -> Array:
     rng, middle = np.random.default_rng(seed), (windows.shape[1] - 1) / 2
     eyes_px = middle + np.array(
         [[-EYE_SPACING_PX / 2, -EYES_ABOVE_CENTRE_PX], [EYE_SPACING_PX / 2, -EYES_ABOVE_CENTRE_PX]]

@@ -16,7 +16,7 @@ from scenarios.report.plots import curve_plots_png, error_plots_png
 from scenarios.runner import Options, Outcome, contenders
 from scenarios.scenario import Scenario
 from scenarios.scoring import CaptureScore, FaceScore
-from scenarios.sitting import portraits_of, unambiguous_views
+from scenarios.sitting import face_samples_of, unambiguous_views
 from scenarios.trial_metrics import TRIAL_METRICS, AttemptScore
 from scenarios.workers import Workers
 
@@ -144,10 +144,10 @@ def _with_pictures(shown: _Shown) -> _Shown:
 
 def _sitting_row(scenario: Scenario, options: Options, label: str, index: int) -> Row:
     case, matchers = scenario.case(index), contenders(scenario, options)[options.method]
-    for capture, portraits in portraits_of(
+    for capture, samples in face_samples_of(
         case, case.world(options.renderer), options.believed_calibration(case), matchers
     ):
         frames = [each for each in frame_pictures(capture) if each[0].startswith(("nir1, face", "thermal"))]
-        views = [(f"{kind} view", view) for kind, view in unambiguous_views(portraits).items()]
+        views = [(f"{kind} view", view) for kind, view in unambiguous_views(samples).items()]
         return embedded([(f"{label}: {caption}", image) for caption, image in frames + views])
     return []

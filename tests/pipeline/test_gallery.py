@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 from hardware.errors import InputError
 from hardware.face import FRONTAL_CAMERA
-from pipeline.networks import SHIPPED
+from pipeline.networks import SHIPPED, models_from
 from pipeline.recognition.gallery import open_gallery
 from pipeline.recognition.matchers import MATCHERS, templates_of
 from pipeline.recognition.roster import Roster, threshold
@@ -31,7 +31,7 @@ def view(seed):
 
 def identified(path, seed):
     with open_gallery(path) as gallery:
-        return gallery.roster(["thermal"]).decide(templates_of(view(seed), ["thermal"]))
+        return gallery.roster(["thermal"]).best_match(templates_of(view(seed), ["thermal"]))
 
 
 def people(path):
@@ -85,6 +85,15 @@ def test_a_gallery_outlives_a_retrained_model(path, tmp_path, monkeypatch):
         tmp_path / "new/matcher_thermal.npz", **model | {"axes": model["axes"][:, ::-1]}
     )  # old templates mean nothing
     monkeypatch.setenv("EYESHINE_MODELS", str(tmp_path / "new"))
+    with pytest.raises(InputError, match="eyeshine train cohort"):
+        identified(path, 3)
+    cohort = dict(np.load(SHIPPED / "cohort.npz"))
+    refitted = {
+        "thermal_axes": cohort["thermal_axes"][:, ::-1],
+        "thermal_version": MATCHERS["thermal"].version,
+    }
+    with models_from(tmp_path / "new"):
+        np.savez(tmp_path / "new/cohort.npz", **cohort | refitted)
     after = identified(path, 3)
     assert (after.person, after.score) == ("Person 3.", pytest.approx(before.score, abs=0.02))
     with closing(sqlite3.connect(path)) as database:
@@ -123,7 +132,7 @@ def test_names_are_text_and_one_spelling_is_one_person(path):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "needs a later"),
+        ("PRAGMA user_version = 3", "needs a later"),
         ("PRAGMA application_id = 5", "another program's"),
         (None, "not a database"),
     ],
@@ -146,4 +155,4 @@ def test_the_threshold_keeps_the_false_accept_rate_as_the_gallery_grows():
 
 def test_a_face_is_never_compared_across_bands():
     roster = Roster([("a", "thermal", templates_of(view(1), ["thermal"])["thermal"])])
-    assert roster.decide(templates_of({"nir": view(1)["thermal"]}, ["nir"])).score is None
+    assert roster.best_match(templates_of({"nir": view(1)["thermal"]}, ["nir"])) is None

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pipeline.recognition.portraits import Portraitist
+from pipeline.recognition.portraits import SampleReader
 from scenarios import trial_metrics
 from scenarios.runner import Options, run_scenario
 from scenarios.scenario import BUILT_IN
@@ -55,10 +55,10 @@ def test_a_day_at_the_door(gallery, eyeshine, tmp_path):
 def test_a_picture_has_no_warmth_or_no_depth(twin, shown_as, refusals):
     shot = twin(**FACING, shown_as=shown_as)
     assert [
-        each.refusals for each in Portraitist(shot.calibration, {"nir"}).portraits(shot.capture)
+        each.refusals for each in SampleReader(shot.calibration, {"nir"}).samples(shot.capture)
     ] == refusals
     # To one camera, every one of them is a face.
-    assert [each.refusals for each in Portraitist(None, {"nir"}).portraits(shot.capture)] == [()]
+    assert [each.refusals for each in SampleReader(None, {"nir"}).samples(shot.capture)] == [()]
 
 
 @pytest.mark.parametrize("method", ["fused", "paper"])

@@ -1,6 +1,7 @@
 """Li et al.'s rig on the real drivers."""
 
 import itertools
+import re
 
 import cv2
 import numpy as np
@@ -41,7 +42,8 @@ class WebcamStandIn:
 def webcam(tmp_path, monkeypatch):
     (tmp_path / "video").touch()
     (tmp_path / "rig.yaml").write_text(
-        f"layout: one_camera\ndevices: {{nir1: {{v4l2: {tmp_path / 'video'}}}, reconnect_s: 0.2}}"
+        "layout: one_camera\naccept_without_liveness: true\n"
+        f"devices: {{nir1: {{v4l2: {tmp_path / 'video'}}}, reconnect_s: 0.2}}"
     )
     monkeypatch.setattr(cv2, "VideoCapture", WebcamStandIn(np.zeros((480, 640), np.uint8)))
     return cv2.VideoCapture
@@ -75,7 +77,7 @@ def test_a_person_enrolled_live_is_recognised_live_and_in_the_recording(
     if driver == "v4l2":
         webcam, rig = request.getfixturevalue("webcam"), tmp_path / "rig.yaml"
     else:
-        webcam, rig = WebcamStandIn(None), bench.rig_path(layout="one_camera")
+        webcam, rig = WebcamStandIn(None), bench.rig_path(layout="one_camera", accept_without_liveness=True)
         bench.nir_scene = lambda camera, lit: webcam.picture
     live, gallery, names = (
         ("--backend", "real", "--rig", rig),
@@ -93,4 +95,7 @@ def test_a_person_enrolled_live_is_recognised_live_and_in_the_recording(
         names += [face["person"] for face in line["faces"]]
     assert names == ["one", "unknown"]
     assert eyeshine("doctor", "--rig", rig).status == 0
+    webcam.picture = portraits[0]
+    rig.write_text(re.sub(r'(accept_without_liveness"?): true', r"\1: false", rig.read_text()))
+    assert eyeshine("gallery", "verify", "one", *live, *gallery).lines[0]["refusals"] == ["no_liveness_check"]
     assert not (tmp_path / "log").exists()  # no relay was ever commanded
