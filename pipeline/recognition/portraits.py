@@ -1,7 +1,7 @@
 """From an image or a capture to the views of each face, or the reasons why it cannot be used."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ MAX_RELIEF = 2.5
 MIN_REFLEX = 0.08
 MAX_RANGE_MM = 1600.0  # further off, stereo cannot see a nose
 MAX_TURN_DEG = 58.0  # away from the camera; templates have seen little beyond
+# Signs of life need every camera to show the same moment.
+CAMERA_FAULTS = ("dead_camera", "stale_camera", "cameras_disagree")
 MIN_FACE_PX = 30  # across; less is too little detail to tell people apart
 
 
@@ -69,6 +71,8 @@ class SampleReader:
 
     def _of_registered(self, face: Face, capture: Capture) -> FaceSample:
         assert self._calibration is not None and face.frontal is not None
+        if faults := tuple(reason for reason in face.reasons if reason.startswith(CAMERA_FAULTS)):
+            return FaceSample(face, {}, faults)
         if refusals := _turned_away(face.rig_from_head) or _out_of_reach(capture, face):
             return FaceSample(face, {}, refusals, ("warmth",))  # what has none is never found at all
         seen = _in_nir(self._calibration, capture, face.rig_from_head)
@@ -89,6 +93,7 @@ class SampleReader:
             gaps_px = [found.landmarks_px[eye] for eye in EYES] - nir.landmarks.points_px[: len(EYES)]
             if np.abs(gaps_px).max() < 8 * nir.landmarks.crop.step_px:
                 views.append(_nir_crop(nir.image, found))
+        views = [_on_a_rig(view) for view in views]
         return _sample_of(face, views, checked) if views else FaceSample(face, {}, ("no_nir_face",), checked)
 
 
@@ -146,6 +151,11 @@ def _judged(kind: ViewKind, view: Array, image: Array, landmarks_px: dict[str, A
     return _JudgedView(
         kind, stored, Quality.of(image, landmarks_px).refusals(band_of(kind)) or band_refusals(kind, stored)
     )
+
+
+def _on_a_rig(view: _JudgedView) -> _JudgedView:
+    """Its cameras' bands are known, and the classifier errs on some turned faces."""
+    return replace(view, refusals=tuple(name for name in view.refusals if name != "wrong_band"))
 
 
 def _sample_of(face: Face | Detection, views: list[_JudgedView], checked: tuple[str, ...] = ()) -> FaceSample:

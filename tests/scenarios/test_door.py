@@ -5,6 +5,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -14,10 +15,11 @@ from pydantic import TypeAdapter
 
 from benchmarks import door
 from benchmarks.poor_cameras import PoorCamera
+from hardware.capture import Capture
 from pipeline.recognition import quality
 from pipeline.recognition.enrolment import EnrolmentSample, enrol
 from pipeline.recognition.matchers import MATCHERS, Matcher
-from pipeline.recognition.portraits import samples_in_image
+from pipeline.recognition.portraits import SampleReader, samples_in_image
 from pipeline.recognition.roster import Roster, threshold
 from scenarios.metrics import wilson
 from scenarios.shots import shoot
@@ -215,6 +217,16 @@ def test_a_recording_with_names_is_its_owners_alone(gallery, eyeshine, is_there)
     assert eyeshine("run", *before({}), "--gallery", "people.db", "--out", "take").status == 0
     modes = {path.name: path.stat().st_mode & 0o777 for path in [Path("take"), *Path("take").rglob("*")]}
     assert (modes["take"], modes["result.json"], set(modes.values())) == (0o700, 0o600, {0o600, 0o700})
+
+
+def test_a_dead_camera_is_named_at_the_door():
+    shot = shoot(0, **FACING)
+    frames = {
+        name: replace(frame, pixels=0 * frame.pixels) if name.startswith("nir2") else frame
+        for name, frame in shot.capture.frames.items()
+    }
+    (sample,) = SampleReader(shot.calibration, {"thermal"}).samples(Capture(frames))
+    assert (sample.refusals, sample.views) == (("dead_camera:nir2",), {})
 
 
 def test_drawn_faces_are_their_owners_alone(gallery, eyeshine):
