@@ -19,7 +19,9 @@ MAX_CLIPPED_SHARE = 0.35
 MAX_NOISE = 0.4
 MAX_STRIPES = 0.35
 MIN_SHARPNESS = {"nir": 2.25, "thermal": 1.9}  # warmth has softer edges
-CROP_BAND_MARGIN = 0.2  # by which another appearance must lead, of about 1; crops are loosely aligned
+# By how much, of about 1, a wrong appearance must lead. Crops are loosely aligned, and some turned or
+# distant thermal faces look a little like NIR.
+BAND_MARGIN, CROP_MARGIN = 0.12, 0.2
 
 APPEARANCES = ("nir", "thermal", "negative_nir", "negative_thermal")
 
@@ -75,10 +77,16 @@ def band_refusals(kind: ViewKind, view: Array) -> tuple[str, ...]:
     """Whether a view looks like the other band, or like a negative, as black-hot does."""
     model = read_arrays("cohort")
     votes = (appearance_features(view) - model["appearance_mean"]) @ model["appearance_weights"]
-    found, band = APPEARANCES[votes.argmax()], band_of(kind)
-    if votes.max() - votes[APPEARANCES.index(band)] <= (0 if kind == band else CROP_BAND_MARGIN):
+    band = band_of(kind)
+    leads = dict(zip(APPEARANCES, votes - votes[APPEARANCES.index(band)], strict=True))
+    negative, other = leads.pop(f"negative_{band}"), max(leads.values())
+    if kind != band:
+        negative, other = negative - CROP_MARGIN, other - CROP_MARGIN
+    else:
+        other -= BAND_MARGIN
+    if max(negative, other) <= 0:
         return ()
-    return ("wrong_polarity",) if found == f"negative_{band}" else ("wrong_band",)
+    return ("wrong_polarity",) if negative > other else ("wrong_band",)
 
 
 def appearance_features(view: Array) -> Array:

@@ -265,3 +265,11 @@ def test_templates_pass_through_json():
     adapter, original = TypeAdapter(list[Presentation]), [presentation("client", 1)]
     original[0].tries.append({"thermal": bytes(range(256))})
     assert adapter.validate_json(adapter.dump_json(original)) == original
+
+
+def test_templates_pass_through_a_shards_journal(eyeshine, tmp_path):
+    scenario = {"count": 1, "rig": "li", "recognition": {"enrolled": 2}, "subjects": [FACING]}
+    (tmp_path / "few.yaml").write_text(json.dumps(scenario))
+    eyeshine("validate", tmp_path / "few.yaml", "--out", tmp_path / "shard", "--shard", "1/1", "--jobs", 1)
+    (line,) = eyeshine("merge", tmp_path / "shard", "--out", tmp_path / "out", "--json").lines
+    assert (line["metrics"]["enrolled_rate"], line["metrics"]["rank1_rate"]) == (1, 1)
