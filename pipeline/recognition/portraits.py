@@ -70,9 +70,11 @@ class SampleReader:
         return [self._of_registered(face, capture) for face in self._pipeline.register(capture).faces]
 
     def _of_registered(self, face: Face, capture: Capture) -> FaceSample:
-        assert self._calibration is not None and face.frontal is not None
+        assert self._calibration is not None
         if faults := tuple(reason for reason in face.reasons if reason.startswith(CAMERA_FAULTS)):
             return FaceSample(face, {}, faults)
+        if face.frontal is None:  # the thermal camera does not show it, so it has no warmth
+            return FaceSample(face, {}, ("no_face",), ("warmth",))
         if refusals := _turned_away(face.rig_from_head) or _out_of_reach(capture, face):
             return FaceSample(face, {}, refusals, ("warmth",))  # what has none is never found at all
         seen = _in_nir(self._calibration, capture, face.rig_from_head)

@@ -219,14 +219,15 @@ def test_a_recording_with_names_is_its_owners_alone(gallery, eyeshine, is_there)
     assert (modes["take"], modes["result.json"], set(modes.values())) == (0o700, 0o600, {0o600, 0o700})
 
 
-def test_a_dead_camera_is_named_at_the_door():
+@pytest.mark.parametrize("camera", ["nir2", "thermal"])
+def test_a_dead_camera_is_named_at_the_door(camera):
     shot = shoot(0, **FACING)
     frames = {
-        name: replace(frame, pixels=0 * frame.pixels) if name.startswith("nir2") else frame
+        name: replace(frame, pixels=0 * frame.pixels) if name.startswith(camera) else frame
         for name, frame in shot.capture.frames.items()
     }
     (sample,) = SampleReader(shot.calibration, {"thermal"}).samples(Capture(frames))
-    assert (sample.refusals, sample.views) == (("dead_camera:nir2",), {})
+    assert (sample.refusals, sample.views) == ((f"dead_camera:{camera}",), {})
 
 
 def test_drawn_faces_are_their_owners_alone(gallery, eyeshine):
