@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test accuracy bench
 
 demo: .venv/.installed
 	$(BIN)/eyeshine validate baseline --yardstick --out out/demo
@@ -12,6 +12,9 @@ test: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto
+
+accuracy: .venv/.installed-dev
+	$(BIN)/pytest -n auto --dist worksteal tests/accuracy
 
 bench: .venv/.installed .venv/mediapipe/.installed
 	$(BIN)/python -m benchmarks.speed .venv/mediapipe/bin/python

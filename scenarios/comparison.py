@@ -1,6 +1,7 @@
 """`eyeshine compare`: two results, paired case by case."""
 
 import re
+from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from scenarios.verdicts import ERROR_RATE
 FALSE_ALARM_RATE = 0.05  # for a whole comparison
 NEGLIGIBLE_SHARE = 0.02  # of an error
 WORSE_CASES_SHOWN = 10
+MIN_PEOPLE = 10
 # The metrics that are compared, and the direction in which each gets worse.
 WORSE = {
     **dict.fromkeys(("registered_rate", "ok_rate", "verified_rate", "rank1_rate", "client_accept_rate"), -1),
@@ -98,7 +100,8 @@ def compare(before_path: Path, after_path: Path) -> list[Comparison]:
         if key not in before:
             comparisons.append(Comparison(key[0], [], [], f"only in {after_path}", _failures(after[key])))
             continue
-        changes = [_change(name, list(cases.values()), max(tests, 1)) for name, cases in paired[key].items()]
+        people = _people(after[key])
+        changes = [_change(name, cases, people, max(tests, 1)) for name, cases in paired[key].items()]
         edited = _settings(before[key]) != _settings(after[key])
         note = "the scenario's settings differ between the two" * edited
         faults = _failures(after[key]) + _losses(before[key], after[key])
@@ -201,10 +204,25 @@ def _pairs(before: StoredScenario, after: StoredScenario) -> _Pairs:
     return {name: cases for name, cases in pairs.items() if cases}
 
 
-def _change(metric: str, pairs: list[tuple[float, float]], tests: int) -> Change:
-    """A paired t interval. A rate gains one case each way, so that a few cannot prove a change."""
-    old, new = np.array(pairs).T
-    changes = np.concatenate([new - old, [-1, 1] * is_share(metric)])
+def _people(run: StoredScenario) -> dict[int, object]:
+    """Who is in each case."""
+    people: dict[int, object] = {attempt.case: attempt.sitter.person for attempt in run.attempts}
+    return people | {
+        each.case: tuple(face.identity for face in each.faces) for each in run.captures if each.faces
+    }
+
+
+def _change(
+    metric: str, pairs: dict[int, tuple[float, float]], people: dict[int, object], tests: int
+) -> Change:
+    """A paired t interval over people. A rate gains one each way, so that a few cannot prove a change."""
+    old, new = np.array(list(pairs.values())).T
+    by_person = defaultdict(list)
+    for case, difference in zip(pairs, new - old, strict=True):
+        by_person[people.get(case, ("nobody", case))].append(difference)
+    # A scenario about a few chosen people claims nothing about others, and its cases are then the sample.
+    differences = [np.mean(own) for own in by_person.values()] if len(by_person) >= MIN_PEOPLE else new - old
+    changes = np.concatenate([differences, [-1, 1] if is_share(metric) else []])
     change = Change(metric, len(pairs), float(old.mean()), float(new.mean()), None)
     if len(changes) < 2:
         return change

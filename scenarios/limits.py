@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from hardware.documents import Document, Key, Settings, unknown_key
-from scenarios.metrics import METRICS, Intervals, Metrics, by_case, intervals, is_share, samples_of, summarise
+from scenarios.metrics import METRICS, Intervals, Metrics, is_share, pose_intervals, summarise
 from scenarios.scoring import CaptureScore
 from scenarios.trial_metrics import TRIAL_METRICS
 
@@ -55,9 +55,7 @@ class Limit:
         if self.bounds.within:
             captures, yardstick = self.restricted(captures), yardstick and self.restricted(yardstick)
         metrics = summarise(captures, yardstick)
-        return self.on(
-            metrics, intervals(metrics, by_case(captures, samples_of)) if is_share(self.metric) else {}
-        )
+        return self.on(metrics, pose_intervals(metrics, captures) if is_share(self.metric) else {})
 
     def on(self, metrics: Metrics, spans: Intervals) -> "Verdict":
         """A metric that could not be measured misses its limit."""

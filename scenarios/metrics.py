@@ -150,12 +150,19 @@ def is_share(metric: str) -> bool:
     return metric.endswith(("_rate", "_coverage"))
 
 
-def intervals(metrics: Metrics, cases: dict[str, dict[int, float]]) -> Intervals:
-    """For each rate. They count cases, since the faces and captures of one case go together."""
+def pose_intervals(metrics: Metrics, captures: Sequence[CaptureScore]) -> Intervals:
+    """For each rate. They count cases, whose faces and captures go together, or people if those are fewer."""
+    people: dict[int, set[int]] = defaultdict(set)
+    for capture in captures:
+        people[capture.case].update(face.identity for face in capture.faces)
+    counts = {
+        name: min(len(cases), len({each for case in cases for each in people[case] or [("nobody", case)]}))
+        for name, cases in by_case(captures, samples_of).items()
+    }
     return {
-        name: wilson(value, len(cases[name]))
+        name: wilson(value, counts[name])
         for name, value in metrics.items()
-        if is_share(name) and value is not None and name in cases
+        if is_share(name) and value is not None and name in counts
     }
 
 

@@ -15,9 +15,7 @@ from scenarios.metrics import (
     NEEDS_YARDSTICK,
     Intervals,
     Metrics,
-    by_case,
-    intervals,
-    samples_of,
+    pose_intervals,
     summarise,
 )
 from scenarios.own_pipeline import check_loads, described, is_built_in, is_pipeline_fault
@@ -275,7 +273,7 @@ def _judged_poses(scenario: Scenario, options: Options, results: list[CaseResult
     captures = [score for result in results for score in result.captures]
     yardstick = [score for result in results for score in result.yardstick]
     metrics = summarise(captures, yardstick)
-    spans = intervals(metrics, by_case(captures, samples_of))
+    spans = pose_intervals(metrics, captures)
     verdicts = [
         limit.judge(captures, yardstick) if limit.bounds.within else limit.on(metrics, spans)
         for limit in scenario.limits_for(options.method)

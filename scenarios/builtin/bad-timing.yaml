@@ -12,7 +12,14 @@ rig:
   nir: {skew_s: {uniform: [0, 0.004]}, drop_rate: 0.03}
   thermal: {drop_rate: 0.03, shutter_at_s: {uniform: [-0.3, 0.3]}, latency_s: {uniform: [0, 0.02]}}
 limits:
-  registered_rate: {min: 0.9}
+  registered_rate: {min: 0.98}
   ok_rate: {min: 0.6}
   wrong_rate: {max: 0.005}
-  pose_mae_deg: {max: 4}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.2}
+  false_alarm_rate: {max: 0.02}
+method_limits:
+  paper:
+    registered_rate: {min: 0.7}
+    wrong_rate: {max: 0.01}
+    pose_mae_deg: {max: 5.6}

@@ -7,10 +7,25 @@ subjects:
     yaw_deg: {uniform: [-30, 30]}
     pitch_deg: {uniform: [-20, 20]}
 limits:
-  registered_rate: {min: 0.95}
-  eye_error_exact_mm: {max: 3}
-  eye_error_thermal_px: {max: 1}
-  landmark_error: {max: 0.02}
-  landmark_failure_rate: {max: 0.05}
-  pose_mae_deg: {max: 5}
-  frontal_error_ratio: {max: 1}
+  registered_rate: {min: 0.99}
+  ok_rate: {min: 0.95}
+  wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.15}
+  eye_error_exact_mm: {max: 1.6}
+  eye_error_thermal_px: {max: 0.6}
+  landmark_error: {max: 0.018}
+  landmark_failure_rate: {max: 0.02}
+  frontal_error_ratio: {max: 0.5}
+  false_alarm_rate: {max: 0.02}
+method_limits:
+  paper:
+    registered_rate: {min: 0.95}
+    wrong_rate: {max: 0.01}
+    pose_mae_deg: {max: 5}
+    eye_error_exact_mm: {max: 1.6}
+    eye_error_thermal_px: {max: 0.6}
+    landmark_error: {max: 0.02}
+    landmark_failure_rate: {max: 0.05}
+    frontal_error_ratio: {max: 0.85}
+    interval_coverage: {min: 0.9}

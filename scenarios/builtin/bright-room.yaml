@@ -10,7 +10,14 @@ environment:
   ambient_lux: {uniform: [200, 1000]}
   light: {choice: [led, tungsten]}
 limits:
-  registered_rate: {min: 0.9}
-  ok_rate: {min: 0.6}
+  registered_rate: {min: 0.98}
+  ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
-  pose_mae_deg: {max: 4}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.2}
+  false_alarm_rate: {max: 0.02}
+method_limits:
+  paper:
+    registered_rate: {min: 0.15}
+    wrong_rate: {max: 0.01}
+    pose_mae_deg: {max: 6.5}

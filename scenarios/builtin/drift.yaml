@@ -9,6 +9,12 @@ subjects:
 rig:
   calibration_error: {drift_deg: {uniform: [0.3, 1]}}
 limits:
-  registered_rate: {min: 0.9}
+  registered_rate: {min: 0.98}
   wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.25}
   drift_reported_rate: {min: 0.85}
+method_limits:
+  paper:
+    registered_rate: {min: 0}
+    wrong_rate: {max: 0.01}

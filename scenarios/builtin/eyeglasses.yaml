@@ -8,8 +8,15 @@ subjects:
     pitch_deg: {uniform: [-30, 30]}
     eyewear: {kind: {sweep: [clear, coated]}, power_dioptres: {uniform: [-6, 4]}}
 limits:
-  registered_rate: {min: 0.97}
-  ok_rate: {min: 0.9}
+  registered_rate: {min: 0.98}
+  ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
-  pose_mae_deg: {max: 2.5}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.4}
   glare_as_pupil_rate: {max: 0.01}
+  false_alarm_rate: {max: 0.02}
+method_limits:
+  paper:
+    registered_rate: {min: 0.35}
+    wrong_rate: {max: 0.01}
+    pose_mae_deg: {max: 6}

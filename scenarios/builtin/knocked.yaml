@@ -11,3 +11,14 @@ rig:
     sweep:
       - {drift_deg: &knock {uniform: [2, 8]}, drift_camera: {sweep: [nir1, nir2]}}
       - {thermal_drift_deg: *knock}
+limits:
+  registered_rate: {min: 0.98}
+  wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.25}
+  drift_reported_rate: {min: 0.95}
+  false_alarm_rate: {max: 0.02}
+method_limits:
+  paper:
+    registered_rate: {min: 0}
+    wrong_rate: {max: 0.01}

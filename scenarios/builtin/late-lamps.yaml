@@ -8,3 +8,14 @@ subjects:
     pitch_deg: {uniform: [-30, 30]}
 rig:
   relays: {delay_s: {choice: [{uniform: [0.029, 0.033]}, {uniform: [0.033, 0.05]}]}}
+limits:
+  registered_rate: {min: 0.9}
+  wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.5}
+  fault_reported_rate: {min: 0.9}
+  false_alarm_rate: {max: 0.02}
+method_limits:
+  paper:
+    registered_rate: {min: 0}
+    wrong_rate: {max: 0.01}

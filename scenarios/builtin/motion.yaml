@@ -15,7 +15,14 @@ subjects:
       saccades_per_min: 120
       blinks_per_min: 20
 limits:
-  registered_rate: {min: 0.95}
-  ok_rate: {min: 0.9}
+  registered_rate: {min: 0.98}
+  ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
-  pose_mae_deg: {max: 3}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.2}
+  false_alarm_rate: {max: 0.02}
+method_limits:
+  paper:
+    registered_rate: {min: 0.45}
+    wrong_rate: {max: 0.01}
+    pose_mae_deg: {max: 7}

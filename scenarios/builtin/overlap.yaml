@@ -8,3 +8,15 @@ subjects:
     distance_mm: {uniform: [1500, 1900]}
     x_mm: {choice: [{uniform: [-260, -130]}, {uniform: [20, 150]}]}
     y_mm: {uniform: [-140, 20]}
+limits:
+  registered_rate: {min: 0.6}
+  ok_rate: {min: 0.5}
+  wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.05}
+  pose_mae_deg: {max: 1.65}
+  false_alarm_rate: {max: 0.03}
+method_limits:
+  paper:
+    registered_rate: {min: 0.45}
+    wrong_rate: {max: 0.01}
+    pose_mae_deg: {max: 5.7}

@@ -13,7 +13,13 @@ subjects:
         pitch_deg: {uniform: [-60, 60]}
         roll_deg: {sweep: [-33, -30, -27, -24, -21, -18, -15, -12, -9, -6, -3, 0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33]}
 limits:
-  registered_rate: [{min: 0.95, within: &inner {yaw_deg: 60, pitch_deg: 45}}, {min: 0.85}]
-  pose_mae_deg: [{max: 3, within: *inner}, {max: 5}]
-  ok_rate: {min: 0.6}
+  registered_rate: [{min: 0.98, within: &inner {yaw_deg: 60, pitch_deg: 45}}, {min: 0.95}]
+  ok_rate: {min: 0.9}
   wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: [{max: 1.45, within: *inner}, {max: 2.1}]
+method_limits:
+  paper:
+    registered_rate: {min: 0.2}
+    wrong_rate: {max: 0.01}
+    pose_mae_deg: {max: 9}

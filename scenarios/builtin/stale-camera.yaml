@@ -9,3 +9,14 @@ subjects:
     motion: {yaw_deg_s: {choice: [{uniform: [-60, -25]}, {uniform: [25, 60]}]}, period_s: 4}
 rig:
   faults: {stale_camera: {sweep: [nir1, nir2, thermal]}, stale_s: {uniform: [0.2, 0.6]}}
+limits:
+  registered_rate: {min: 0.98}
+  wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.3}
+  fault_reported_rate: {min: 0.93}
+  false_alarm_rate: {max: 0.05}
+method_limits:
+  paper:
+    registered_rate: {min: 0}
+    wrong_rate: {max: 0.01}

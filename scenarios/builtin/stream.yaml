@@ -9,9 +9,11 @@ subjects:
     motion: {yaw_deg_s: {uniform: [-30, 30]}, pitch_deg_s: {uniform: [-15, 15]}, period_s: 3, blinks_per_min: 15}
 sequence: {captures: 20, interval_s: 0.2}
 limits:
-  registered_rate: {min: 0.95}
-  ok_rate: {min: 0.6}
+  registered_rate: {min: 0.98}
+  ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
-  pose_mae_deg: {max: 4}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 2}
   flash_rate: {max: 0.2}
   track_switch_rate: {max: 0.01}
+  false_alarm_rate: {max: 0.02}

@@ -10,6 +10,13 @@ environment:
   ambient_lux: {log_uniform: [5000, 100000]}
   light: sun
 limits:
-  registered_rate: {min: 0.9}
+  registered_rate: {min: 0.95}
+  ok_rate: {min: 0.9}
   wrong_rate: {max: 0.005}
-  pose_mae_deg: {max: 4}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.5}
+  false_alarm_rate: {max: 0.02}
+method_limits:
+  paper:
+    registered_rate: {min: 0}
+    wrong_rate: {max: 0.01}

@@ -1,56 +1,37 @@
 """The pipelines on the twin, and the harness's power to fail them."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from scenarios.runner import Options, run_scenario
+from scenarios.runner import CaseResult, Options, judged, run_scenario
 from scenarios.scenario import BUILT_IN, Scenario
+from scenarios.validation import QUICK_SUITE
 
 
 def missed(outcome):
     return {verdict.limit.name: verdict.measured for verdict in outcome.verdicts if not verdict.passed}
 
 
-@pytest.mark.parametrize(("name", "method"), [("baseline", "paper"), ("empty", "paper"), ("empty", "fused")])
-def test_whole_scenarios_keep_their_limits(name, method):
+@pytest.mark.parametrize("method", ["fused", "paper"])
+@pytest.mark.parametrize("name", QUICK_SUITE)
+def test_the_default_suite_keeps_its_limits(name, method):
     assert missed(run_scenario(Scenario.load(name), Options(method))) == {}
 
 
-def test_the_first_cases_of_nominal_keep_all_its_limits(scenario_of):
-    text = (BUILT_IN / "nominal.yaml").read_text(encoding="utf-8").replace("count: 200", "count: 70")
-    assert missed(run_scenario(scenario_of(text), Options())) == {}
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "eyeglasses",
-        "sunglasses",
-        "motion",
-        "paper-grid",
-        "far",
-        "bright-room",
-        "crowd",
-        "occlusion",
-        "reflex",
-        "cold",
-        "hot-room",
-        "clutter",
-        "bad-timing",
-    ],
-)
-def test_a_sample_of_each_hard_scenario(name):
-    """Every 23rd case: too few for the scenario's own limits, enough to show that something broke."""
-    scenario = Scenario.load(name)
-    outcomes = [run_scenario(scenario, Options(only_case=index)) for index in range(3, len(scenario), 23)]
-    faces = [face for outcome in outcomes for face in outcome.captures[0].faces]
-    errors = [abs(error) for face in faces for error in face.angle_errors_deg or []]
-    assert len(errors) / 3 >= 0.9 * len(faces)
-    assert sum(errors) / len(errors) < 3.5
-    assert all(
-        outcome.metrics["wrong_rate"] == outcome.metrics["glare_as_pupil_rate"] == 0 for outcome in outcomes
-    )
+def test_the_default_suite_fails_a_pipeline_that_errs_half_as_much_again():
+    scenario = Scenario.load("quick")
+    captures = run_scenario(scenario, Options()).captures
+    worse = [
+        replace(
+            each,
+            faces=[replace(f, angle_errors_deg=[1.5 * e for e in f.angle_errors_deg]) for f in each.faces],
+        )
+        for each in captures
+    ]
+    outcome = judged(scenario, Options(), [CaseResult(each.case, [each]) for each in worse])
+    assert list(missed(outcome)) == ["pose_mae_deg"]
 
 
 @pytest.mark.parametrize(

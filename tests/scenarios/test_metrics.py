@@ -7,7 +7,7 @@ from hardware.face import FIVE_POINTS
 from hardware.geometry import Transform
 from pipeline.results import Face
 from scenarios.limits import Bounds, Limit
-from scenarios.metrics import summarise
+from scenarios.metrics import pose_intervals, summarise
 from scenarios.scoring import CaptureScore, FaceScore, score_faces
 from twin.truth import glare_px
 
@@ -103,3 +103,15 @@ def test_glare_reported_as_a_pupil_is_counted(perfect):
     ):
         score = scored(shot, replace(found, pupils_px={"nir1": {"left_eye": pixel}}))
         assert (score.stray_pupil, score.glare_as_pupil) == expected
+
+
+def test_intervals_count_people_and_not_their_repeated_cases():
+    def interval(identities):
+        captures = [
+            CaptureScore(case, 0, True, 0, [replace(face(1), identity=who)])
+            for case, who in enumerate(identities)
+        ]
+        return pose_intervals(summarise(captures), captures)["ok_rate"]
+
+    assert interval(range(20)) == pytest.approx((0.839, 1), abs=1e-3)
+    assert interval([*range(20)] * 10) == interval(range(20))
