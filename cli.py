@@ -12,14 +12,20 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from hardware.errors import InputError
-from pipeline.recognition import FALSE_ACCEPT_RATE
-from scenarios.exit_status import BAD_INPUT, CANNOT_RUN, LIMIT_MISSED, finish_without_a_reader, status_of
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
+from eyeshine.scenarios.commands.support.exit_status import (
+    BAD_INPUT,
+    CANNOT_RUN,
+    LIMIT_MISSED,
+    finish_without_a_reader,
+    status_of,
+)
 
 if TYPE_CHECKING:
-    from pipeline.calibration.finding import BoardFinder
-    from pipeline.recognition.door import Decision
-    from scenarios.runner import Outcome
+    from eyeshine.pipeline.calibration.finding import BoardFinder
+    from eyeshine.pipeline.recognition.door import Decision
+    from eyeshine.scenarios.runner import Outcome
 
 app = typer.Typer(
     help="A digital twin and test harness for a NIR and thermal rig that registers faces in the dark.",
@@ -128,8 +134,8 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Render scenarios, run the pipeline on them and score it against the truth. A cut-off run resumes."""
-    from scenarios import validation
-    from scenarios.runner import Options
+    from eyeshine.scenarios.commands import validate as validation
+    from eyeshine.scenarios.runner import Options
 
     finish_without_a_reader()
     options = Options(pipeline or method, renderer, yardstick, case, calibration, case_timeout)
@@ -147,8 +153,8 @@ def merge(
     as_json: Json = False,
 ) -> None:
     """Judge the shards of a run together, and write its reports."""
-    from scenarios import validation
-    from scenarios.workers import Workers
+    from eyeshine.scenarios.commands import validate as validation
+    from eyeshine.scenarios.execution.workers import Workers
 
     finish_without_a_reader()
     with Workers() as workers:
@@ -163,9 +169,9 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Pair two results case by case, as Markdown. Exits 1 if the later one fails or is truly worse."""
-    from hardware.files import write_text
-    from scenarios import comparison
-    from scenarios.outputs import clear_comparison
+    from eyeshine.hardware.support.files import write_text
+    from eyeshine.scenarios.report.outputs import clear_comparison
+    from eyeshine.scenarios.scoring import comparison
 
     finish_without_a_reader()
     if out:
@@ -194,9 +200,9 @@ def hunt(
     as_json: Json = False,
 ) -> None:
     """Search a scenario's ranges for cases that miss its limits. Exits 1 if there are any."""
-    from scenarios import hunting
-    from scenarios.runner import Options
-    from scenarios.scenario import Scenario
+    from eyeshine.scenarios.hunt import hunter as hunting
+    from eyeshine.scenarios.runner import Options
+    from eyeshine.scenarios.scenario import Scenario
 
     finish_without_a_reader()
     options = Options(pipeline or method, case_timeout_s=case_timeout)
@@ -217,8 +223,8 @@ def explore(
     port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1; or the next free one.")] = 8080,
 ) -> None:
     """Change a case in a web page, and see its frames, stages and errors."""
-    from scenarios.explorer import opening
-    from scenarios.runner import Options
+    from eyeshine.scenarios.explorer import opening
+    from eyeshine.scenarios.runner import Options
 
     opening.explore(start, scenario, case, Options(pipeline or method), port, typer.echo)
 
@@ -235,8 +241,8 @@ def render(
     as_json: Json = False,
 ) -> None:
     """Write a scenario's captures as a recording, with their truth."""
-    from scenarios import recordings
-    from scenarios.scenario import Scenario
+    from eyeshine.scenarios.commands import render as recordings
+    from eyeshine.scenarios.scenario import Scenario
 
     count = recordings.render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco)
     typer.echo(
@@ -262,9 +268,9 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Register faces, live or from a recording."""
-    from scenarios import running
-    from scenarios.sources import Source
-    from scenarios.terminal import capture_lines
+    from eyeshine.scenarios.commands import run as running
+    from eyeshine.scenarios.execution.sources import Source
+    from eyeshine.scenarios.report.terminal import capture_lines
 
     source = Source(backend, scenario, rig, recording, case, seed)
     with closing(running.run(source, method, out, gallery_file, false_accept_rate)) as lines:
@@ -282,8 +288,8 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find faces and their landmarks in single images from any camera."""
-    from scenarios.detecting import detect_in_files
-    from scenarios.terminal import image_lines
+    from eyeshine.scenarios.commands.detect import detect_in_files
+    from eyeshine.scenarios.report.terminal import image_lines
 
     status = 0
     for line in detect_in_files(images, band, method, black_hot, out):
@@ -300,8 +306,8 @@ def match(
     images: Images, band: Band, method: Method = "fused", black_hot: BlackHot = False, as_json: Json = False
 ) -> None:
     """Score every pair of images: higher is more alike."""
-    from scenarios.detecting import match_files
-    from scenarios.terminal import match_lines
+    from eyeshine.scenarios.commands.detect import match_files
+    from eyeshine.scenarios.report.terminal import match_lines
 
     result = match_files(images, band, method, black_hot)
     for error in result["errors"]:
@@ -330,7 +336,7 @@ def gallery_enroll(
     as_json: Json = False,
 ) -> None:
     """Add a person, or more views of one, from images or up to five captures."""
-    from scenarios import access
+    from eyeshine.scenarios.commands import gallery as access
 
     subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
     _print(asdict(access.enroll(file, name, subjects, method, same_person)), as_json)
@@ -354,7 +360,7 @@ def gallery_verify(
     as_json: Json = False,
 ) -> None:
     """Is this the person named? Exits 1 unless every attempt is accepted."""
-    from scenarios import access
+    from eyeshine.scenarios.commands import gallery as access
 
     subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
     accepted = _decisions(access.decide(file, name, subjects, method, false_accept_rate), as_json)
@@ -378,7 +384,7 @@ def gallery_identify(
     as_json: Json = False,
 ) -> None:
     """Who is this? A stranger is `unknown`."""
-    from scenarios import access
+    from eyeshine.scenarios.commands import gallery as access
 
     subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
     _decisions(access.decide(file, None, subjects, method, false_accept_rate), as_json)
@@ -387,7 +393,7 @@ def gallery_identify(
 @gallery.command("list")
 def gallery_list(file: GalleryFile, as_json: Json = False) -> None:
     """List the enrolled people."""
-    from pipeline.recognition.gallery import open_gallery
+    from eyeshine.pipeline.recognition.gallery import open_gallery
 
     with open_gallery(file) as opened:
         for person in opened.people():
@@ -400,7 +406,7 @@ def gallery_list(file: GalleryFile, as_json: Json = False) -> None:
 @gallery.command("forget")
 def gallery_forget(name: str, file: GalleryFile, as_json: Json = False) -> None:
     """Erase a person's name, views, templates and log entries from the file."""
-    from pipeline.recognition.gallery import open_gallery
+    from eyeshine.pipeline.recognition.gallery import open_gallery
 
     with open_gallery(file) as opened:
         opened.forget(name)
@@ -414,8 +420,8 @@ def gallery_log(
     as_json: Json = False,
 ) -> None:
     """Show who was recognised, and when."""
-    from pipeline.recognition.gallery import open_gallery
-    from scenarios.access import export_log
+    from eyeshine.pipeline.recognition.gallery import open_gallery
+    from eyeshine.scenarios.commands.gallery import export_log
 
     with open_gallery(file) as opened:
         entries = opened.log()
@@ -436,9 +442,9 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """List what is missing, measure the rig's delays and propose its timings."""
-    from scenarios.doctor import examine_real, examine_twin
-    from scenarios.scenario import read_rig
-    from scenarios.terminal import findings_lines
+    from eyeshine.scenarios.commands.doctor import examine_real, examine_twin
+    from eyeshine.scenarios.report.terminal import findings_lines
+    from eyeshine.scenarios.scenario import read_rig
 
     findings = (
         examine_real(read_rig(rig), measure, _say) if backend == "real" else examine_twin(read_rig(rig), _say)
@@ -461,8 +467,8 @@ def calibrate_board(
     as_json: Json = False,
 ) -> None:
     """Find a board's circles or corners in each frame, or say why not."""
-    from scenarios.calibrating import search_for_boards
-    from scenarios.calibration_footage import one_camera_footage
+    from eyeshine.scenarios.commands.calibrate import search_for_boards
+    from eyeshine.scenarios.commands.support.calibration_footage import one_camera_footage
 
     finder = _board_finder(grid, kind, asymmetric=asymmetric, dictionary=dictionary, is_legacy=is_legacy)
     for index, search in enumerate(search_for_boards(one_camera_footage(images, camera), finder)):
@@ -491,9 +497,9 @@ def calibrate_camera(
     as_json: Json = False,
 ) -> None:
     """Calibrate one camera from views of a board."""
-    from hardware.exchange.writing import Destination
-    from scenarios import calibrating
-    from scenarios.calibration_footage import one_camera_footage
+    from eyeshine.hardware.exchange.writing import Destination
+    from eyeshine.scenarios.commands import calibrate as calibrating
+    from eyeshine.scenarios.commands.support.calibration_footage import one_camera_footage
 
     finder = _board_finder(grid, kind, asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm)
     destination = Destination.checked(out, file_format, 1, is_rig=False)
@@ -537,10 +543,14 @@ def calibrate_rig(
     as_json: Json = False,
 ) -> None:
     """Calibrate one to six cameras together. The first is the rig frame."""
-    from hardware.exchange.writing import Destination
-    from scenarios import calibrating
-    from scenarios.calibration_footage import live_footage, named_footage, recorded_footage
-    from scenarios.scenario import read_rig
+    from eyeshine.hardware.exchange.writing import Destination
+    from eyeshine.scenarios.commands import calibrate as calibrating
+    from eyeshine.scenarios.commands.support.calibration_footage import (
+        live_footage,
+        named_footage,
+        recorded_footage,
+    )
+    from eyeshine.scenarios.scenario import read_rig
 
     finder = _board_finder(grid, kind, asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm)
     if cameras and (backend or recording):
@@ -562,7 +572,7 @@ def calibrate_rig(
 @calibrate.command("show")
 def calibrate_show(files: list[Path], as_json: Json = False) -> None:
     """Print the cameras of any supported calibration files as they are stored."""
-    from hardware.exchange.reading import read_cameras
+    from eyeshine.hardware.exchange.reading import read_cameras
 
     _print({"cameras": [camera.as_json() for camera in read_cameras(*files)]}, as_json)
 
@@ -587,8 +597,8 @@ def calibrate_convert(
     as_json: Json = False,
 ) -> None:
     """Convert between Eyeshine's, OpenCV's, ROS's and Kalibr's calibration files."""
-    from hardware.exchange.conversion import Hints
-    from scenarios.converting import convert, parse_size
+    from eyeshine.hardware.exchange.conversion import Hints
+    from eyeshine.scenarios.commands.support.converting import convert, parse_size
 
     hints = Hints(unit, parse_size(size), lens, max_error_px)
     _print(convert(files, out, file_format, hints, bands).as_json(), as_json)
@@ -604,8 +614,8 @@ def _board_finder(
     marker_mm: float | None = None,
     is_legacy: bool = False,
 ) -> "BoardFinder":
-    from hardware.board import Board
-    from pipeline.calibration.finding import BoardFinder
+    from eyeshine.hardware.board import Board
+    from eyeshine.pipeline.calibration.finding import BoardFinder
 
     board = Board.parse(
         grid, kind or "circles", asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm, is_legacy
@@ -616,7 +626,7 @@ def _board_finder(
 @app.command("scenarios")
 def list_scenarios(as_json: Json = False) -> None:
     """List the built-in scenarios."""
-    from scenarios.scenario import Scenario, built_in_names
+    from eyeshine.scenarios.scenario import Scenario, built_in_names
 
     for each in map(Scenario.load, built_in_names()):
         line = {"name": each.name, "cases": len(each), "description": each.description}
@@ -637,7 +647,7 @@ def train(
     jobs: Jobs = None,
 ) -> None:
     """Train the pipeline's models on the twin. An interrupted run goes on where it stopped."""
-    from scenarios.training import train_models
+    from eyeshine.scenarios.training.recipes import train_models
 
     train_models(models or [], out, cache or out / "cache", seed, scale, _jobs(jobs))
 
@@ -647,14 +657,14 @@ def _say(message: str) -> None:
 
 
 def _print(result: dict[str, Any], as_json: bool) -> None:
-    from hardware.documents import as_yaml
+    from eyeshine.hardware.documents import as_yaml
 
     typer.echo(json.dumps(result) if as_json else as_yaml(result).rstrip())
 
 
 def _show(as_json: bool, outcome: "Outcome") -> None:
-    from scenarios.report.results import summary
-    from scenarios.terminal import outcome_lines
+    from eyeshine.scenarios.report.results import summary
+    from eyeshine.scenarios.report.terminal import outcome_lines
 
     typer.echo(json.dumps(summary(outcome)) if as_json else outcome_lines(outcome))
 
@@ -666,7 +676,7 @@ def _conclude(outcomes: list["Outcome"], out: Path) -> None:
 
 
 def _decisions(decisions: Iterable[tuple[str, "Decision"]], as_json: bool) -> list[bool]:
-    from scenarios.terminal import decision_words
+    from eyeshine.scenarios.report.terminal import decision_words
 
     accepted = []
     for label, decision in decisions:
@@ -677,7 +687,7 @@ def _decisions(decisions: Iterable[tuple[str, "Decision"]], as_json: bool) -> li
 
 
 def _jobs(asked: int | None) -> int:
-    from scenarios.workers import usable_cores
+    from eyeshine.scenarios.execution.workers import usable_cores
 
     return asked or usable_cores()
 

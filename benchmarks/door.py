@@ -15,19 +15,19 @@ import cv2
 import numpy as np
 
 from benchmarks.poor_cameras import PoorCamera, poor_cameras
-from hardware.capture import Capture
-from hardware.face import EYES
-from hardware.geometry import Array
-from pipeline.fused.landmarks import Band
-from pipeline.recognition.matchers import Templates, templates_of
-from pipeline.recognition.portraits import FaceSample, SampleReader, samples_in_image
-from pipeline.recognition.roster import Roster, threshold
-from pipeline.recognition.views import ViewKind
-from pipeline.single_image import find_faces
-from scenarios.image_files import image_paths, read_in_band
-from scenarios.isolation import use_one_thread
-from scenarios.shots import Shot, shoot
-from scenarios.sitting import unambiguous_views
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.face import EYES
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.fused.landmarks import Band
+from eyeshine.pipeline.recognition.matchers import Templates, templates_of
+from eyeshine.pipeline.recognition.roster import Roster, threshold
+from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader, samples_in_image
+from eyeshine.pipeline.recognition.views import ViewKind
+from eyeshine.pipeline.single_image import find_faces
+from eyeshine.scenarios.commands.support.image_files import image_paths, read_in_band
+from eyeshine.scenarios.execution.isolation import use_one_thread
+from eyeshine.scenarios.execution.presentation import unambiguous_views
+from eyeshine.scenarios.execution.shots import Shot, shoot
 
 METHODS = {"nir": ["nir"], "thermal": ["thermal"], "both": ["nir", "thermal"], "paper": ["boosted"]}
 VIEWS: set[ViewKind] = {"nir", "thermal", "nir_crop"}

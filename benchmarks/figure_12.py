@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from hardware.face import FIVE_POINTS
-from hardware.geometry import Array
-from pipeline.paper.face_box import search
-from pipeline.paper.landmarks import THERMAL_ONLY
-from scenarios.metrics import LANDMARK_FAILURE
-from scenarios.runner import Options
-from scenarios.scenario import Scenario
-from scenarios.scoring import match
-from scenarios.workers import run_in_order, usable_cores
+from eyeshine.hardware.face import FIVE_POINTS
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.paper.face_box import search
+from eyeshine.pipeline.paper.landmarks import THERMAL_ONLY
+from eyeshine.scenarios.execution.workers import run_in_order, usable_cores
+from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.scoring.pose import match
+from eyeshine.scenarios.scoring.pose_metrics import LANDMARK_FAILURE
 
 BOX_RANGE_PX = (75, 240)  # faces from 1.5 to 0.6 m
 METHODS = ("thermal only", "eye-assisted")

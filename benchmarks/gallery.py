@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed import timed_ms
-from pipeline.recognition.gallery import open_gallery
-from pipeline.recognition.matchers import MATCHERS, templates_of
-from pipeline.recognition.portraits import samples_in_image
-from scenarios.isolation import use_one_thread
-from scenarios.shots import shoot
+from eyeshine.pipeline.recognition.gallery import open_gallery
+from eyeshine.pipeline.recognition.matchers import MATCHERS, templates_of
+from eyeshine.pipeline.recognition.samples import samples_in_image
+from eyeshine.scenarios.execution.isolation import use_one_thread
+from eyeshine.scenarios.execution.shots import shoot
 
 TEMPLATES_EACH = 5
 

@@ -3,10 +3,10 @@
 import resource
 import sys
 
-from hardware.documents import Document
-from scenarios.isolation import Isolation, use_one_thread
-from scenarios.runner import Options, run_case
-from scenarios.scenario import Scenario
+from eyeshine.hardware.documents import Document
+from eyeshine.scenarios.execution.isolation import Isolation, use_one_thread
+from eyeshine.scenarios.runner import Options, run_case
+from eyeshine.scenarios.scenario import Scenario
 
 CAPTURES_PER_CASE = 10
 

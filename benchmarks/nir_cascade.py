@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from hardware.documents import Document
-from hardware.face import EYES
-from hardware.geometry import Array
-from pipeline.recognition.cascades import FACE_DROP, FACE_SIDE, FACE_WINDOW, face_windows, pyramid
-from scenarios.scenario import Scenario
-from scenarios.shots import first_shot
-from scenarios.workers import run_in_order, usable_cores
+from eyeshine.hardware.documents import Document
+from eyeshine.hardware.face import EYES
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.recognition.cascades import FACE_DROP, FACE_SIDE, FACE_WINDOW, face_windows, pyramid
+from eyeshine.scenarios.execution.shots import first_shot
+from eyeshine.scenarios.execution.workers import run_in_order, usable_cores
+from eyeshine.scenarios.scenario import Scenario
 
 FALSE_ALARMS_PER_WINDOW = 1e-7
 NEAR = {

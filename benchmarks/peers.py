@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hardware.geometry import Array, Transform, wrap_deg
-from scenarios.shots import Shot
-from twin import shapes
-from twin.surfaces import vertex_normals
-from twin.world import World
+from eyeshine.hardware.geometry import Transform, wrap_deg
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.scenarios.execution.shots import Shot
+from eyeshine.twin.rendering import shapes
+from eyeshine.twin.rendering.surfaces import vertex_normals
+from eyeshine.twin.world import World
 
 _FRAMES = ("nir1_face", "nir2_face", "nir1_eye")
 
 
 def pyrender_frame(world: World) -> Callable[[], Any]:
     """Draws the same person at 640x480 under one point light; its upload is done already."""
-    from twin.rasteriser import open_context
+    from eyeshine.twin.rendering.rasteriser import open_context
 
     open_context()
     import pyrender

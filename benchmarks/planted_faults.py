@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from hardware.geometry import Array
-from scenarios.search import Search
-from scenarios.workers import Workers
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.scenarios.execution.workers import Workers
+from eyeshine.scenarios.hunt.search import Search
 
 AXES, FAULTS, SHARE, TRIALS = 8, 5, 0.002, 300
 FALL_OFF, NOISE = 0.2, 0.03

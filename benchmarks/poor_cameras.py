@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hardware.geometry import Array
+from eyeshine.hardware.support.arrays import Array
 
 Fault = Callable[[Array, float, float, np.random.Generator], Array]  # image, strength, eye spacing in px
 

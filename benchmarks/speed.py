@@ -17,15 +17,15 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.peers import face_mesh_on, pyrender_frame
-from hardware.capture import Capture
-from hardware.geometry import wrap_deg
-from pipeline.api import create_pipeline
-from pipeline.fused import method
-from pipeline.threads import one_blas_thread
-from pipeline.wake import shows_warm_or_moving_target
-from scenarios.playing import captures_of
-from scenarios.scenario import Scenario
-from scenarios.shots import Shot
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.geometry import wrap_deg
+from eyeshine.pipeline.api import create_pipeline
+from eyeshine.pipeline.fused import method
+from eyeshine.pipeline.threads import one_blas_thread
+from eyeshine.pipeline.wake import shows_warm_or_moving_target
+from eyeshine.scenarios.execution.playing import captures_of
+from eyeshine.scenarios.execution.shots import Shot
+from eyeshine.scenarios.scenario import Scenario
 
 CASES = 100
 STAGES = {

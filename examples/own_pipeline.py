@@ -3,12 +3,12 @@
 eyeshine validate quick --pipeline examples.own_pipeline:ThermalOnly --out out/own
 """
 
-from hardware.calibration import Calibration
-from hardware.capture import Capture, Frame
-from pipeline.fused.detector import propose_faces
-from pipeline.fused.faces import faces_among
-from pipeline.reference import reference_head
-from pipeline.results import Face, Registration
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.pipeline.fused.detector import propose_faces
+from eyeshine.pipeline.fused.faces import faces_among
+from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.results import Face, Registration
 
 
 class ThermalOnly:

@@ -5,9 +5,9 @@ python -m examples.rig_design_study [CASES]
 
 import sys
 
-from hardware.documents import Document
-from scenarios.runner import Options, run_scenario
-from scenarios.scenario import Scenario
+from eyeshine.hardware.documents import Document
+from eyeshine.scenarios.runner import Options, run_scenario
+from eyeshine.scenarios.scenario import Scenario
 
 METRICS = ("registered_rate", "pose_mae_deg", "eye_error_mm")
 

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
-from hardware.errors import InputError
-from hardware.geometry import Array, Transform
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
 
 BoardKind = Literal["circles", "chess", "charuco"]
 

@@ -6,9 +6,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from hardware.camera import Camera
-from hardware.documents import Document, Settings
-from hardware.files import write_text
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.documents import Document, Settings
+from eyeshine.hardware.support.files import write_text
 
 NIR_CAMERAS = ("nir1", "nir2")
 CAMERAS = (*NIR_CAMERAS, "thermal")

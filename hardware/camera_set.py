@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, SerializerFunctionWrapHandler, WrapSerializer, field_validator
 
-from hardware.camera import Camera
-from hardware.documents import Document, Settings, as_yaml
-from hardware.files import write_text
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.documents import Document, Settings, as_yaml
+from eyeshine.hardware.support.files import write_text
 
 MAX_CAMERAS = 6
 MIN_BASELINE_MM = 10.0  # cameras of one band that are all closer than this were placed in metres (assumed)

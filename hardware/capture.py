@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.geometry import Array
+from eyeshine.hardware.support.arrays import Array
 
 NIR_FRAMES = ("nir1_face", "nir1_eye", "nir2_face", "nir2_eye")
 FRAMES = (*NIR_FRAMES, "thermal")

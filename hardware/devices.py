@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from hardware.capture import Frame
+from eyeshine.hardware.capture import Frame
 
 Lighting = Literal["face", "eye"]  # off-axis boards; rings round the lenses
 LIGHTINGS: tuple[Lighting, Lighting] = ("face", "eye")

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, fie
 from ruamel.yaml import YAML, YAMLError, events, nodes
 from ruamel.yaml.error import MarkedYAMLError
 
-from hardware.errors import InputError
+from eyeshine.hardware.support.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 50_000  # counted with aliases expanded

@@ -1,6 +1,6 @@
 """The terms in which a result and its ground truth are both stated (docs/conventions.md)."""
 
-from hardware.camera import Camera
+from eyeshine.hardware.camera import Camera
 
 EYES = ("right_eye", "left_eye")
 LOWER_FACE = ("nose_tip", "mouth_right", "mouth_left")

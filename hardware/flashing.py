@@ -5,9 +5,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 
-from hardware.devices import LIGHTINGS, Devices
-from hardware.errors import SpoiltError
-from hardware.rig_file import Timing
+from eyeshine.hardware.devices import LIGHTINGS, Devices
+from eyeshine.hardware.rig_file import Timing
+from eyeshine.hardware.support.errors import SpoiltError
 
 
 class FlashBudget:

@@ -1,13 +1,13 @@
 """Rigid transforms, named `a_from_b` so that frames cancel in a product."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-Array = NDArray[Any]
+from eyeshine.hardware.support.arrays import Array
 
 
 def unit(vectors: Array) -> Array:

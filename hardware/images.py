@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from hardware.documents import read_limited
-from hardware.errors import InputError
-from hardware.geometry import Array
+from eyeshine.hardware.documents import read_limited
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
 
 MAX_PIXELS = 25_000_000
 MAX_BYTES = 8 * MAX_PIXELS + 1_000_000

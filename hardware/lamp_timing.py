@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.devices import LIGHTINGS, Devices, Lighting
-from hardware.errors import DeviceError, SpoiltError
-from hardware.flashing import FlashBudget
-from hardware.rig_file import TRIGGER_MARGIN_S, Timing
-from hardware.sequencer import FETCH_PATIENCE_S, FLASH_ATTEMPTS
+from eyeshine.hardware.devices import LIGHTINGS, Devices, Lighting
+from eyeshine.hardware.flashing import FlashBudget
+from eyeshine.hardware.rig_file import TRIGGER_MARGIN_S, Timing
+from eyeshine.hardware.sequencer import FETCH_PATIENCE_S, FLASH_ATTEMPTS
+from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 RESOLUTION_S = 0.001
 TOLERANCE = 0.04  # of the lamp's light, within which it counts as steady or as out

@@ -11,7 +11,8 @@ from typing import Literal, TypeVar
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from hardware.geometry import Array, unit
+from eyeshine.hardware.geometry import unit
+from eyeshine.hardware.support.arrays import Array
 
 LensKind = Literal["pinhole", "rational", "fisheye"]
 

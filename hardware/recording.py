@@ -9,14 +9,14 @@ import cv2
 import numpy as np
 from pydantic import model_validator
 
-from hardware.calibration import Calibration
-from hardware.camera import MAX_SIDE_PX, Camera
-from hardware.capture import FRAME_SETS, Capture, Frame
-from hardware.documents import Document, Settings
-from hardware.errors import InputError
-from hardware.files import atomically, write_text
-from hardware.geometry import Array
-from hardware.rig_file import Layout
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.camera import MAX_SIDE_PX, Camera
+from eyeshine.hardware.capture import FRAME_SETS, Capture, Frame
+from eyeshine.hardware.documents import Document, Settings
+from eyeshine.hardware.rig_file import Layout
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.files import atomically, write_text
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_OVERHEAD_BYTES = 1_000_000

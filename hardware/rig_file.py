@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from hardware.calibration import CAMERAS, NIR_CAMERAS, Calibration
-from hardware.documents import Settings
+from eyeshine.hardware.calibration import CAMERAS, NIR_CAMERAS, Calibration
+from eyeshine.hardware.documents import Settings
 
 TRIGGER_MARGIN_S = 0.001  # lamps stay on this long past the exposure
 # Mechanical: the rating of Phidgets' 1014 and 1017. Solid state: as fast as the cameras.

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from hardware.capture import Capture, Frame
-from hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
-from hardware.errors import DeviceError, SpoiltError
-from hardware.flashing import FlashBudget
-from hardware.rig_file import TRIGGER_MARGIN_S, Timing
+from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
+from eyeshine.hardware.flashing import FlashBudget
+from eyeshine.hardware.rig_file import TRIGGER_MARGIN_S, Timing
+from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 FLASH_ATTEMPTS = 5
 THERMAL_PATIENCE_S = 2.0  # longer than a shutter calibration

@@ -8,9 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from hardware.errors import InputError
-from hardware.geometry import Array
-from hardware.images import MAX_PIXELS
+from eyeshine.hardware.images import MAX_PIXELS
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
 
 VIDEO_SUFFIXES = (".avi", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv")
 _GREY_16_BITS = int.from_bytes(b"Y1\0\x10", "little")  # FFmpeg's tag for gray16le

@@ -2,13 +2,13 @@
 
 from typing import Literal, Protocol
 
-from hardware.calibration import Calibration
-from hardware.capture import Capture
-from hardware.sequencer import FlashPolicy
-from pipeline.fused.method import FusedPipeline
-from pipeline.paper.method import PaperPipeline
-from pipeline.results import Registration
-from pipeline.wake import shows_warm_or_moving_target
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.sequencer import FlashPolicy
+from eyeshine.pipeline.fused.method import FusedPipeline
+from eyeshine.pipeline.paper.method import PaperPipeline
+from eyeshine.pipeline.results import Registration
+from eyeshine.pipeline.wake import shows_warm_or_moving_target
 
 Method = Literal["fused", "paper"]
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.compiling import compiled
-from hardware.geometry import Array
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.compiling import compiled
 
 BINS = 59  # the 58 patterns with at most two transitions, and one for the rest
 LEVELS = 16  # that a bin's count is quantised to

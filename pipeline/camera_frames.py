@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from hardware.calibration import CAMERAS, Calibration
-from hardware.camera import Camera
-from hardware.capture import Capture, Frame
-from pipeline.fused.landmarks import Band
+from eyeshine.hardware.calibration import CAMERAS, Calibration
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.pipeline.fused.landmarks import Band
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.geometry import Array
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.support.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

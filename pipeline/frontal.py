@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.face import EYES, FRONTAL_CAMERA
-from hardware.geometry import Array, Transform
-from pipeline.reference import reference_head
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.reference import reference_head
 
 # Soft symmetry. Crowding is how many frontal pixels share a place in the thermal image; 1 is face on.
 CROWDING_SIGMA_PX = 5.0

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hardware.capture import Frame
-from hardware.geometry import Array
-from pipeline.camera_frames import CameraFrames
-from pipeline.crops import pixels_per_mm
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.camera_frames import CameraFrames
+from eyeshine.pipeline.crops import pixels_per_mm
 
 MAX_AGE_S = 0.5  # of a frame, before or after its capture's time
 MIN_DETAIL = 0.6  # between the means of 8x8 cells, over one pixel's noise; noise alone gives about 0.3

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from hardware.errors import InputError
-from hardware.geometry import Array
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
 
 SHIPPED = Path(__file__).parent / "models"
 

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from hardware.face import EYES, PUPIL_REACH_MM
-from hardware.geometry import Array
-from pipeline.networks import read_arrays
+from eyeshine.hardware.face import EYES, PUPIL_REACH_MM
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.networks import read_arrays
 
 
 @dataclass(frozen=True, eq=False)

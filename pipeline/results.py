@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hardware.geometry import Array, Transform
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

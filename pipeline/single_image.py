@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from hardware.camera import Camera
-from hardware.face import mirror_order
-from hardware.geometry import Array
-from pipeline.crops import Crop
-from pipeline.frontal import with_depth_test
-from pipeline.fused.detector import propose_faces
-from pipeline.fused.faces import faces_among
-from pipeline.fused.fit import LandmarkView, fit_head
-from pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
-from pipeline.fused.parameters import HeadState
-from pipeline.fused.surface import fitted_surface_mm
-from pipeline.reference import reference_head
-from pipeline.results import Detection
-from pipeline.threads import one_blas_thread
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import mirror_order
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.frontal import with_depth_test
+from eyeshine.pipeline.fused.detector import propose_faces
+from eyeshine.pipeline.fused.faces import faces_among
+from eyeshine.pipeline.fused.fit import LandmarkView, fit_head
+from eyeshine.pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
+from eyeshine.pipeline.fused.parameters import HeadState
+from eyeshine.pipeline.fused.surface import fitted_surface_mm
+from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.results import Detection
+from eyeshine.pipeline.threads import one_blas_thread
 
 ASSUMED_FOCAL_PER_SIDE = 1.3  # it places crops and shapes the frontal view; no distance is drawn from it
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hardware.calibration import Calibration
-from hardware.geometry import Array
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.support.arrays import Array
 
 
 def triangulate(calibration: Calibration, nir1_px: Array, nir2_px: Array) -> tuple[Array, Array]:

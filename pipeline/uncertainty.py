@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hardware.geometry import Array, Transform, wrap_deg
+from eyeshine.hardware.geometry import Transform, wrap_deg
+from eyeshine.hardware.support.arrays import Array
 
 MAX_UNCERTAINTY_DEG = 9.0  # of the turn about any axis; well inside the 15° that counts as wrong
 _BOTH_TAILS, _ONE_TAIL = 1.96, 1.645

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from hardware.capture import Frame
-from hardware.geometry import Array
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.support.arrays import Array
 
 WARM_NOISES = 45.0  # above the background: about 3 K at a NETD of 72 mK
 MOVING_NOISES = 3.0  # between frames, in cells whose own noise is a quarter of a pixel's

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from hardware.errors import InputError, ResourceError
+from eyeshine.hardware.support.errors import InputError, ResourceError
 
 # The rest is imported when it is used, so that other projects' tests do not start slowly.
 if TYPE_CHECKING:
-    from scenarios.shots import Shot
+    from eyeshine.scenarios.execution.shots import Shot
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,7 +31,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.fixture(scope="session")
 def twin() -> Callable[..., "Shot"]:
     """Takes a capture: `twin(yaw_deg=20, eyewear="clear")`."""
-    from scenarios.shots import shoot
+    from eyeshine.scenarios.execution.shots import shoot
 
     return shoot
 
@@ -43,9 +43,9 @@ class ScenarioFile(pytest.File):
 
 class ScenarioTest(pytest.Item):
     def runtest(self) -> None:
-        from scenarios.runner import Options, run_scenario
-        from scenarios.scenario import Scenario
-        from scenarios.terminal import outcome_lines
+        from eyeshine.scenarios.report.terminal import outcome_lines
+        from eyeshine.scenarios.runner import Options, run_scenario
+        from eyeshine.scenarios.scenario import Scenario
 
         scenario, config = Scenario.load(str(self.path)), self.config
         method = config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline")

@@ -6,30 +6,36 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from hardware.calibration import CAMERAS, Calibration
-from hardware.errors import InputError
-from pipeline.recognition.matchers import BASELINES, MATCHERS, matchers_for
-from scenarios.isolation import Isolation, WorkerLost
-from scenarios.limits import Limit, Verdict
-from scenarios.metrics import (
+from eyeshine.hardware.calibration import CAMERAS, Calibration
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.recognition.matchers import BASELINES, MATCHERS, matchers_for
+from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
+from eyeshine.scenarios.execution.own_pipeline import check_loads, described, is_built_in, is_pipeline_fault
+from eyeshine.scenarios.execution.playing import Moment, play, unplayed
+from eyeshine.scenarios.execution.presentation import present
+from eyeshine.scenarios.execution.provenance import Sources, SourceWatch
+from eyeshine.scenarios.execution.shots import shoot
+from eyeshine.scenarios.execution.workers import Workers
+from eyeshine.scenarios.scenario import Case, Scenario
+from eyeshine.scenarios.scoring.limits import Limit, Verdict
+from eyeshine.scenarios.scoring.pose import CaptureScore
+from eyeshine.scenarios.scoring.pose_metrics import (
     NEEDS_YARDSTICK,
     Intervals,
     Metrics,
     pose_intervals,
     summarise,
 )
-from scenarios.own_pipeline import check_loads, described, is_built_in, is_pipeline_fault
-from scenarios.playing import Moment, play, unplayed
-from scenarios.provenance import Sources, SourceWatch
-from scenarios.scenario import Case, Scenario
-from scenarios.scoring import CaptureScore
-from scenarios.shots import shoot
-from scenarios.sitting import present
-from scenarios.trial_metrics import NEEDS_CROP, Presentation, TrialScore, score_trial, trial_intervals
-from scenarios.verdicts import with_errors_judged, without_empty_passes
-from scenarios.workers import Workers
-from twin.renderers import RendererName, renderer_named
-from twin.world import World
+from eyeshine.scenarios.scoring.recognition_metrics import (
+    NEEDS_CROP,
+    Presentation,
+    TrialScore,
+    score_trial,
+    trial_intervals,
+)
+from eyeshine.scenarios.scoring.verdicts import with_errors_judged, without_empty_passes
+from eyeshine.twin.rendering.renderers import RendererName, renderer_named
+from eyeshine.twin.world import World
 
 CROP = "2D crop"
 # A case takes under a second a capture. This allows for a slow pipeline on a loaded machine (assumed).

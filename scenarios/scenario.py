@@ -9,18 +9,18 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import ConfigDict, Field, ValidationError
 
-from hardware.calibration import Calibration
-from hardware.documents import Document, Key, Settings, unknown_key
-from hardware.errors import InputError
-from scenarios import variation
-from scenarios.limits import Limit, read_limits
-from scenarios.metrics import OF_MANY_CASES
-from scenarios.trial import MAX_PEOPLE, RecognitionPlan, Turn
-from twin import noise
-from twin.renderers import RendererName
-from twin.rig import Rig
-from twin.scene import Scene, Stream
-from twin.world import World
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.documents import Document, Key, Settings, unknown_key
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios import variation
+from eyeshine.scenarios.recognition_plan import MAX_PEOPLE, RecognitionPlan, Turn
+from eyeshine.scenarios.scoring.limits import Limit, read_limits
+from eyeshine.scenarios.scoring.pose_metrics import OF_MANY_CASES
+from eyeshine.twin import noise
+from eyeshine.twin.rendering.renderers import RendererName
+from eyeshine.twin.rig import Rig
+from eyeshine.twin.scene import Scene, Stream
+from eyeshine.twin.world import World
 
 BUILT_IN = Path(__file__).parent / "builtin"
 RIG_PRESETS = {path.stem: path for path in (Path(__file__).parent / "rigs").glob("*.yaml")}
@@ -308,7 +308,7 @@ def _named_files(data: dict[str, Any]) -> set[Path]:
 def _check_meshes(scene: Scene) -> None:
     for subject in scene.subjects:
         if subject.mesh is not None:
-            from twin.head_file import read_head  # trimesh is slow to import
+            from eyeshine.twin.people.head_file import read_head  # trimesh is slow to import
 
             read_head(subject.mesh)
 

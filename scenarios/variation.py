@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hardware.documents import Document, Key, unknown_key
+from eyeshine.hardware.documents import Document, Key, unknown_key
 
 KINDS = ("uniform", "log_uniform", "normal", "choice", "sweep")
 

@@ -8,16 +8,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-import cli
-from hardware.errors import ResourceError
-from hardware.sequencer import FlashSequencer
-from scenarios.isolation import use_one_thread
-from scenarios.scenario import Scenario
-from scenarios.shots import Shot
-from twin.devices import twin_devices
-from twin.rig import Rig
-from twin.scene import Scene
-from twin.world import World
+from eyeshine import cli
+from eyeshine.hardware.sequencer import FlashSequencer
+from eyeshine.hardware.support.errors import ResourceError
+from eyeshine.scenarios.execution.isolation import use_one_thread
+from eyeshine.scenarios.execution.shots import Shot
+from eyeshine.scenarios.scenario import Scenario
+from eyeshine.twin.devices import twin_devices
+from eyeshine.twin.rig import Rig
+from eyeshine.twin.scene import Scene
+from eyeshine.twin.world import World
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -116,7 +116,7 @@ def started():
 
 @pytest.fixture(scope="session")
 def opengl():
-    from twin.rasteriser import open_context
+    from eyeshine.twin.rendering.rasteriser import open_context
 
     try:
         open_context()

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from hardware.documents import _types
-from scenarios.metrics import METRICS
-from scenarios.scenario import Header
-from scenarios.trial_metrics import TRIAL_METRICS
-from twin.rig import Rig
-from twin.scene import Scene
+from eyeshine.hardware.documents import _types
+from eyeshine.scenarios.scenario import Header
+from eyeshine.scenarios.scoring.pose_metrics import METRICS
+from eyeshine.scenarios.scoring.recognition_metrics import TRIAL_METRICS
+from eyeshine.twin.rig import Rig
+from eyeshine.twin.scene import Scene
 
 ROOT = Path(__file__).parents[1]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from examples import rig_design_study
-from hardware.documents import Document
+from eyeshine.hardware.documents import Document
 
 ROOT = Path(__file__).parents[1]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from hardware.calibration import PAPER_CALIBRATION
-from scenarios import calibrating
+from eyeshine.hardware.calibration import PAPER_CALIBRATION
+from eyeshine.scenarios.commands import calibrate as calibrating
 
 STORED = Path(__file__).parent / "stored/v1/results.json"
 VALIDATE = ("validate", "one.yaml", "--out", "out", "--jobs", 1)
@@ -32,7 +32,7 @@ def written():
 
 @pytest.mark.parametrize("name", [*REPORTS, "cases.jsonl"])
 def test_someone_elses_file_is_refused_before_any_case_is_run(eyeshine, monkeypatch, name):
-    monkeypatch.setattr("scenarios.validation.run_cases", None)
+    monkeypatch.setattr("eyeshine.scenarios.commands.validate.run_cases", None)
     shutil.copy(STORED, "out")
     Path("out", name).write_text("mine")
     run = eyeshine(*VALIDATE)
@@ -86,7 +86,7 @@ def test_an_accident_is_not_a_verdict_and_leaves_no_earlier_one(eyeshine, monkey
         raise error
 
     shutil.copy(STORED, "out")
-    monkeypatch.setattr("scenarios.playing.truth_at", fail)
+    monkeypatch.setattr("eyeshine.scenarios.execution.playing.truth_at", fail)
     assert (eyeshine(*VALIDATE).status, written()) == (status, ["cases.jsonl"])
 
 

@@ -18,7 +18,7 @@ UNSHARE = ["unshare", "--map-root-user", "--net", "--mount"]
 # One process runs them all, to save the time of starting. Its workers are traced too.
 COMMANDS = """
 import sys
-import cli
+from eyeshine import cli
 
 for line in sys.argv[1:]:
     sys.argv = ["eyeshine", *line.split()]
@@ -29,7 +29,7 @@ for line in sys.argv[1:]:
 
 import distributed, onnx, onnxscript, Phidget22.Phidget, serial, torch, trimesh, viser
 """
-OWN = "import onnxruntime\nfrom pipeline.api import create_pipeline"  # a user's import comes first
+OWN = "import onnxruntime\nfrom eyeshine.pipeline.api import create_pipeline"  # a user's import comes first
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_the_commands_make_no_network_call_and_keep_no_telemetry(isolated, needs
 
 def test_the_explorer_opens_no_tunnel_when_a_page_asks(isolated):
     script = (
-        "import viser._viser as inside; from scenarios.explorer.page import _LocalServer\n"
+        "import viser._viser as inside; from eyeshine.scenarios.explorer.page import _LocalServer\n"
         "inside.ViserTunnel = None\n"
         "server = _LocalServer('127.0.0.1', verbose=False); print('shared:', server.request_share_url())"
     )
@@ -103,9 +103,9 @@ def test_the_explorer_opens_no_tunnel_when_a_page_asks(isolated):
 
 KERNEL = """
 import numpy as np
-import scenarios.validation
-from scenarios.report.plots import as_png, new_figure
-from twin.fan import rays_toward
+import eyeshine.scenarios.commands.validate
+from eyeshine.scenarios.report.plots import as_png, new_figure
+from eyeshine.twin.rendering.ray_fan import rays_toward
 
 assert as_png(new_figure(1)) and rays_toward(np.zeros(3, "f4"), np.ones((1, 3), "f4"))[1] > 1.7
 print(rays_toward.stats.cache_path)
@@ -122,7 +122,7 @@ def test_a_read_only_installation_runs_with_no_home_and_shuns_a_shared_cache(iso
 
 
 def test_a_cache_folder_that_others_can_write_is_passed_over(tmp_path, monkeypatch):
-    from hardware.compiling import compiled
+    from eyeshine.hardware.support.compiling import compiled
 
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared").chmod(0o777)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hardware.capture import Frame
-from hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
-from twin.rig import TRANSFER_S, Relays
-from twin.sensors import Bolometer, Ccd
-from twin.thermal import band_radiance
-from twin.world import Light, World
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
+from eyeshine.twin.rendering.sensors import Bolometer, Ccd
+from eyeshine.twin.rendering.thermal import band_radiance
+from eyeshine.twin.rig import TRANSFER_S, Relays
+from eyeshine.twin.world import Light, World
 
 START_S = -0.11  # so that the first flash falls near time zero, when a scene's stated poses hold
 COMMAND_S = 0.001  # for one USB transfer (assumed)

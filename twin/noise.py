@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from scipy import fft, ndimage, special
 
-from hardware.compiling import compiled, vectorized
-from hardware.geometry import Array
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.compiling import compiled, vectorized
 
 TILE_PX = 512
 _ROW = 256

@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.geometry import Array, Transform
-from twin import noise, shapes
-from twin.lamps import Lamp
-from twin.nir import nir_radiance
-from twin.person import Person
-from twin.renderers import RendererName
-from twin.room import Wall
-from twin.snapshot import Snapshot
-from twin.surfaces import Material, Part, Samples
-from twin.thermal import band_radiance, thermal_radiance
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin import noise
+from eyeshine.twin.people.person import Person
+from eyeshine.twin.rendering import shapes
+from eyeshine.twin.rendering.lamps import Lamp
+from eyeshine.twin.rendering.nir import nir_radiance
+from eyeshine.twin.rendering.renderers import RendererName
+from eyeshine.twin.rendering.snapshot import Snapshot
+from eyeshine.twin.rendering.surfaces import Material, Part, Samples
+from eyeshine.twin.rendering.thermal import band_radiance, thermal_radiance
+from eyeshine.twin.room import Wall
 
 MM_PER_PX = 0.6
 # Life size, as a camera 0.8 m in front of the eyes saw the head.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.geometry import Array
-from twin.person import Person
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.people.person import Person
 
 _CANDIDATES = 300
 _ARRANGEMENTS = 30

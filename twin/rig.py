@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
-from hardware.camera import MAX_SIDE_PX, Camera
-from hardware.documents import Settings
-from hardware.geometry import Array, Transform
-from hardware.rig_file import RigFile
-from twin.lens_flaws import FlawedCamera, as_modelled
-from twin.spectra import Filter
+from eyeshine.hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
+from eyeshine.hardware.camera import MAX_SIDE_PX, Camera
+from eyeshine.hardware.documents import Settings
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig_file import RigFile
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.rendering.lens_flaws import FlawedCamera, as_modelled
+from eyeshine.twin.rendering.spectra import Filter
 
 PAPER_RESIDUALS_PX = {
     "nir1": 0.19,

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.geometry import Array, Transform
-from twin import noise, shapes
-from twin.surfaces import Material, Part, Samples
-from twin.template import template
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin import noise
+from eyeshine.twin.people.template import template
+from eyeshine.twin.rendering import shapes
+from eyeshine.twin.rendering.surfaces import Material, Part, Samples
 
 _WALL_PX = 256
 _WALL_SPAN = 1.2  # the wall's pattern repeats over this many times its distance

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from hardware.documents import Settings
-from twin.spectra import AmbientLight
+from eyeshine.hardware.documents import Settings
+from eyeshine.twin.rendering.spectra import AmbientLight
 
 MAX_SUBJECTS = 4
 

@@ -3,20 +3,20 @@
 import cv2
 import numpy as np
 
-from hardware.calibration import NIR_CAMERAS
-from hardware.camera import Camera
-from hardware.devices import LIGHTINGS, Lighting
-from hardware.face import EYES, FACE_CENTRE_MM, FRONTAL_CAMERA
-from hardware.geometry import Array
-from twin.nir import nir_radiance
-from twin.renderers import RayCaster
-from twin.scene import MAX_SUBJECTS
-from twin.sensors import Bolometer, Ccd, with_automatic_gain
-from twin.snapshot import pixel_rays
-from twin.template import template
-from twin.thermal import band_radiance, thermal_radiance
-from twin.truth import visible_landmarks
-from twin.world import World
+from eyeshine.hardware.calibration import NIR_CAMERAS
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.devices import LIGHTINGS, Lighting
+from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FRONTAL_CAMERA
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.people.template import template
+from eyeshine.twin.rendering.nir import nir_radiance
+from eyeshine.twin.rendering.renderers import RayCaster
+from eyeshine.twin.rendering.sensors import Bolometer, Ccd, with_automatic_gain
+from eyeshine.twin.rendering.snapshot import pixel_rays
+from eyeshine.twin.rendering.thermal import band_radiance, thermal_radiance
+from eyeshine.twin.scene import MAX_SUBJECTS
+from eyeshine.twin.truth import visible_landmarks
+from eyeshine.twin.world import World
 
 FACE_WINDOW_PX, FACE_WINDOW_MM = 160, 304.0
 EYE_WINDOW_PX, EYE_WINDOW_MM = 56, 42.0

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hardware.calibration import CAMERAS
-from hardware.camera import Camera
-from hardware.capture import Capture
-from hardware.face import EYES, FRONTAL_CAMERA
-from hardware.geometry import Array, Transform
-from twin.lamps import Lamp
-from twin.person import Person, Posed
-from twin.sensors import COUNTS_PER_RADIANCE
-from twin.snapshot import Snapshot
-from twin.thermal import thermal_radiance
-from twin.world import World
+from eyeshine.hardware.calibration import CAMERAS
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.people.person import Person, Posed
+from eyeshine.twin.rendering.lamps import Lamp
+from eyeshine.twin.rendering.sensors import COUNTS_PER_RADIANCE
+from eyeshine.twin.rendering.snapshot import Snapshot
+from eyeshine.twin.rendering.thermal import thermal_radiance
+from eyeshine.twin.world import World
 
 # How far behind the first surface a landmark may lie and still count as seen. A pupil is behind its cornea.
 SKIN_TOLERANCE_MM, PUPIL_TOLERANCE_MM = 3.0, 5.5

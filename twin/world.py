@@ -5,23 +5,23 @@ from typing import Literal
 
 import numpy as np
 
-from hardware.calibration import CAMERAS
-from hardware.camera import Camera
-from hardware.devices import LIGHTINGS, Lighting
-from hardware.geometry import Array
-from twin import noise
-from twin.lamps import Lamp, ambient_lamps, flash_lamps
-from twin.nir import nir_radiance
-from twin.person import Person, Posed
-from twin.picture import picture_of
-from twin.placement import place
-from twin.renderers import RendererName
-from twin.rig import Rig
-from twin.room import build_clutter, build_wall, with_heat_patterns, with_pictures
-from twin.scene import Scene, Stream
-from twin.snapshot import Snapshot
-from twin.surfaces import Part
-from twin.thermal import thermal_radiance
+from eyeshine.hardware.calibration import CAMERAS
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.devices import LIGHTINGS, Lighting
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin import noise
+from eyeshine.twin.people.person import Person, Posed
+from eyeshine.twin.picture import picture_of
+from eyeshine.twin.placement import place
+from eyeshine.twin.rendering.lamps import Lamp, ambient_lamps, flash_lamps
+from eyeshine.twin.rendering.nir import nir_radiance
+from eyeshine.twin.rendering.renderers import RendererName
+from eyeshine.twin.rendering.snapshot import Snapshot
+from eyeshine.twin.rendering.surfaces import Part
+from eyeshine.twin.rendering.thermal import thermal_radiance
+from eyeshine.twin.rig import Rig
+from eyeshine.twin.room import build_clutter, build_wall, with_heat_patterns, with_pictures
+from eyeshine.twin.scene import Scene, Stream
 
 Light = Lighting | Literal["ambient"]
 

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from hardware.documents import MAX_BYTES, Document, read_limited
-from hardware.errors import InputError
+from eyeshine.hardware.documents import MAX_BYTES, Document, read_limited
+from eyeshine.hardware.support.errors import InputError
 
 MAX_ARCHIVE_BYTES = 50_000_000  # an archive may also hold every view's points, which are not read
 # The headings in the ROS calibrator's ost.txt, and the keys that its YAML file has for them.

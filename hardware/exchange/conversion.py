@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 from scipy.optimize import least_squares
 
-from hardware.camera import Camera
-from hardware.documents import Document
-from hardware.errors import InputError
-from hardware.exchange.reading import StoredCamera, read_cameras
-from hardware.geometry import Array, Transform
-from hardware.lenses import LENS_TERMS, LensKind
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.documents import Document
+from eyeshine.hardware.exchange.reading import StoredCamera, read_cameras
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.lenses import LENS_TERMS, LensKind
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
 
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
 _BROWN_MODELS = ("radtan", "plumb_bob", "opencv", "rational_polynomial", "none")

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hardware.camera import Band
-from hardware.camera_set import CameraSet
-from hardware.documents import Document, Key
-from hardware.exchange.containers import read_documents
-from hardware.geometry import Array, Transform
+from eyeshine.hardware.camera import Band
+from eyeshine.hardware.camera_set import CameraSet
+from eyeshine.hardware.documents import Document, Key
+from eyeshine.hardware.exchange.containers import read_documents
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
 
 # What OpenCV's samples, and programs made from them, call a camera's matrix and its distortion.
 _MATRIX_KEY = re.compile(r"(camera_?matrix|mtx|k|m)_?(\d?)", re.IGNORECASE)

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 from ruamel.yaml import YAML
 
-from hardware.calibration import CAMERAS, Calibration
-from hardware.camera import Camera
-from hardware.camera_set import CameraSet
-from hardware.documents import Document
-from hardware.errors import InputError
-from hardware.files import write_text
-from hardware.geometry import Array
+from eyeshine.hardware.calibration import CAMERAS, Calibration
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.camera_set import CameraSet
+from eyeshine.hardware.documents import Document
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.files import write_text
 
 Format = Literal["eyeshine", "opencv", "ros", "kalibr"]
 

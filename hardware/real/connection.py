@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import cv2
 
-from hardware.errors import DeviceError, install_hint
+from eyeshine.hardware.support.errors import DeviceError, install_hint
 
 Opened = TypeVar("Opened")
 INSTALL_EXTRA = install_hint("real")

@@ -3,7 +3,7 @@
 from ctypes import POINTER, Structure, c_char_p, c_float, c_int, c_uint16, c_uint32, c_uint64, c_void_p
 from typing import Any
 
-from hardware.real.connection import load_library
+from eyeshine.hardware.real.connection import load_library
 
 # Named as in the headers, less the prefix DC1394_.
 OFF, ON = 0, 1

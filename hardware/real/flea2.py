@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from hardware.capture import Frame
-from hardware.errors import DeviceError, SpoiltError
-from hardware.real import dc1394
-from hardware.real.connection import reopened
-from hardware.rig_file import DeviceSettings, NirSettings
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.real import dc1394
+from eyeshine.hardware.real.connection import reopened
+from eyeshine.hardware.rig_file import DeviceSettings, NirSettings
+from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 RING_BUFFERS = 6
 EMBEDDED_DATA_REGISTER, EMBED_TIME_AND_COUNTER = 0x12F8, 0x80000041

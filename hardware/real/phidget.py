@@ -6,11 +6,11 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from hardware.devices import Lighting
-from hardware.errors import DeviceError, SpoiltError
-from hardware.real import lamp_guard
-from hardware.real.connection import INSTALL_EXTRA, reopened
-from hardware.rig_file import PhidgetSettings
+from eyeshine.hardware.devices import Lighting
+from eyeshine.hardware.real import lamp_guard
+from eyeshine.hardware.real.connection import INSTALL_EXTRA, reopened
+from eyeshine.hardware.rig_file import PhidgetSettings
+from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 START_PATIENCE_S = 6.0
 SWITCH_PATIENCE_S = 0.6  # the library gives a USB transfer 0.5 s

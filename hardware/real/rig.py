@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from hardware.devices import Devices, OneCamera
-from hardware.errors import DeviceError
-from hardware.real.flea2 import Flea2
-from hardware.real.phidget import PhidgetLights
-from hardware.real.tamarisk import Tamarisk
-from hardware.real.webcam import Webcam
-from hardware.rig_file import RigFile
+from eyeshine.hardware.devices import Devices, OneCamera
+from eyeshine.hardware.real.flea2 import Flea2
+from eyeshine.hardware.real.phidget import PhidgetLights
+from eyeshine.hardware.real.tamarisk import Tamarisk
+from eyeshine.hardware.real.webcam import Webcam
+from eyeshine.hardware.rig_file import RigFile
+from eyeshine.hardware.support.errors import DeviceError
 
 
 class SystemClock:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from hardware.errors import DeviceError
-from hardware.real import dc1394
-from hardware.real.connection import INSTALL_EXTRA, load_library
-from hardware.real.video import load_aravis
-from hardware.rig_file import DeviceSettings
+from eyeshine.hardware.real import dc1394
+from eyeshine.hardware.real.connection import INSTALL_EXTRA, load_library
+from eyeshine.hardware.real.video import load_aravis
+from eyeshine.hardware.rig_file import DeviceSettings
+from eyeshine.hardware.support.errors import DeviceError
 
 
 def system_faults(settings: DeviceSettings) -> Iterator[str]:

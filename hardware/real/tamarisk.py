@@ -5,12 +5,12 @@ import time
 from collections import deque
 from contextlib import suppress
 
-from hardware.capture import Frame
-from hardware.errors import DeviceError
-from hardware.real.connection import reopened
-from hardware.real.tamarisk_protocol import Command, RefusedError, Reply, TamariskLink
-from hardware.real.video import Video, open_video
-from hardware.rig_file import TamariskSettings
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.real.connection import reopened
+from eyeshine.hardware.real.tamarisk_protocol import Command, RefusedError, Reply, TamariskLink
+from eyeshine.hardware.real.video import Video, open_video
+from eyeshine.hardware.rig_file import TamariskSettings
+from eyeshine.hardware.support.errors import DeviceError
 
 RAW_14_BIT_SOURCE, WITH_SHUTTER = 6, 3
 PENDING_POLL_S = 60.0  # as the ICD asks of a host that has turned automatic calibration off

@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass
 from enum import IntEnum
 
-from hardware.errors import DeviceError
-from hardware.real.connection import INSTALL_EXTRA
+from eyeshine.hardware.real.connection import INSTALL_EXTRA
+from eyeshine.hardware.support.errors import DeviceError
 
 START = 0x01
 MAX_PAYLOAD_BYTES = 252

@@ -10,10 +10,10 @@ from typing import Any, Protocol
 import cv2
 import numpy as np
 
-from hardware.capture import Frame
-from hardware.errors import DeviceError
-from hardware.real.connection import load_library, open_v4l2
-from hardware.rig_file import GigeSettings, TamariskSettings
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.real.connection import load_library, open_v4l2
+from eyeshine.hardware.rig_file import GigeSettings, TamariskSettings
+from eyeshine.hardware.support.errors import DeviceError
 
 GRAB_PATIENCE_S = 0.2
 _PIXEL_FORMATS = {"mono14": 0x01100025, "mono16": 0x01100007}

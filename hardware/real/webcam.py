@@ -5,9 +5,9 @@ from typing import Any
 
 import cv2
 
-from hardware.capture import Frame
-from hardware.errors import SpoiltError
-from hardware.real.connection import open_v4l2, reopened
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.real.connection import open_v4l2, reopened
+from eyeshine.hardware.support.errors import SpoiltError
 
 QUEUED_FRAMES = 4  # OpenCV's buffers, which fill while nobody reads
 

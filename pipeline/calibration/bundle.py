@@ -12,8 +12,9 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.spatial.transform import Rotation
 
-from hardware.camera import Camera
-from hardware.geometry import Array, Transform
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
 
 MAX_STEPS = 60
 MIN_NOISE_PX = 0.02  # no real detector does better (assumed)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from hardware.board import DICTIONARIES, Board, marker_dictionary
-from hardware.geometry import Array
-from pipeline.calibration.chessboard import are_corners, as_bytes, refined_corners
-from pipeline.calibration.views import BoardView
+from eyeshine.hardware.board import DICTIONARIES, Board, marker_dictionary
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.calibration.chessboard import are_corners, as_bytes, refined_corners
+from eyeshine.pipeline.calibration.views import BoardView
 
 MIN_MARKERS, MIN_CORNERS = 4, 6
 MAX_MISS = 0.35  # of a marker from where its neighbour expects it, in squares

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from hardware.board import Board
-from hardware.geometry import Array
-from pipeline.calibration.views import BoardView
+from eyeshine.hardware.board import Board
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.calibration.views import BoardView
 
 MAX_SEARCH_SIDE_PX = 1600  # larger images are searched at this size, and refined at their own
 WINDOW_SHARE = 0.3  # of the way to the nearest corner, so that a window holds only its own corner's edges

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from hardware.geometry import Array
+from eyeshine.hardware.support.arrays import Array
 
 THRESHOLDS = 24
 MIN_AREA_PX2 = 14.0

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from hardware.board import Board
-from hardware.geometry import Array
-from pipeline.calibration.charuco import (
+from eyeshine.hardware.board import Board
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.calibration.charuco import (
     MIN_CORNERS,
     find_charuco,
     find_markers,
     in_legacy_numbering,
     layout_of,
 )
-from pipeline.calibration.chessboard import chessboard_size, find_chessboard
-from pipeline.calibration.grid import find_circles, largest_lattice
-from pipeline.calibration.views import BoardView
+from eyeshine.pipeline.calibration.chessboard import chessboard_size, find_chessboard
+from eyeshine.pipeline.calibration.grid import find_circles, largest_lattice
+from eyeshine.pipeline.calibration.views import BoardView
 
 MIN_LATTICE = 8  # fewer circles than this line up by chance (assumed)
 

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 from scipy.spatial import KDTree
 
-from hardware.board import MAX_POINTS, Board
-from hardware.geometry import Array
-from pipeline.calibration.circles import Blob, circle_through, dark_blobs, edge_points_px
-from pipeline.calibration.views import BoardView
+from eyeshine.hardware.board import MAX_POINTS, Board
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.calibration.circles import Blob, circle_through, dark_blobs, edge_points_px
+from eyeshine.pipeline.calibration.views import BoardView
 
 MAX_MISS = 0.3  # from where a neighbour is expected, as a share of the step to it
 MAX_SIZE_RATIO = 1.7  # between neighbours

@@ -6,14 +6,15 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hardware.board import Board
-from hardware.camera import Band, Camera
-from hardware.errors import InputError
-from hardware.geometry import Array, Transform
-from hardware.lenses import LENS_TERMS, LensKind
-from pipeline.calibration.bundle import Bundle, Observations, Observed, is_sound
-from pipeline.calibration.circles import circle_through
-from pipeline.calibration.views import BoardView
+from eyeshine.hardware.board import Board
+from eyeshine.hardware.camera import Band, Camera
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.lenses import LENS_TERMS, LensKind
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.calibration.bundle import Bundle, Observations, Observed, is_sound
+from eyeshine.pipeline.calibration.circles import circle_through
+from eyeshine.pipeline.calibration.views import BoardView
 
 DIAMETER_TOLERANCE = 0.15
 MIN_TERM_SDS = 4.0  # how far from zero a radial term past the second must be

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hardware.board import Board, Symmetry
-from hardware.errors import InputError
-from hardware.geometry import Transform
-from pipeline.calibration.bundle import Bundle
-from pipeline.calibration.intrinsics import Views
+from eyeshine.hardware.board import Board, Symmetry
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.calibration.bundle import Bundle
+from eyeshine.pipeline.calibration.intrinsics import Views
 
 MIN_SHARED_VIEWS = 3
 MAX_DISAGREEMENT = 0.5  # between two cameras on where the board was, as a share of its radius (assumed)

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from matplotlib.figure import Figure
 
-from pipeline.calibration.solve import Solution
+from eyeshine.pipeline.calibration.solve import Solution
 
 
 def coverage_png(solution: Solution) -> bytes:

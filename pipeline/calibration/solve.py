@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.board import Board
-from hardware.camera import Camera
-from hardware.errors import InputError
-from hardware.geometry import Array
-from pipeline.calibration.bundle import Bundle
-from pipeline.calibration.intrinsics import (
+from eyeshine.hardware.board import Board
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.calibration.bundle import Bundle
+from eyeshine.pipeline.calibration.intrinsics import (
     UnsolvedCamera,
     Views,
     observations,
@@ -17,8 +17,8 @@ from pipeline.calibration.intrinsics import (
     solve_alone,
     with_true_centres,
 )
-from pipeline.calibration.linking import linked, linking_order, out_of_step
-from pipeline.calibration.views import Sightings
+from eyeshine.pipeline.calibration.linking import linked, linking_order, out_of_step
+from eyeshine.pipeline.calibration.views import Sightings
 
 MIN_VIEWS = 4
 BAD_VIEW_RATIO, BAD_VIEW_FLOOR_PX = 3.5, 0.3  # over the median view's RMS

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.board import Board
-from hardware.geometry import Array
+from eyeshine.hardware.board import Board
+from eyeshine.hardware.support.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

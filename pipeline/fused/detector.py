@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from hardware.geometry import Array
-from pipeline.crops import Crop
-from pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX, Band
-from pipeline.networks import run_network
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX, Band
+from eyeshine.pipeline.networks import run_network
 
 INPUT_SHAPE, STRIDE_PX = (128, 160), 4
 TYPICAL_PX_PER_MM = 0.17  # the network gives the logarithm of the scale over this

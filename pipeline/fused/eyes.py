@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.face import EYES
-from pipeline.camera_frames import CameraFrames
-from pipeline.crops import Crop, pixels_per_mm
-from pipeline.fused import pupils
-from pipeline.fused.fit import Fit, PupilView, with_pupils
-from pipeline.fused.landmarks import crop_round
-from pipeline.fused.parameters import HeadState
+from eyeshine.hardware.face import EYES
+from eyeshine.pipeline.camera_frames import CameraFrames
+from eyeshine.pipeline.crops import Crop, pixels_per_mm
+from eyeshine.pipeline.fused import pupils
+from eyeshine.pipeline.fused.fit import Fit, PupilView, with_pupils
+from eyeshine.pipeline.fused.landmarks import crop_round
+from eyeshine.pipeline.fused.parameters import HeadState
 
 MAX_PUPIL_MISFIT = 4.0
 SWAPPED_REFLEX = -0.1  # every pupil this much darker in the eye-lit frame means that the lamps are swapped

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from hardware.camera import Camera
-from hardware.face import FACE_CENTRE_MM
-from hardware.geometry import Array
-from pipeline.fused.detector import Proposal, verified
-from pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
-from pipeline.fused.parameters import HeadState
-from pipeline.fused.tracking import SAME_FACE_MM, gap_mm
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import FACE_CENTRE_MM
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.fused.detector import Proposal, verified
+from eyeshine.pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
+from eyeshine.pipeline.fused.parameters import HeadState
+from eyeshine.pipeline.fused.tracking import SAME_FACE_MM, gap_mm
 
 LOOKS = 2
 PRIOR_LOG_ODDS = {"thermal": 0.0, "nir": -7.0}  # in NIR no verifier has spoken, and the network is generous

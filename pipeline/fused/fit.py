@@ -15,12 +15,23 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
-from hardware.geometry import Array, unit
-from pipeline.fused.landmarks import Band, Landmarks
-from pipeline.fused.parameters import GAZE, SHIFT, SLACK, SPIN, TURN, VELOCITY, Cameras, HeadState, Suspicion
-from pipeline.fused.pupils import Pupil
-from pipeline.fused.residuals import linearised
-from pipeline.networks import read_arrays
+from eyeshine.hardware.geometry import unit
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.fused.landmarks import Band, Landmarks
+from eyeshine.pipeline.fused.parameters import (
+    GAZE,
+    SHIFT,
+    SLACK,
+    SPIN,
+    TURN,
+    VELOCITY,
+    Cameras,
+    HeadState,
+    Suspicion,
+)
+from eyeshine.pipeline.fused.pupils import Pupil
+from eyeshine.pipeline.fused.residuals import linearised
+from eyeshine.pipeline.networks import read_arrays
 
 SPIN_SD_RAD_S, VELOCITY_SD_MM_S = np.radians(50), 150.0
 GAZE_SD_RAD = np.radians([18, 13])

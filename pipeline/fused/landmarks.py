@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.face import FACE_CENTRE_MM
-from hardware.geometry import Array, Transform
-from pipeline.crops import Crop, angle_of, pixels_per_mm
-from pipeline.networks import run_network
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import FACE_CENTRE_MM
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import Crop, angle_of, pixels_per_mm
+from eyeshine.pipeline.networks import run_network
 
 Band = Literal["thermal", "nir"]
 CROP_PX, CROP_MM_PER_PX = 96, 2.25

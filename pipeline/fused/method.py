@@ -4,24 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from hardware.calibration import Calibration
-from hardware.capture import Capture, Frame
-from hardware.face import EYES
-from hardware.geometry import Array
-from pipeline.camera_frames import by_camera
-from pipeline.frontal import with_depth_test
-from pipeline.fused.diagnosis import fit_and_diagnose
-from pipeline.fused.eyes import Eyes, fit_eyes
-from pipeline.fused.fit import LandmarkView
-from pipeline.fused.parameters import GAZE
-from pipeline.fused.sightings import Sighting, find_sightings
-from pipeline.fused.surface import fitted_surface_mm
-from pipeline.fused.tracking import Track, Tracker
-from pipeline.fused.verdict import has_drifted, reasons_for_doubt, turn_error
-from pipeline.health import LAMPS_LATE, LAMPS_LATE_OR_WEAK, Health, HealthMonitor
-from pipeline.reference import reference_head
-from pipeline.results import Face, Registration
-from pipeline.threads import one_blas_thread
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.face import EYES
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.camera_frames import by_camera
+from eyeshine.pipeline.frontal import with_depth_test
+from eyeshine.pipeline.fused.diagnosis import fit_and_diagnose
+from eyeshine.pipeline.fused.eyes import Eyes, fit_eyes
+from eyeshine.pipeline.fused.fit import LandmarkView
+from eyeshine.pipeline.fused.parameters import GAZE
+from eyeshine.pipeline.fused.sightings import Sighting, find_sightings
+from eyeshine.pipeline.fused.surface import fitted_surface_mm
+from eyeshine.pipeline.fused.tracking import Track, Tracker
+from eyeshine.pipeline.fused.verdict import has_drifted, reasons_for_doubt, turn_error
+from eyeshine.pipeline.health import LAMPS_LATE, LAMPS_LATE_OR_WEAK, Health, HealthMonitor
+from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.results import Face, Registration
+from eyeshine.pipeline.threads import one_blas_thread
 
 # A thermal face this clear stands even if the NIR frames show none.
 SURE_LOG_ODDS, SURE_SPREAD_PX = 0.99, 1.2

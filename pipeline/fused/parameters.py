@@ -8,11 +8,12 @@ from typing import Literal, Protocol, Self
 import cv2
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.face import EYES, FACE_CENTRE_MM, PUPIL_REACH_MM
-from hardware.geometry import Array, Transform
-from pipeline.fused.landmarks import Landmarks
-from pipeline.reference import reference_head
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, PUPIL_REACH_MM
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.fused.landmarks import Landmarks
+from eyeshine.pipeline.reference import reference_head
 
 # Where each parameter starts in the vector. The shape's modes are followed by three of drift for each camera.
 TURN_AT, SHIFT_AT, SPIN_AT, VELOCITY_AT, GAZE_AT, SLACK_AT, SHAPE_AT = 0, 3, 6, 9, 12, 14, 17

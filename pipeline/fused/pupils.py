@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from hardware.geometry import Array
-from pipeline.crops import Crop
-from pipeline.networks import run_network
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.networks import run_network
 
 CROP_PX, CROP_MM_PER_PX = 32, 0.8
 MIN_CONFIDENCE = 0.7

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.compiling import compiled
-from hardware.face import EYES, PUPIL_REACH_MM
-from hardware.geometry import Array
-from pipeline.fused.parameters import (
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import EYES, PUPIL_REACH_MM
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.compiling import compiled
+from eyeshine.pipeline.fused.parameters import (
     GAZE,
     GAZE_AT,
     SHAPE_AT,
@@ -19,7 +19,7 @@ from pipeline.fused.parameters import (
     VELOCITY_AT,
     HeadState,
 )
-from pipeline.reference import reference_head
+from eyeshine.pipeline.reference import reference_head
 
 
 def linearised(

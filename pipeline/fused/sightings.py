@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.capture import Frame
-from hardware.geometry import Array, unit
-from pipeline.camera_frames import CameraFrames
-from pipeline.fused.detector import propose_faces
-from pipeline.fused.faces import faces_among
-from pipeline.fused.fit import LandmarkView
-from pipeline.fused.landmarks import CROP_MM_PER_PX, Landmarks, crop_round, find_landmarks
-from pipeline.fused.parameters import HeadState
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.geometry import unit
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.camera_frames import CameraFrames
+from eyeshine.pipeline.fused.detector import propose_faces
+from eyeshine.pipeline.fused.faces import faces_among
+from eyeshine.pipeline.fused.fit import LandmarkView
+from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, Landmarks, crop_round, find_landmarks
+from eyeshine.pipeline.fused.parameters import HeadState
 
 RECROP_MM = 7.0  # a crop this far off its face is cut again
 MAX_LOOKS = 3

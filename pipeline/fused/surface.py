@@ -5,9 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from hardware.face import EYES, FRONTAL_CAMERA
-from hardware.geometry import Array
-from pipeline.reference import reference_head
+from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.reference import reference_head
 
 BEND_LENGTH_MM = 30.0
 SMOOTHING = 0.05

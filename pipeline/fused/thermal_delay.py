@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hardware.calibration import NIR_CAMERAS, Calibration
-from hardware.capture import Capture
-from hardware.devices import LIGHTINGS
-from pipeline.fused.method import FusedPipeline
-from pipeline.stereo import triangulate
+from eyeshine.hardware.calibration import NIR_CAMERAS, Calibration
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.devices import LIGHTINGS
+from eyeshine.pipeline.fused.method import FusedPipeline
+from eyeshine.pipeline.stereo import triangulate
 
 MIN_SPEED_SPREAD_PX_S = 30.0
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hardware.geometry import Array
+from eyeshine.hardware.support.arrays import Array
 
 SAME_FACE_MM = 70.0  # across the line of sight
 MAX_SPEED_MM_S = 1500.0

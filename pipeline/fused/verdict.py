@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pipeline.fused.fit import Fit
-from pipeline.fused.parameters import TURN
-from pipeline.uncertainty import TurnError
+from eyeshine.pipeline.fused.fit import Fit
+from eyeshine.pipeline.fused.parameters import TURN
+from eyeshine.pipeline.uncertainty import TurnError
 
 # The fit's own 95 % intervals times this hold the truth as often as they claim to, on a development seed.
 INTERVAL_WIDENING = 1.1

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.calibration import NIR_CAMERAS, Calibration
-from hardware.face import EYES
-from hardware.geometry import Array
-from pipeline.paper.pupils import Spot
-from pipeline.stereo import triangulate
+from eyeshine.hardware.calibration import NIR_CAMERAS, Calibration
+from eyeshine.hardware.face import EYES
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.paper.pupils import Spot
+from eyeshine.pipeline.stereo import triangulate
 
 MAX_MISS_PX = 1.0  # from the epipolar line, in each view
 DEPTH_RANGE_MM = (250.0, 6000.0)

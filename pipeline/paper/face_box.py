@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from hardware.geometry import Array
-from pipeline.boosting import Cascade, merge_detections
-from pipeline.crops import Crop, angle_of
-from pipeline.networks import read_arrays
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.boosting import Cascade, merge_detections
+from eyeshine.pipeline.crops import Crop, angle_of
+from eyeshine.pipeline.networks import read_arrays
 
 WINDOW_PX = 21
 BOX_PER_FACE_WIDTH = 1.1  # a box is a square about the mean of the five landmarks

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.face import FIVE_POINTS, LOWER_FACE
-from hardware.geometry import Array
-from pipeline.crops import Crop
-from pipeline.networks import run_network
+from eyeshine.hardware.face import FIVE_POINTS, LOWER_FACE
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.networks import run_network
 
 COLUMNS = 39
 PATCH_PX = 15

@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from hardware.calibration import NIR_CAMERAS, Calibration
-from hardware.capture import Capture, Frame
-from hardware.face import EYES, FIVE_POINTS
-from hardware.geometry import Array
-from pipeline.camera_frames import by_camera
-from pipeline.crops import Crop, pixels_per_mm
-from pipeline.frontal import with_soft_symmetry
-from pipeline.health import Health, HealthMonitor
-from pipeline.paper.eyes import EyePair, pair_eyes
-from pipeline.paper.face_box import expected_box, tighten
-from pipeline.paper.landmarks import EYE_ASSISTED
-from pipeline.paper.pose import pose_from_five_points, pose_from_two_eyes, turn_error
-from pipeline.paper.pupils import Spot, find_pupils
-from pipeline.results import Face, Registration
-from pipeline.threads import one_blas_thread
-from pipeline.wake import shows_warm_or_moving_target
+from eyeshine.hardware.calibration import NIR_CAMERAS, Calibration
+from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.face import EYES, FIVE_POINTS
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.camera_frames import by_camera
+from eyeshine.pipeline.crops import Crop, pixels_per_mm
+from eyeshine.pipeline.frontal import with_soft_symmetry
+from eyeshine.pipeline.health import Health, HealthMonitor
+from eyeshine.pipeline.paper.eyes import EyePair, pair_eyes
+from eyeshine.pipeline.paper.face_box import expected_box, tighten
+from eyeshine.pipeline.paper.landmarks import EYE_ASSISTED
+from eyeshine.pipeline.paper.pose import pose_from_five_points, pose_from_two_eyes, turn_error
+from eyeshine.pipeline.paper.pupils import Spot, find_pupils
+from eyeshine.pipeline.results import Face, Registration
+from eyeshine.pipeline.threads import one_blas_thread
+from eyeshine.pipeline.wake import shows_warm_or_moving_target
 
 MAX_LIKELY_ERROR_DEG = 8.0
 MIN_WARMTH = 0.6  # of the way from the frame's cold end to the warm end of the face's surroundings

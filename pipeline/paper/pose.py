@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 from scipy.linalg import block_diag, null_space
 
-from hardware.camera import Camera
-from hardware.face import EYES, FIVE_POINTS
-from hardware.geometry import Array, Transform, unit
-from pipeline.reference import reference_head
-from pipeline.uncertainty import TurnError
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import EYES, FIVE_POINTS
+from eyeshine.hardware.geometry import Transform, unit
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.uncertainty import TurnError
 
 # A five-point pose is believed only where it agrees with what stereo measured.
 MAX_MISFIT_MM = 7.0

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from hardware.geometry import Array
-from pipeline.crops import Crop
-from pipeline.networks import run_network
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.networks import run_network
 
 GAIN_SIGMA_PX = 9.0
 SPOT_SIGMA_PX = 0.9

@@ -6,12 +6,12 @@ from functools import cache
 import cv2
 import numpy as np
 
-from hardware.face import EYES
-from hardware.geometry import Array
-from pipeline.boosting import Cascade, merge_detections
-from pipeline.crops import Crop
-from pipeline.networks import read_arrays
-from pipeline.results import Detection
+from eyeshine.hardware.face import EYES
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.boosting import Cascade, merge_detections
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.networks import read_arrays
+from eyeshine.pipeline.results import Detection
 
 FACE_WINDOW, EYE_WINDOW = (21, 21), (15, 21)  # rows, columns
 # In eye spacings: a face window's side and its centre below the eyes, and an eye window's width.

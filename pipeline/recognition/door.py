@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pipeline.recognition import FALSE_ACCEPT_RATE
-from pipeline.recognition.gallery import UNKNOWN, Gallery, open_gallery
-from pipeline.recognition.matchers import matchers_for, templates_of
-from pipeline.recognition.portraits import FaceSample
-from pipeline.recognition.roster import Roster, threshold
+from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
+from eyeshine.pipeline.recognition.gallery import UNKNOWN, Gallery, open_gallery
+from eyeshine.pipeline.recognition.matchers import matchers_for, templates_of
+from eyeshine.pipeline.recognition.roster import Roster, threshold
+from eyeshine.pipeline.recognition.samples import FaceSample
 
 NO_LIVENESS_CHECK = "no_liveness_check"
 

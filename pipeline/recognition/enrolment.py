@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hardware.errors import InputError
-from hardware.geometry import Array
-from pipeline.recognition.gallery import open_gallery
-from pipeline.recognition.matchers import MATCHERS, Templates
-from pipeline.recognition.roster import Roster, threshold
-from pipeline.recognition.views import ViewKind, as_stored, band_of
-from pipeline.single_image import find_faces
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.recognition.gallery import open_gallery
+from eyeshine.pipeline.recognition.matchers import MATCHERS, Templates
+from eyeshine.pipeline.recognition.roster import Roster, threshold
+from eyeshine.pipeline.recognition.views import ViewKind, as_stored, band_of
+from eyeshine.pipeline.single_image import find_faces
 
 # Lower than a door's, since whoever enrols says that it is one person, and views are meant to differ.
 SAME_PERSON_SCORE = threshold(1, 0.02)

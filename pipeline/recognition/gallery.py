@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from hardware.errors import InputError
-from hardware.face import FRONTAL_CAMERA
-from hardware.geometry import Array
-from pipeline.recognition.matchers import MATCHERS
-from pipeline.recognition.roster import Roster
-from pipeline.recognition.views import ViewKind
+from eyeshine.hardware.face import FRONTAL_CAMERA
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.recognition.matchers import MATCHERS
+from eyeshine.pipeline.recognition.roster import Roster
+from eyeshine.pipeline.recognition.views import ViewKind
 
 APPLICATION_ID, SCHEMA_VERSION = int.from_bytes(b"EyeS"), 2
 UNKNOWN = "unknown"

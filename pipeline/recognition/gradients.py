@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from hardware.geometry import Array
+from eyeshine.hardware.support.arrays import Array
 
 FACE = np.s_[14:119, 17:95]  # of a view: forehead to chin, without the background
 _DIRECTIONS = [(float(np.cos(angle)), float(np.sin(angle))) for angle in np.arange(8) * np.pi / 4]

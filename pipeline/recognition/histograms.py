@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from hardware.compiling import compiled
-from hardware.geometry import Array
-from pipeline.boosting import BINS, lbp_bins
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.compiling import compiled
+from eyeshine.pipeline.boosting import BINS, lbp_bins
 
 FACE = np.s_[
     20:118, 19:93

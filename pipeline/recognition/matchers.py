@@ -8,13 +8,14 @@ from functools import partial
 import cv2
 import numpy as np
 
-from hardware.errors import InputError
-from hardware.geometry import Array, unit
-from pipeline.boosting import BINS, LEVELS
-from pipeline.networks import model_digest, model_path, read_arrays, run_network
-from pipeline.recognition import histograms
-from pipeline.recognition.gradients import gradient_features
-from pipeline.recognition.views import ViewKind
+from eyeshine.hardware.geometry import unit
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.boosting import BINS, LEVELS
+from eyeshine.pipeline.networks import model_digest, model_path, read_arrays, run_network
+from eyeshine.pipeline.recognition import histograms
+from eyeshine.pipeline.recognition.gradients import gradient_features
+from eyeshine.pipeline.recognition.views import ViewKind
 
 Templates = dict[str, Array]  # by matcher
 FEATURES_VERSION = 1  # raise it with any change to how a view becomes a template

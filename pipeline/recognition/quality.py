@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hardware.face import EYES
-from hardware.geometry import Array
-from pipeline.networks import read_arrays
-from pipeline.recognition.gradients import gradient_features
-from pipeline.recognition.views import EYE_SPACING_PX, ViewKind, band_of
+from eyeshine.hardware.face import EYES
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.networks import read_arrays
+from eyeshine.pipeline.recognition.gradients import gradient_features
+from eyeshine.pipeline.recognition.views import EYE_SPACING_PX, ViewKind, band_of
 
 # Each limit lies between the worst good image and the point from which the cohort's correction no longer
 # holds strangers down, on renders and on half of the real people (benchmarks/door.py).

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from hardware.calibration import NIR_CAMERAS, Calibration
-from hardware.devices import LIGHTINGS
-from hardware.geometry import Array, Transform
-from pipeline.fused.landmarks import Landmarks
-from pipeline.reference import reference_head
-from pipeline.stereo import triangulate
+from eyeshine.hardware.calibration import NIR_CAMERAS, Calibration
+from eyeshine.hardware.devices import LIGHTINGS
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.fused.landmarks import Landmarks
+from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.stereo import triangulate
 
 MAX_DEPTH_MM = 60.0  # of the landmarks used, behind the eyes
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import ndtri
 
-from hardware.geometry import Array
-from pipeline.recognition import FALSE_ACCEPT_RATE
-from pipeline.recognition.matchers import MATCHERS, Templates
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
+from eyeshine.pipeline.recognition.matchers import MATCHERS, Templates
 
 BAND_CORRELATION = (
     0.5  # between a stranger's scores in two bands, which both see the face's shape (an upper bound)

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from hardware.face import EYES, FRONTAL_CAMERA
-from hardware.geometry import Array
-from pipeline.crops import Crop, angle_of
+from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import Crop, angle_of
 
 # A band's frontal view, or its 2D eye-aligned crop.
 ViewKind = Literal["nir", "thermal", "nir_crop", "thermal_crop"]

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from hardware.compiling import compiled
-from pipeline.boosting import BINS, LEVEL_OF_COUNT, LEVELS, Cascade
+from eyeshine.hardware.support.compiling import compiled
+from eyeshine.pipeline.boosting import BINS, LEVEL_OF_COUNT, LEVELS, Cascade
 
 Array = np.ndarray
 REGION_SIDES_PX, REGION_STEP_PX = (5, 8, 11), 3  # Li et al., section 3.1

@@ -7,12 +7,12 @@ from functools import partial
 import cv2
 import numpy as np
 
-from pipeline.boosting import lbp_bins
-from pipeline.crops import Crop
-from pipeline.recognition.cascades import EYE_WIDTH, EYE_WINDOW, FACE_DROP, FACE_SIDE, FACE_WINDOW
-from pipeline.recognition.views import EYE_SPACING_PX, EYES_ABOVE_CENTRE_PX
-from pipeline.training import loop
-from pipeline.training.boosting import fit_cascade
+from eyeshine.pipeline.boosting import lbp_bins
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.recognition.cascades import EYE_WIDTH, EYE_WINDOW, FACE_DROP, FACE_SIDE, FACE_WINDOW
+from eyeshine.pipeline.recognition.views import EYE_SPACING_PX, EYES_ABOVE_CENTRE_PX
+from eyeshine.pipeline.training import loop
+from eyeshine.pipeline.training.boosting import fit_cascade
 
 Array = np.ndarray
 POSITIVES = 9_000

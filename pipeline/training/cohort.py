@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from pipeline.networks import models_from
-from pipeline.recognition.matchers import MATCHERS
-from pipeline.recognition.quality import APPEARANCES, appearance_features
-from pipeline.recognition.views import as_stored
-from pipeline.training import loop
-from pipeline.training.matchers import as_the_cascade_aligns
+from eyeshine.pipeline.networks import models_from
+from eyeshine.pipeline.recognition.matchers import MATCHERS
+from eyeshine.pipeline.recognition.quality import APPEARANCES, appearance_features
+from eyeshine.pipeline.recognition.views import as_stored
+from eyeshine.pipeline.training import loop
+from eyeshine.pipeline.training.matchers import as_the_cascade_aligns
 
 Array = np.ndarray
 CAMERAS, PEOPLE_EACH = 200, 16

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipeline.fused.detector import INPUT_SHAPE, STRIDE_PX, TYPICAL_PX_PER_MM
-from pipeline.fused.landmarks import Band
-from pipeline.training import augment, loop
-from pipeline.training.augment import floats, uniform
-from pipeline.training.layers import Residual, convolution, local_contrast
+from eyeshine.pipeline.fused.detector import INPUT_SHAPE, STRIDE_PX, TYPICAL_PX_PER_MM
+from eyeshine.pipeline.fused.landmarks import Band
+from eyeshine.pipeline.training import augment, loop
+from eyeshine.pipeline.training.augment import floats, uniform
+from eyeshine.pipeline.training.layers import Residual, convolution, local_contrast
 
 STEPS, BATCH = {"thermal": 6_000, "nir": 4_000}, 24
 PEAK_SD_MM = 28.0

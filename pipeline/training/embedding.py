@@ -5,11 +5,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipeline.recognition.matchers import NETWORK_INPUT
-from pipeline.training import augment, loop
-from pipeline.training.augment import floats, sometimes, uniform
-from pipeline.training.layers import Residual, convolution, local_contrast, standardised
-from pipeline.training.matchers import LabelledViews
+from eyeshine.pipeline.recognition.matchers import NETWORK_INPUT
+from eyeshine.pipeline.training import augment, loop
+from eyeshine.pipeline.training.augment import floats, sometimes, uniform
+from eyeshine.pipeline.training.layers import Residual, convolution, local_contrast, standardised
+from eyeshine.pipeline.training.matchers import LabelledViews
 
 STEPS, BATCH = 7_000, 64
 DIMENSIONS, SHARPNESS, MARGIN = 192, 24.0, 0.25

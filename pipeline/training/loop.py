@@ -14,7 +14,7 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
-from hardware.files import atomically
+from eyeshine.hardware.support.files import atomically
 
 CHECKPOINT_INTERVAL_S = 60.0
 HELD_OUT_SHARE = 0.05

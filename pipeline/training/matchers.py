@@ -5,19 +5,19 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.special import ndtri
 
-from pipeline.boosting import LEVELS
-from pipeline.networks import models_from
-from pipeline.recognition import histograms
-from pipeline.recognition.matchers import MATCHERS, Subspace, distance_levels
-from pipeline.recognition.views import (
+from eyeshine.pipeline.boosting import LEVELS
+from eyeshine.pipeline.networks import models_from
+from eyeshine.pipeline.recognition import histograms
+from eyeshine.pipeline.recognition.matchers import MATCHERS, Subspace, distance_levels
+from eyeshine.pipeline.recognition.views import (
     EYE_SPACING_PX,
     EYES_ABOVE_CENTRE_PX,
     as_stored,
     eye_aligned,
     frontal_part,
 )
-from pipeline.training import loop
-from pipeline.training.boosting import boost_once
+from eyeshine.pipeline.training import loop
+from eyeshine.pipeline.training.boosting import boost_once
 
 Array = np.ndarray
 DIMENSIONS = {"nir": 440, "thermal": 192, "thermal_crop": 192, "pca": 150, "lda": 150}

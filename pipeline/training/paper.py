@@ -9,16 +9,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hardware.face import FIVE_POINTS, mirror_order
-from pipeline.boosting import lbp_bins
-from pipeline.crops import Crop
-from pipeline.paper.face_box import BOX_PER_FACE_WIDTH, WINDOW_PX
-from pipeline.paper.landmarks import COLUMNS, HALF_WIDTHS, PATCH_PX, LandmarkCascade, Region
-from pipeline.paper.pupils import LOOK_PX
-from pipeline.training import augment, loop
-from pipeline.training.augment import floats, uniform
-from pipeline.training.boosting import fit_cascade
-from pipeline.training.layers import convolution, standardised
+from eyeshine.hardware.face import FIVE_POINTS, mirror_order
+from eyeshine.pipeline.boosting import lbp_bins
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.paper.face_box import BOX_PER_FACE_WIDTH, WINDOW_PX
+from eyeshine.pipeline.paper.landmarks import COLUMNS, HALF_WIDTHS, PATCH_PX, LandmarkCascade, Region
+from eyeshine.pipeline.paper.pupils import LOOK_PX
+from eyeshine.pipeline.training import augment, loop
+from eyeshine.pipeline.training.augment import floats, uniform
+from eyeshine.pipeline.training.boosting import fit_cascade
+from eyeshine.pipeline.training.layers import convolution, standardised
 
 Array = np.ndarray
 BATCH = 64

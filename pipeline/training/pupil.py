@@ -5,10 +5,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipeline.fused.pupils import CROP_MM_PER_PX, CROP_PX
-from pipeline.training import augment, loop
-from pipeline.training.augment import floats, sometimes, uniform
-from pipeline.training.layers import Pointer, Residual, compressed, convolution, laplace_loss, standardised
+from eyeshine.pipeline.fused.pupils import CROP_MM_PER_PX, CROP_PX
+from eyeshine.pipeline.training import augment, loop
+from eyeshine.pipeline.training.augment import floats, sometimes, uniform
+from eyeshine.pipeline.training.layers import (
+    Pointer,
+    Residual,
+    compressed,
+    convolution,
+    laplace_loss,
+    standardised,
+)
 
 STEPS, BATCH = 7_000, 64
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.training import loop
+from eyeshine.pipeline.training import loop
 
 WIDENING = 1.3  # of every standard deviation
 SMOOTH_SD_MM, SMOOTH_LENGTH_MM = 1.5, 30.0  # shapes that the twin never makes

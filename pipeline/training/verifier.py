@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipeline.crops import Crop
-from pipeline.fused.detector import VERIFIER_MM_PER_PX, VERIFIER_PX, propose_faces, with_surroundings
-from pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX
-from pipeline.training import augment, loop
-from pipeline.training.augment import floats, uniform
-from pipeline.training.layers import Residual, convolution, local_contrast, standardised
+from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.fused.detector import VERIFIER_MM_PER_PX, VERIFIER_PX, propose_faces, with_surroundings
+from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX
+from eyeshine.pipeline.training import augment, loop
+from eyeshine.pipeline.training.augment import floats, uniform
+from eyeshine.pipeline.training.layers import Residual, convolution, local_contrast, standardised
 
 STEPS = 5_000
 PATCH_PX = 56  # room to shift, turn and scale

@@ -4,8 +4,8 @@ import copy
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from scenarios.scenario import Case
-from twin.scene import Expression
+from eyeshine.scenarios.scenario import Case
+from eyeshine.twin.scene import Expression
 
 Settings = dict[str, Any]
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hardware.geometry import Array, Transform
-from scenarios.playing import Moment
-from scenarios.report.html import embedded
-from scenarios.report.pictures import FOUND_BGR, TRUE_BGR, face_pictures, frame_pictures
-from twin.surfaces import Part
-from twin.world import World
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.scenarios.execution.playing import Moment
+from eyeshine.scenarios.report.html import embedded
+from eyeshine.scenarios.report.pictures import FOUND_BGR, TRUE_BGR, face_pictures, frame_pictures
+from eyeshine.twin.rendering.surfaces import Part
+from eyeshine.twin.world import World
 
 _SKIN, _THING, _LED = (205, 180, 165), (150, 160, 170), (230, 60, 40)
 _AXES_M = 0.16 * np.array([[1, 0, 0], [0, -1, 0], [0, 0, -1]])

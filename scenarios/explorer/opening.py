@@ -5,12 +5,12 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
-from hardware.documents import Document, unknown_key
-from hardware.errors import InputError, missing_extra
-from scenarios.isolation import Isolation
-from scenarios.report.results import read_results
-from scenarios.runner import Options
-from scenarios.scenario import Scenario
+from eyeshine.hardware.documents import Document, unknown_key
+from eyeshine.hardware.support.errors import InputError, missing_extra
+from eyeshine.scenarios.execution.isolation import Isolation
+from eyeshine.scenarios.report.results import read_results
+from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.scenario import Scenario
 
 _FACING = {"distance_mm": 900, "x_mm": -55, "y_mm": -30, "yaw_deg": 15, "pitch_deg": 0, "roll_deg": 0}
 _START = {"name": "start", "subjects": [_FACING | {"identity": 1, "gaze_yaw_deg": 0, "gaze_pitch_deg": 0}]}
@@ -36,7 +36,7 @@ def explore(
     for scenario, own in scenarios:
         own.check(scenario)
     scenarios[first][0].indices(case)
-    from scenarios.explorer.page import Explorer
+    from eyeshine.scenarios.explorer.page import Explorer
 
     with closing(Isolation()) as isolation:
         scenarios[first][1].check_loads(isolation)

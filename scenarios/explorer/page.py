@@ -9,14 +9,14 @@ from typing import Any
 
 import viser
 
-from hardware.documents import Document, as_yaml
-from hardware.errors import InputError
-from scenarios.explorer.controls import CONTROLS, Control
-from scenarios.explorer.drawing import draw_scene, errors_html, pictures_html
-from scenarios.isolation import Isolation, WorkerLost, use_one_thread
-from scenarios.playing import Moment
-from scenarios.runner import Options
-from scenarios.scenario import Case, Scenario
+from eyeshine.hardware.documents import Document, as_yaml
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost, use_one_thread
+from eyeshine.scenarios.execution.playing import Moment
+from eyeshine.scenarios.explorer.controls import CONTROLS, Control
+from eyeshine.scenarios.explorer.drawing import draw_scene, errors_html, pictures_html
+from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.scenario import Case, Scenario
 
 LOOPBACK = "127.0.0.1"
 

@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import jinja2
 
-from scenarios.limits import shown
-from scenarios.report.pictures import Pictures
+from eyeshine.scenarios.report.pictures import Pictures
+from eyeshine.scenarios.scoring.limits import shown
 
 Row = list[tuple[str, str]]  # captions and data URIs
 

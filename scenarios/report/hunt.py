@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from hardware.documents import Key
-from scenarios.isolation import Isolation, WorkerLost
-from scenarios.report.html import Row, embedded, png_uri, rendered
-from scenarios.report.pictures import face_pictures, frame_pictures
-from scenarios.report.plots import as_png, new_figure
-from scenarios.runner import Options
-from scenarios.scenario import Scenario
-from scenarios.scoring import FaceScore
-from scenarios.search import FAILING
-from scenarios.space import leaves
+from eyeshine.hardware.documents import Key
+from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
+from eyeshine.scenarios.hunt.search import FAILING
+from eyeshine.scenarios.hunt.space import leaves
+from eyeshine.scenarios.report.html import Row, embedded, png_uri, rendered
+from eyeshine.scenarios.report.pictures import face_pictures, frame_pictures
+from eyeshine.scenarios.report.plots import as_png, new_figure
+from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.scoring.pose import FaceScore
 
 _BINS, _MAP_CELLS = 5, (9, 6)
 

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from scenarios.isolation import Isolation, WorkerLost
-from scenarios.metrics import METRICS, is_wrong
-from scenarios.own_pipeline import is_pipeline_fault
-from scenarios.report.html import Row, embedded, png_uri, rendered
-from scenarios.report.pictures import face_pictures, frame_pictures
-from scenarios.report.plots import curve_plots_png, error_plots_png
-from scenarios.runner import Options, Outcome, contenders
-from scenarios.scenario import Scenario
-from scenarios.scoring import CaptureScore, FaceScore
-from scenarios.sitting import face_samples_of, unambiguous_views
-from scenarios.trial_metrics import TRIAL_METRICS, AttemptScore
-from scenarios.workers import Workers
+from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
+from eyeshine.scenarios.execution.own_pipeline import is_pipeline_fault
+from eyeshine.scenarios.execution.presentation import face_samples_of, unambiguous_views
+from eyeshine.scenarios.execution.workers import Workers
+from eyeshine.scenarios.report.html import Row, embedded, png_uri, rendered
+from eyeshine.scenarios.report.pictures import face_pictures, frame_pictures
+from eyeshine.scenarios.report.plots import curve_plots_png, error_plots_png
+from eyeshine.scenarios.runner import Options, Outcome, contenders
+from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.pose_metrics import METRICS, is_wrong
+from eyeshine.scenarios.scoring.recognition_metrics import TRIAL_METRICS, AttemptScore
 
 WORST_SHOWN = 3
 MAX_ERRORS_LISTED = 20

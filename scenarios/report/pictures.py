@@ -3,18 +3,19 @@
 import cv2
 import numpy as np
 
-from hardware.camera import Camera
-from hardware.capture import Capture
-from hardware.face import EYES, FACE_CENTRE_MM, FIVE_POINTS
-from hardware.geometry import Array, Transform
-from pipeline.crops import Crop, pixels_per_mm
-from pipeline.paper.pupils import flash_difference
-from pipeline.recognition.views import aligned_crop
-from pipeline.results import Face
-from scenarios.playing import Moment
-from scenarios.scoring import match
-from twin.truth import FaceTruth, in_frames
-from twin.world import World
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FIVE_POINTS
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import Crop, pixels_per_mm
+from eyeshine.pipeline.paper.pupils import flash_difference
+from eyeshine.pipeline.recognition.views import aligned_crop
+from eyeshine.pipeline.results import Face
+from eyeshine.scenarios.execution.playing import Moment
+from eyeshine.scenarios.scoring.pose import match
+from eyeshine.twin.truth import FaceTruth, in_frames
+from eyeshine.twin.world import World
 
 TRUE_BGR, FOUND_BGR = (90, 220, 60), (255, 80, 255)
 CLOSE_UP_PX, CLOSE_UP_MM = 360, 250.0

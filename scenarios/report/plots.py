@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scenarios.scoring import FaceScore
-from scenarios.trial_metrics import TrialScore
+from eyeshine.scenarios.scoring.pose import FaceScore
+from eyeshine.scenarios.scoring.recognition_metrics import TrialScore
 
 _AXES = {"yaw_deg": "true yaw (°)", "pitch_deg": "true pitch (°)", "distance_mm": "distance (mm)"}
 _COLOURS = {"ok": "#2a6fb0", "degraded": "#e08a00"}

@@ -10,12 +10,12 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel
 
-from hardware.documents import Document, read_limited
-from hardware.errors import InputError
-from scenarios.runner import Options, Outcome
-from scenarios.scoring import CaptureScore
-from scenarios.trial_metrics import AttemptScore
-from scenarios.verdicts import ERROR_RATE
+from eyeshine.hardware.documents import Document, read_limited
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.runner import Options, Outcome
+from eyeshine.scenarios.scoring.pose import CaptureScore
+from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore
+from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 500_000_000

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hardware.documents import Document
-from scenarios.runner import Options, judged, run_cases
-from scenarios.scenario import Scenario, built_in_names
+from eyeshine.hardware.documents import Document
+from eyeshine.scenarios.runner import Options, judged, run_cases
+from eyeshine.scenarios.scenario import Scenario, built_in_names
 
 CASES = 60
 # Streams have 20 captures a case, and crowds several faces. The two headline scenarios run whole.

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from hardware.camera_set import CameraSet
-from hardware.errors import InputError
+from eyeshine.hardware.camera_set import CameraSet
+from eyeshine.hardware.support.errors import InputError
 
 VERSION_1 = Path(__file__).parents[1] / "stored/v1/recording/calibration.json"
 CAMERA = {"width_px": 640, "height_px": 480, "fx_px": 500, "fy_px": 500, "cx_px": 320, "cy_px": 240}

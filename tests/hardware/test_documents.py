@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardware.calibration import PAPER_CALIBRATION, Calibration
-from hardware.documents import Document
-from hardware.errors import InputError
-from hardware.files import atomically
+from eyeshine.hardware.calibration import PAPER_CALIBRATION, Calibration
+from eyeshine.hardware.documents import Document
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.files import atomically
 
 TEXT = PAPER_CALIBRATION.model_dump_json(indent=2)
 

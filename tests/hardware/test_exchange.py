@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import yaml
 
-from hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
-from hardware.camera import Camera
-from hardware.camera_set import CameraSet
-from hardware.errors import InputError
-from hardware.exchange.conversion import Hints, read_converted
-from hardware.exchange.reading import read_cameras
-from hardware.geometry import Transform
-from hardware.images import read_grey
+from eyeshine.hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.camera_set import CameraSet
+from eyeshine.hardware.exchange.conversion import Hints, read_converted
+from eyeshine.hardware.exchange.reading import read_cameras
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.images import read_grey
+from eyeshine.hardware.support.errors import InputError
 
 POINTS = np.random.default_rng(0).uniform((-200, -150, 800), (150, 150, 1200), (30, 3))
 NIR2 = PAPER_CALIBRATION.nir2

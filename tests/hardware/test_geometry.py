@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardware.calibration import CAMERAS, PAPER_CALIBRATION
-from hardware.camera import Camera
-from hardware.geometry import Transform
+from eyeshine.hardware.calibration import CAMERAS, PAPER_CALIBRATION
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.geometry import Transform
 
 angles = st.tuples(st.floats(-179, 179), st.floats(-85, 85), st.floats(-179, 179))
 offsets = st.tuples(*[st.floats(-2000, 2000)] * 3)

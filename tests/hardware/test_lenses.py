@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardware.camera import Camera
+from eyeshine.hardware.camera import Camera
 
 IMAGE = {"width_px": 1280, "height_px": 800, "cx_px": 644.0, "cy_px": 395.0}
 PINHOLE = Camera(**IMAGE, fx_px=700, fy_px=705, k1=0.25, k2=-0.13, p1=0.002, p2=-0.001)

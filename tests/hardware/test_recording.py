@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 import pytest
 
-from hardware.calibration import PAPER_CALIBRATION
-from hardware.capture import NIR_FRAMES, Capture, Frame
-from hardware.errors import InputError
-from hardware.recording import Recording, RecordingWriter
+from eyeshine.hardware.calibration import PAPER_CALIBRATION
+from eyeshine.hardware.capture import NIR_FRAMES, Capture, Frame
+from eyeshine.hardware.recording import Recording, RecordingWriter
+from eyeshine.hardware.support.errors import InputError
 
 RNG = np.random.default_rng(0)
 THERMAL = Frame(RNG.integers(2**14, size=(480, 640), dtype=np.uint16), 0.1234567)

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hardware.capture import FRAMES
-from hardware.devices import LIGHTINGS
-from hardware.errors import DeviceError, InputError
-from hardware.sequencer import FlashSequencer
-from scenarios.playing import captures_of
-from twin.devices import twin_devices
+from eyeshine.hardware.capture import FRAMES
+from eyeshine.hardware.devices import LIGHTINGS
+from eyeshine.hardware.sequencer import FlashSequencer
+from eyeshine.hardware.support.errors import DeviceError, InputError
+from eyeshine.scenarios.execution.playing import captures_of
+from eyeshine.twin.devices import twin_devices
 
 SMALL = {"width_px": 64, "height_px": 64, "focal_px": 100}
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from pipeline.boosting import BINS, lbp_bins, merge_detections
-from pipeline.training.boosting import fit_cascade
+from eyeshine.pipeline.boosting import BINS, lbp_bins, merge_detections
+from eyeshine.pipeline.training.boosting import fit_cascade
 
 
 def test_there_are_58_uniform_patterns_and_tone_does_not_matter():

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hardware.board import Board
-from hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
-from hardware.errors import InputError
-from hardware.geometry import Transform
-from pipeline.calibration.grid import find_circles
-from pipeline.calibration.intrinsics import UnsolvedCamera
-from pipeline.calibration.solve import solve
-from pipeline.calibration.views import BoardView
-from twin.snapshot import pixel_rays
+from eyeshine.hardware.board import Board
+from eyeshine.hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.calibration.grid import find_circles
+from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
+from eyeshine.pipeline.calibration.solve import solve
+from eyeshine.pipeline.calibration.views import BoardView
+from eyeshine.twin.rendering.snapshot import pixel_rays
 
 CAMERA = PAPER_CALIBRATION.thermal.mounted(Transform())
 RAYS = pixel_rays(CAMERA).astype(float)

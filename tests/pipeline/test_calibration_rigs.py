@@ -7,18 +7,18 @@ import cv2
 import numpy as np
 import pytest
 
-from hardware.board import Board
-from hardware.camera import Camera
-from hardware.camera_set import CameraSet
-from hardware.errors import InputError
-from hardware.geometry import Transform
-from hardware.video_files import count_frames, read_frames
-from pipeline.calibration.finding import BoardFinder
-from pipeline.calibration.intrinsics import UnsolvedCamera
-from pipeline.calibration.solve import solve
-from pipeline.calibration.views import BoardView
-from scenarios.calibration_footage import live_footage
-from twin.rig import Rig
+from eyeshine.hardware.board import Board
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.camera_set import CameraSet
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.video_files import count_frames, read_frames
+from eyeshine.pipeline.calibration.finding import BoardFinder
+from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
+from eyeshine.pipeline.calibration.solve import solve
+from eyeshine.pipeline.calibration.views import BoardView
+from eyeshine.scenarios.commands.support.calibration_footage import live_footage
+from eyeshine.twin.rig import Rig
 
 IMAGE = {"width_px": 640, "height_px": 480, "cx_px": 324, "cy_px": 236}
 PINHOLE = Camera(**IMAGE, fx_px=560, fy_px=562, k1=-0.2, k2=0.08, p1=0.001)

@@ -4,17 +4,17 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from hardware.calibration import PAPER_CALIBRATION as RIG
-from hardware.capture import Capture, Frame
-from hardware.geometry import Transform
-from pipeline.api import create_pipeline
-from pipeline.fused.fit import LandmarkView, fit_head
-from pipeline.fused.landmarks import Landmarks, crop_round
-from pipeline.fused.parameters import SHAPE_AT, SHIFT, SPIN, HeadState, Suspicion
-from pipeline.fused.residuals import linearised
-from pipeline.fused.tracking import Tracker
-from pipeline.reference import reference_head
-from scenarios.runner import Options, run_scenario
+from eyeshine.hardware.calibration import PAPER_CALIBRATION as RIG
+from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.geometry import Transform
+from eyeshine.pipeline.api import create_pipeline
+from eyeshine.pipeline.fused.fit import LandmarkView, fit_head
+from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round
+from eyeshine.pipeline.fused.parameters import SHAPE_AT, SHIFT, SPIN, HeadState, Suspicion
+from eyeshine.pipeline.fused.residuals import linearised
+from eyeshine.pipeline.fused.tracking import Tracker
+from eyeshine.pipeline.reference import reference_head
+from eyeshine.scenarios.runner import Options, run_scenario
 
 FRAMES = (("thermal", 0.0), ("nir1", 0.015), ("nir2", 0.015), ("nir1", -0.02), ("nir2", -0.02))
 

@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from hardware.errors import InputError
-from hardware.face import FRONTAL_CAMERA
-from pipeline.networks import SHIPPED, models_from
-from pipeline.recognition.gallery import open_gallery
-from pipeline.recognition.matchers import MATCHERS, templates_of
-from pipeline.recognition.roster import Roster, threshold
+from eyeshine.hardware.face import FRONTAL_CAMERA
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.networks import SHIPPED, models_from
+from eyeshine.pipeline.recognition.gallery import open_gallery
+from eyeshine.pipeline.recognition.matchers import MATCHERS, templates_of
+from eyeshine.pipeline.recognition.roster import Roster, threshold
 
 ENROLLING = """
 import sys, numpy as np
 from pathlib import Path
-from pipeline.recognition.gallery import open_gallery
+from eyeshine.pipeline.recognition.gallery import open_gallery
 for number in range(int(sys.argv[3])):
     with open_gallery(Path(sys.argv[1]), create=True) as gallery:
         print(gallery.enroll(f"{sys.argv[2]}{number}", [{"thermal": np.full((136, 112), number % 255, np.uint8)}] * 3), flush=True)

@@ -4,20 +4,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardware.calibration import PAPER_CALIBRATION as RIG
-from hardware.capture import Frame
-from hardware.face import EYES, FIVE_POINTS, FRONTAL_CAMERA
-from hardware.geometry import Transform
-from pipeline.api import create_pipeline
-from pipeline.crops import Crop, pixels_per_mm
-from pipeline.frontal import with_depth_test, with_soft_symmetry
-from pipeline.paper.eyes import pair_eyes
-from pipeline.paper.face_box import expected_box, tighten
-from pipeline.paper.pose import pose_from_five_points, pose_from_two_eyes
-from pipeline.paper.pupils import Spot, find_pupils, round_spots
-from pipeline.reference import reference_head
-from pipeline.stereo import triangulate
-from pipeline.wake import shows_warm_or_moving_target
+from eyeshine.hardware.calibration import PAPER_CALIBRATION as RIG
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.face import EYES, FIVE_POINTS, FRONTAL_CAMERA
+from eyeshine.hardware.geometry import Transform
+from eyeshine.pipeline.api import create_pipeline
+from eyeshine.pipeline.crops import Crop, pixels_per_mm
+from eyeshine.pipeline.frontal import with_depth_test, with_soft_symmetry
+from eyeshine.pipeline.paper.eyes import pair_eyes
+from eyeshine.pipeline.paper.face_box import expected_box, tighten
+from eyeshine.pipeline.paper.pose import pose_from_five_points, pose_from_two_eyes
+from eyeshine.pipeline.paper.pupils import Spot, find_pupils, round_spots
+from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.stereo import triangulate
+from eyeshine.pipeline.wake import shows_warm_or_moving_target
 
 places = st.tuples(st.floats(-150, 50), st.floats(-120, 60), st.floats(600, 3000))
 poses = st.builds(

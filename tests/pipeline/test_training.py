@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pipeline.networks import SHIPPED, run_network
-from pipeline.training import augment, loop
-from pipeline.training.paper import EyeLookNetwork
+from eyeshine.pipeline.networks import SHIPPED, run_network
+from eyeshine.pipeline.training import augment, loop
+from eyeshine.pipeline.training.paper import EyeLookNetwork
 
 
 def test_train_writes_every_shipped_model_and_the_pipeline_loads_them(eyeshine, tmp_path, monkeypatch):

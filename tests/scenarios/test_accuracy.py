@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from scenarios.runner import CaseResult, Options, judged, run_scenario
-from scenarios.scenario import BUILT_IN, Scenario
-from scenarios.validation import QUICK_SUITE
+from eyeshine.scenarios.commands.validate import QUICK_SUITE
+from eyeshine.scenarios.runner import CaseResult, Options, judged, run_scenario
+from eyeshine.scenarios.scenario import BUILT_IN, Scenario
 
 
 def missed(outcome):

@@ -4,8 +4,8 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from scenarios.metrics import wilson
-from scenarios.scoring import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.pose_metrics import wilson
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from benchmarks.thermal_rooms import measure
-from hardware.face import FIVE_POINTS
-from pipeline.paper.face_box import search
-from pipeline.paper.landmarks import THERMAL_ONLY
+from eyeshine.hardware.face import FIVE_POINTS
+from eyeshine.pipeline.paper.face_box import search
+from eyeshine.pipeline.paper.landmarks import THERMAL_ONLY
 
 
 @pytest.fixture(scope="module")

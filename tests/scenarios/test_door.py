@@ -15,15 +15,20 @@ from pydantic import TypeAdapter
 
 from benchmarks import door
 from benchmarks.poor_cameras import PoorCamera
-from hardware.capture import Capture
-from pipeline.recognition import quality
-from pipeline.recognition.enrolment import EnrolmentSample, enrol
-from pipeline.recognition.matchers import MATCHERS, Matcher
-from pipeline.recognition.portraits import SampleReader, samples_in_image
-from pipeline.recognition.roster import Roster, threshold
-from scenarios.metrics import wilson
-from scenarios.shots import shoot
-from scenarios.trial_metrics import Participant, Presentation, score_trial, trial_intervals
+from eyeshine.hardware.capture import Capture
+from eyeshine.pipeline.recognition import quality
+from eyeshine.pipeline.recognition.enrolment import EnrolmentSample, enrol
+from eyeshine.pipeline.recognition.matchers import MATCHERS, Matcher
+from eyeshine.pipeline.recognition.roster import Roster, threshold
+from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
+from eyeshine.scenarios.execution.shots import shoot
+from eyeshine.scenarios.scoring.pose_metrics import wilson
+from eyeshine.scenarios.scoring.recognition_metrics import (
+    Participant,
+    Presentation,
+    score_trial,
+    trial_intervals,
+)
 
 FACING = {"distance_mm": 750, "yaw_deg": 4, "pitch_deg": -3, "roll_deg": 2, "expression": "neutral"}
 STORED = Path(__file__).parents[1] / "stored/v1"

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from benchmarks import planted_faults
-from scenarios.runner import Options, run_scenario
-from scenarios.scenario import Scenario
-from scenarios.search import Search
-from scenarios.shrinking import shrunk
-from scenarios.space import Space
-from scenarios.workers import Workers
+from eyeshine.scenarios.execution.workers import Workers
+from eyeshine.scenarios.hunt.search import Search
+from eyeshine.scenarios.hunt.shrinking import shrunk
+from eyeshine.scenarios.hunt.space import Space
+from eyeshine.scenarios.runner import Options, run_scenario
+from eyeshine.scenarios.scenario import Scenario
 
 REGRESSIONS = sorted((Path(__file__).parent / "regressions").glob("*.yaml"))
 

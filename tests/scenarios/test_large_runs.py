@@ -10,9 +10,9 @@ import pytest
 OWN = """
 import os, sys
 import numpy as np
-from hardware.geometry import Transform
-from pipeline.api import create_pipeline
-from pipeline.results import Face, Registration
+from eyeshine.hardware.geometry import Transform
+from eyeshine.pipeline.api import create_pipeline
+from eyeshine.pipeline.results import Face, Registration
 
 class Moody:
     def __init__(self, calibration):
@@ -137,7 +137,7 @@ def test_a_dask_cluster_gives_the_same_verdicts_until_it_is_lost(
     with Client(address) as client:
         client.wait_for_workers(2, timeout=120)
         assert eyeshine("validate", "four.yaml", "--scheduler", address, "--out", "out").status == 0
-        assert list(client.run(lambda: "twin.world" in sys.modules).values()) == [True, True]
+        assert list(client.run(lambda: "eyeshine.twin.world" in sys.modules).values()) == [True, True]
     assert (tmp_path / "out/results.json").read_text() == local
 
     remote = ("validate", "four.yaml", "--scheduler", address, "--out", "out")
@@ -146,11 +146,11 @@ def test_a_dask_cluster_gives_the_same_verdicts_until_it_is_lost(
     assert (run.status, "no answer within 2 s" in run.out) == (1, True)
 
     with monkeypatch.context() as patch:
-        patch.setattr("scenarios.cluster.eyeshine_digest", lambda: "of an edited copy")
+        patch.setattr("eyeshine.scenarios.execution.cluster.eyeshine_digest", lambda: "of an edited copy")
         run = eyeshine(*remote)
     assert (run.status, "other Eyeshine code" in run.err) == (3, True)
 
-    monkeypatch.setattr("scenarios.journal.Journal.add", lambda *_: scheduler.kill())
+    monkeypatch.setattr("eyeshine.scenarios.execution.journal.Journal.add", lambda *_: scheduler.kill())
     (tmp_path / "four.yaml").write_text(FOUR.replace("count: 1", "count: 100"))
     run = eyeshine(*remote)
     assert (run.status, "the scheduler was lost" in run.err) == (3, True)

@@ -1,12 +1,12 @@
 import pytest
 
-from hardware.documents import Document
-from hardware.errors import InputError
-from scenarios.report.page import report_html
-from scenarios.runner import Options, run_scenario
-from scenarios.scenario import Scenario
-from scenarios.terminal import outcome_lines
-from scenarios.workers import Workers
+from eyeshine.hardware.documents import Document
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.execution.workers import Workers
+from eyeshine.scenarios.report.page import report_html
+from eyeshine.scenarios.report.terminal import outcome_lines
+from eyeshine.scenarios.runner import Options, run_scenario
+from eyeshine.scenarios.scenario import Scenario
 
 DATA = {
     "count": 1,

@@ -5,11 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
-from pipeline.recognition.portraits import SampleReader
-from scenarios import trial_metrics
-from scenarios.runner import Options, run_scenario
-from scenarios.scenario import BUILT_IN
-from twin.spectra import transmission
+from eyeshine.pipeline.recognition.samples import SampleReader
+from eyeshine.scenarios.runner import Options, run_scenario
+from eyeshine.scenarios.scenario import BUILT_IN
+from eyeshine.scenarios.scoring import recognition_metrics as trial_metrics
+from eyeshine.twin.rendering.spectra import transmission
 
 FACING = {"distance_mm": 800, "yaw_deg": 6, "pitch_deg": -4, "roll_deg": 3}
 

@@ -7,17 +7,17 @@ import cv2
 import numpy as np
 import pytest
 
-from scenarios.journal import Plan, read_journal
-from scenarios.provenance import eyeshine_digest, first_changed
-from scenarios.runner import Options
-from scenarios.scenario import Scenario
+from eyeshine.scenarios.execution.journal import Plan, read_journal
+from eyeshine.scenarios.execution.provenance import eyeshine_digest, first_changed
+from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.scenario import Scenario
 
 LAZY = """
 import os
 from pathlib import Path
 import cv2
-from hardware.geometry import Transform
-from pipeline.results import Face, Registration
+from eyeshine.hardware.geometry import Transform
+from eyeshine.pipeline.results import Face, Registration
 
 class Lazy:
     def __init__(self, calibration):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hardware.face import FRONTAL_CAMERA
+from eyeshine.hardware.face import FRONTAL_CAMERA
 
 pytest_plugins = ["pytester"]
 
@@ -15,8 +15,8 @@ pytest_plugins = ["pytester"]
 SABOTAGED = """
 import os, sys, time
 from pathlib import Path
-from hardware.geometry import Transform
-from pipeline.results import Face, Registration
+from eyeshine.hardware.geometry import Transform
+from eyeshine.pipeline.results import Face, Registration
 
 def guess(yaw=0, **more):
     return Face(Transform.from_angles([yaw, 0, 0], [0, 0, 1000]), **more)
@@ -156,7 +156,7 @@ def test_the_plug_in_fails_a_pipeline_that_ends_its_process(pytester):
 
 def test_a_built_in_pipeline_that_raises_fails_the_run_and_the_merge(eyeshine, monkeypatch):
     plan("", "", limits="")
-    monkeypatch.setattr("pipeline.networks._session", None)
+    monkeypatch.setattr("eyeshine.pipeline.networks._session", None)
     assert eyeshine("validate", "s.yaml", "--jobs", 1, "--out", "out").status == 1
     assert eyeshine("validate", "s.yaml", "--jobs", 1, "--shard", "1/1", "--out", "shard").status == 0
     run = eyeshine("merge", "shard", "--out", "out")
@@ -167,7 +167,7 @@ def test_a_recognition_scenario_fails_if_its_pipeline_raises(eyeshine, monkeypat
     Path("s.yaml").write_text(
         "count: 1\nrecognition: {enrolled: 2, templates: 1}\nlimits: {misidentified_rate: {max: 0}}"
     )
-    monkeypatch.setattr("pipeline.networks._session", None)
+    monkeypatch.setattr("eyeshine.pipeline.networks._session", None)
     run = eyeshine("validate", "s.yaml", "--jobs", 1, "--out", "out")
     assert (run.status, "TypeError" in run.out) == (1, True), run.err
     assert ElementTree.parse("out/junit.xml").find("testsuite").get("errors") == "1"

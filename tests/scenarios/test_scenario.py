@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardware.errors import InputError
-from scenarios.scenario import Scenario, built_in_names
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.scenario import Scenario, built_in_names
 
 
 def subjects(scenario):

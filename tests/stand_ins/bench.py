@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hardware.rig_file import RigFile
+from eyeshine.hardware.rig_file import RigFile
 from tests.stand_ins.tamarisk import TamariskStandIn
 
 PHIDGET_PACKAGE = Path(__file__).parent / "phidget"

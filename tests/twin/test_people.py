@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 import trimesh
 
-from hardware.errors import InputError
-from hardware.geometry import Transform
-from scenarios.scenario import Scenario
-from twin.head import head_from_source, parametric_head
-from twin.head_file import read_head
-from twin.scene import Subject
-from twin.template import NAMED_POINTS, template
-from twin.traits import Traits
-from twin.truth import truth_at
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.scenario import Scenario
+from eyeshine.twin.people.head import head_from_source, parametric_head
+from eyeshine.twin.people.head_file import read_head
+from eyeshine.twin.people.template import NAMED_POINTS, template
+from eyeshine.twin.people.traits import Traits
+from eyeshine.twin.scene import Subject
+from eyeshine.twin.truth import truth_at
 
 
 def head_of(identity, stream="evaluation"):

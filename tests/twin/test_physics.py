@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-from twin import reflex
-from twin.rig import NirSensor, Rig, ThermalSensor
-from twin.sensors import BLACK_LEVEL, COUNTS_PER_K, Bolometer, Ccd
-from twin.surfaces import Air
-from twin.thermal import band_radiance
+from eyeshine.twin.people import reflex
+from eyeshine.twin.rendering.sensors import BLACK_LEVEL, COUNTS_PER_K, Bolometer, Ccd
+from eyeshine.twin.rendering.surfaces import Air
+from eyeshine.twin.rendering.thermal import band_radiance
+from eyeshine.twin.rig import NirSensor, Rig, ThermalSensor
 
 SHAPE = (300, 300)
 

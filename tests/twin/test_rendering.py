@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from hardware.calibration import CAMERAS
-from hardware.face import EYES, FIVE_POINTS
-from hardware.geometry import Transform, unit
-from twin import noise
-from twin.eyewear import Lens
-from twin.renderers import RayCaster
-from twin.snapshot import pixel_rays
-from twin.surfaces import Material
-from twin.thermal import band_radiance
-from twin.truth import glare_px, truth_at
+from eyeshine.hardware.calibration import CAMERAS
+from eyeshine.hardware.face import EYES, FIVE_POINTS
+from eyeshine.hardware.geometry import Transform, unit
+from eyeshine.twin import noise
+from eyeshine.twin.people.eyewear import Lens
+from eyeshine.twin.rendering.renderers import RayCaster
+from eyeshine.twin.rendering.snapshot import pixel_rays
+from eyeshine.twin.rendering.surfaces import Material
+from eyeshine.twin.rendering.thermal import band_radiance
+from eyeshine.twin.truth import glare_px, truth_at
 
 
 def close_up(world, name, landmark, size=21):
@@ -184,7 +184,7 @@ def test_without_opengl_the_default_renderer_runs_and_pyrender_says_what_to_inst
 
     def render(renderer):
         arguments = ["render", "quick", "--case", "0", "--renderer", renderer, "--out", tmp_path / renderer]
-        command = [sys.executable, "-c", "import cli; cli.main()", *arguments]
+        command = [sys.executable, "-c", "from eyeshine import cli; cli.main()", *arguments]
         return subprocess.run(
             command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
         )

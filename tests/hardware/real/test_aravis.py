@@ -15,11 +15,11 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from hardware.errors import DeviceError
-from hardware.real.rig import real_devices
-from hardware.real.video import GigeVideo, load_aravis
-from hardware.rig_file import GigeSettings
-from hardware.sequencer import FlashSequencer
+from eyeshine.hardware.real.rig import real_devices
+from eyeshine.hardware.real.video import GigeVideo, load_aravis
+from eyeshine.hardware.rig_file import GigeSettings
+from eyeshine.hardware.sequencer import FlashSequencer
+from eyeshine.hardware.support.errors import DeviceError
 
 IS_ISOLATED = [name for _, name in socket.if_nameindex()] == ["lo"]
 isolated = pytest.mark.skipif(not IS_ISOLATED, reason="run by test_in_a_network_of_its_own")

@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from hardware.capture import FRAMES
-from hardware.real.rig import real_devices
-from hardware.sequencer import FlashSequencer
-from twin.devices import twin_devices
+from eyeshine.hardware.capture import FRAMES
+from eyeshine.hardware.real.rig import real_devices
+from eyeshine.hardware.sequencer import FlashSequencer
+from eyeshine.twin.devices import twin_devices
 
 
 @pytest.fixture(params=["twin", "real"])

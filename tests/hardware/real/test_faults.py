@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hardware.errors import DeviceError
-from hardware.real import tamarisk
-from hardware.real.rig import real_devices
-from hardware.sequencer import FlashSequencer
+from eyeshine.hardware.real import tamarisk
+from eyeshine.hardware.real.rig import real_devices
+from eyeshine.hardware.sequencer import FlashSequencer
+from eyeshine.hardware.support.errors import DeviceError
 from tests.stand_ins.bench import LEVELS
 from tests.stand_ins.tamarisk import SHUTTER_COUNTS
 
@@ -73,7 +73,7 @@ def resident_mb():
 
 
 def test_a_soak_of_1000_captures_with_faults(bench, monkeypatch):
-    monkeypatch.setattr("hardware.sequencer.THERMAL_PATIENCE_S", 0.4)
+    monkeypatch.setattr("eyeshine.hardware.sequencer.THERMAL_PATIENCE_S", 0.4)
     bench.settings["devices"]["thermal"]["shutter_interval_s"] = 2
     rng, faults = random.Random(0), list(faults_of(bench).values())
     schedule = dict(zip(rng.sample(range(1000), 8 * len(faults)), faults * 8, strict=True))

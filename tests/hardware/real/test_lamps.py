@@ -7,16 +7,16 @@ import sys
 
 import pytest
 
-from hardware.errors import SpoiltError
-from hardware.real.phidget import PhidgetLights
-from hardware.real.rig import real_devices
-from hardware.sequencer import FlashSequencer
+from eyeshine.hardware.real.phidget import PhidgetLights
+from eyeshine.hardware.real.rig import real_devices
+from eyeshine.hardware.sequencer import FlashSequencer
+from eyeshine.hardware.support.errors import SpoiltError
 
 PROGRAM = """
 import signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
-from hardware.real.phidget import PhidgetLights
-from hardware.rig_file import PhidgetSettings
+from eyeshine.hardware.real.phidget import PhidgetLights
+from eyeshine.hardware.rig_file import PhidgetSettings
 lights = PhidgetLights(PhidgetSettings(serial_number=123456, face_channel=2, eye_channel=5), float(sys.argv[1]), 0)
 lights.switch("eye", True)
 print(flush=True)

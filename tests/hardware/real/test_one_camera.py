@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 import pytest
 
-from hardware.errors import DeviceError
-from hardware.real.rig import real_camera
-from hardware.rig_file import RigFile
-from hardware.sequencer import OneCameraSequencer
+from eyeshine.hardware.real.rig import real_camera
+from eyeshine.hardware.rig_file import RigFile
+from eyeshine.hardware.sequencer import OneCameraSequencer
+from eyeshine.hardware.support.errors import DeviceError
 
 
 class WebcamStandIn:

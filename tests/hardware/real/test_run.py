@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from hardware.calibration import PAPER_CALIBRATION
-from hardware.recording import Recording
-from pipeline.api import create_pipeline
+from eyeshine.hardware.calibration import PAPER_CALIBRATION
+from eyeshine.hardware.recording import Recording
+from eyeshine.pipeline.api import create_pipeline
 
 CALIBRATION = PAPER_CALIBRATION.model_dump(mode="json")
 

@@ -1,0 +1,1 @@
+"""Errors, files, array types and the compiler, which every part uses."""

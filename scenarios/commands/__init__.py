@@ -1,0 +1,1 @@
+"""What each command of `eyeshine` does, in a file named after it."""

@@ -1,0 +1,152 @@
+"""`eyeshine gallery`: enrolling, verifying and identifying, from images or any back end."""
+
+import csv
+import io
+import itertools
+import time
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.files import create_private
+from eyeshine.pipeline.api import Method
+from eyeshine.pipeline.fused.landmarks import Band
+from eyeshine.pipeline.recognition.door import Decision, Probe, open_door
+from eyeshine.pipeline.recognition.enrolment import EnrolmentSample, enrol
+from eyeshine.pipeline.recognition.gallery import LogEntry, checked_name, open_gallery
+from eyeshine.pipeline.recognition.matchers import views_for
+from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
+from eyeshine.pipeline.recognition.views import ViewKind
+from eyeshine.scenarios.commands.support.image_files import check_method, image_paths, read_in_band
+from eyeshine.scenarios.execution.sources import Backend, Source, Taken
+
+CAPTURES_PER_ATTEMPT = 5
+LIVE_PATIENCE_S = 20.0
+
+Attempt = tuple[str, Iterator[Probe]]  # a label, and each of its captures
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """Where faces come from: image files, each an attempt, or a back end."""
+
+    images: list[Path]
+    band: Band | None = None
+    black_hot: bool = False
+    source: Source | None = None
+
+    @classmethod
+    def of(
+        cls,
+        images: list[Path] | None,
+        band: Band | None,
+        black_hot: bool,
+        backend: Backend | None,
+        scenario: str | None,
+        rig: Path | None,
+        recording: Path | None,
+        case: int | None,
+        seed: int | None,
+    ) -> "Subjects":
+        backend = backend or ("replay" if recording else None)
+        if bool(images) == bool(backend):
+            raise InputError("give either images, or --backend or --recording")
+        if images and not band:
+            raise InputError("images need --band nir or --band thermal")
+        return cls(
+            images or [], band, black_hot, backend and Source(backend, scenario, rig, recording, case, seed)
+        )
+
+    def attempts(self, method: Method) -> Generator[Attempt, None, None]:
+        views = views_for(method, self.band)
+        if self.source:
+            yield from _attempts_from(self.source, views)
+        elif self.band:
+            check_method(self.band, method)
+            for path in image_paths(self.images):
+                image = read_in_band(path, self.band, self.black_hot)
+                yield (
+                    str(path),
+                    iter([Probe(samples_in_image(self.band, image, views), needs_liveness=False)]),
+                )
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    name: str  # as the gallery spells it
+    added: int
+
+
+def enroll(path: Path, name: str, subjects: Subjects, method: Method, same_person: bool = False) -> Enrolled:
+    """All or nothing: every image must show the one face. From a back end, the first five usable captures."""
+    checked_name(name)
+    if path.exists():
+        with open_gallery(path):  # a wrong file is found before anyone has posed
+            pass
+    samples, fault = list[EnrolmentSample](), "no_face"
+    with closing(subjects.attempts(method)) as attempts:
+        for label, number, probe in (
+            (label, *each) for label, probes in attempts for each in enumerate(probes, 1)
+        ):
+            if probe.refusals:
+                fault = ", ".join(probe.refusals)
+                if subjects.images:
+                    raise InputError(f"{label}: cannot be enrolled ({fault}); nothing was added")
+            else:
+                place = label if number == 1 else f"{label}, try {number}"
+                samples.append(EnrolmentSample(place, probe.samples[0].views))
+            if subjects.source and len(samples) == CAPTURES_PER_ATTEMPT:
+                break
+    if not samples:
+        raise InputError(f"no capture could be enrolled ({fault}); nothing was added")
+    return Enrolled(enrol(path, name, samples, same_person), len(samples))
+
+
+def decide(
+    path: Path, claimed: str | None, subjects: Subjects, method: Method, false_accept_rate: float
+) -> Iterator[tuple[str, Decision]]:
+    """Verifies a claimed name, or without one identifies. Each decision comes with its attempt's label."""
+    with (
+        open_door(path, method, false_accept_rate, claimed) as door,
+        closing(subjects.attempts(method)) as attempts,
+    ):
+        for label, probes in attempts:
+            yield label, door.decide_attempt(probes)
+
+
+def export_log(entries: list[LogEntry], path: Path) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(("time", "name", "event", "score", "checked"))
+    for entry in entries:  # a spreadsheet would run a name that starts like a formula
+        name = f"'{entry.name}" if entry.name.startswith(tuple("=+-@")) else entry.name
+        writer.writerow((entry.time, name, entry.event, entry.score, entry.checked_words))
+    create_private(path, text.getvalue().encode("utf-8-sig"))
+
+
+def _attempts_from(source: Source, views: Collection[ViewKind]) -> Iterator[Attempt]:
+    """An attempt is a run of captures that continue one another; the real rig gives just one."""
+    with closing(source.captures(partial(SampleReader, wanted=views))) as stream:
+        starts = itertools.accumulate(
+            ((taken.number, taken) for taken in stream),
+            lambda before, now: (before[0], now[1]) if now[1].capture.continues else now,
+        )
+        for first, run in itertools.groupby(starts, lambda pair: pair[0]):
+            yield f"capture {first}", _tries((taken for _, taken in run), source.backend == "real")
+            if source.backend == "real":
+                return
+
+
+def _tries(run: Iterator[Taken[SampleReader]], is_live: bool) -> Iterator[Probe]:
+    """Captures without a face or a flash do not count toward the five."""
+    tries, deadline_s = 0, time.monotonic() + LIVE_PATIENCE_S
+    for taken in run:
+        samples = taken.reader.samples(taken.capture)
+        if samples and (taken.capture.flashed or taken.calibration is None):
+            tries += 1
+            yield Probe(samples, needs_liveness=not taken.accept_without_liveness)
+        if tries == CAPTURES_PER_ATTEMPT or (is_live and time.monotonic() > deadline_s):
+            return

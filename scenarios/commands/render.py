@@ -1,0 +1,99 @@
+"""`eyeshine render`: the twin's captures as a recording, with their truth."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.recording import RecordingWriter, encode_png
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import DeviceError
+from eyeshine.pipeline.results import rounded
+from eyeshine.pipeline.wake import shows_warm_or_moving_target
+from eyeshine.scenarios.execution.playing import captures_of
+from eyeshine.scenarios.execution.workers import run_in_order
+from eyeshine.scenarios.report.coco import write_coco
+from eyeshine.scenarios.scenario import Scenario
+from eyeshine.twin.rendering.renderers import RendererName, renderer_named
+from eyeshine.twin.truth import FaceTruth, in_frames, truth_at
+
+TRUTH_VERSION = 1
+
+_Rendered = tuple[Capture, Calibration | None, dict[str, bytes]]
+
+
+def render(
+    scenario: Scenario,
+    out: Path,
+    renderer: RendererName,
+    only_case: int | None,
+    jobs: int,
+    coco: bool = False,
+) -> int:
+    """Writes a recording with truth, and returns how many captures it holds."""
+    indices, work = scenario.indices(only_case), partial(_rendered, scenario, renderer)
+    renderer_named(renderer)  # if it cannot start, no folder is left behind
+    first = scenario.case(indices[0])
+    writer = RecordingWriter(
+        out, first.believed_calibration(), accept_without_liveness=first.rig.accept_without_liveness
+    )
+    if scenario.sequence.captures > 1:  # a sequence may be too long to hold
+        cases: Iterable[Iterable[_Rendered]] = map(work, indices)
+    else:
+        cases = run_in_order(partial(_rendered_whole, scenario, renderer), indices, jobs, scenario.name)
+    for case in cases:
+        for rendered in case:
+            writer.add(*rendered)
+    if coco:
+        write_coco(out)
+    return len(writer)
+
+
+def _rendered(scenario: Scenario, renderer: RendererName, index: int) -> Iterator[_Rendered]:
+    case = scenario.case(index)
+    world, calibration = case.world(renderer), case.believed_calibration()
+    for time_s, taken in captures_of(case, world, shows_warm_or_moving_target):
+        if isinstance(taken, DeviceError):
+            raise taken
+        capture, truths = taken, truth_at(world, time_s)
+        described = {
+            "format_version": TRUTH_VERSION,
+            "scenario": scenario.name,
+            "seed": scenario.seed,
+            "case": index,
+            "calibration": case.rig.cameras.model_dump(mode="json"),
+            "faces": [
+                _truth_json(truth) | {"frames_px": rounded(in_frames(world, capture, index))}
+                for index, truth in enumerate(truths)
+            ],
+        }
+        files = {f"truth_frontal{index}.png": counts_png(truth.frontal) for index, truth in enumerate(truths)}
+        yield capture, calibration, files | {"truth.json": json_bytes(described)}
+
+
+def _rendered_whole(scenario: Scenario, renderer: RendererName, index: int) -> list[_Rendered]:
+    return list(_rendered(scenario, renderer, index))
+
+
+def _truth_json(truth: FaceTruth) -> dict[str, Any]:
+    angles = dict(zip(("yaw_deg", "pitch_deg", "roll_deg"), truth.rig_from_head.as_angles(), strict=True))
+    measures = ("gaze_deg", "pupil_mm", "lids_closed", "face_width_px", "landmarks_mm", "landmarks_px")
+    numbers = (
+        angles
+        | {"position_mm": truth.rig_from_head.translation_mm}
+        | {key: getattr(truth, key) for key in measures}
+    )
+    return {"identity": truth.identity, **rounded(numbers), "visible": truth.visible}
+
+
+def counts_png(counts: Array) -> bytes:
+    return encode_png(np.rint(np.nan_to_num(counts).clip(0, 65535)).astype(np.uint16))
+
+
+def json_bytes(data: Any) -> bytes:
+    return json.dumps(data).encode() + b"\n"

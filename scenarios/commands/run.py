@@ -1,0 +1,80 @@
+"""`eyeshine run`: registers, and with a gallery recognises, the faces in a stream of captures."""
+
+import time
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.recording import RecordingWriter, check_unused
+from eyeshine.pipeline.api import Method, Pipeline, create_pipeline
+from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
+from eyeshine.pipeline.recognition.door import Decision, Door, open_door
+from eyeshine.pipeline.recognition.matchers import views_for
+from eyeshine.pipeline.recognition.samples import SampleReader
+from eyeshine.pipeline.results import Detection, Face
+from eyeshine.scenarios.commands.render import counts_png, json_bytes
+from eyeshine.scenarios.execution.sources import Source, Taken
+
+RESULT_VERSION = 1
+
+
+def run(
+    source: Source,
+    method: Method,
+    out: Path | None = None,
+    gallery: Path | None = None,
+    false_accept_rate: float = FALSE_ACCEPT_RATE,
+) -> Generator[dict[str, Any], None, None]:
+    if out is not None:
+        check_unused(out)  # before anything is flashed
+    with ExitStack() as stack:
+        door = stack.enter_context(open_door(gallery, method, false_accept_rate)) if gallery else None
+        writer = None
+        for taken in stack.enter_context(closing(source.captures(partial(_reader, method, bool(door))))):
+            started = time.perf_counter()
+            faces = _faces(taken, door)
+            line = {
+                "capture": taken.number,
+                "elapsed_ms": round(1000 * (time.perf_counter() - started), 1),
+                "flashed": taken.capture.flashed,
+                "faces": [
+                    face.as_json() | (decision.as_json() if decision else {}) for face, decision in faces
+                ],
+            }
+            if out is not None:
+                if writer is None:
+                    writer = RecordingWriter(
+                        out,
+                        taken.calibration,
+                        accept_without_liveness=taken.accept_without_liveness,
+                        private=door is not None or source.backend != "twin",  # names, or real faces
+                    )
+                files = {
+                    f"frontal{index}.png": counts_png(face.frontal)
+                    for index, (face, _) in enumerate(faces)
+                    if isinstance(face, Face) and face.frontal is not None
+                }
+                files["result.json"] = json_bytes({"format_version": RESULT_VERSION, **line})
+                writer.add(taken.capture, taken.calibration, files)
+            yield line
+
+
+def _reader(method: Method, recognises: bool, calibration: Calibration | None) -> Pipeline | SampleReader:
+    if calibration is None or recognises:
+        return SampleReader(calibration, views_for(method))
+    return create_pipeline(calibration, method)
+
+
+def _faces(
+    taken: Taken[Pipeline | SampleReader], door: Door | None
+) -> list[tuple[Face | Detection, Decision | None]]:
+    if isinstance(taken.reader, SampleReader):
+        needs_liveness = not taken.accept_without_liveness
+        return [
+            (sample.face, door.decide(sample, needs_liveness) if door else None)
+            for sample in taken.reader.samples(taken.capture)
+        ]
+    return [(face, None) for face in taken.reader.register(taken.capture).faces]

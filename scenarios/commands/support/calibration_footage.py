@@ -1,0 +1,180 @@
+"""The frames that a calibration is made from: images, videos, a recording or a back end."""
+
+import itertools
+import math
+import re
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from eyeshine.hardware.board import Board
+from eyeshine.hardware.calibration import CAMERAS, NIR_CAMERAS
+from eyeshine.hardware.camera import Band
+from eyeshine.hardware.camera_set import check_camera_names
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.images import read_grey
+from eyeshine.hardware.real.rig import real_devices
+from eyeshine.hardware.recording import Recording, RecordingWriter, check_unused
+from eyeshine.hardware.sequencer import FlashSequencer
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.video_files import count_frames, is_video, read_frames
+from eyeshine.pipeline.wake import shows_warm_or_moving_target
+from eyeshine.scenarios.commands.support.image_files import SUFFIXES
+from eyeshine.twin.calibration_target import target_worlds
+from eyeshine.twin.devices import twin_devices
+from eyeshine.twin.rig import Rig
+
+MAX_MOMENTS = 300  # longer footage is sampled evenly
+CAPTURES_PER_VIEW = 4  # how many may be spent on each view wanted
+VIEW_INTERVAL_S = 3.0  # to move the board and hold it still
+MAX_LENGTH_MISMATCH = 0.05  # between videos that were stopped one after the other (assumed)
+ONLY_CAMERA = "camera"
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    label: str
+    images: dict[str, Array]  # by camera; empty if the rig did not wake
+    earlier: dict[str, Array] = field(default_factory=dict)  # just before, to show whether the board moved
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    bands: dict[str, Band]  # by camera; the first camera is the rig frame
+    moments: Generator[Moment, None, None]
+    is_continuous: bool  # whether the board may stay in one place for several moments
+    views_wanted: int | None = None
+
+
+def one_camera_footage(paths: list[Path], camera: str | None) -> Footage:
+    """From images, folders and videos, or from one camera of a recording."""
+    if not (paths[0] / "recording.json").is_file():
+        if camera:
+            raise InputError(f"--camera {camera}: is only for a recording")
+        return _from_files({ONLY_CAMERA: paths})
+    if len(paths) > 1:
+        raise InputError(f"{paths[0]}: is a recording, which must be given alone")
+    footage = recorded_footage(paths[0])
+    name = camera or next(iter(footage.bands))
+    if name not in footage.bands or (camera is None and len(footage.bands) > 1):
+        raise InputError(f"{paths[0]}: choose one of its cameras with --camera: {', '.join(footage.bands)}")
+    moments = (
+        Moment(each.label, _only(name, each.images), _only(name, each.earlier)) for each in footage.moments
+    )
+    return replace(footage, bands={name: footage.bands[name]}, moments=moments)
+
+
+def named_footage(arguments: list[str]) -> Footage:
+    """From NAME=PATH for each camera."""
+    pairs = [argument.partition("=")[::2] for argument in arguments]
+    for argument, (_, path) in zip(arguments, pairs, strict=True):
+        if not path:
+            raise InputError(f"{argument}: expected NAME=PATH, with a folder of images or a video")
+    try:
+        check_camera_names(name for name, _ in pairs)
+    except ValueError as error:
+        raise InputError(f"NAME=PATH: {error}") from error
+    return _from_files({name: [Path(path).expanduser()] for name, path in pairs})
+
+
+def recorded_footage(folder: Path) -> Footage:
+    recording = Recording(folder)
+    captures = itertools.islice(recording, 0, None, _step(len(recording)))
+    moments = (_moment(number, capture) for number, capture, _ in captures)
+    return Footage(_bands(CAMERAS if recording.calibration else CAMERAS[:1]), moments, is_continuous=True)
+
+
+def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path | None, views: int) -> Footage:
+    if rig.has_one_camera:
+        raise InputError("a rig with one camera needs no calibration")
+    if record:
+        check_unused(record)
+
+    def moments() -> Generator[Moment, None, None]:
+        writer = None
+        with closing(
+            _from_the_twin(rig, board, seed) if backend == "twin" else _from_the_rig(rig)
+        ) as captures:
+            for number, capture in enumerate(itertools.islice(captures, CAPTURES_PER_VIEW * views)):
+                if record:  # with the calibration that held until now
+                    writer = RecordingWriter(record, rig.cameras) if writer is None else writer
+                    writer.add(capture, rig.cameras)
+                yield _moment(number, capture)
+
+    return Footage(_bands(CAMERAS), moments(), is_continuous=True, views_wanted=views)
+
+
+def _from_files(given: dict[str, list[Path]]) -> Footage:
+    files = {name: [file for path in paths for file in _files_in(path)] for name, paths in given.items()}
+    lengths = {file: count_frames(file) if is_video(file) else 1 for own in files.values() for file in own}
+    counts = {name: sum(lengths[file] for file in own) for name, own in files.items()}
+    fewest, most = min(counts.values()), max(counts.values())
+    has_video = any(map(is_video, lengths))
+    if most - fewest > (MAX_LENGTH_MISMATCH * most if has_video else 0):
+        listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
+        raise InputError(f"the nth frames of all cameras belong together, but their numbers differ: {listed}")
+    step = _step(fewest)
+
+    def moments() -> Generator[Moment, None, None]:
+        for frames in zip(*(_frames(own, step) for own in files.values()), strict=False):
+            yield Moment(frames[0][0], {name: image for name, (_, image) in zip(files, frames, strict=True)})
+
+    return Footage(_bands(files), moments(), is_continuous=has_video or step > 1)
+
+
+def _files_in(path: Path) -> list[Path]:
+    """A folder's images in natural order, in which 2.png comes before 10.png."""
+    if not path.is_dir():
+        if not path.exists():
+            raise InputError(f"{path}: cannot be read: no such file or folder")
+        return [path]
+    images = [file for file in path.glob("[!.]*") if file.suffix.lower() in SUFFIXES]
+    if not images:
+        raise InputError(f"{path}: holds no file that ends in {', '.join(SUFFIXES)}")
+    return sorted(images, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(30), file.name))
+
+
+def _frames(files: list[Path], step: int) -> Iterator[tuple[str, Array]]:
+    """Every `step`th frame, with its label."""
+    for index, file in enumerate(files):
+        if is_video(file):
+            for number, image in enumerate(read_frames(file, step)):
+                yield f"{file}, frame {number * step}", image
+        elif index % step == 0:
+            yield str(file), read_grey(file)
+
+
+def _step(moments: int) -> int:
+    return max(math.ceil(moments / MAX_MOMENTS), 1)
+
+
+def _only(name: str, images: dict[str, Array]) -> dict[str, Array]:
+    return {name: images[name]} if name in images else {}
+
+
+def _bands(names: Iterable[str]) -> dict[str, Band]:
+    return {name: "thermal" if name.lower() == "thermal" else "nir" for name in names}
+
+
+def _moment(number: int, capture: Capture) -> Moment:
+    label, frames = f"capture {number}", {name: frame.pixels for name, frame in capture.frames.items()}
+    if not capture.flashed:
+        return Moment(label, {"nir1": frames["nir1_face"]} if "nir1_face" in frames else {})
+    # The rings round the lenses cast no shadows into a target's holes.
+    images = {name: frames[f"{name}_eye"] for name in NIR_CAMERAS} | {"thermal": frames["thermal"]}
+    return Moment(label, images, {name: frames[f"{name}_face"] for name in NIR_CAMERAS})
+
+
+def _from_the_twin(rig: Rig, board: Board, seed: int) -> Generator[Capture, None, None]:
+    for world in target_worlds(board, rig, seed):
+        yield FlashSequencer(twin_devices(world), rig.timing, shows_warm_or_moving_target).capture()
+
+
+def _from_the_rig(rig: Rig) -> Generator[Capture, None, None]:
+    with real_devices(rig) as devices:
+        sequencer = FlashSequencer(devices, rig.timing, shows_warm_or_moving_target)
+        while True:
+            yield sequencer.capture()
+            devices.clock.sleep(max(VIEW_INTERVAL_S, sequencer.budget.wait_s))

@@ -1,0 +1,96 @@
+"""Captures from the twin, a recording or the real rig, each with the reader that its stream was given."""
+
+import itertools
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.real.rig import real_camera, real_devices
+from eyeshine.hardware.recording import Recording
+from eyeshine.hardware.sequencer import sequencer_for
+from eyeshine.hardware.support.errors import DeviceError, InputError
+from eyeshine.pipeline.api import flash_policy
+from eyeshine.scenarios.execution.playing import captures_of
+from eyeshine.scenarios.scenario import Scenario, read_rig
+
+Backend = Literal["twin", "real", "replay"]
+Reader = TypeVar("Reader")
+
+
+@dataclass(frozen=True)
+class Taken(Generic[Reader]):
+    number: int
+    capture: Capture
+    calibration: Calibration | None  # a rig with one camera has none
+    reader: Reader
+    accept_without_liveness: bool = False  # as the rig file or the recording says
+
+
+ReaderFactory = Callable[[Calibration | None], Reader]
+
+
+@dataclass(frozen=True)
+class Source:
+    backend: Backend
+    scenario: str | None = None  # the twin's options may stay with the real rig, so that one change is enough
+    rig: Path | None = None
+    recording: Path | None = None
+    case: int | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        if (self.backend == "replay") != (self.recording is not None):
+            raise InputError("--backend replay and --recording go together")
+        if self.recording is not None and (self.scenario, self.rig, self.case, self.seed) != (None,) * 4:
+            raise InputError("--scenario, --rig, --case and --seed do not apply to a recording")
+
+    def captures(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+        """The real rig's go on until this is closed. A reader's `should_flash` is the sequencer's policy."""
+        if self.recording is not None:
+            return _replayed(self.recording, new_reader)
+        return self._live(new_reader) if self.backend == "real" else self._rendered(new_reader)
+
+    def _rendered(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+        scenario, numbers = Scenario.load(self.scenario or "quick", self.seed), itertools.count()
+        scenario = scenario.on_rig(self.rig) if self.rig else scenario
+        for case in map(scenario.case, scenario.indices(self.case)):
+            calibration = case.believed_calibration()
+            reader = new_reader(calibration)
+            for _, taken in captures_of(case, case.world(), flash_policy(reader)):
+                if isinstance(taken, DeviceError):
+                    raise taken
+                yield Taken(next(numbers), taken, calibration, reader, case.rig.accept_without_liveness)
+
+    def _live(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+        rig = read_rig(self.rig)
+        with real_camera(rig) if rig.has_one_camera else real_devices(rig) as devices:
+            calibration = None if rig.has_one_camera else rig.calibration
+            if calibration is None and not rig.has_one_camera:
+                # The paper's numbers would give another rig's poses, and look right.
+                raise InputError("the rig file gives no calibration; make one with `eyeshine calibrate rig`")
+            reader = new_reader(calibration)
+            sequencer = sequencer_for(devices, rig.timing, flash_policy(reader))
+            for number in itertools.count():
+                capture = _sized(sequencer.capture(), calibration)
+                yield Taken(number, capture, calibration, reader, rig.accept_without_liveness)
+
+
+def _replayed(folder: Path, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+    taken, recording = None, Recording(folder)
+    for number, capture, calibration in recording:
+        is_new = taken is None or (calibration is not None and not calibration.is_same_as(taken.calibration))
+        reader = taken.reader if taken and not is_new else new_reader(calibration)
+        taken = Taken(number, capture, calibration, reader, recording.accept_without_liveness)
+        yield taken
+
+
+def _sized(capture: Capture, calibration: Calibration | None) -> Capture:
+    for name, frame in capture.frames.items():
+        camera = name.split("_")[0]
+        if calibration and frame.pixels.shape != calibration[camera].shape:
+            size = "x".join(map(str, frame.pixels.shape[::-1]))
+            raise InputError(f"the calibration's {camera}.width_px and height_px are not its frames' {size}")
+    return capture

@@ -1,0 +1,140 @@
+"""`eyeshine hunt`: finds cases that miss a scenario's limits, and writes each as a scenario."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eyeshine.hardware.documents import Document, as_yaml
+from eyeshine.hardware.recording import check_unused
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.files import check_writable, write_text
+from eyeshine.scenarios.execution.isolation import Isolation
+from eyeshine.scenarios.execution.workers import Workers, with_progress
+from eyeshine.scenarios.hunt.search import FAILING, Fault, Search, Trial
+from eyeshine.scenarios.hunt.shrinking import Settings, shrunk
+from eyeshine.scenarios.hunt.space import Space, leaves
+from eyeshine.scenarios.report.hunt import Failure, Tried, hunt_html, ranked_settings, setting_name
+from eyeshine.scenarios.runner import Options, Outcome, judged, run_case
+from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.scoring.limits import Verdict
+from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG, is_share
+from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
+
+MAX_FAILURES = 10  # that are shrunk, the worst first; each takes some 30 more cases
+
+
+@dataclass(frozen=True)
+class _Hunter:
+    scenario: Scenario
+    options: Options
+    space: Space
+    limits: dict[str, Any]
+    isolation: Isolation
+
+    def severity(self, point: Array, draw: int) -> float:
+        return self.judge(self.space.settings_at(point), draw)[0]
+
+    def judge(self, settings: Settings, draw: int) -> tuple[float, list[str]]:
+        """How bad a case is, and the metrics whose limits it misses, the worst first."""
+        if not (outcome := self.outcome(settings, draw)):
+            return 0.0, []
+        verdicts = sorted((v for v in outcome.verdicts if v.value is not None), key=_badness, reverse=True)
+        # A rate gives no sign of a failure nearby, but a growing error does.
+        errors = [face.geodesic_deg or 0.0 for capture in outcome.captures for face in capture.faces]
+        warning = min(max(errors, default=0.0) / WRONG_DEG, 0.99)
+        return max([warning, *map(_badness, verdicts)]), [v.limit.metric for v in verdicts if not v.passed]
+
+    def outcome(self, settings: Settings, draw: int) -> Outcome | None:
+        try:
+            pinned = self.pinned(settings, draw, self.limits)
+        except InputError:  # a normal distribution's tail, or a setting that needs another
+            return None
+        return judged(pinned, self.options, [run_case(pinned, self.options, 0, self.isolation)])
+
+    def measured(self, trial: Trial) -> set[str]:
+        outcome = self.outcome(self.space.settings_at(trial.point), trial.draw)
+        return {each.limit.name for each in outcome.verdicts if each.value is not None} if outcome else set()
+
+    def pinned(self, settings: Settings, draw: int, limits: dict[str, Any], **words: str) -> Scenario:
+        data = words | self.scenario.pinned(draw, settings) | {"limits": limits}
+        return Scenario(Document(self.scenario.document.source, data), self.scenario.reference)
+
+    def failure(self, fault: Fault) -> Failure | None:
+        settings, draw = self.space.settings_at(fault.trial.point), fault.trial.draw
+        missed = self.judge(settings, draw)[1][:1]
+        if not missed:  # a pipeline that does not repeat itself
+            return None
+        settings, matter = shrunk(settings, lambda smaller: missed[0] in self.judge(smaller, draw)[1])
+        values = {setting_name(path): value for path, value in leaves(settings) if path in matter}
+        words = ", ".join(f"{name} {value}" for name, value in values.items()) or "this person and room"
+        description = f"Misses the {missed[0]} of {self.scenario.name}. What matters: {words}."[:2000]
+        limit = {"max": 0} if missed[0] == ERROR_RATE else self.limits[missed[0]]
+        pinned = self.pinned(settings, draw, {missed[0]: limit}, description=description)
+        return Failure(pinned, missed[0], values)
+
+
+def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> dict[str, Any]:
+    options.check(scenario)
+    limits = scenario.limits_on_one_case(options.method)
+    if scenario.trial or not limits:
+        raise scenario.document.error(
+            ["limits"], "a hunt needs a pose scenario with a limit that one case can miss"
+        )
+    check_unused(out)
+    check_writable(out)
+    options.check_loads(workers.isolation)
+    hunter = _Hunter(scenario, options, Space(scenario), limits, workers.isolation)
+    search = Search(hunter.severity, len(hunter.space.axes), budget, scenario.seed)
+    tried = [
+        Tried(hunter.space.settings_at(trial.point), trial.severity)
+        for trial in with_progress(search.run(workers), budget, f"hunting in {scenario.name}")
+    ]
+    faults = sorted(search.faults, key=lambda fault: -fault.trial.severity)[:MAX_FAILURES]
+    failures: dict[Path, Failure] = {}
+    for failure in filter(
+        None, with_progress(workers.in_order(hunter.failure, faults), len(faults), "shrinking")
+    ):
+        if any(
+            (failure.metric, failure.settings) == (kept.metric, kept.settings) for kept in failures.values()
+        ):
+            continue
+        path = out / f"{len(failures) + 1:02d}-{failure.metric}.yaml"
+        write_text(path, as_yaml(failure.scenario.document.data))
+        failures[path] = failure
+    ranking = ranked_settings(tried, list(failures.values()))
+    failing = sum(each.severity >= FAILING for each in tried)
+    unmeasured = [] if failing else _never_measured(hunter, search.trials)
+    page = hunt_html(scenario, options, tried, ranking, failures, unmeasured, workers.isolation)
+    write_text(out / "report.html", page)
+    return {
+        "passed": not failing and not unmeasured,
+        "trials": len(tried),
+        "failing_trials": failing,
+        "never_measured": unmeasured,
+        "failures": [
+            {"file": str(path), "misses": f.metric, "settings": f.settings} for path, f in failures.items()
+        ],
+        "drivers": [name for name, *_ in ranking[:5]],
+    }
+
+
+def _never_measured(hunter: _Hunter, trials: list[Trial]) -> list[str]:
+    """A hunt that finds nothing says nothing of these limits. As a rule, the first trial measures all."""
+    limits = hunter.scenario.limits_for(hunter.options.method)
+    left = {limit.name for limit in limits if limit.metric in hunter.limits}
+    for trial in trials:
+        if not (left := left - hunter.measured(trial)):
+            break
+    return sorted(left)
+
+
+def _badness(verdict: Verdict) -> float:
+    """Below FAILING within the limit. An error is the worst, then a wrong face, then a missing one."""
+    value, most, metric = verdict.value or 0.0, verdict.limit.bounds.max, verdict.limit.metric
+    share = value / most if most and most > 0 and not is_share(metric) else 0.0
+    if verdict.passed:
+        return min(share, 0.99)
+    return {ERROR_RATE: 6.0, "wrong_rate": 5.0, "registered_rate": 4.0}.get(
+        metric, FAILING + 2 * max(share - 1, 0) / max(share, 1)
+    )

@@ -1,0 +1,79 @@
+"""A scenario's ranges as a unit cube, each point of which is a case."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from eyeshine.hardware.documents import Document, Key
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.scenarios import variation
+from eyeshine.scenarios.scenario import AS_IN_LIFE, Scenario
+
+_NORMAL_REACH = 0.0015  # of each tail is left out: about 3 standard deviations
+_DRAWS_TO_FIND_AXES = 2_000
+
+
+@dataclass
+class _Axis:
+    """Stands in for a setting's random stream, and answers with one quantile."""
+
+    share: float
+
+    def uniform(self, low: float, high: float) -> float:
+        return min(max(tidy(low + self.share * (high - low)), low), high)
+
+    def normal(self, mean: float, sd: float) -> float:
+        return tidy(mean + sd * float(ndtri(_NORMAL_REACH + self.share * (1 - 2 * _NORMAL_REACH))))
+
+    def integers(self, count: int) -> int:
+        return min(int(self.share * count), count - 1)
+
+
+class Space:
+    def __init__(self, scenario: Scenario) -> None:
+        self._varied = variation.parse(scenario.document, _sweeps_as_choices(scenario.settings))
+        rng, met = np.random.default_rng(0), dict[tuple[str | int, ...], None]()
+        for _ in range(_DRAWS_TO_FIND_AXES):
+            self._drawn(lambda key: met.setdefault(tuple(key)) or rng)
+        self.axes = list(met)
+
+    def settings_at(self, point: Array) -> dict[str, Any]:
+        shares = dict(zip(self.axes, point.tolist(), strict=True))
+        return self._drawn(lambda key: _Axis(shares.get(tuple(key), 0.5)))
+
+    def _drawn(self, streams: Callable[[Key], Any]) -> dict[str, Any]:
+        data = self._varied.draw(0, streams)
+        for place, subject in enumerate(data["subjects"]):
+            left_open = variation.parse(
+                Document("defaults", AS_IN_LIFE),
+                {k: v for k, v in AS_IN_LIFE.items() if k not in subject},
+                ["subjects", place],
+            )
+            subject |= left_open.draw(0, streams)
+        return data
+
+
+def leaves(data: Any, key: Key = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    """Every plain value, with the path to it."""
+    if isinstance(data, dict | list):
+        for name, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from leaves(item, [*key, name])
+    else:
+        yield tuple(key), data
+
+
+def _sweeps_as_choices(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {
+            "choice" if str(key).lower() == "sweep" else key: _sweeps_as_choices(item)
+            for key, item in data.items()
+        }
+    return [_sweeps_as_choices(item) for item in data] if isinstance(data, list) else data
+
+
+def tidy(value: float) -> float:
+    """Few enough digits to read in a file."""
+    return float(f"{value:.4g}")

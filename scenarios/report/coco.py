@@ -1,0 +1,57 @@
+"""A rendered recording's truth as COCO keypoints, a file for each band."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eyeshine.hardware.support.files import write_text
+
+_HIDDEN, _VISIBLE = 1, 2
+
+
+def write_coco(recording: Path) -> None:
+    for band in ("nir", "thermal"):
+        images: list[dict[str, Any]] = []
+        annotations: list[dict[str, Any]] = []
+        names: list[str] = []
+        for frame in sorted(recording.glob(f"[0-9]*/{band}*.png")):
+            truth, camera = json.loads((frame.parent / "truth.json").read_bytes()), frame.stem.split("_")[0]
+            size = [truth["calibration"][camera][key] for key in ("width_px", "height_px")]
+            name = frame.relative_to(recording).as_posix()
+            images.append({"id": len(images) + 1, "file_name": name, "width": size[0], "height": size[1]})
+            for face in truth["faces"]:
+                names = list(face["visible"][camera])
+                if marked := _annotation(face["frames_px"][frame.stem], face["visible"][camera], size):
+                    annotations.append({"id": len(annotations) + 1, "image_id": len(images), **marked})
+        category = {"id": 1, "name": "face", "supercategory": "person", "keypoints": names, "skeleton": []}
+        whole = {
+            "info": {"description": "Rendered by Eyeshine"},
+            "images": images,
+            "annotations": annotations,
+        }
+        if images:
+            write_text(recording / f"truth_coco_{band}.json", json.dumps(whole | {"categories": [category]}))
+
+
+def _annotation(
+    points_px: dict[str, list[float]], visible: dict[str, bool], size: list[int]
+) -> dict[str, Any]:
+    points = np.array(list(points_px.values())) + 0.5  # COCO counts from the image's corner
+    inside = ((points >= 0) & (points <= size)).all(1)
+    if not any(visible.values()) or not inside.any():
+        return {}
+    flags = np.where(list(visible.values()), _VISIBLE, _HIDDEN) * inside
+    box = np.concatenate([points[inside].min(0), np.ptp(points[inside], axis=0)]).round(2)
+    places = (points * inside[:, None]).round(2).tolist()
+    return {
+        "category_id": 1,
+        "keypoints": [
+            value for (x, y), flag in zip(places, flags.tolist(), strict=True) for value in (x, y, flag)
+        ],
+        "num_keypoints": int(inside.sum()),
+        "bbox": box.tolist(),
+        "area": round(float(box[2] * box[3]), 2),
+        "iscrowd": 0,
+    }

@@ -1,0 +1,1 @@
+"""Renders training sets with the twin, and fits the pipeline's models to them."""

@@ -1,0 +1,1 @@
+"""People: their bodies, heads, eyes, hair, skin, warmth and eyewear."""

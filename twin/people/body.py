@@ -1,0 +1,124 @@
+"""The skin mesh with its hair and clothes, as one part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin import noise
+from eyeshine.twin.noise import smoothstep
+from eyeshine.twin.people import chart
+from eyeshine.twin.people.complexion import complexion
+from eyeshine.twin.people.hair import grow_hair
+from eyeshine.twin.people.head import Head
+from eyeshine.twin.people.traits import Traits
+from eyeshine.twin.people.warmth import fine_warmth, skin_warmth
+from eyeshine.twin.rendering.lamps import Lamp
+from eyeshine.twin.rendering.surfaces import CORE_C, Air, Material, Part, Samples, vertex_normals
+from eyeshine.twin.scene import Subject
+
+# Columns of the part's attributes, after the canonical position.
+_ALBEDO, _WARMTH, _CHARTED, _COVER_MM = 3, 4, 5, 6
+VEST_RETROREFLECTANCE = 300.0  # assumed
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Body(Material):
+    """Values at the vertices, scaled and offset by maps on the chart, except where cloth covers them."""
+
+    albedo_maps: tuple[Array, Array]
+    warmth_maps: tuple[Array, Array]
+    cloth: Material
+    air: Air
+
+    def albedo(self, samples: Samples) -> Array:
+        return self._dressed(
+            samples, self._skin(samples, _ALBEDO, self.albedo_maps), self.cloth.albedo(samples)
+        )
+
+    def glossiness(self, samples: Samples) -> Array:
+        return self._dressed(samples, self.gloss, 0.0)
+
+    def temperature(self, samples: Samples) -> Array:
+        skin = self.air.surface_c(self._skin(samples, _WARMTH, self.warmth_maps))
+        return self._dressed(samples, skin, self.cloth.temperature(samples))
+
+    def returned(self, samples: Samples, lamp: Lamp) -> Array | float:
+        if not self.cloth.retroreflectance:
+            return 0.0
+        across, down = np.abs(samples.attributes[:, 0]), samples.attributes[:, 1]
+        stripes = ((np.abs(across - 105) < 25) | (np.abs(down - 430) < 25)) & (down < 455) & (across < 170)
+        return self._dressed(samples, 0.0, stripes * self.cloth.returned(samples, lamp))
+
+    @staticmethod
+    def _skin(samples: Samples, column: int, maps: tuple[Array, Array]) -> Array:
+        texels = chart.texels(samples.attributes)
+        scale, offset = (noise.sample(texture, *texels) for texture in maps)
+        plain = samples.attributes[:, column]
+        return plain + samples.attributes[:, _CHARTED] * (plain * (scale - 1) + offset)
+
+    @staticmethod
+    def _dressed(samples: Samples, skin: Array | float, cloth: Array | float) -> Array:
+        return skin + np.clip(samples.attributes[:, _COVER_MM] / 2, 0, 1) * (cloth - skin)
+
+
+def build_body(
+    head: Head, traits: Traits, subject: Subject, air: Air, wavelength_nm: int, sitting: np.random.Generator
+) -> Part:
+    rng, masks, canonical = traits.rng("skin"), head.masks, head.canonical_mm
+    hair, inner = grow_hair(traits, sitting), smoothstep(masks["cavity"], 0.5, 0.9)
+    charted = smoothstep(canonical[:, 1], 175, 145) * (1 - masks["ears"]) * (1 - masks["lips"]) * (1 - inner)
+
+    albedo = traits.skin_reflectance(wavelength_nm) * (1 + masks["lips"] * rng.normal(-0.04, 0.05))
+    albedo *= (1 - 0.55 * inner * (1 - masks["teeth"])) * (
+        1 - masks["lashes"].clip(0, 1) * rng.uniform(0.3, 0.8)
+    )
+
+    nose = (
+        None
+        if subject.nose_c is None
+        else (subject.nose_c - air.temperature_c) / (CORE_C - air.temperature_c + 1e-6)
+    )
+    warmth = skin_warmth(head, traits, sitting, nose)
+    cover_mm = _cloth_cover_mm(head, sitting)
+    cloth_warmth = sitting.uniform(0.15, 0.55)
+    material = Body(
+        gloss=rng.uniform(0.015, 0.04) * sitting.uniform(0.75, 1.25),
+        shininess=rng.uniform(5, 30),
+        subsurface_mm=1.3,
+        albedo_maps=(
+            complexion(traits, sitting) * (1 - hair.coverage),
+            hair.coverage * hair.shade * np.float32(traits.hair_reflectance(wavelength_nm)),
+        ),
+        warmth_maps=(1 - hair.insulation, fine_warmth(traits, sitting) * (1 - hair.insulation)),
+        cloth=Material(
+            reflectance=sitting.uniform(0.08, 0.75),
+            temperature_c=float(air.surface_c(cloth_warmth)),
+            retroreflectance=VEST_RETROREFLECTANCE * subject.reflective_vest,
+            grain_mm=(sitting.uniform(6, 25), sitting.uniform(15, 60)),
+            grain_contrast=sitting.uniform(0.02, 0.15),
+            grain_k=0.12 * cloth_warmth * abs(CORE_C - air.temperature_c),
+        ),
+        air=air,
+    )
+
+    clothed = smoothstep(cover_mm, -4, 8)
+    lift_mm = noise.sample(hair.thickness_mm.astype(np.float32), *chart.texels(canonical)) * charted
+    folds = noise.sample(noise.tile(7, 4), canonical[:, 0] / 4 + sitting.uniform(0, 500), canonical[:, 1] / 6)
+    lift_mm += clothed * (sitting.uniform(5, 16) + 2 * folds)
+    vertices = head.vertices_mm + (clothed * (1 - masks["head"]))[:, None] * head.cloth_offsets_mm
+    vertices = vertices + lift_mm[:, None] * vertex_normals(vertices.astype(np.float32), head.triangles)
+    attributes = np.column_stack([canonical, albedo, warmth, charted, cover_mm]).astype(np.float32)
+    return Part(vertices, head.triangles, attributes, material)
+
+
+def _cloth_cover_mm(head: Head, rng: np.random.Generator) -> Array:
+    """How far inside the clothes each vertex lies; negative on bare skin."""
+    x, y, z = head.canonical_mm.T
+    collar = rng.uniform(105, 160) + 0.3 * np.maximum(120 - z, 0)
+    open_neck = rng.choice([0, rng.uniform(20, 90)]) * np.clip(1 - np.abs(x) / 65, 0, 1) * (z < 90)
+    sleeve_end = rng.choice([370, 560, 740, 740])
+    cuff = np.where(head.masks["arm"] > 0.5, sleeve_end - y, 100)
+    return np.minimum(np.minimum(y - collar - open_neck, cuff), 100 * (0.75 - head.masks["head"])).clip(
+        -30, 30
+    )

@@ -1,0 +1,1 @@
+"""From surfaces to pixels: visibility, NIR and thermal radiance, and sensors."""

@@ -1,0 +1,67 @@
+"""The second renderer: pyrender draws triangle numbers, as an independent check on the ray caster."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import ResourceError
+
+OVERSAMPLING = 3  # OpenGL draws only pinhole images, in which each distorted ray looks up its nearest pixel
+MAX_SIDE_PX = 4096
+_OPENGL_FROM_OPENCV = np.diag([1.0, -1.0, -1.0, 1.0])
+
+
+@cache
+def open_context() -> Any:
+    os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
+    os.environ.setdefault("EGL_PLATFORM", "surfaceless")
+    try:
+        import pyrender
+
+        context = pyrender.OffscreenRenderer(1, 1)
+    except Exception as error:  # each of OpenGL's loaders fails in its own way
+        raise ResourceError(
+            f"the pyrender renderer needs OpenGL through EGL, which did not start ({error!r:.120}). "
+            "On Debian or Ubuntu: apt-get install libegl1 libgl1 libgl1-mesa-dri libglu1-mesa. "
+            "The default renderer needs no OpenGL."
+        ) from error
+    # pyrender has no public way to replace a shader.
+    context._renderer._program_cache.shader_dir = str(Path(__file__).parent / "shaders")
+    return context
+
+
+class Rasteriser:
+    def __init__(self, vertices_mm: Array, triangles: Array) -> None:
+        self._context = open_context()
+        import pyrender  # only once the platform is chosen
+
+        self._pyrender, self._scene = pyrender, pyrender.Scene()
+        self._lens = pyrender.IntrinsicsCamera(1, 1, 0, 0, znear=100, zfar=20_000)
+        self._eye = self._scene.add(self._lens)
+        self._colours = {}
+        if len(triangles):
+            # The segmentation pass always culls back faces, so each triangle is drawn both ways round.
+            both_ways = np.hstack([triangles, triangles[:, ::-1]]).reshape(-1, 3)
+            primitive = pyrender.Primitive(vertices_mm, indices=both_ways)
+            self._colours = {self._scene.add(pyrender.Mesh([primitive])): 255}
+
+    def first_hits(self, camera: Camera, directions: Array) -> Array:
+        local = directions @ camera.camera_from_rig.rotation.T
+        plane = local[:, :2] / local[:, 2:]
+        low, span = plane.min(0), np.ptp(plane, axis=0)
+        focal = np.minimum(camera.focal_px * OVERSAMPLING, (MAX_SIDE_PX - 2) / np.maximum(span, 1e-9))
+        columns, rows = np.rint((plane - low) * focal).astype(int).T
+        self._context.viewport_width, self._context.viewport_height = columns.max() + 1, rows.max() + 1
+        self._lens.fx, self._lens.fy = focal
+        self._lens.cx, self._lens.cy = 0.5 - low * focal  # OpenGL's pixel centres lie at halves
+
+        pose, rig_from_camera = np.eye(4), camera.camera_from_rig.inverse()
+        pose[:3, :3], pose[:3, 3] = rig_from_camera.rotation, rig_from_camera.translation_mm
+        self._scene.set_pose(self._eye, pose @ _OPENGL_FROM_OPENCV)
+        colours = self._context.render(self._scene, self._pyrender.RenderFlags.SEG, self._colours)[0]
+        return (colours[rows, columns].astype(np.int32) @ np.array([1, 1 << 8, 1 << 16], np.int32) - 1) // 2

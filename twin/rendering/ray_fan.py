@@ -1,0 +1,128 @@
+"""Rays that share an origin, as a camera's and a lamp's do, cast all at once.
+
+On a plane across the fan each ray is a point and each triangle a triangle. With the points sorted into a
+grid, a triangle is tested only against the rays near it: exact, and several times faster than a tree.
+"""
+
+import numpy as np
+
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.compiling import compiled
+
+MISS_MM = 1e37
+_RAYS_PER_CELL = 4.0
+_NEAREST_MM = 1.0  # triangles that reach behind this are not seen
+_EDGE_OVERLAP = 1e-4  # as a share of a triangle, so that rounding opens no cracks
+
+
+def cast_fan(
+    origin_mm: Array, directions: Array, vertices_mm: Array, triangles: Array
+) -> tuple[Array, Array]:
+    """The first triangle, or -1, and the distance to it, for unit rays within a hemisphere."""
+    axes = _axes_about(directions[:: len(directions) // 64 + 1].sum(0))
+    corners = _on_plane(vertices_mm, origin_mm.astype(np.float32), axes)
+    return _cast(*_on_plane(directions, np.zeros(3, np.float32), axes), corners, triangles)
+
+
+def _axes_about(ahead: Array) -> Array:
+    """Any right-handed axes whose z is along a vector."""
+    x, y, z = (ahead / np.sqrt(ahead @ ahead)).tolist()
+    sign = 1.0 if z >= 0 else -1.0
+    k = -1 / (sign + z)
+    return np.array(
+        [[1 + sign * x * x * k, sign * x * y * k, -sign * x], [x * y * k, sign + y * y * k, -y], [x, y, z]],
+        "f4",
+    )
+
+
+@compiled(fastmath=True, error_model="numpy")
+def rays_toward(origin_mm: Array, points_mm: Array) -> tuple[Array, Array]:
+    """Unit directions, and lengths."""
+    directions, lengths = np.empty_like(points_mm), np.empty(len(points_mm), np.float32)
+    for i in range(len(points_mm)):
+        x, y, z = (
+            points_mm[i, 0] - origin_mm[0],
+            points_mm[i, 1] - origin_mm[1],
+            points_mm[i, 2] - origin_mm[2],
+        )
+        lengths[i] = length = np.sqrt(x * x + y * y + z * z)
+        directions[i, 0], directions[i, 1], directions[i, 2] = x / length, y / length, z / length
+    return directions, lengths
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _on_plane(points: Array, origin: Array, axes: Array) -> tuple[Array, Array, Array]:
+    """Where lines from an origin to points cross the plane z = 1, and one over the points' z."""
+    count, flat = len(points), points.ravel()
+    us, vs, nearness = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.float32)
+    (a, b, c), (d, e, f), (g, h, k), (x0, y0, z0) = axes[0], axes[1], axes[2], origin
+    for i in range(count):
+        x, y, z = flat[3 * i] - x0, flat[3 * i + 1] - y0, flat[3 * i + 2] - z0
+        scale = np.float32(1) / max(g * x + h * y + k * z, np.float32(1e-3))
+        us[i], vs[i], nearness[i] = (a * x + b * y + c * z) * scale, (d * x + e * y + f * z) * scale, scale
+    return us, vs, nearness
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _cast(
+    us: Array, vs: Array, lengths: Array, corners: tuple[Array, Array, Array], triangles: Array
+) -> tuple[Array, Array]:
+    left, right, top, bottom = us[0], us[0], vs[0], vs[0]
+    for i in range(len(us)):
+        left, right, top, bottom = min(left, us[i]), max(right, us[i]), min(top, vs[i]), max(bottom, vs[i])
+    span = max(right - left, bottom - top) + 1e-6
+    per_unit = np.float32(np.sqrt(len(us) / _RAYS_PER_CELL) / span)
+    columns, rows = int((right - left) * per_unit) + 2, int((bottom - top) * per_unit) + 2
+    xs, ys = (us - left) * per_unit, (vs - top) * per_unit
+    starts, order = _sorted_by_cell(xs, ys, columns, rows)
+    xs, ys = xs[order], ys[order]
+
+    nearest, owners = np.zeros(len(us), np.float32), np.full(len(us), -1, np.int32)
+    corner_xs, corner_ys = (corners[0] - left) * per_unit, (corners[1] - top) * per_unit
+    for t in range(len(triangles)):
+        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        ax, bx, cx, ay, by, cy = (
+            corner_xs[a],
+            corner_xs[b],
+            corner_xs[c],
+            corner_ys[a],
+            corner_ys[b],
+            corner_ys[c],
+        )
+        area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay)
+        if max(ax, bx, cx) < 0 or min(ax, bx, cx) >= columns or max(ay, by, cy) < 0 or area == 0:
+            continue
+        if max(corners[2][a], corners[2][b], corners[2][c]) > 1 / _NEAREST_MM:
+            continue
+        first, last = max(int(min(ax, bx, cx)), 0), min(int(max(ax, bx, cx)), columns - 1)
+        ux, uy, vx, vy = (cy - ay) / area, (ax - cx) / area, (ay - by) / area, (bx - ax) / area
+        near, near_u, near_v = corners[2][a], corners[2][b] - corners[2][a], corners[2][c] - corners[2][a]
+        for row in range(max(int(min(ay, by, cy)), 0), min(int(max(ay, by, cy)) + 1, rows)):
+            for k in range(starts[row * columns + first], starts[row * columns + last + 1]):
+                x, y = xs[k] - ax, ys[k] - ay
+                u, v = ux * x + uy * y, vx * x + vy * y
+                nearness = near + u * near_u + v * near_v
+                is_hit = (min(u, v, np.float32(1) - u - v) > -_EDGE_OVERLAP) & (nearness > nearest[k])
+                nearest[k], owners[k] = (nearness if is_hit else nearest[k]), (t if is_hit else owners[k])
+
+    hits, distances = np.full(len(us), -1, np.int32), np.full(len(us), MISS_MM, np.float32)
+    for k in range(len(us)):
+        if owners[k] >= 0:
+            hits[order[k]], distances[order[k]] = owners[k], lengths[order[k]] / nearest[k]
+    return hits, distances
+
+
+@compiled()
+def _sorted_by_cell(xs: Array, ys: Array, columns: int, rows: int) -> tuple[Array, Array]:
+    """Where each cell's points start in an order, and that order."""
+    cells = ys.astype(np.uint32) * np.uint32(columns) + xs.astype(np.uint32)
+    starts = np.zeros(columns * rows + 1, np.uint32)
+    for cell in cells:
+        starts[cell] += 1
+    for cell in range(columns * rows):
+        starts[cell + 1] += starts[cell]
+    order = np.empty(len(cells), np.uint32)
+    for i in range(len(cells)):
+        starts[cells[i]] -= 1
+        order[starts[cells[i]]] = i
+    return starts, order

@@ -1,0 +1,264 @@
+"""A scene frozen at one moment, and what a camera's rays meet in it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import cv2
+import numba
+import numpy as np
+
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import EYES
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.compiling import compiled
+from eyeshine.twin.people.eyewear import Lens
+from eyeshine.twin.people.person import Posed
+from eyeshine.twin.rendering.renderers import RayCaster, RendererName, Visibility, renderer_named
+from eyeshine.twin.rendering.surfaces import Material, Part, Samples, vertex_normals
+from eyeshine.twin.room import Wall
+
+_RAY_GRID_PX = 8  # rays are undistorted this far apart and interpolated, to within 0.02 px
+# Half-size and the ray spacing wanted, in mm, of the regions that one ray a pixel would be too coarse for.
+_HEAD_DETAIL_MM, _EYE_DETAIL_MM = (150.0, 2.0), (15.0, 0.42)
+_MAX_ZOOM = 8
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    camera: Camera
+    directions: Array  # (pixels, 3)
+    surfaces: list[tuple[Material, Samples]]  # all other pixels show the wall
+    through_lenses: list[
+        tuple[Array, float]
+    ]  # pixels, and the transmission of the lens that they look through
+    wall: Wall
+
+    @property
+    def shows_wall(self) -> bool:
+        return sum(len(samples.pixels) for _, samples in self.surfaces) < len(self.directions)
+
+    @cached_property
+    def wall_albedo(self) -> Array:
+        return self.wall.look_up(self.wall.albedo_map, self.camera.centre_mm, self.directions)
+
+    @cached_property
+    def reflectances(self) -> list[tuple[Array, Array | float]]:
+        """Each surface's albedo and gloss, which are the same under every lamp."""
+        return [
+            (material.albedo(samples), material.glossiness(samples)) for material, samples in self.surfaces
+        ]
+
+
+class Snapshot:
+    def __init__(
+        self,
+        people: list[Posed],
+        things: list[Part],
+        wall: Wall,
+        renderer: RendererName,
+        floor_slope: float = np.inf,
+    ) -> None:
+        """Triangles further below the rig's axis than `floor_slope` times their distance are left out."""
+        self.people, self.wall, self._renderer = people, wall, renderer
+        self.lenses = [lens for person in people for lens in person.lenses]
+        parts = [*(part for person in people for part in person.parts), *things]
+        self._parts = [
+            _above(replace(p, vertices_mm=p.vertices_mm.astype(np.float32)), floor_slope) for p in parts
+        ]
+        self._normals = [vertex_normals(part.vertices_mm, part.triangles) for part in self._parts]
+        self._starts = np.cumsum([0, *(len(part.triangles) for part in self._parts)])
+        self._owners = np.repeat(np.arange(len(parts), dtype=np.int16), np.diff(self._starts))
+        offsets = np.cumsum([0, *(len(part.vertices_mm) for part in parts)])
+        self._mesh = (
+            np.vstack([np.empty((0, 3), np.float32), *(part.vertices_mm for part in self._parts)]),
+            np.vstack(
+                [
+                    np.empty((0, 3), int),
+                    *(p.triangles + o for p, o in zip(self._parts, offsets, strict=False)),
+                ]
+            ),
+        )
+        self.caster = RayCaster(*self._mesh)
+        self._views: dict[tuple[str, bool], View] = {}
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        return self.caster if self._renderer == "raycast" else renderer_named(self._renderer)(*self._mesh)
+
+    def material_of(self, triangle: int) -> Material | None:
+        return self._parts[self._owners[triangle]].material if triangle >= 0 else None
+
+    def view(self, camera: Camera, lenses_are_opaque: bool) -> View:
+        key = (repr(camera), lenses_are_opaque)
+        if key not in self._views:
+            self._views[key] = self._traced(camera, lenses_are_opaque)
+        return self._views[key]
+
+    def _traced(self, camera: Camera, lenses_are_opaque: bool) -> View:
+        directions, centre = pixel_rays(camera), camera.centre_mm
+        hits = self.visibility.first_hits(camera, directions)
+        origins, bent = centre.astype(np.float32)[None], directions
+        if self.lenses and not lenses_are_opaque:
+            origins, bent = np.repeat(origins, len(hits), 0), directions.copy()
+        surfaces, through_lenses = [], []
+        for lens in sorted(self.lenses, key=lambda lens: -lens.rig_from_lens.translation_mm[2]):
+            pixels, points, normals = self._reaching(lens, centre, directions)
+            if lenses_are_opaque:
+                hits[pixels] = -1
+                local = lens.rig_from_lens.inverse().apply(points).astype(np.float32)
+                samples = Samples(pixels, points, directions[pixels], normals, local, 1.0, centre)
+                surfaces.append((lens.material, samples))
+            else:
+                origins[pixels], bent[pixels] = lens.refract(points, directions[pixels], normals)
+                hits[pixels] = self.caster.trace(origins[pixels], bent[pixels])
+                through_lenses.append((pixels, lens.transmission))
+
+        covered = np.flatnonzero(hits >= 0)
+        owners = self._owners[hits[covered]]
+        for index in np.flatnonzero(np.bincount(owners)):
+            part, pixels = self._parts[index], covered[owners == index]
+            triangles = (hits[pixels] - self._starts[index]).astype(np.int32)
+            mesh = (part.vertices_mm, part.triangles, self._normals[index], part.attributes)
+            points, arriving, normals, attributes = _interpolate(pixels, triangles, origins, bent, *mesh)
+            footprint_mm = float(np.linalg.norm(points[0] - centre)) / camera.fx_px
+            surfaces.append(
+                (part.material, Samples(pixels, points, arriving, normals, attributes, footprint_mm, centre))
+            )
+        return View(camera, directions, surfaces, through_lenses, self.wall)
+
+    def supersampled(self, camera: Camera, render: Callable[[Camera], Array], eyes_too: bool) -> Array:
+        """An image whose heads, and eyes if asked, are rendered again with more rays and averaged down."""
+        image = render(camera)
+        for centre_mm, (half_mm, spacing_mm) in self._details(eyes_too):
+            if not camera.sees(centre_mm, -half_mm * camera.fx_px / abs(centre_mm[2] + 1e-6)):
+                continue
+            footprint_mm = camera.camera_from_rig.apply(centre_mm)[2] / camera.fx_px
+            zoom = min(int(np.ceil(footprint_mm / spacing_mm)), _MAX_ZOOM)
+            middle, reach = (
+                camera.project(centre_mm),
+                half_mm / footprint_mm * np.array([1, 1 if half_mm > 50 else 0.6]),
+            )
+            left, top = np.maximum(np.floor(middle - reach), 0).astype(int)
+            right, bottom = np.minimum(np.ceil(middle + reach) + 1, camera.shape[::-1]).astype(int)
+            if zoom > 1 and right > left and bottom > top:
+                size = (int(right - left), int(bottom - top))
+                fine = render(camera.window(left, top, size[0] * zoom, size[1] * zoom, zoom))
+                image[top:bottom, left:right] = cv2.resize(fine, size, interpolation=cv2.INTER_AREA)
+        return image
+
+    def _details(self, eyes_too: bool) -> Iterator[tuple[Array, tuple[float, float]]]:
+        for person in self.people:
+            yield person.rig_from_head.apply([0, 10, 50]), _HEAD_DETAIL_MM
+        for person in self.people if eyes_too else []:
+            yield from ((person.landmarks_mm[eye], _EYE_DETAIL_MM) for eye in EYES)
+
+    def _reaching(self, lens: Lens, centre_mm: Array, directions: Array) -> tuple[Array, Array, Array]:
+        """The rays that meet a lens before anything else, with their points and normals on it."""
+        toward = lens.rig_from_lens.translation_mm - centre_mm
+        range_mm = np.linalg.norm(toward)
+        reach = np.linalg.norm(lens.half_sizes_mm + np.abs(lens.outline_centre_mm)) / range_mm
+        near = np.flatnonzero(directions @ (toward / range_mm).astype(np.float32) > np.cos(reach))
+        rays = directions[near].astype(float)
+        rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+        distances, normals = lens.enter(centre_mm, rays)
+        first = distances < np.minimum(self.caster.distances_mm(centre_mm, rays), 1e30)
+        return near[first], centre_mm + distances[first, None] * rays[first], normals[first]
+
+
+@lru_cache(24)
+def pixel_rays(camera: Camera) -> Array:
+    """The unit direction through every pixel, row by row."""
+    knots = [np.arange(0, size + _RAY_GRID_PX, _RAY_GRID_PX) for size in (camera.width_px, camera.height_px)]
+    return _spread_rays(camera.rays(np.stack(np.meshgrid(*knots), -1)), *camera.shape)
+
+
+@compiled(fastmath=True)
+def _spread_rays(coarse: Array, height: int, width: int) -> Array:
+    rays = np.empty((height * width, 3), np.float32)
+    for row in range(height):
+        top, down = row // _RAY_GRID_PX, row % _RAY_GRID_PX / _RAY_GRID_PX
+        line = coarse[top] * (1 - down) + coarse[top + 1] * down
+        for column in range(width):
+            left, across = column // _RAY_GRID_PX, column % _RAY_GRID_PX / _RAY_GRID_PX
+            x = line[left, 0] + across * (line[left + 1, 0] - line[left, 0])
+            y = line[left, 1] + across * (line[left + 1, 1] - line[left, 1])
+            z = line[left, 2] + across * (line[left + 1, 2] - line[left, 2])
+            scale, i = 1 / np.sqrt(x * x + y * y + z * z), row * width + column
+            rays[i, 0], rays[i, 1], rays[i, 2] = x * scale, y * scale, z * scale
+    return rays
+
+
+def _above(part: Part, floor_slope: float) -> Part:
+    if np.isinf(floor_slope):
+        return part
+    above = part.vertices_mm[:, 1] < floor_slope * part.vertices_mm[:, 2] + 120
+    return part if above.all() else replace(part, triangles=part.triangles[above[part.triangles[:, 0]]])
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _interpolate(
+    pixels: Array,
+    hits: Array,
+    origins: Array,
+    directions: Array,
+    vertices: Array,
+    triangles: Array,
+    vertex_normals: Array,
+    vertex_attributes: Array,
+) -> tuple[Array, Array, Array, Array]:
+    """Point, direction, normal and attributes where each pixel's ray meets its triangle (Möller-Trumbore)."""
+    count = len(pixels)
+    points, arriving = np.empty((count, 3), np.float32), np.empty((count, 3), np.float32)
+    normals, attributes = (
+        np.empty((count, 3), np.float32),
+        np.empty((count, vertex_attributes.shape[1]), np.float32),
+    )
+    for i in range(count):
+        ray, (a, b, c) = pixels[i], (triangles[hits[i], 0], triangles[hits[i], 1], triangles[hits[i], 2])
+        along = (directions[ray, 0], directions[ray, 1], directions[ray, 2])
+        first, second = _between(vertices, a, vertices, b), _between(vertices, a, vertices, c)
+        start = _between(vertices, a, origins, min(ray, len(origins) - 1))
+        across = _cross(along, second)
+        scale = 1 / (_dot(first, across) + 1e-12)
+        # A rasteriser's triangle can lie just beside the ray.
+        u = min(max(_dot(start, across) * scale, 0.0), 1.0)
+        v = min(max(_dot(along, _cross(start, first)) * scale, 0.0), 1.0 - u)
+        w = 1 - u - v
+        for k in range(3):
+            points[i, k] = vertices[a, k] + u * first[k] + v * second[k]
+            normals[i, k] = w * vertex_normals[a, k] + u * vertex_normals[b, k] + v * vertex_normals[c, k]
+            arriving[i, k] = along[k]
+        normal = (normals[i, 0], normals[i, 1], normals[i, 2])
+        to_unit = (-1 if _dot(_cross(first, second), along) > 0 else 1) / (
+            np.sqrt(_dot(normal, normal)) + 1e-12
+        )
+        for k in range(3):
+            normals[i, k] *= to_unit
+        for k in range(attributes.shape[1]):
+            attributes[i, k] = (
+                w * vertex_attributes[a, k] + u * vertex_attributes[b, k] + v * vertex_attributes[c, k]
+            )
+    return points, arriving, normals, attributes
+
+
+_Vector = tuple[float, float, float]
+
+
+@numba.njit(inline="always")
+def _between(starts: Array, i: int, ends: Array, j: int) -> _Vector:
+    return (
+        np.float64(ends[j, 0]) - starts[i, 0],
+        np.float64(ends[j, 1]) - starts[i, 1],
+        np.float64(ends[j, 2]) - starts[i, 2],
+    )
+
+
+@numba.njit(inline="always")
+def _cross(a: _Vector, b: _Vector) -> _Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@numba.njit(inline="always")
+def _dot(a: _Vector, b: _Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -1,0 +1,45 @@
+"""Radiance over 8-14 µm in W/m²/sr: what a surface emits, plus what it mirrors of its surroundings."""
+
+import numpy as np
+
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.rendering.snapshot import Snapshot
+
+# Fresnel emission of water, which stands in for skin, by the cosine of the view angle.
+_COSINES = np.cos(np.radians([90, 85, 80, 70, 60, 45, 0]))
+_EMISSIVITIES = np.array([0.0, 0.42, 0.66, 0.874, 0.947, 0.978, 0.985])
+_GRAZING_COSINE, _NEIGHBOUR_MM = 0.6, 100.0
+
+
+def band_radiance(temperature_c: Array | float) -> Array:
+    """A fit to Planck's law over the band, good to 0.21 K from -20 to 60 °C."""
+    return 4954.9 / (np.exp(1353.5 / (temperature_c + 273.15)) - 1)
+
+
+def emissivity(cosines: Array) -> Array:
+    return np.interp(cosines, _COSINES, _EMISSIVITIES)
+
+
+def thermal_radiance(snapshot: Snapshot, camera: Camera, surroundings_c: float) -> Array:
+    mirrored, wall = band_radiance(surroundings_c), snapshot.wall
+
+    def render(window: Camera) -> Array:
+        view = snapshot.view(window, lenses_are_opaque=True)
+        image = wall.look_up(band_radiance(wall.temperature_map_c), window.centre_mm, view.directions)
+        for material, samples in view.surfaces:
+            cosines = -np.einsum("ij,ij->i", samples.normals, samples.directions)
+            emitted = material.emissivity * emissivity(np.abs(cosines))
+            if material.emissivity == 1:
+                # Where skin mirrors more skin, as beside the nose, it loses nothing.
+                grazing = np.flatnonzero(cosines < _GRAZING_COSINE)
+                normals = samples.normals[grazing]
+                onward = samples.directions[grazing] + 2 * cosines[grazing, None] * normals
+                reach_mm = snapshot.caster.distances_mm(samples.points_mm[grazing] + 0.3 * normals, onward)
+                emitted[grazing[reach_mm < _NEIGHBOUR_MM]] = 1
+            image[samples.pixels] = mirrored + emitted * (
+                band_radiance(material.temperature(samples)) - mirrored
+            )
+        return image.reshape(window.shape)
+
+    return snapshot.supersampled(camera, render, eyes_too=False)
