@@ -4,28 +4,31 @@ import json
 import sys
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol
 
 import typer
 
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
-from eyeshine.scenarios.commands.support.exit_status import (
+from eyeshine.scenarios.command_line.exit_status import (
     BAD_INPUT,
     CANNOT_RUN,
     LIMIT_MISSED,
     finish_without_a_reader,
     status_of,
 )
+from eyeshine.scenarios.command_line.option_groups import with_option_groups
 
 if TYPE_CHECKING:
     from eyeshine.pipeline.calibration.finding import BoardFinder
-    from eyeshine.pipeline.recognition.door import Decision
-    from eyeshine.scenarios.runner import Outcome
+    from eyeshine.scenarios.commands.gallery import DecidedAttempt, Subjects
+    from eyeshine.scenarios.execution.sources import Source
+    from eyeshine.scenarios.execution.workers import Workers
+    from eyeshine.scenarios.runner import Options, Outcome
 
 app = typer.Typer(
     help="A digital twin and test harness for a NIR and thermal rig that registers faces in the dark.",
@@ -112,14 +115,106 @@ Format = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class PipelineOptions:
+    method: Method = "fused"
+    pipeline: OwnPipeline = None
+
+    @property
+    def name(self) -> str:
+        return self.pipeline or self.method
+
+
+@dataclass(frozen=True)
+class WorkerOptions:
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+    case_timeout: CaseTimeout = None
+
+    def started(self, options: "Options") -> "Workers":
+        return options.workers(_jobs(self.jobs), self.scheduler)
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    scenario: TwinScenario = None
+    rig: RigFile = None
+    recording: RecordingFolder = None
+    case: Case = None
+    seed: Seed = None
+
+    def on(self, backend: Backend) -> "Source":
+        from eyeshine.scenarios.execution.sources import Source
+
+        return Source(backend, self.scenario, self.rig, self.recording, self.case, self.seed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FaceOptions:
+    images: AnyImages = None
+    band: AnyBand = None
+    black_hot: BlackHot = False
+    backend: AnyBackend = None
+    source: SourceOptions
+    method: Method = "fused"
+
+    def subjects(self) -> "Subjects":
+        from eyeshine.scenarios.commands.gallery import Subjects
+
+        backend = self.backend or ("replay" if self.source.recording else None)
+        if bool(self.images) == bool(backend):
+            raise InputError("give either images, or --backend or --recording")
+        if self.images and not self.band:
+            raise InputError("images need --band nir or --band thermal")
+        return Subjects(self.images or [], self.band, self.black_hot, backend and self.source.on(backend))
+
+
+@dataclass(frozen=True)
+class BoardSize:
+    spacing_mm: Spacing
+    diameter_mm: Diameter = None
+    marker_mm: MarkerSize = None
+
+
+@dataclass(frozen=True)
+class BoardPattern:
+    grid: Grid
+    kind: BoardKind = None
+    asymmetric: Asymmetric = False
+    dictionary: Dictionary = None
+
+    def finder(self, size: BoardSize, is_legacy: bool = False) -> "BoardFinder":
+        from eyeshine.hardware.board import Board
+        from eyeshine.pipeline.calibration.finding import BoardFinder
+
+        board = Board.parse(
+            self.grid,
+            self.kind or "circles",
+            self.asymmetric,
+            size.spacing_mm,
+            size.diameter_mm,
+            self.dictionary,
+            size.marker_mm,
+            is_legacy,
+        )
+        return BoardFinder(board, may_be_chess=not (self.kind or self.asymmetric or size.diameter_mm))
+
+
+class Printable(Protocol):
+    def as_json(self) -> dict[str, Any]: ...
+
+    def as_text(self) -> str: ...
+
+
 @app.command()
+@with_option_groups
 def validate(
+    *,
     out: Reports,
     scenarios: Annotated[
         list[str] | None, typer.Argument(help="Files or built-in names; none is a quick suite.")
     ] = None,
-    method: Method = "fused",
-    pipeline: OwnPipeline = None,
+    tested: PipelineOptions,
     renderer: Renderer = "raycast",
     yardstick: Annotated[bool, typer.Option("--yardstick", help="Also score the papers' methods.")] = False,
     calibration: Annotated[
@@ -127,21 +222,19 @@ def validate(
     ] = None,
     case: Case = None,
     seed: Seed = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    case_timeout: CaseTimeout = None,
+    work: WorkerOptions,
     shard: Annotated[str | None, typer.Option(help="I/N, from 1: run a part, for `merge` to judge.")] = None,
     as_json: Json = False,
 ) -> None:
     """Render scenarios, run the pipeline on them and score it against the truth. A cut-off run resumes."""
-    from eyeshine.scenarios.commands import validate as validation
+    from eyeshine.scenarios.commands.validate import validate
     from eyeshine.scenarios.runner import Options
 
     finish_without_a_reader()
-    options = Options(pipeline or method, renderer, yardstick, case, calibration, case_timeout)
+    options = Options(tested.name, renderer, yardstick, case, calibration, work.case_timeout)
     show = partial(_show, as_json)
-    with options.workers(_jobs(jobs), scheduler) as workers:
-        outcomes = validation.validate(scenarios or [], out, options, workers, seed, shard, show, _say)
+    with work.started(options) as workers:
+        outcomes = validate(scenarios or [], out, options, workers, seed, shard, show, _say)
     _conclude(outcomes, out)
 
 
@@ -153,12 +246,10 @@ def merge(
     as_json: Json = False,
 ) -> None:
     """Judge the shards of a run together, and write its reports."""
-    from eyeshine.scenarios.commands import validate as validation
-    from eyeshine.scenarios.execution.workers import Workers
+    from eyeshine.scenarios.commands.merge import merge
 
     finish_without_a_reader()
-    with Workers() as workers:
-        _conclude(validation.merge(shards, out, pipeline, workers, partial(_show, as_json)), out)
+    _conclude(merge(shards, out, pipeline, partial(_show, as_json)), out)
 
 
 @app.command()
@@ -169,64 +260,58 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Pair two results case by case, as Markdown. Exits 1 if the later one fails or is truly worse."""
-    from eyeshine.hardware.support.files import write_text
-    from eyeshine.scenarios.report.outputs import clear_comparison
-    from eyeshine.scenarios.scoring import comparison
+    from eyeshine.scenarios.commands.compare import compare
 
     finish_without_a_reader()
-    if out:
-        clear_comparison(out)
-    compared = comparison.compare(before, after)
-    markdown = comparison.as_markdown(compared)
-    if out:
-        write_text(out, markdown)
-    typer.echo("\n".join(json.dumps(each.as_json()) for each in compared) if as_json else markdown)
-    raise typer.Exit(LIMIT_MISSED if any(each.regressed for each in compared) else 0)
+    compared = compare(before, after, out)
+    lines = (json.dumps(each.as_json()) for each in compared.scenarios)
+    typer.echo("\n".join(lines) if as_json else compared.markdown)
+    raise typer.Exit(LIMIT_MISSED if compared.regressed else 0)
 
 
 @app.command()
+@with_option_groups
 def hunt(
+    *,
     scenario: ScenarioName,
     out: Annotated[Path, typer.Option(help="A new folder for the failures and report.html.")],
     budget: Annotated[
         int, typer.Option(min=1, max=100_000, help="Cases to try; shrinking takes more.")
     ] = 300,
-    method: Method = "fused",
-    pipeline: OwnPipeline = None,
+    tested: PipelineOptions,
     seed: Seed = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    case_timeout: CaseTimeout = None,
+    work: WorkerOptions,
     as_json: Json = False,
 ) -> None:
     """Search a scenario's ranges for cases that miss its limits. Exits 1 if there are any."""
-    from eyeshine.scenarios.hunt import hunter as hunting
+    from eyeshine.scenarios.commands.hunt import hunt
     from eyeshine.scenarios.runner import Options
     from eyeshine.scenarios.scenario import Scenario
 
     finish_without_a_reader()
-    options = Options(pipeline or method, case_timeout_s=case_timeout)
-    with options.workers(_jobs(jobs), scheduler) as workers:
-        found = hunting.hunt(Scenario.load(scenario, seed), options, budget, out, workers)
-    _print(found, as_json)
+    options = Options(tested.name, case_timeout_s=work.case_timeout)
+    with work.started(options) as workers:
+        found = hunt(Scenario.load(scenario, seed), options, budget, out, workers)
+    _print(found.as_json(), as_json)
     _say(f"Report: {out / 'report.html'}")
-    raise typer.Exit(0 if found["passed"] else LIMIT_MISSED)
+    raise typer.Exit(0 if found.passed else LIMIT_MISSED)
 
 
 @app.command()
+@with_option_groups
 def explore(
+    *,
     start: Annotated[str | None, typer.Argument(help="A scenario, or the folder of a report.")] = None,
     scenario: Annotated[str | None, typer.Option(help="Which of a report's scenarios.")] = None,
     case: Annotated[int, typer.Option(min=0)] = 0,
-    method: Method = "fused",
-    pipeline: OwnPipeline = None,
+    tested: PipelineOptions,
     port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1; or the next free one.")] = 8080,
 ) -> None:
     """Change a case in a web page, and see its frames, stages and errors."""
-    from eyeshine.scenarios.explorer import opening
+    from eyeshine.scenarios.commands.explore import explore
     from eyeshine.scenarios.runner import Options
 
-    opening.explore(start, scenario, case, Options(pipeline or method), port, typer.echo)
+    explore(start, scenario, case, Options(tested.name), port, typer.echo)
 
 
 @app.command()
@@ -241,21 +326,21 @@ def render(
     as_json: Json = False,
 ) -> None:
     """Write a scenario's captures as a recording, with their truth."""
-    from eyeshine.scenarios.commands import render as recordings
+    from eyeshine.scenarios.commands.render import render
     from eyeshine.scenarios.scenario import Scenario
 
-    count = recordings.render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco)
+    count = render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco)
     typer.echo(
         json.dumps({"recording": str(out), "captures": count}) if as_json else f"{out}: {count} captures"
     )
 
 
 @app.command()
+@with_option_groups
 def run(
+    *,
     backend: Annotated[Backend, typer.Option(case_sensitive=False, help="The captures' source.")],
-    scenario: TwinScenario = None,
-    rig: RigFile = None,
-    recording: RecordingFolder = None,
+    source: SourceOptions,
     out: Annotated[Path | None, typer.Option(help="Record captures and results in this new folder.")] = None,
     captures: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
     method: Method = "fused",
@@ -263,19 +348,14 @@ def run(
         Path | None, typer.Option("--gallery", help="Recognise and log its people.")
     ] = None,
     false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
-    case: Case = None,
-    seed: Seed = None,
     as_json: Json = False,
 ) -> None:
     """Register faces, live or from a recording."""
-    from eyeshine.scenarios.commands import run as running
-    from eyeshine.scenarios.execution.sources import Source
-    from eyeshine.scenarios.report.terminal import capture_lines
+    from eyeshine.scenarios.commands.run import run
 
-    source = Source(backend, scenario, rig, recording, case, seed)
-    with closing(running.run(source, method, out, gallery_file, false_accept_rate)) as lines:
-        for line in islice(lines, captures):
-            typer.echo(json.dumps(line) if as_json else capture_lines(line))
+    with closing(run(source.on(backend), method, out, gallery_file, false_accept_rate)) as results:
+        for result in islice(results, captures):
+            _echo(result, as_json)
 
 
 @app.command()
@@ -288,16 +368,15 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find faces and their landmarks in single images from any camera."""
-    from eyeshine.scenarios.commands.detect import detect_in_files
-    from eyeshine.scenarios.report.terminal import image_lines
+    from eyeshine.scenarios.commands.detect import detect
 
     status = 0
-    for line in detect_in_files(images, band, method, black_hot, out):
-        if "error" in line:
+    for result in detect(images, band, method, black_hot, out):
+        if result.error:
             status = BAD_INPUT
-            _say(f"error: {line['error']}")
-        if as_json or "error" not in line:
-            typer.echo(json.dumps(line) if as_json else image_lines(line))
+            _say(f"error: {result.error}")
+        if as_json or not result.error:
+            _echo(result, as_json)
     raise typer.Exit(status)
 
 
@@ -306,110 +385,82 @@ def match(
     images: Images, band: Band, method: Method = "fused", black_hot: BlackHot = False, as_json: Json = False
 ) -> None:
     """Score every pair of images: higher is more alike."""
-    from eyeshine.scenarios.commands.detect import match_files
-    from eyeshine.scenarios.report.terminal import match_lines
+    from eyeshine.scenarios.commands.match import match
 
-    result = match_files(images, band, method, black_hot)
-    for error in result["errors"]:
+    result = match(images, band, method, black_hot)
+    for error in result.errors:
         _say(f"error: {error}")
-    typer.echo(json.dumps(result) if as_json else match_lines(result))
-    raise typer.Exit(BAD_INPUT if result["errors"] else 0)
+    _echo(result, as_json)
+    raise typer.Exit(BAD_INPUT if result.errors else 0)
 
 
 @gallery.command("enroll")
+@with_option_groups
 def gallery_enroll(
+    *,
     name: str,
     file: GalleryFile,
-    images: AnyImages = None,
-    band: AnyBand = None,
-    black_hot: BlackHot = False,
-    backend: AnyBackend = None,
-    scenario: TwinScenario = None,
-    rig: RigFile = None,
-    recording: RecordingFolder = None,
-    case: Case = None,
-    seed: Seed = None,
-    method: Method = "fused",
+    faces: FaceOptions,
     same_person: Annotated[
         bool, typer.Option("--same-person", help="Do not compare these with the views that the name has.")
     ] = False,
     as_json: Json = False,
 ) -> None:
     """Add a person, or more views of one, from images or up to five captures."""
-    from eyeshine.scenarios.commands import gallery as access
+    from eyeshine.scenarios.commands import gallery as command
 
-    subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
-    _print(asdict(access.enroll(file, name, subjects, method, same_person)), as_json)
+    _print(asdict(command.enroll(file, name, faces.subjects(), faces.method, same_person)), as_json)
 
 
 @gallery.command("verify")
+@with_option_groups
 def gallery_verify(
+    *,
     name: str,
     file: GalleryFile,
-    images: AnyImages = None,
-    band: AnyBand = None,
-    black_hot: BlackHot = False,
-    backend: AnyBackend = None,
-    scenario: TwinScenario = None,
-    rig: RigFile = None,
-    recording: RecordingFolder = None,
-    case: Case = None,
-    seed: Seed = None,
-    method: Method = "fused",
+    faces: FaceOptions,
     false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
     as_json: Json = False,
 ) -> None:
     """Is this the person named? Exits 1 unless every attempt is accepted."""
-    from eyeshine.scenarios.commands import gallery as access
+    from eyeshine.scenarios.commands import gallery as command
 
-    subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
-    accepted = _decisions(access.decide(file, name, subjects, method, false_accept_rate), as_json)
+    accepted = _decisions(
+        command.decide(file, name, faces.subjects(), faces.method, false_accept_rate), as_json
+    )
     raise typer.Exit(0 if accepted and all(accepted) else LIMIT_MISSED)
 
 
 @gallery.command("identify")
+@with_option_groups
 def gallery_identify(
+    *,
     file: GalleryFile,
-    images: AnyImages = None,
-    band: AnyBand = None,
-    black_hot: BlackHot = False,
-    backend: AnyBackend = None,
-    scenario: TwinScenario = None,
-    rig: RigFile = None,
-    recording: RecordingFolder = None,
-    case: Case = None,
-    seed: Seed = None,
-    method: Method = "fused",
+    faces: FaceOptions,
     false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
     as_json: Json = False,
 ) -> None:
     """Who is this? A stranger is `unknown`."""
-    from eyeshine.scenarios.commands import gallery as access
+    from eyeshine.scenarios.commands import gallery as command
 
-    subjects = access.Subjects.of(images, band, black_hot, backend, scenario, rig, recording, case, seed)
-    _decisions(access.decide(file, None, subjects, method, false_accept_rate), as_json)
+    _decisions(command.decide(file, None, faces.subjects(), faces.method, false_accept_rate), as_json)
 
 
 @gallery.command("list")
 def gallery_list(file: GalleryFile, as_json: Json = False) -> None:
     """List the enrolled people."""
-    from eyeshine.pipeline.recognition.gallery import open_gallery
+    from eyeshine.scenarios.commands import gallery as command
 
-    with open_gallery(file) as opened:
-        for person in opened.people():
-            views = ", ".join(f"{count} {kind}" for kind, count in person["views"].items())
-            typer.echo(
-                json.dumps(person) if as_json else f"{person['enrolled_at']}  {person['name']} ({views})"
-            )
+    for person in command.people(file):
+        _echo(person, as_json)
 
 
 @gallery.command("forget")
 def gallery_forget(name: str, file: GalleryFile, as_json: Json = False) -> None:
     """Erase a person's name, views, templates and log entries from the file."""
-    from eyeshine.pipeline.recognition.gallery import open_gallery
+    from eyeshine.scenarios.commands import gallery as command
 
-    with open_gallery(file) as opened:
-        opened.forget(name)
+    command.forget(file, name)
     _print({"forgotten": name}, as_json)
 
 
@@ -420,13 +471,9 @@ def gallery_log(
     as_json: Json = False,
 ) -> None:
     """Show who was recognised, and when."""
-    from eyeshine.pipeline.recognition.gallery import open_gallery
-    from eyeshine.scenarios.commands.gallery import export_log
+    from eyeshine.scenarios.commands import gallery as command
 
-    with open_gallery(file) as opened:
-        entries = opened.log()
-    if csv:
-        export_log(entries, csv)
+    entries = command.log(file, csv)
     for entry in entries if as_json or not csv else []:
         words = (
             f"{entry.time}  {entry.name}, {entry.event}, score {entry.score}, checked: {entry.checked_words}"
@@ -454,12 +501,11 @@ def doctor(
 
 
 @calibrate.command("board")
+@with_option_groups
 def calibrate_board(
+    *,
     images: BoardFrames,
-    grid: Grid,
-    kind: BoardKind = None,
-    asymmetric: Asymmetric = False,
-    dictionary: Dictionary = None,
+    pattern: BoardPattern,
     is_legacy: Annotated[
         bool, typer.Option("--legacy-pattern", help="A ChArUco board from OpenCV before 4.6.")
     ] = False,
@@ -468,9 +514,9 @@ def calibrate_board(
 ) -> None:
     """Find a board's circles or corners in each frame, or say why not."""
     from eyeshine.scenarios.commands.calibrate import search_for_boards
-    from eyeshine.scenarios.commands.support.calibration_footage import one_camera_footage
+    from eyeshine.scenarios.inputs.calibration_footage import one_camera_footage
 
-    finder = _board_finder(grid, kind, asymmetric=asymmetric, dictionary=dictionary, is_legacy=is_legacy)
+    finder = pattern.finder(BoardSize(spacing_mm=1.0), is_legacy)  # any size will do to find it
     for index, search in enumerate(search_for_boards(one_camera_footage(images, camera), finder)):
         if index and not as_json:
             typer.echo("---")
@@ -478,42 +524,35 @@ def calibrate_board(
 
 
 @calibrate.command("camera")
+@with_option_groups
 def calibrate_camera(
+    *,
     images: BoardFrames,
-    grid: Grid,
-    spacing_mm: Spacing,
+    pattern: BoardPattern,
+    size: BoardSize,
     out: NewFile,
-    kind: BoardKind = None,
     lens: Annotated[
         Literal["pinhole", "rational", "fisheye"], typer.Option(case_sensitive=False)
     ] = "pinhole",
     band: AnyBand = None,
-    diameter_mm: Diameter = None,
-    asymmetric: Asymmetric = False,
-    dictionary: Dictionary = None,
-    marker_mm: MarkerSize = None,
     camera: RecordedCamera = None,
     file_format: Format = None,
     as_json: Json = False,
 ) -> None:
     """Calibrate one camera from views of a board."""
-    from eyeshine.hardware.exchange.writing import Destination
-    from eyeshine.scenarios.commands import calibrate as calibrating
-    from eyeshine.scenarios.commands.support.calibration_footage import one_camera_footage
+    from eyeshine.scenarios.commands.calibrate import calibrate_camera
+    from eyeshine.scenarios.inputs.calibration_footage import one_camera_footage
 
-    finder = _board_finder(grid, kind, asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm)
-    destination = Destination.checked(out, file_format, 1, is_rig=False)
-    footage = one_camera_footage(images, camera)
-    (fit,) = calibrating.calibrate(
-        footage, finder, [lens], [band] if band else None, destination, _say
-    ).cameras.values()
-    _print(fit.as_json(), as_json)
+    finder, footage = pattern.finder(size), one_camera_footage(images, camera)
+    _print(calibrate_camera(footage, finder, lens, band, out, file_format, _say).as_json(), as_json)
 
 
 @calibrate.command("rig")
+@with_option_groups
 def calibrate_rig(
-    grid: Grid,
-    spacing_mm: Spacing,
+    *,
+    pattern: BoardPattern,
+    size: BoardSize,
     out: NewFile,
     cameras: Annotated[
         list[str] | None, typer.Argument(help="NAME=PATH for each camera: a folder of images, or a video.")
@@ -526,7 +565,6 @@ def calibrate_rig(
     ] = None,
     rig: RigFile = None,
     views: Annotated[int, typer.Option(min=4, max=150, help="How many to capture.")] = 30,
-    kind: BoardKind = None,
     lenses: Annotated[
         list[str] | None,
         typer.Option(
@@ -534,39 +572,17 @@ def calibrate_rig(
         ),
     ] = None,
     bands: CameraBands = None,
-    diameter_mm: Diameter = None,
-    asymmetric: Asymmetric = False,
-    dictionary: Dictionary = None,
-    marker_mm: MarkerSize = None,
     file_format: Format = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the twin's views.")] = 0,
     as_json: Json = False,
 ) -> None:
     """Calibrate one to six cameras together. The first is the rig frame."""
-    from eyeshine.hardware.exchange.writing import Destination
-    from eyeshine.scenarios.commands import calibrate as calibrating
-    from eyeshine.scenarios.commands.support.calibration_footage import (
-        live_footage,
-        named_footage,
-        recorded_footage,
-    )
-    from eyeshine.scenarios.scenario import read_rig
+    from eyeshine.scenarios.commands.calibrate import calibrate_rig
+    from eyeshine.scenarios.inputs.calibration_footage import rig_footage
 
-    finder = _board_finder(grid, kind, asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm)
-    if cameras and (backend or recording):
-        raise InputError("give either NAME=PATH for each camera, or --backend or --recording")
-    if cameras:
-        footage = named_footage(cameras)
-    elif backend:
-        footage = live_footage(backend, read_rig(rig), finder.board, seed, recording, views)
-    elif recording:
-        footage = recorded_footage(recording)
-    else:
-        raise InputError(
-            "give NAME=PATH for each camera, --recording to read views or --backend to capture them"
-        )
-    destination = Destination.checked(out, file_format, len(footage.bands), is_rig=True)
-    _print(calibrating.calibrate(footage, finder, lenses, bands, destination, _say).as_json(), as_json)
+    finder = pattern.finder(size)
+    footage = rig_footage(cameras, backend, recording, rig, finder.board, seed, views)
+    _print(calibrate_rig(footage, finder, lenses, bands, out, file_format, _say).as_json(), as_json)
 
 
 @calibrate.command("show")
@@ -598,39 +614,19 @@ def calibrate_convert(
 ) -> None:
     """Convert between Eyeshine's, OpenCV's, ROS's and Kalibr's calibration files."""
     from eyeshine.hardware.exchange.conversion import Hints
-    from eyeshine.scenarios.commands.support.converting import convert, parse_size
+    from eyeshine.scenarios.commands.calibrate_convert import convert, parse_size
 
     hints = Hints(unit, parse_size(size), lens, max_error_px)
     _print(convert(files, out, file_format, hints, bands).as_json(), as_json)
 
 
-def _board_finder(
-    grid: str,
-    kind: BoardKind,
-    asymmetric: bool,
-    spacing_mm: float = 1.0,
-    diameter_mm: float | None = None,
-    dictionary: str | None = None,
-    marker_mm: float | None = None,
-    is_legacy: bool = False,
-) -> "BoardFinder":
-    from eyeshine.hardware.board import Board
-    from eyeshine.pipeline.calibration.finding import BoardFinder
-
-    board = Board.parse(
-        grid, kind or "circles", asymmetric, spacing_mm, diameter_mm, dictionary, marker_mm, is_legacy
-    )
-    return BoardFinder(board, may_be_chess=not (kind or asymmetric or diameter_mm))
-
-
 @app.command("scenarios")
 def list_scenarios(as_json: Json = False) -> None:
     """List the built-in scenarios."""
-    from eyeshine.scenarios.scenario import Scenario, built_in_names
+    from eyeshine.scenarios.commands.scenarios import list_scenarios
 
-    for each in map(Scenario.load, built_in_names()):
-        line = {"name": each.name, "cases": len(each), "description": each.description}
-        typer.echo(json.dumps(line) if as_json else "{name:<15} {cases:>4}  {description}".format(**line))
+    for listing in list_scenarios():
+        _echo(listing, as_json)
 
 
 @app.command()
@@ -647,9 +643,9 @@ def train(
     jobs: Jobs = None,
 ) -> None:
     """Train the pipeline's models on the twin. An interrupted run goes on where it stopped."""
-    from eyeshine.scenarios.training.recipes import train_models
+    from eyeshine.scenarios.commands.train import train
 
-    train_models(models or [], out, cache or out / "cache", seed, scale, _jobs(jobs))
+    train(models or [], out, cache, seed, scale, _jobs(jobs))
 
 
 def _say(message: str) -> None:
@@ -662,11 +658,15 @@ def _print(result: dict[str, Any], as_json: bool) -> None:
     typer.echo(json.dumps(result) if as_json else as_yaml(result).rstrip())
 
 
+def _echo(result: Printable, as_json: bool) -> None:
+    typer.echo(json.dumps(result.as_json()) if as_json else result.as_text())
+
+
 def _show(as_json: bool, outcome: "Outcome") -> None:
-    from eyeshine.scenarios.report.results import summary
+    from eyeshine.scenarios.report.results import Summary
     from eyeshine.scenarios.report.terminal import outcome_lines
 
-    typer.echo(json.dumps(summary(outcome)) if as_json else outcome_lines(outcome))
+    typer.echo(json.dumps(Summary.of(outcome).as_json()) if as_json else outcome_lines(outcome))
 
 
 def _conclude(outcomes: list["Outcome"], out: Path) -> None:
@@ -675,14 +675,11 @@ def _conclude(outcomes: list["Outcome"], out: Path) -> None:
     raise typer.Exit(0 if all(outcome.passed for outcome in outcomes) else LIMIT_MISSED)
 
 
-def _decisions(decisions: Iterable[tuple[str, "Decision"]], as_json: bool) -> list[bool]:
-    from eyeshine.scenarios.report.terminal import decision_words
-
+def _decisions(attempts: Iterable["DecidedAttempt"], as_json: bool) -> list[bool]:
     accepted = []
-    for label, decision in decisions:
-        line = {"attempt": label} | decision.as_json()
-        typer.echo(json.dumps(line) if as_json else f"{label}: {decision_words(line)}")
-        accepted.append(decision.accepted)
+    for attempt in attempts:
+        _echo(attempt, as_json)
+        accepted.append(attempt.decision.accepted)
     return accepted
 
 

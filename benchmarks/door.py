@@ -24,10 +24,10 @@ from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader, samples_in_image
 from eyeshine.pipeline.recognition.views import ViewKind
 from eyeshine.pipeline.single_image import find_faces
-from eyeshine.scenarios.commands.support.image_files import image_paths, read_in_band
 from eyeshine.scenarios.execution.isolation import use_one_thread
 from eyeshine.scenarios.execution.presentation import unambiguous_views
 from eyeshine.scenarios.execution.shots import Shot, shoot
+from eyeshine.scenarios.inputs.image_files import image_paths, read_in_band
 
 METHODS = {"nir": ["nir"], "thermal": ["thermal"], "both": ["nir", "thermal"], "paper": ["boosted"]}
 VIEWS: set[ViewKind] = {"nir", "thermal", "nir_crop"}

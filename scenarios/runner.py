@@ -8,36 +8,21 @@ from typing import TypeVar
 
 from eyeshine.hardware.calibration import CAMERAS, Calibration
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.pipeline.recognition.matchers import BASELINES, MATCHERS, matchers_for
 from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
-from eyeshine.scenarios.execution.own_pipeline import check_loads, described, is_built_in, is_pipeline_fault
-from eyeshine.scenarios.execution.playing import Moment, play, unplayed
-from eyeshine.scenarios.execution.presentation import present
+from eyeshine.scenarios.execution.own_pipeline import check_loads, is_built_in
+from eyeshine.scenarios.execution.playing import Moment, play
 from eyeshine.scenarios.execution.provenance import Sources, SourceWatch
 from eyeshine.scenarios.execution.shots import shoot
 from eyeshine.scenarios.execution.workers import Workers
 from eyeshine.scenarios.scenario import Case, Scenario
-from eyeshine.scenarios.scoring.limits import Limit, Verdict
-from eyeshine.scenarios.scoring.pose import CaptureScore
-from eyeshine.scenarios.scoring.pose_metrics import (
-    NEEDS_YARDSTICK,
-    Intervals,
-    Metrics,
-    pose_intervals,
-    summarise,
-)
-from eyeshine.scenarios.scoring.recognition_metrics import (
-    NEEDS_CROP,
-    Presentation,
-    TrialScore,
-    score_trial,
-    trial_intervals,
-)
+from eyeshine.scenarios.scoring.evaluator import Evaluator, Judgement, PlayedCase
+from eyeshine.scenarios.scoring.limits import Limit
+from eyeshine.scenarios.scoring.pose_evaluator import PoseEvaluator
+from eyeshine.scenarios.scoring.recognition_evaluator import RecognitionEvaluator
 from eyeshine.scenarios.scoring.verdicts import with_errors_judged, without_empty_passes
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
 from eyeshine.twin.world import World
 
-CROP = "2D crop"
 # A case takes under a second a capture. This allows for a slow pipeline on a loaded machine (assumed).
 CASE_TIMEOUT_S, CAPTURE_TIMEOUT_S = 300.0, 10.0
 MAX_CASE_TIMEOUT_S = 1e6
@@ -85,21 +70,15 @@ class Options:
         """Whatever is wrong with the input is found before any time is spent."""
         scenario.indices(self.only_case)
         renderer_named(self.renderer)
-        if scenario.has_one_camera and not scenario.trial:
-            raise scenario.document.error(
-                ["rig"], "has one camera, which gives no pose; add a recognition block"
-            )
         if self.case_timeout_s is not None and not 0 < self.case_timeout_s <= MAX_CASE_TIMEOUT_S:
             raise InputError(f"--case-timeout: must be above 0 and at most {MAX_CASE_TIMEOUT_S:,.0f} seconds")
-        if self.is_own:
-            if ":" not in self.method:
-                raise InputError(f"--pipeline {self.method}: expected module:factory")
-            if scenario.trial:
-                raise InputError(f"{scenario.reference}: --pipeline scores poses, not recognition")
-        if scenario.trial and not contenders(scenario, self)[self.method]:
-            raise scenario.document.error(
-                ["recognition", "band"], "needs a thermal camera and --method fused"
-            )
+        if self.is_own and ":" not in self.method:
+            raise InputError(f"--pipeline {self.method}: expected module:factory")
+        self.evaluator(scenario).check()
+
+    def evaluator(self, scenario: Scenario) -> Evaluator:
+        kind = RecognitionEvaluator if scenario.trial else PoseEvaluator
+        return kind(scenario, self.method, self.yardstick)
 
     def check_allowed(self, pipeline: str | None, source: str) -> None:
         """Stored options may be someone else's, and must not choose what code runs here."""
@@ -108,10 +87,13 @@ class Options:
 
     def as_arguments(self) -> list[str]:
         words = ["--pipeline" if ":" in self.method else "--method", self.method]
-        words += ["--renderer", self.renderer] * (self.renderer != "raycast")
+        if self.renderer != "raycast":
+            words += ["--renderer", self.renderer]
         if self.case_timeout_s is not None:
             words += ["--case-timeout", f"{self.case_timeout_s:g}"]
-        return words + ["--calibration", str(self.calibration)] * (self.calibration is not None)
+        if self.calibration is not None:
+            words += ["--calibration", str(self.calibration)]
+        return words
 
     def believed_calibration(self, case: Case) -> Calibration | None:
         if self.calibration is None or case.rig.has_one_camera:
@@ -122,36 +104,21 @@ class Options:
                 raise InputError(f"{self.calibration}: {name}: its image size is not the scenario's")
         return believed
 
-    def play(self, case: Case, world: World, method: str | None = None) -> Iterator[Moment]:
+    def play(self, case: Case, world: World) -> Iterator[Moment]:
         calibration = self.believed_calibration(case)
         assert calibration is not None
-        return play(case, world, calibration, method or self.method)
+        return play(case, world, calibration, self.method)
 
 
 @dataclass(frozen=True)
-class CaseResult:
-    case: int
-    captures: list[CaptureScore] = field(default_factory=list)
-    yardstick: list[CaptureScore] = field(default_factory=list)
-    sitting: Presentation | None = None
-    error: str | None = None  # in place of a sitting
+class CaseResult(PlayedCase):
     sources: Sources = frozenset()  # what a user's pipeline had read by the end of the case
 
-    @property
-    def first_error(self) -> str | None:
-        return self.error or next((capture.error for capture in self.captures if capture.error), None)
 
-
-@dataclass(frozen=True)
-class Outcome:
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Judgement):
     scenario: Scenario
     options: Options
-    metrics: Metrics
-    intervals: Intervals
-    verdicts: list[Verdict]
-    yardsticks: dict[str, Metrics]
-    captures: list[CaptureScore] = field(default_factory=list)
-    trials: dict[str, TrialScore] = field(default_factory=dict)  # by contender
     errors: dict[int, str] = field(default_factory=dict)  # what went wrong in the pipeline, by case
     skipped: list[Limit] = field(default_factory=list)  # those to which a single case cannot speak
 
@@ -170,11 +137,8 @@ def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome
 
 
 def cases_of(scenario: Scenario, options: Options) -> list[int]:
-    """One attempt at recognition still needs its person's enrolment."""
     indices = list(scenario.indices(options.only_case))
-    if options.only_case is not None and scenario.trial:
-        return sorted({*indices, *scenario.enrolment_of(options.only_case)})
-    return indices
+    return indices if options.only_case is None else options.evaluator(scenario).cases_needed_by(indices[0])
 
 
 def run_cases(
@@ -191,15 +155,12 @@ def run_case(scenario: Scenario, options: Options, index: int, isolation: Isolat
             partial(_play_case, scenario, options, index), scenario.sequence.captures, isolation
         )
     except WorkerLost as lost:
-        if scenario.trial:
-            return CaseResult(index, error=str(lost))
-        captures = unplayed(scenario.case(index), str(lost))
-        return CaseResult(index, captures, captures if _is_compared(scenario, options) else [])
+        return CaseResult(**vars(options.evaluator(scenario).lost(index, str(lost))))
 
 
 def judged(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:
     results = sorted(results, key=lambda result: result.case)
-    outcome = (_judged_trial if scenario.trial else _judged_poses)(scenario, options, results)
+    outcome = Outcome(**vars(options.evaluator(scenario).judge(results)), scenario=scenario, options=options)
     errors = {result.case: result.first_error for result in results if result.first_error}
     verdicts, skipped = without_empty_passes(outcome.verdicts, outcome.captures, outcome.metrics), []
     if options.only_case is not None and any(verdict.value is not None for verdict in verdicts):
@@ -210,33 +171,6 @@ def judged(scenario: Scenario, options: Options, results: list[CaseResult]) -> O
             verdicts, outcome.metrics.get("pipeline_error_rate") or len(errors) / len(results)
         )
     return replace(outcome, verdicts=verdicts, errors=errors, skipped=skipped)
-
-
-def contenders(scenario: Scenario, options: Options) -> dict[str, list[str]]:
-    """The matchers whose scores each one fuses; the chosen method comes first."""
-    assert scenario.trial is not None
-    band = scenario.trial.band
-    bands = {"nir", "thermal"} if band == "both" else {str(band)}
-    bands -= {"thermal"} if scenario.has_one_camera else set()
-    chosen = {options.method: matchers_for(options.method)}
-    if options.yardstick:
-        chosen |= {"paper": matchers_for("paper")} | {name: [name] for name in BASELINES}
-        chosen |= {f"{name} alone": [name] for name in matchers_for("fused") if len(bands) > 1}
-    if any(limit.metric == NEEDS_CROP for limit in scenario.limits_for(options.method)) or (
-        options.yardstick and band == "thermal"
-    ):
-        chosen[CROP] = ["thermal_crop"]
-    chosen = {
-        key: [name for name in own if MATCHERS[name].view.split("_")[0] in bands]
-        for key, own in chosen.items()
-    }
-    return {key: own for key, own in chosen.items() if own or key == options.method}
-
-
-def _is_compared(scenario: Scenario, options: Options) -> bool:
-    return options.yardstick or any(
-        limit.metric == NEEDS_YARDSTICK for limit in scenario.limits_for(options.method)
-    )
 
 
 _watch = cache(SourceWatch)
@@ -254,59 +188,8 @@ def _warm_up() -> None:
 
 def _play_case(scenario: Scenario, options: Options, index: int) -> CaseResult:
     case = scenario.case(index)
-    world = case.world(options.renderer)
-    if scenario.trial:
-        matchers = sorted({name for own in contenders(scenario, options).values() for name in own})
-        try:
-            return CaseResult(
-                index, sitting=present(case, world, options.believed_calibration(case), matchers)
-            )
-        except Exception as error:
-            if not is_pipeline_fault(error):
-                raise
-            return CaseResult(index, error=described(error))
-    captures, yardstick = [moment.score for moment in options.play(case, world)], []
-    if _is_compared(scenario, options):
-        is_paper = options.method == "paper"
-        yardstick = captures if is_paper else [moment.score for moment in options.play(case, world, "paper")]
+    played = options.evaluator(scenario).play(
+        case, case.world(options.renderer), options.believed_calibration(case)
+    )
     package = options.method.partition(":")[0].partition(".")[0]
-    return CaseResult(
-        index, captures, yardstick, sources=_watch().sources(package) if options.is_own else frozenset()
-    )
-
-
-def _judged_poses(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:
-    captures = [score for result in results for score in result.captures]
-    yardstick = [score for result in results for score in result.yardstick]
-    metrics = summarise(captures, yardstick)
-    spans = pose_intervals(metrics, captures)
-    verdicts = [
-        limit.judge(captures, yardstick) if limit.bounds.within else limit.on(metrics, spans)
-        for limit in scenario.limits_for(options.method)
-    ]
-    return Outcome(
-        scenario,
-        options,
-        metrics,
-        spans,
-        verdicts,
-        {"paper": summarise(yardstick)} if yardstick else {},
-        captures,
-    )
-
-
-def _judged_trial(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:
-    assert scenario.trial is not None
-    sittings = [result.sitting for result in results if result.sitting]
-    trials = {
-        name: score_trial(sittings, scenario.trial.enrolled, matchers)
-        for name, matchers in contenders(scenario, options).items()
-    }
-    metrics, attempts = trials[options.method].metrics, trials[options.method].attempts
-    if CROP in trials and (by_crop := trials[CROP].metrics["rank1_rate"] or 0) < 1:
-        metrics[NEEDS_CROP] = (1 - (metrics["rank1_rate"] or 0)) / (1 - by_crop)
-    enrolled = {each.sitter.person for each in sittings if each.sitter.role == "enrolment"}
-    spans = trial_intervals(metrics, attempts, len(enrolled))
-    verdicts = [limit.on(metrics, spans) for limit in scenario.limits_for(options.method)]
-    yardsticks = {name: trial.metrics for name, trial in trials.items() if name != options.method}
-    return Outcome(scenario, options, metrics, spans, verdicts, yardsticks, trials=trials)
+    return CaseResult(**vars(played), sources=_watch().sources(package) if options.is_own else frozenset())

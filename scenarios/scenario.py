@@ -86,7 +86,7 @@ class Case:
     def world(self, renderer: RendererName = "raycast", stream: Stream = "evaluation") -> World:
         return World(self.scene, self.rig, self.seed, renderer, stream)
 
-    def starring(self, identity: int) -> "Case":
+    def with_identity(self, identity: int) -> "Case":
         """The same sitting, with another person as its first subject."""
         first, *others = self.scene.subjects
         subjects = [first.model_copy(update={"identity": identity}), *others]
@@ -210,7 +210,7 @@ class Scenario:
         case = Case(
             index, seed, scene, setup.rig, self.sequence if index < self._attempts else Sequence(), turn
         )
-        return case.starring(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
+        return case.with_identity(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
 
     def _check(self, varied: variation.Varied, at: Key) -> None:
         for probe in varied.probes():

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from eyeshine.hardware.documents import _types
 from eyeshine.scenarios.scenario import Header
 from eyeshine.scenarios.scoring.pose_metrics import METRICS
-from eyeshine.scenarios.scoring.recognition_metrics import TRIAL_METRICS
+from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
 from eyeshine.twin.rig import Rig
 from eyeshine.twin.scene import Scene
 
@@ -29,7 +29,7 @@ def keys(model):
 def test_every_setting_and_metric_is_documented():
     pages = [*(ROOT / "docs").glob("*.md"), ROOT / "hardware/rig.example.yaml"]
     words = {word for page in pages for word in re.findall(r"\w+", page.read_text(encoding="utf-8"))}
-    assert {*keys(Scene), *keys(Rig), *keys(Header), *METRICS, *TRIAL_METRICS} - words == set()
+    assert {*keys(Scene), *keys(Rig), *keys(Header), *METRICS, *RECOGNITION_METRICS} - words == set()
 
 
 def test_the_example_scenario_loads(scenario_of):

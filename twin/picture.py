@@ -55,13 +55,13 @@ def picture_of(
 ) -> Part:
     """The impostor's best case: a NIR photograph, in an ink or on a matt display that NIR sees."""
     kind, facing = person.subject.shown_as, Transform(translation_mm=np.array([0, 0, 800.0]))
-    sitter = Snapshot([person.posed(0.0, facing, facing)], [], wall, renderer, floor_slope=0.25)
+    portrayed = Snapshot([person.posed(0.0, facing, facing)], [], wall, renderer, floor_slope=0.25)
     flash = Lamp(np.array([[rng.uniform(5, 60), 0, 0]]), np.zeros(3), np.array([0, 0, 1.0]), 1.0, 0.0)
-    taken = nir_radiance(sitter, _PHOTOGRAPHER, [flash])
+    taken = nir_radiance(portrayed, _PHOTOGRAPHER, [flash])
     temperature_map_c = None
     if kind == "heated_photograph":  # it has the person's own pattern of warmth
         scale_c = np.linspace(-30, 60, 200)
-        radiance = thermal_radiance(sitter, _PHOTOGRAPHER, air_c)
+        radiance = thermal_radiance(portrayed, _PHOTOGRAPHER, air_c)
         temperature_map_c = np.interp(radiance, band_radiance(scale_c), scale_c).astype(np.float32)
     material = Picture(
         temperature_c=air_c + (rng.uniform(5, 13) if kind == "screen" else rng.uniform(0, 2)),

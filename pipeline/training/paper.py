@@ -77,7 +77,9 @@ class SunNetwork(nn.Module):
         inputs = 1
         for kernel, channels in layers:
             stack += [nn.Conv2d(copies * inputs, copies * channels, kernel, groups=copies, bias=False)]
-            stack += [nn.MaxPool2d(2)] * (kernel > 2) + [nn.BatchNorm2d(copies * channels), nn.ReLU(True)]
+            if kernel > 2:
+                stack.append(nn.MaxPool2d(2))
+            stack += [nn.BatchNorm2d(copies * channels), nn.ReLU(True)]
             inputs = channels
         stack += [nn.Conv2d(copies * inputs, copies * dense, last_shape, groups=copies), nn.ReLU(True)]
         self.layers = nn.Sequential(*stack, nn.Conv2d(copies * dense, copies * 2 * points, 1, groups=copies))

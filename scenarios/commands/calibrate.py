@@ -10,7 +10,7 @@ import numpy as np
 
 from eyeshine.hardware.board import BoardKind
 from eyeshine.hardware.camera import Band, Camera
-from eyeshine.hardware.exchange.writing import Destination
+from eyeshine.hardware.exchange.writing import Destination, Format
 from eyeshine.hardware.lenses import LensKind
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically, unused_name
@@ -19,8 +19,8 @@ from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
 from eyeshine.pipeline.calibration.plots import coverage_png
 from eyeshine.pipeline.calibration.solve import Solution, solve
 from eyeshine.pipeline.calibration.views import BoardView, Sightings
-from eyeshine.scenarios.commands.support.calibration_footage import Footage, Moment
-from eyeshine.scenarios.commands.support.camera_options import per_camera
+from eyeshine.scenarios.command_line.camera_options import per_camera
+from eyeshine.scenarios.inputs.calibration_footage import Footage, FrameSet
 
 MAX_MOVEMENT_PX, MIN_CHANGE_PX = 0.5, 8.0
 GOOD_REACH, GOOD_RMS_PX = 0.75, 1.0
@@ -75,12 +75,39 @@ class RigFit:
 
 
 def search_for_boards(footage: Footage, finder: BoardFinder) -> Iterator[BoardSearch]:
-    with closing(footage.moments):
-        for moment in footage.moments:
-            for image in moment.images.values():
+    with closing(footage.frame_sets):
+        for frame_set in footage.frame_sets:
+            for image in frame_set.images.values():
                 view = finder.find(image)
                 cause = None if view else f"no board found: {finder.why_not_found(image)}"
-                yield BoardSearch(moment.label, finder.board.kind, view, cause)
+                yield BoardSearch(frame_set.label, finder.board.kind, view, cause)
+
+
+def calibrate_camera(
+    footage: Footage,
+    finder: BoardFinder,
+    lens: LensKind,
+    band: Band | None,
+    out: Path,
+    file_format: Format | None,
+    say: Say,
+) -> CameraFit:
+    destination = Destination.checked(out, file_format, 1, is_rig=False)
+    (fit,) = calibrate(footage, finder, [lens], [band] if band else None, destination, say).cameras.values()
+    return fit
+
+
+def calibrate_rig(
+    footage: Footage,
+    finder: BoardFinder,
+    lenses: list[str] | None,
+    bands: list[str] | None,
+    out: Path,
+    file_format: Format | None,
+    say: Say,
+) -> RigFit:
+    destination = Destination.checked(out, file_format, len(footage.bands), is_rig=True)
+    return calibrate(footage, finder, lenses, bands, destination, say)
 
 
 def calibrate(
@@ -95,9 +122,9 @@ def calibrate(
     lens_of = per_camera("--lens", lenses, LensKind, footage.bands)
     band_of = footage.bands | per_camera("--band", bands, Band, footage.bands)
     survey = _Survey(finder, footage.is_continuous)
-    with closing(footage.moments):
-        for moment in footage.moments:
-            say(f"{moment.label}: {survey.add(moment)}")
+    with closing(footage.frame_sets):
+        for frame_set in footage.frame_sets:
+            say(f"{frame_set.label}: {survey.add(frame_set)}")
             if len(survey.labels) == footage.views_wanted:
                 break
     for name in footage.bands:
@@ -132,15 +159,15 @@ class _Survey:
     def has_seen(self, name: str) -> bool:
         return any(camera == name for _, camera in self.sightings)
 
-    def add(self, moment: Moment) -> str:
-        """Keeps the moment as a view if it is of use, and says what became of it."""
-        if not moment.images:
+    def add(self, frame_set: FrameSet) -> str:
+        """Keeps the frames as a view if they are of use, and says what became of them."""
+        if not frame_set.images:
             return "left out: nothing warm in view"
         found, causes = {}, []
-        for name, image in moment.images.items():
+        for name, image in frame_set.images.items():
             if image.shape != (first := self.shapes.setdefault(name, image.shape)):
                 sizes = f"{image.shape[1]}x{image.shape[0]}, but its first is {first[1]}x{first[0]}"
-                raise InputError(f"{moment.label}: this frame of {name} is {sizes}")
+                raise InputError(f"{frame_set.label}: this frame of {name} is {sizes}")
             if seen := self.finder.find(image):
                 found[name] = seen
             elif len(own := self.causes.setdefault(name, [])) < MAX_EXPLAINED:
@@ -148,17 +175,17 @@ class _Survey:
                 causes.append(own[-1])
         if not found:
             return ": ".join(["left out: no board found", *causes[:1]])
-        if self._has_moved(moment, found):
+        if self._has_moved(frame_set, found):
             return "left out: the board was moving"
         if self.skips_repeats and self._is_repeat(found):
             return "left out: the board is where it has been"
         self.sightings |= {(len(self.labels), name): seen for name, seen in found.items()}
-        self.labels.append(moment.label)
+        self.labels.append(frame_set.label)
         return f"view {len(self.labels)}, in {', '.join(found)}"
 
-    def _has_moved(self, moment: Moment, found: dict[str, BoardView]) -> bool:
-        name = next((name for name in found if name in moment.earlier), None)
-        if name is None or not (before := self.finder.find(moment.earlier[name])):
+    def _has_moved(self, frame_set: FrameSet, found: dict[str, BoardView]) -> bool:
+        name = next((name for name in found if name in frame_set.earlier), None)
+        if name is None or not (before := self.finder.find(frame_set.earlier[name])):
             return False
         return before.distance_px(found[name], self.finder.board) > MAX_MOVEMENT_PX
 

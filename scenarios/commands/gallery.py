@@ -6,9 +6,10 @@ import itertools
 import time
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import create_private
@@ -20,8 +21,9 @@ from eyeshine.pipeline.recognition.gallery import LogEntry, checked_name, open_g
 from eyeshine.pipeline.recognition.matchers import views_for
 from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
 from eyeshine.pipeline.recognition.views import ViewKind
-from eyeshine.scenarios.commands.support.image_files import check_method, image_paths, read_in_band
-from eyeshine.scenarios.execution.sources import Backend, Source, Taken
+from eyeshine.scenarios.execution.sources import Source, Taken
+from eyeshine.scenarios.inputs.image_files import check_method, image_paths, read_in_band
+from eyeshine.scenarios.report.terminal import decision_words
 
 CAPTURES_PER_ATTEMPT = 5
 LIVE_PATIENCE_S = 20.0
@@ -37,28 +39,6 @@ class Subjects:
     band: Band | None = None
     black_hot: bool = False
     source: Source | None = None
-
-    @classmethod
-    def of(
-        cls,
-        images: list[Path] | None,
-        band: Band | None,
-        black_hot: bool,
-        backend: Backend | None,
-        scenario: str | None,
-        rig: Path | None,
-        recording: Path | None,
-        case: int | None,
-        seed: int | None,
-    ) -> "Subjects":
-        backend = backend or ("replay" if recording else None)
-        if bool(images) == bool(backend):
-            raise InputError("give either images, or --backend or --recording")
-        if images and not band:
-            raise InputError("images need --band nir or --band thermal")
-        return cls(
-            images or [], band, black_hot, backend and Source(backend, scenario, rig, recording, case, seed)
-        )
 
     def attempts(self, method: Method) -> Generator[Attempt, None, None]:
         views = views_for(method, self.band)
@@ -78,6 +58,32 @@ class Subjects:
 class Enrolled:
     name: str  # as the gallery spells it
     added: int
+
+
+@dataclass(frozen=True)
+class DecidedAttempt:
+    label: str
+    decision: Decision
+
+    def as_json(self) -> dict[str, Any]:
+        return {"attempt": self.label} | self.decision.as_json()
+
+    def as_text(self) -> str:
+        return f"{self.label}: {decision_words(self.decision)}"
+
+
+@dataclass(frozen=True)
+class ListedPerson:
+    name: str
+    enrolled_at: str
+    views: dict[str, int]  # how many of each kind
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def as_text(self) -> str:
+        views = ", ".join(f"{count} {kind}" for kind, count in self.views.items())
+        return f"{self.enrolled_at}  {self.name} ({views})"
 
 
 def enroll(path: Path, name: str, subjects: Subjects, method: Method, same_person: bool = False) -> Enrolled:
@@ -107,14 +113,32 @@ def enroll(path: Path, name: str, subjects: Subjects, method: Method, same_perso
 
 def decide(
     path: Path, claimed: str | None, subjects: Subjects, method: Method, false_accept_rate: float
-) -> Iterator[tuple[str, Decision]]:
-    """Verifies a claimed name, or without one identifies. Each decision comes with its attempt's label."""
+) -> Iterator[DecidedAttempt]:
+    """Verifies a claimed name, or without one identifies."""
     with (
         open_door(path, method, false_accept_rate, claimed) as door,
         closing(subjects.attempts(method)) as attempts,
     ):
         for label, probes in attempts:
-            yield label, door.decide_attempt(probes)
+            yield DecidedAttempt(label, door.decide_attempt(probes))
+
+
+def people(path: Path) -> list[ListedPerson]:
+    with open_gallery(path) as gallery:
+        return [ListedPerson(**person) for person in gallery.people()]
+
+
+def forget(path: Path, name: str) -> None:
+    with open_gallery(path) as gallery:
+        gallery.forget(name)
+
+
+def log(path: Path, export_to: Path | None) -> list[LogEntry]:
+    with open_gallery(path) as gallery:
+        entries = gallery.log()
+    if export_to:
+        export_log(entries, export_to)
+    return entries
 
 
 def export_log(entries: list[LogEntry], path: Path) -> None:

@@ -1,23 +1,20 @@
 """`eyeshine render`: the twin's captures as a recording, with their truth."""
 
-import json
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.recording import RecordingWriter, encode_png
-from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.recording import RecordingWriter
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.results import rounded
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.execution.playing import captures_of
 from eyeshine.scenarios.execution.workers import run_in_order
 from eyeshine.scenarios.report.coco import write_coco
+from eyeshine.scenarios.report.encoding import counts_png, json_bytes
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
 from eyeshine.twin.truth import FaceTruth, in_frames, truth_at
@@ -89,11 +86,3 @@ def _truth_json(truth: FaceTruth) -> dict[str, Any]:
         | {key: getattr(truth, key) for key in measures}
     )
     return {"identity": truth.identity, **rounded(numbers), "visible": truth.visible}
-
-
-def counts_png(counts: Array) -> bytes:
-    return encode_png(np.rint(np.nan_to_num(counts).clip(0, 65535)).astype(np.uint16))
-
-
-def json_bytes(data: Any) -> bytes:
-    return json.dumps(data).encode() + b"\n"

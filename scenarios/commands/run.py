@@ -3,6 +3,7 @@
 import time
 from collections.abc import Generator
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,39 @@ from eyeshine.pipeline.recognition.door import Decision, Door, open_door
 from eyeshine.pipeline.recognition.matchers import views_for
 from eyeshine.pipeline.recognition.samples import SampleReader
 from eyeshine.pipeline.results import Detection, Face
-from eyeshine.scenarios.commands.render import counts_png, json_bytes
 from eyeshine.scenarios.execution.sources import Source, Taken
+from eyeshine.scenarios.report.encoding import counts_png, json_bytes
+from eyeshine.scenarios.report.terminal import decision_words, face_words
 
 RESULT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class FaceResult:
+    face: Face | Detection
+    decision: Decision | None = None  # with a gallery
+
+    def as_json(self) -> dict[str, Any]:
+        return self.face.as_json() | (self.decision.as_json() if self.decision else {})
+
+    def as_text(self) -> str:
+        words = face_words(self.face)
+        return f"{words}: {decision_words(self.decision)}" if self.decision else words
+
+
+@dataclass(frozen=True)
+class CaptureResult:
+    capture: int
+    elapsed_ms: float
+    flashed: bool
+    faces: list[FaceResult]
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"faces": [face.as_json() for face in self.faces]}
+
+    def as_text(self) -> str:
+        head = f"capture {self.capture} ({'flash' if self.flashed else 'no flash'}, {self.elapsed_ms:.0f} ms)"
+        return "\n".join(f"{head}: {face.as_text()}" for face in self.faces) or f"{head}: no face"
 
 
 def run(
@@ -27,7 +57,7 @@ def run(
     out: Path | None = None,
     gallery: Path | None = None,
     false_accept_rate: float = FALSE_ACCEPT_RATE,
-) -> Generator[dict[str, Any], None, None]:
+) -> Generator[CaptureResult, None, None]:
     if out is not None:
         check_unused(out)  # before anything is flashed
     with ExitStack() as stack:
@@ -36,14 +66,8 @@ def run(
         for taken in stack.enter_context(closing(source.captures(partial(_reader, method, bool(door))))):
             started = time.perf_counter()
             faces = _faces(taken, door)
-            line = {
-                "capture": taken.number,
-                "elapsed_ms": round(1000 * (time.perf_counter() - started), 1),
-                "flashed": taken.capture.flashed,
-                "faces": [
-                    face.as_json() | (decision.as_json() if decision else {}) for face, decision in faces
-                ],
-            }
+            elapsed_ms = round(1000 * (time.perf_counter() - started), 1)
+            result = CaptureResult(taken.number, elapsed_ms, taken.capture.flashed, faces)
             if out is not None:
                 if writer is None:
                     writer = RecordingWriter(
@@ -54,12 +78,12 @@ def run(
                     )
                 files = {
                     f"frontal{index}.png": counts_png(face.frontal)
-                    for index, (face, _) in enumerate(faces)
+                    for index, face in enumerate(each.face for each in faces)
                     if isinstance(face, Face) and face.frontal is not None
                 }
-                files["result.json"] = json_bytes({"format_version": RESULT_VERSION, **line})
+                files["result.json"] = json_bytes({"format_version": RESULT_VERSION, **result.as_json()})
                 writer.add(taken.capture, taken.calibration, files)
-            yield line
+            yield result
 
 
 def _reader(method: Method, recognises: bool, calibration: Calibration | None) -> Pipeline | SampleReader:
@@ -68,13 +92,11 @@ def _reader(method: Method, recognises: bool, calibration: Calibration | None) -
     return create_pipeline(calibration, method)
 
 
-def _faces(
-    taken: Taken[Pipeline | SampleReader], door: Door | None
-) -> list[tuple[Face | Detection, Decision | None]]:
+def _faces(taken: Taken[Pipeline | SampleReader], door: Door | None) -> list[FaceResult]:
     if isinstance(taken.reader, SampleReader):
         needs_liveness = not taken.accept_without_liveness
         return [
-            (sample.face, door.decide(sample, needs_liveness) if door else None)
+            FaceResult(sample.face, door.decide(sample, needs_liveness) if door else None)
             for sample in taken.reader.samples(taken.capture)
         ]
-    return [(face, None) for face in taken.reader.register(taken.capture).faces]
+    return [FaceResult(face) for face in taken.reader.register(taken.capture).faces]

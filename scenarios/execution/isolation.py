@@ -20,7 +20,7 @@ import loky
 from threadpoolctl import threadpool_limits
 
 from eyeshine.hardware.support.errors import ResourceError
-from eyeshine.scenarios.commands.support.streams import GuardedStream
+from eyeshine.hardware.support.streams import GuardedStream
 
 Result = TypeVar("Result")
 START_TIMEOUT_S = 1800.0  # assumed: far more than importing and compiling take on a loaded machine

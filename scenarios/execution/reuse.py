@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.execution.isolation import Isolation
 from eyeshine.scenarios.execution.journal import Finished
-from eyeshine.scenarios.execution.provenance import first_changed
+from eyeshine.scenarios.execution.provenance import Sources, first_changed
 from eyeshine.scenarios.runner import CaseResult, Options, run_case
 from eyeshine.scenarios.scenario import Scenario
 
@@ -41,6 +42,11 @@ def why_not_merge(
     if not _agree(again, run_case(scenarios[number], options, stored.case, isolation), SAME_MACHINE):
         return None
     return f"case {stored.case} of {scenarios[number].name} now gives another result"
+
+
+def check_unchanged(sources: Sources, when: str) -> None:
+    if name := first_changed(sources, may_be_absent=True):
+        raise InputError(f"{name}: the pipeline reads this file, and it has changed {when}")
 
 
 def _witness(finished: Finished) -> tuple[int, CaseResult] | None:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from eyeshine.scenarios.scenario import Case
 from eyeshine.twin.scene import Expression
 
-Settings = dict[str, Any]
+CaseSettings = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Control:
             return value.kind if value else "none"
         return identity if names == ["identity"] else "any" if value is None else value
 
-    def applied_to(self, settings: Settings, value: Any) -> Settings:
+    def applied_to(self, settings: CaseSettings, value: Any) -> CaseSettings:
         settings = copy.deepcopy(settings)
         top, *groups, name = self.path.split(".")
         holder = settings["subjects"][0] if top == "subject" else settings.setdefault(top, {})

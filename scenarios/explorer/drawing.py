@@ -84,8 +84,8 @@ def errors_html(moment: Moment, elapsed_s: float) -> str:
     notes = (
         score.fault,
         score.error,
-        f"False faces: {score.false_faces}" * bool(score.false_faces),
-        "No flash" * (not score.flashed),
+        f"False faces: {score.false_faces}" if score.false_faces else None,
+        None if score.flashed else "No flash",
     )
     lines += [f"<b>{html.escape(note)}</b>" for note in notes if note]
     return "<br>".join([*lines, f'<span style="color: grey">Rendered and scored in {elapsed_s:.2f} s</span>'])

@@ -1,31 +1,25 @@
-"""`eyeshine hunt`: finds cases that miss a scenario's limits, and writes each as a scenario."""
+"""Judges one point of a hunt, and shrinks a failure to a scenario of its own."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from eyeshine.hardware.documents import Document, as_yaml
-from eyeshine.hardware.recording import check_unused
+from eyeshine.hardware.documents import Document
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.support.files import check_writable, write_text
 from eyeshine.scenarios.execution.isolation import Isolation
-from eyeshine.scenarios.execution.workers import Workers, with_progress
-from eyeshine.scenarios.hunt.search import FAILING, Fault, Search, Trial
-from eyeshine.scenarios.hunt.shrinking import Settings, shrunk
+from eyeshine.scenarios.hunt.search import FAILING, Fault, Trial
+from eyeshine.scenarios.hunt.shrinking import CaseSettings, shrunk
 from eyeshine.scenarios.hunt.space import Space, leaves
-from eyeshine.scenarios.report.hunt import Failure, Tried, hunt_html, ranked_settings, setting_name
+from eyeshine.scenarios.report.hunt import Failure, setting_name
 from eyeshine.scenarios.runner import Options, Outcome, judged, run_case
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.scenarios.scoring.limits import Verdict
 from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG, is_share
 from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
 
-MAX_FAILURES = 10  # that are shrunk, the worst first; each takes some 30 more cases
-
 
 @dataclass(frozen=True)
-class _Hunter:
+class Hunter:
     scenario: Scenario
     options: Options
     space: Space
@@ -35,7 +29,7 @@ class _Hunter:
     def severity(self, point: Array, draw: int) -> float:
         return self.judge(self.space.settings_at(point), draw)[0]
 
-    def judge(self, settings: Settings, draw: int) -> tuple[float, list[str]]:
+    def judge(self, settings: CaseSettings, draw: int) -> tuple[float, list[str]]:
         """How bad a case is, and the metrics whose limits it misses, the worst first."""
         if not (outcome := self.outcome(settings, draw)):
             return 0.0, []
@@ -45,7 +39,7 @@ class _Hunter:
         warning = min(max(errors, default=0.0) / WRONG_DEG, 0.99)
         return max([warning, *map(_badness, verdicts)]), [v.limit.metric for v in verdicts if not v.passed]
 
-    def outcome(self, settings: Settings, draw: int) -> Outcome | None:
+    def outcome(self, settings: CaseSettings, draw: int) -> Outcome | None:
         try:
             pinned = self.pinned(settings, draw, self.limits)
         except InputError:  # a normal distribution's tail, or a setting that needs another
@@ -56,7 +50,7 @@ class _Hunter:
         outcome = self.outcome(self.space.settings_at(trial.point), trial.draw)
         return {each.limit.name for each in outcome.verdicts if each.value is not None} if outcome else set()
 
-    def pinned(self, settings: Settings, draw: int, limits: dict[str, Any], **words: str) -> Scenario:
+    def pinned(self, settings: CaseSettings, draw: int, limits: dict[str, Any], **words: str) -> Scenario:
         data = words | self.scenario.pinned(draw, settings) | {"limits": limits}
         return Scenario(Document(self.scenario.document.source, data), self.scenario.reference)
 
@@ -74,52 +68,7 @@ class _Hunter:
         return Failure(pinned, missed[0], values)
 
 
-def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> dict[str, Any]:
-    options.check(scenario)
-    limits = scenario.limits_on_one_case(options.method)
-    if scenario.trial or not limits:
-        raise scenario.document.error(
-            ["limits"], "a hunt needs a pose scenario with a limit that one case can miss"
-        )
-    check_unused(out)
-    check_writable(out)
-    options.check_loads(workers.isolation)
-    hunter = _Hunter(scenario, options, Space(scenario), limits, workers.isolation)
-    search = Search(hunter.severity, len(hunter.space.axes), budget, scenario.seed)
-    tried = [
-        Tried(hunter.space.settings_at(trial.point), trial.severity)
-        for trial in with_progress(search.run(workers), budget, f"hunting in {scenario.name}")
-    ]
-    faults = sorted(search.faults, key=lambda fault: -fault.trial.severity)[:MAX_FAILURES]
-    failures: dict[Path, Failure] = {}
-    for failure in filter(
-        None, with_progress(workers.in_order(hunter.failure, faults), len(faults), "shrinking")
-    ):
-        if any(
-            (failure.metric, failure.settings) == (kept.metric, kept.settings) for kept in failures.values()
-        ):
-            continue
-        path = out / f"{len(failures) + 1:02d}-{failure.metric}.yaml"
-        write_text(path, as_yaml(failure.scenario.document.data))
-        failures[path] = failure
-    ranking = ranked_settings(tried, list(failures.values()))
-    failing = sum(each.severity >= FAILING for each in tried)
-    unmeasured = [] if failing else _never_measured(hunter, search.trials)
-    page = hunt_html(scenario, options, tried, ranking, failures, unmeasured, workers.isolation)
-    write_text(out / "report.html", page)
-    return {
-        "passed": not failing and not unmeasured,
-        "trials": len(tried),
-        "failing_trials": failing,
-        "never_measured": unmeasured,
-        "failures": [
-            {"file": str(path), "misses": f.metric, "settings": f.settings} for path, f in failures.items()
-        ],
-        "drivers": [name for name, *_ in ranking[:5]],
-    }
-
-
-def _never_measured(hunter: _Hunter, trials: list[Trial]) -> list[str]:
+def never_measured(hunter: Hunter, trials: list[Trial]) -> list[str]:
     """A hunt that finds nothing says nothing of these limits. As a rule, the first trial measures all."""
     limits = hunter.scenario.limits_for(hunter.options.method)
     left = {limit.name for limit in limits if limit.metric in hunter.limits}

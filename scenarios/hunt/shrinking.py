@@ -11,7 +11,7 @@ from eyeshine.twin.scene import Environment, Subject
 
 HALVINGS = 4
 
-Settings = dict[str, Any]
+CaseSettings = dict[str, Any]
 Path = tuple[str | int, ...]
 _DEFAULTS = {
     "subjects": Subject().model_dump(),
@@ -20,7 +20,9 @@ _DEFAULTS = {
 }
 
 
-def shrunk(settings: Settings, still_fails: Callable[[Settings], bool]) -> tuple[Settings, list[Path]]:
+def shrunk(
+    settings: CaseSettings, still_fails: Callable[[CaseSettings], bool]
+) -> tuple[CaseSettings, list[Path]]:
     """The smaller case, and the settings in it that are not defaults."""
 
     def attempt(path: Path, value: Any) -> bool:

@@ -14,11 +14,12 @@ from eyeshine.scenarios.execution.workers import Workers
 from eyeshine.scenarios.report.html import Row, embedded, png_uri, rendered
 from eyeshine.scenarios.report.pictures import face_pictures, frame_pictures
 from eyeshine.scenarios.report.plots import curve_plots_png, error_plots_png
-from eyeshine.scenarios.runner import Options, Outcome, contenders
+from eyeshine.scenarios.runner import Options, Outcome
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.pose_metrics import METRICS, is_wrong
-from eyeshine.scenarios.scoring.recognition_metrics import TRIAL_METRICS, AttemptScore
+from eyeshine.scenarios.scoring.recognition_evaluator import RecognitionEvaluator
+from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS, AttemptScore
 
 WORST_SHOWN = 3
 MAX_ERRORS_LISTED = 20
@@ -49,10 +50,10 @@ class _Shown:
 def report_html(outcomes: list[Outcome], workers: Workers) -> str:
     sections: list[dict[str, object]] = []
     for outcome in outcomes:
-        chosen = list(_attempts_worth_showing(outcome) if outcome.trials else _faces_worth_showing(outcome))
+        chosen = list(_attempts_worth_showing(outcome) if outcome.systems else _faces_worth_showing(outcome))
         faces = [face for capture in outcome.captures for face in capture.faces]
         plot = (
-            curve_plots_png(outcome.trials) if outcome.trials else error_plots_png(faces) if faces else None
+            curve_plots_png(outcome.systems) if outcome.systems else error_plots_png(faces) if faces else None
         )
         sections.append(
             {
@@ -61,7 +62,7 @@ def report_html(outcomes: list[Outcome], workers: Workers) -> str:
                 "plot": plot and png_uri(plot),
                 "cases": list(workers.in_order(partial(_illustrated, workers.isolation), chosen)),
                 "errors": list(outcome.errors.items())[:MAX_ERRORS_LISTED],
-                "meanings": METRICS | TRIAL_METRICS if outcome.trials else METRICS,
+                "meanings": METRICS | RECOGNITION_METRICS if outcome.systems else METRICS,
             }
         )
     return rendered("page.html", sections=sections, passed=all(outcome.passed for outcome in outcomes))
@@ -69,7 +70,8 @@ def report_html(outcomes: list[Outcome], workers: Workers) -> str:
 
 def replay_command(stored: dict[str, Any], options: Options, case: int) -> str:
     words = ["eyeshine", "validate", stored["reference"], "--case", str(case), *options.as_arguments()]
-    words += ["--seed", str(stored["seed"])] * (stored["seed"] != stored["data"].get("seed", 0))
+    if stored["seed"] != stored["data"].get("seed", 0):
+        words += ["--seed", str(stored["seed"])]
     return shlex.join([*words, "--out", f"out/case-{case}"])
 
 
@@ -92,7 +94,7 @@ def _faces_worth_showing(outcome: Outcome) -> Iterator[_Shown]:
 
 
 def _attempts_worth_showing(outcome: Outcome) -> Iterator[_Shown]:
-    attempts = outcome.trials[outcome.options.method].attempts
+    attempts = outcome.systems[outcome.options.method].attempts
     clients = [each for each in attempts if each.is_live and each.sitter.role == "client"]
     clients.sort(key=lambda each: each.own_score or -99)
     impostors = [each for each in attempts if not each.is_live or each.sitter.role == "stranger"]
@@ -143,7 +145,8 @@ def _with_pictures(shown: _Shown) -> _Shown:
 
 
 def _sitting_row(scenario: Scenario, options: Options, label: str, index: int) -> Row:
-    case, matchers = scenario.case(index), contenders(scenario, options)[options.method]
+    evaluator = RecognitionEvaluator(scenario, options.method, options.yardstick)
+    case, matchers = scenario.case(index), evaluator.systems_under_test()[options.method]
     for capture, samples in face_samples_of(
         case, case.world(options.renderer), options.believed_calibration(case), matchers
     ):

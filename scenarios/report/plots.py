@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eyeshine.scenarios.scoring.pose import FaceScore
-from eyeshine.scenarios.scoring.recognition_metrics import TrialScore
+from eyeshine.scenarios.scoring.recognition_metrics import RecognitionScore
 
 _AXES = {"yaw_deg": "true yaw (°)", "pitch_deg": "true pitch (°)", "distance_mm": "distance (mm)"}
 _COLOURS = {"ok": "#2a6fb0", "degraded": "#e08a00"}
@@ -44,14 +44,14 @@ def error_plots_png(faces: list[FaceScore]) -> bytes:
     return as_png(figure)
 
 
-def curve_plots_png(trials: dict[str, TrialScore]) -> bytes:
+def curve_plots_png(systems: dict[str, RecognitionScore]) -> bytes:
     figure = new_figure(3.8)
     roc, cmc = figure.subplots(1, 2)
-    for name, trial in trials.items():
-        roc.plot(*np.reshape(trial.roc, (-1, 2)).T)
-        cmc.plot(range(1, len(trial.cmc) + 1), trial.cmc, ".-", label=name)
+    for name, score in systems.items():
+        roc.plot(*np.reshape(score.roc, (-1, 2)).T)
+        cmc.plot(range(1, len(score.cmc) + 1), score.cmc, ".-", label=name)
     roc.set(title="ROC", xlabel="false accepts, of the wrong pairs", ylabel="verified")
-    roc.set_xlim(min((trial.roc[0][0] for trial in trials.values() if trial.roc), default=0.01) / 2, 1)
+    roc.set_xlim(min((score.roc[0][0] for score in systems.values() if score.roc), default=0.01) / 2, 1)
     roc.set_xscale("log")
     cmc.set(title="CMC", xlabel="rank", ylabel="identified")
     for axes in (roc, cmc):

@@ -13,7 +13,9 @@ from pydantic import BaseModel
 from eyeshine.hardware.documents import Document, read_limited
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.runner import Options, Outcome
+from eyeshine.scenarios.scoring.limits import Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
+from eyeshine.scenarios.scoring.pose_metrics import Intervals, Metrics
 from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore
 from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
 
@@ -56,46 +58,67 @@ def read_results(path: Path) -> list[StoredScenario]:
     return Document(str(path), data).validate(_Stored).scenarios
 
 
-def summary(outcome: Outcome) -> dict[str, Any]:
-    limits = [
-        {
-            "metric": v.limit.metric,
-            **v.limit.bounds.model_dump(exclude_none=True),
-            "value": v.value,
-            "interval": v.interval,
-            "passed": v.passed,
-        }
-        for v in outcome.verdicts
-    ]
-    return {
-        "name": outcome.scenario.name,
-        "passed": outcome.passed,
-        "method": outcome.options.method,
-        "renderer": outcome.options.renderer,
-        "seed": outcome.scenario.seed,
-        "metrics": outcome.metrics,
-        "intervals": outcome.intervals,
-        "yardsticks": outcome.yardsticks,
-        "limits": limits,
-        "errors": [{"case": case, "error": error} for case, error in outcome.errors.items()],
-    }
+@dataclass(frozen=True)
+class Summary:
+    """A scenario's verdict and figures, without its cases. The fields are the keys of its JSON."""
+
+    name: str
+    passed: bool
+    method: str
+    renderer: str
+    seed: int
+    metrics: Metrics
+    intervals: Intervals
+    yardsticks: dict[str, Metrics]
+    limits: list[Verdict]
+    errors: dict[int, str]  # by case
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Summary":
+        scenario, options = outcome.scenario, outcome.options
+        return cls(
+            scenario.name,
+            outcome.passed,
+            options.method,
+            options.renderer,
+            scenario.seed,
+            outcome.metrics,
+            outcome.intervals,
+            outcome.yardsticks,
+            outcome.verdicts,
+            outcome.errors,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        limits = [
+            {
+                "metric": verdict.limit.metric,
+                **verdict.limit.bounds.model_dump(exclude_none=True),
+                "value": verdict.value,
+                "interval": verdict.interval,
+                "passed": verdict.passed,
+            }
+            for verdict in self.limits
+        ]
+        errors = [{"case": case, "error": error} for case, error in self.errors.items()]
+        return vars(self) | {"limits": limits, "errors": errors}
 
 
 def results_json(outcomes: list[Outcome]) -> str:
-    scenarios = [summary(outcome) | _details(outcome) for outcome in outcomes]
+    scenarios = [Summary.of(outcome).as_json() | _details(outcome) for outcome in outcomes]
     whole = {"format_version": RESULTS_VERSION, "eyeshine": version("eyeshine"), "scenarios": scenarios}
     return json.dumps(whole | {"passed": all(outcome.passed for outcome in outcomes)}, allow_nan=False) + "\n"
 
 
 def _details(outcome: Outcome) -> dict[str, Any]:
-    trial, options = outcome.trials.get(outcome.options.method), outcome.options
+    score, options = outcome.systems.get(outcome.options.method), outcome.options
     return {
         "scenario": outcome.scenario.as_json(),
         "options": asdict(options) | {"calibration": options.calibration and str(options.calibration)},
         "captures": [asdict(capture) for capture in outcome.captures],
-        "attempts": [asdict(attempt) for attempt in trial.attempts] if trial else [],
-        "curves": {name: {"roc": each.roc, "cmc": each.cmc} for name, each in outcome.trials.items()},
-        "groups": trial.groups if trial else {},
+        "attempts": [asdict(attempt) for attempt in score.attempts] if score else [],
+        "curves": {name: {"roc": each.roc, "cmc": each.cmc} for name, each in outcome.systems.items()},
+        "groups": score.groups if score else {},
     }
 
 

@@ -1,16 +1,20 @@
 """Results as lines for a person to read."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK
-from eyeshine.scenarios.runner import Outcome
+from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
+from eyeshine.pipeline.recognition.gallery import UNKNOWN
+from eyeshine.pipeline.results import Detection, Face
 from eyeshine.scenarios.scoring.limits import shown
+
+if TYPE_CHECKING:  # which would load the twin for commands that have no use for it
+    from eyeshine.scenarios.runner import Outcome
 
 _HEADLINES: tuple[str, ...] = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")
 _HEADLINES += ("verified_rate", "rank1_rate", "client_accept_rate", "stranger_accept_rate")
 
 
-def outcome_lines(outcome: Outcome) -> str:
+def outcome_lines(outcome: "Outcome") -> str:
     verdict = "no limits" if not outcome.verdicts else "pass" if outcome.passed else "FAIL"
     lines = [
         f"{outcome.scenario.name} ({outcome.options.method}, cases: {outcome.metrics['cases']}): {verdict}"
@@ -40,44 +44,29 @@ def outcome_lines(outcome: Outcome) -> str:
     return "\n".join(lines)
 
 
-def capture_lines(line: dict[str, Any]) -> str:
-    flash = "flash" if line["flashed"] else "no flash"
-    head = f"capture {line['capture']} ({flash}, {line['elapsed_ms']:.0f} ms)"
-    return "\n".join(f"{head}: {_face_words(face)}" for face in line["faces"]) or f"{head}: no face"
-
-
-def decision_words(line: dict[str, Any]) -> str:
-    score = (
-        f", score {line['score']:.1f} of {line['threshold']:.1f} needed" if line["score"] is not None else ""
-    )
-    words = f"{line['person']}{score}" + (f" ({', '.join(line['refusals'])})" if line["refusals"] else "")
-    if NO_LIVENESS_CHECK in line["refusals"]:
+def decision_words(decision: Decision) -> str:
+    words = decision.person or UNKNOWN
+    if decision.score is not None:
+        words += f", score {decision.score:.1f} of {decision.threshold:.1f} needed"
+    if decision.refusals:
+        words += f" ({', '.join(decision.refusals)})"
+    if NO_LIVENESS_CHECK in decision.refusals:
         return (
             f"{words}; one camera cannot tell a person from a picture. To accept either, set"
             " accept_without_liveness to true in the rig file, or in a recording's recording.json"
         )
-    return f"{words}; signs of life checked: {', '.join(line['checked']) or 'none'}"
+    return f"{words}; signs of life checked: {', '.join(decision.checked) or 'none'}"
 
 
-def match_lines(result: dict[str, Any]) -> str:
-    rows = [
-        "".join("     -" if score is None else f"{score:6.1f}" for score in row)
-        + f"  {image}"
-        + (f" ({', '.join(refusals)})" if refusals else "")
-        for image, row, refusals in zip(result["images"], result["scores"], result["refusals"], strict=True)
-    ]
-    return "\n".join([*rows, f"From {result['threshold']:.1f}, two images are taken for the same person."])
-
-
-def _face_words(face: dict[str, Any]) -> str:
-    if "box_px" in face:
-        words = "face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(
-            *face["box_px"], face["confidence"]
+def face_words(face: Face | Detection) -> str:
+    if isinstance(face, Detection):
+        return "face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(
+            *face.box_px, face.confidence
         )
-    else:
-        words = "yaw {yaw_deg:+.1f}°, pitch {pitch_deg:+.1f}°, roll {roll_deg:+.1f}°".format(**face)
-        words += f" at {face['position_mm'][2]:.0f} mm, {' '.join([face['status'], *face['reasons']])}"
-    return f"{words}: {decision_words(face)}" if "person" in face else words
+    angles = "yaw {:+.1f}°, pitch {:+.1f}°, roll {:+.1f}°".format(*face.rig_from_head.as_angles())
+    return (
+        f"{angles} at {face.rig_from_head.translation_mm[2]:.0f} mm, {' '.join([face.status, *face.reasons])}"
+    )
 
 
 def findings_lines(findings: dict[str, Any]) -> str:
@@ -96,8 +85,3 @@ def findings_lines(findings: dict[str, Any]) -> str:
             *(f"  {key}: {value}" for key, value in findings["timing"].items()),
         ]
     return "\n".join(lines)
-
-
-def image_lines(line: dict[str, Any]) -> str:
-    faces = [_face_words(face) for face in line["faces"]]
-    return "\n".join(f"{line['image']}: {face}" for face in faces or ["no face"])

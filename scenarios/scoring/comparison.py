@@ -1,6 +1,5 @@
-"""`eyeshine compare`: two results, paired case by case."""
+"""Two results, paired case by case, and whether the later one is worse."""
 
-import re
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -76,7 +75,7 @@ class Comparison:
 _Pairs = dict[str, dict[int, tuple[float, float]]]  # by metric and case
 
 
-def compare(before_path: Path, after_path: Path) -> list[Comparison]:
+def compare_runs(before_path: Path, after_path: Path) -> list[Comparison]:
     before, after = (_by_name(read_results(path)) for path in (before_path, after_path))
     paired = {}
     for key in [key for key in after if key in before]:
@@ -103,52 +102,10 @@ def compare(before_path: Path, after_path: Path) -> list[Comparison]:
         people = _people(after[key])
         changes = [_change(name, cases, people, max(tests, 1)) for name, cases in paired[key].items()]
         edited = _settings(before[key]) != _settings(after[key])
-        note = "the scenario's settings differ between the two" * edited
+        note = "the scenario's settings differ between the two" if edited else ""
         faults = _failures(after[key]) + _losses(before[key], after[key])
         comparisons.append(Comparison(key[0], changes, _worse_cases(after[key], paired[key]), note, faults))
     return comparisons
-
-
-def as_markdown(comparisons: list[Comparison]) -> str:
-    lines = [
-        "## Eyeshine: " + ("regression" if any(each.regressed for each in comparisons) else "no regression")
-    ]
-    for each in comparisons:
-        lines += ["", f"### {_as_text(each.name)}", ""] + [f"Note: {_as_text(each.note)}.", ""] * bool(
-            each.note
-        )
-        for fault in each.faults:
-            lines += [f"**Fails:** {_as_text(fault)}.", ""]
-        lines += ["| Metric | Cases | Before | After | Change | Interval | |", "|---" * 7 + "|"] * bool(
-            each.changes
-        )
-        for c in each.changes:
-            span = "{:+.3g} to {:+.3g}".format(*c.interval) if c.interval else ""
-            cells = (
-                f"`{c.metric}`",
-                c.cases,
-                f"{c.before:.4g}",
-                f"{c.after:.4g}",
-                f"{c.after - c.before:+.3g}",
-                span,
-            )
-            lines.append(f"| {' | '.join(map(str, cells))} | {c.verdict and f'**{c.verdict}**'} |")
-        lines += ["", "Cases that got worse:", ""] * bool(each.worse_cases)
-        for worse in each.worse_cases:
-            changes = ", ".join(
-                f"`{name}` {old:.3g} to {new:.3g}" for name, (old, new) in worse.changes.items()
-            )
-            fence = "`" * (1 + worse.command.count("`"))
-            lines.append(
-                f"- Case {worse.case}: {changes}. {fence} {' '.join(worse.command.splitlines())} {fence}"
-            )
-    return "\n".join(
-        [
-            *lines,
-            "",
-            "On renders, over the cases that both runs measured. The intervals hold together at 95 %.\n",
-        ]
-    )
 
 
 def _by_name(scenarios: list[StoredScenario]) -> dict[tuple[str, int], StoredScenario]:
@@ -249,7 +206,3 @@ def _worse_cases(after: StoredScenario, pairs: _Pairs) -> list[WorseCase]:
     return [
         WorseCase(case, worse[case], replay_command(after.scenario, after.options, case)) for case in ranked
     ]
-
-
-def _as_text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#@&~!])", r"\\\1", " ".join(text.split()))

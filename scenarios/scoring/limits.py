@@ -15,7 +15,7 @@ from eyeshine.scenarios.scoring.pose_metrics import (
     pose_intervals,
     summarise,
 )
-from eyeshine.scenarios.scoring.recognition_metrics import TRIAL_METRICS
+from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
 
 _ROUNDING = 1e-6  # so that a pose swept to exactly the edge of a range counts as within it
 
@@ -100,7 +100,7 @@ def shown(value: float | None, interval: tuple[float, float] | None = None) -> s
 
 
 def read_limits(document: Document, at: Key, limits: dict[str, Any], recognises: bool) -> list[Limit]:
-    read, metrics = [], TRIAL_METRICS if recognises else METRICS
+    read, metrics = [], RECOGNITION_METRICS if recognises else METRICS
     for metric, given in limits.items():
         if metric not in metrics:
             raise document.error([*at, metric], unknown_key(metric, list(metrics)))

@@ -167,10 +167,13 @@ def pose_intervals(metrics: Metrics, captures: Sequence[CaptureScore]) -> Interv
 
 
 def wilson(share: float, count: int) -> tuple[float, float]:
-    """The 95 % interval."""
-    pull = 1.96**2 / count
-    half = (pull * share * (1 - share) + pull**2 / 4) ** 0.5
-    return max((share + pull / 2 - half) / (1 + pull), 0.0), min((share + pull / 2 + half) / (1 + pull), 1.0)
+    """The 95 % interval. Where a person has several cases, the share is not a whole count of people."""
+    from scipy.stats import binomtest  # slow to import, and only a judgement needs it
+
+    test = binomtest(0, count)
+    test.k = share * count  # the test takes only whole counts, but its interval takes any
+    low, high = test.proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def is_wrong(face: FaceScore) -> bool:

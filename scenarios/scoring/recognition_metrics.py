@@ -24,7 +24,7 @@ from eyeshine.scenarios.scoring.pose_metrics import (
 VERIFIED_AT = 0.001
 CMC_RANKS = 20
 
-TRIAL_METRICS = {
+RECOGNITION_METRICS = {
     "cases": "Attempts and enrolment sittings",
     "enrolled_rate": "Share of enrolment sittings that gave a template",
     "usable_rate": "Share of live attempts with a usable face",
@@ -94,7 +94,7 @@ class AttemptScore:
 
 
 @dataclass(frozen=True)
-class TrialScore:
+class RecognitionScore:
     attempts: list[AttemptScore]
     metrics: Metrics
     roc: list[tuple[float, float]] = field(default_factory=list)  # false accepts and verified, as shares
@@ -102,7 +102,9 @@ class TrialScore:
     groups: dict[str, dict[str, float | None]] = field(default_factory=dict)
 
 
-def score_trial(presentations: list[Presentation], enrolled: int, matchers: Sequence[str]) -> TrialScore:
+def score_recognition(
+    presentations: list[Presentation], enrolled: int, matchers: Sequence[str]
+) -> RecognitionScore:
     enrolment = [each for each in presentations if each.sitter.role == "enrolment"]
     tried = [each for each in presentations if each.sitter.role != "enrolment"]
     scores, decisions = _scores(enrolment, tried, enrolled, matchers)
@@ -134,16 +136,16 @@ def score_trial(presentations: list[Presentation], enrolled: int, matchers: Sequ
         "cases": len(presentations),
         "equal_error_rate": _equal_error(np.where(own > other, own, -np.inf)[clients], other[strangers]),
     }
-    metrics = {name: metrics.get(name) for name in TRIAL_METRICS}
+    metrics = {name: metrics.get(name) for name in RECOGNITION_METRICS}
     if not clients.any() or not len(wrong):
-        return TrialScore(attempts, metrics)
+        return RecognitionScore(attempts, metrics)
     roc = [
         (rate, float(np.mean(own[clients] > _bar(wrong, rate))))
         for rate in np.geomspace(1 / len(wrong), 1, 40)
     ]
     ranks = np.array([each.rank or np.inf for each in attempts])[clients]
     cmc = [float(np.mean(ranks <= rank)) for rank in range(1, min(CMC_RANKS, enrolled) + 1)]
-    return TrialScore(
+    return RecognitionScore(
         attempts, metrics, roc, cmc, _by_group(attempts, enrolment, is_wrong_pair, scores > bar)
     )
 
@@ -165,7 +167,7 @@ def attempt_samples(attempts: Sequence[AttemptScore]) -> Samples:
     )
 
 
-def trial_intervals(metrics: Metrics, attempts: Sequence[AttemptScore], enrolled: int) -> Intervals:
+def recognition_intervals(metrics: Metrics, attempts: Sequence[AttemptScore], enrolled: int) -> Intervals:
     """For each rate. They count people, since one person's attempts succeed or fail together."""
     by_person = defaultdict(list)
     for attempt in attempts:

@@ -49,7 +49,7 @@ class TrainingSet:
     def _render(self, scenario: Scenario, span: range) -> Example:
         cases = [scenario.case(index) for index in span]
         if self.sittings > 1:
-            cases = [case.starring(case.index // self.sittings) for case in cases]
+            cases = [case.with_identity(case.index // self.sittings) for case in cases]
         return _joined([self.make(case.world(stream="training")) for case in cases])
 
 

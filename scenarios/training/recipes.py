@@ -1,15 +1,12 @@
-"""`eyeshine train`: joins the twin's labelled arrays to the pipeline's models."""
+"""How each model is trained: joins the twin's labelled arrays to the pipeline's fitting code."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
-from eyeshine.hardware.documents import unknown_key
-from eyeshine.hardware.support.errors import InputError, missing_extra
 from eyeshine.pipeline.paper.landmarks import EYE_ASSISTED, THERMAL_ONLY
 from eyeshine.pipeline.recognition.matchers import MATCHERS
 from eyeshine.scenarios.training.data import COHORT, FACES, NIR_ROOMS, PEOPLE, ROOMS, SPOTS, TrainingSet
@@ -37,11 +34,6 @@ MODELS = (
 def train_models(
     models: Sequence[str], out: Path, cache_folder: Path, seed: int, scale: float, jobs: int
 ) -> None:
-    for name in models:
-        if name not in MODELS:
-            raise InputError(f"{name}: {unknown_key(name, MODELS).replace('key', 'model')}")
-    if not all(find_spec(package) for package in ("torch", "onnx", "onnxscript")):
-        raise missing_extra("training", "train")
     import torch
 
     from eyeshine.pipeline.training import (

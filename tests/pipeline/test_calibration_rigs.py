@@ -17,7 +17,7 @@ from eyeshine.pipeline.calibration.finding import BoardFinder
 from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
 from eyeshine.pipeline.calibration.solve import solve
 from eyeshine.pipeline.calibration.views import BoardView
-from eyeshine.scenarios.commands.support.calibration_footage import live_footage
+from eyeshine.scenarios.inputs.calibration_footage import live_footage
 from eyeshine.twin.rig import Rig
 
 IMAGE = {"width_px": 640, "height_px": 480, "cx_px": 324, "cy_px": 236}
@@ -316,7 +316,7 @@ def test_a_rig_that_makes_no_sense_is_refused(eyeshine, tmp_path, monkeypatch, a
 @pytest.mark.parametrize(("board", "camera"), [(CHESS, "thermal"), (CHARUCO, "nir1")])
 def test_the_twin_renders_squares_and_a_recording_of_them_is_read(eyeshine, tmp_path, board, camera):
     rig = Rig()
-    next(live_footage("twin", rig, board, 0, tmp_path / "views", 1).moments)
+    next(live_footage("twin", rig, board, 0, tmp_path / "views", 1).frame_sets)
     options = ("--board", board.kind, "--grid", f"{board.columns}x{board.rows}", "--json")
     assert "--camera: nir1, nir2, thermal" in eyeshine("calibrate", "board", tmp_path / "views", *options).err
     (found,) = eyeshine("calibrate", "board", tmp_path / "views", "--camera", camera, *options).lines

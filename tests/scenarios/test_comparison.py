@@ -78,6 +78,7 @@ def test_a_status_that_no_run_writes_is_refused_and_not_counted(compare, eyeshin
 
 
 def test_twenty_cases_do_not_pass_for_proof():
+    assert wilson(0.25, 2) == pytest.approx((0.0267, 0.8021), abs=1e-4)  # half a success, by Wilson's formula
     assert wilson(1.0, 20) == pytest.approx((0.839, 1), abs=1e-3)
 
 

@@ -36,7 +36,12 @@ def test_one_face_however_the_camera_saved_it(eyeshine, shot, tmp_path, name, co
     )
     np.save(tmp_path / name, image) if name.endswith("npy") else cv2.imwrite(str(tmp_path / name), image)
     (line,) = eyeshine(
-        "detect", "--band", "thermal", tmp_path / name, "--json", *["--black-hot"] * ("black" in name)
+        "detect",
+        "--band",
+        "thermal",
+        tmp_path / name,
+        "--json",
+        *(["--black-hot"] if "black" in name else []),
     ).lines
     (face,) = line["faces"]
     found = (np.array([face["landmarks_px"][point] for point in FIVE_POINTS]) + 0.5) / scale - 0.5

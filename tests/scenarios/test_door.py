@@ -26,8 +26,8 @@ from eyeshine.scenarios.scoring.pose_metrics import wilson
 from eyeshine.scenarios.scoring.recognition_metrics import (
     Participant,
     Presentation,
-    score_trial,
-    trial_intervals,
+    recognition_intervals,
+    score_recognition,
 )
 
 FACING = {"distance_mm": 750, "yaw_deg": 4, "pitch_deg": -3, "roll_deg": 2, "expression": "neutral"}
@@ -260,8 +260,8 @@ def presentation(role, person):
 
 def test_intervals_count_people_not_their_attempts():
     cases = [("enrolment", 0), ("enrolment", 1), ("client", 0), ("client", 1), ("stranger", 2)] * 30
-    trial = score_trial([presentation(*case) for case in cases], 2, ["thermal"])
-    spans = trial_intervals(trial.metrics, trial.attempts, 2)
+    trial = score_recognition([presentation(*case) for case in cases], 2, ["thermal"])
+    spans = recognition_intervals(trial.metrics, trial.attempts, 2)
     assert spans["rank1_rate"] == spans["enrolled_rate"] == wilson(1, 2)
     assert spans["stranger_accept_rate"] == wilson(0, 1)
     assert trial.groups["sex male"]["missed_high"] == wilson(0, 2)[1]

@@ -8,7 +8,7 @@ import pytest
 from eyeshine.pipeline.recognition.samples import SampleReader
 from eyeshine.scenarios.runner import Options, run_scenario
 from eyeshine.scenarios.scenario import BUILT_IN
-from eyeshine.scenarios.scoring import recognition_metrics as trial_metrics
+from eyeshine.scenarios.scoring import recognition_metrics
 from eyeshine.twin.rendering.spectra import transmission
 
 FACING = {"distance_mm": 800, "yaw_deg": 6, "pitch_deg": -4, "roll_deg": 3}
@@ -140,8 +140,8 @@ def test_thermal_faces_are_recognised_when_turned(scenario_of):
 
 
 def test_the_equal_error_rate():
-    assert trial_metrics._equal_error(np.array([-np.inf, 5, 6, 7]), np.array([1, 2, 3, 5.5])) == 0.25
-    assert trial_metrics._equal_error(np.array([5.0, 6]), np.array([1.0, 4])) == 0
+    assert recognition_metrics._equal_error(np.array([-np.inf, 5, 6, 7]), np.array([1, 2, 3, 5.5])) == 0.25
+    assert recognition_metrics._equal_error(np.array([5.0, 6]), np.array([1.0, 4])) == 0
 
 
 @pytest.mark.parametrize(("band", "target"), [("nir", 0.90), ("thermal", 0.95)])

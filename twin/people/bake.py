@@ -1,4 +1,4 @@
-"""Bakes the twin's compact human asset from Anny: `pip install '.[bake]' && python -m eyeshine.twin.people.bake`."""
+"""Bakes the twin's compact human asset from Anny. twin/assets/README.md has the command."""
 
 from pathlib import Path
 from typing import Any

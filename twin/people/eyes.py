@@ -40,7 +40,7 @@ class Eye(Material):
     gaze: Array
 
     @property
-    def pupil_mm(self) -> Array:
+    def pupil_centre_mm(self) -> Array:
         """The centre of the entrance pupil."""
         return self.centre_mm + PUPIL_REACH_MM * self.gaze
 
@@ -63,13 +63,13 @@ class Eye(Material):
 
     def _view_deg(self, samples: Samples) -> float:
         return float(
-            np.degrees(np.arccos(np.clip(unit(samples.camera_mm - self.pupil_mm) @ self.gaze, -1, 1)))
+            np.degrees(np.arccos(np.clip(unit(samples.camera_mm - self.pupil_centre_mm) @ self.gaze, -1, 1)))
         )
 
     def _pupil_coverage(self, samples: Samples) -> Array:
-        toward = unit(samples.camera_mm - self.pupil_mm)
+        toward = unit(samples.camera_mm - self.pupil_centre_mm)
         short_axis = unit(self.gaze - (self.gaze @ toward) * toward)
-        misses = _misses(samples, self.pupil_mm)
+        misses = _misses(samples, self.pupil_centre_mm)
         squeezed = (misses @ short_axis) ** 2 * (reflex.pupil_aspect(self._view_deg(samples)) ** -2 - 1)
         radii = np.sqrt((misses**2).sum(1) + squeezed)
         through_cornea = (samples.points_mm - self.centre_mm) @ self.gaze > PUPIL_REACH_MM - 1
@@ -77,9 +77,9 @@ class Eye(Material):
 
     def _reflex(self, samples: Samples, lamp: Lamp) -> float:
         optics, view_deg = self.optics, self._view_deg(samples)
-        range_m = float(np.linalg.norm(samples.camera_mm - self.pupil_mm)) / 1000
+        range_m = float(np.linalg.norm(samples.camera_mm - self.pupil_centre_mm)) / 1000
         defocus = optics.focus_dioptres - reflex.CHROMATIC_DIOPTRES - 1 / range_m
-        angles = lamp.angles_from_lens_rad(self.pupil_mm, samples.camera_mm)
+        angles = lamp.angles_from_lens_rad(self.pupil_centre_mm, samples.camera_mm)
         reflectance = reflex.pupil_reflectance(angles, optics.pupil_mm, defocus, optics.fundus_return).mean()
         return float(reflectance) * reflex.pupil_aspect(view_deg) * reflex.gaze_factor(view_deg)
 

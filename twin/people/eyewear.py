@@ -174,9 +174,9 @@ def fit_eyewear(spec: Eyewear, head: Head, air: Air, rng: np.random.Generator) -
         arm = np.array(
             [hinge, (temple_x, hinge[1], hinge[2] + 8), ((temple_x + ear[0]) / 2 + sign * 3, -4, 40), ear]
         )
-        tubes += [shapes.tube(arm, radius_mm)] + [shapes.tube(outline, radius_mm)] * (
-            drawn["frame"] != "rimless"
-        )
+        tubes.append(shapes.tube(arm, radius_mm))
+        if drawn["frame"] != "rimless":
+            tubes.append(shapes.tube(outline, radius_mm))
         lenses.append(lens)
         inner_ends.append(inner)
     over_nose = np.mean(inner_ends, 0) - (0, 2, 0)

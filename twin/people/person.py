@@ -106,7 +106,7 @@ class Person:
             for centre, inward in zip(self.head.eye_centres_mm, (-1, 1), strict=True)
         ]
         landmarks = {
-            name: part.material.pupil_mm
+            name: part.material.pupil_centre_mm
             for name, part in zip(EYES, eyes, strict=True)
             if isinstance(part.material, Eye)
         }

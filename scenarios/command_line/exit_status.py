@@ -10,7 +10,7 @@ from contextlib import redirect_stderr, redirect_stdout
 import typer
 
 from eyeshine.hardware.support.errors import DeviceError, InputError, ResourceError
-from eyeshine.scenarios.commands.support.streams import GuardedStream, OutputLost
+from eyeshine.hardware.support.streams import GuardedStream, OutputLost
 
 LIMIT_MISSED, BAD_INPUT, CANNOT_RUN = 1, 2, 3
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE

@@ -1,4 +1,4 @@
-"""What `eyeshine explore` starts from: a scenario, or a run's results."""
+"""`eyeshine explore`: opens the explorer on a scenario, or on a run's results."""
 
 from collections.abc import Callable
 from contextlib import closing

@@ -10,7 +10,7 @@ from eyeshine.hardware.camera import Band
 from eyeshine.hardware.exchange.conversion import Converted, Hints, read_converted
 from eyeshine.hardware.exchange.writing import Destination, Format
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.commands.support.camera_options import per_camera
+from eyeshine.scenarios.command_line.camera_options import per_camera
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,13 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.video_files import count_frames, is_video, read_frames
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
-from eyeshine.scenarios.commands.support.image_files import SUFFIXES
+from eyeshine.scenarios.inputs.image_files import SUFFIXES
+from eyeshine.scenarios.scenario import read_rig
 from eyeshine.twin.calibration_target import target_worlds
 from eyeshine.twin.devices import twin_devices
 from eyeshine.twin.rig import Rig
 
-MAX_MOMENTS = 300  # longer footage is sampled evenly
+MAX_FRAME_SETS = 300  # longer footage is sampled evenly
 CAPTURES_PER_VIEW = 4  # how many may be spent on each view wanted
 VIEW_INTERVAL_S = 3.0  # to move the board and hold it still
 MAX_LENGTH_MISMATCH = 0.05  # between videos that were stopped one after the other (assumed)
@@ -34,7 +35,7 @@ ONLY_CAMERA = "camera"
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class FrameSet:
     label: str
     images: dict[str, Array]  # by camera; empty if the rig did not wake
     earlier: dict[str, Array] = field(default_factory=dict)  # just before, to show whether the board moved
@@ -43,8 +44,8 @@ class Moment:
 @dataclass(frozen=True, eq=False)
 class Footage:
     bands: dict[str, Band]  # by camera; the first camera is the rig frame
-    moments: Generator[Moment, None, None]
-    is_continuous: bool  # whether the board may stay in one place for several moments
+    frame_sets: Generator[FrameSet, None, None]
+    is_continuous: bool  # whether the board may stay in one place for several frame sets
     views_wanted: int | None = None
 
 
@@ -60,10 +61,32 @@ def one_camera_footage(paths: list[Path], camera: str | None) -> Footage:
     name = camera or next(iter(footage.bands))
     if name not in footage.bands or (camera is None and len(footage.bands) > 1):
         raise InputError(f"{paths[0]}: choose one of its cameras with --camera: {', '.join(footage.bands)}")
-    moments = (
-        Moment(each.label, _only(name, each.images), _only(name, each.earlier)) for each in footage.moments
+    frame_sets = (
+        FrameSet(each.label, _only(name, each.images), _only(name, each.earlier))
+        for each in footage.frame_sets
     )
-    return replace(footage, bands={name: footage.bands[name]}, moments=moments)
+    return replace(footage, bands={name: footage.bands[name]}, frame_sets=frame_sets)
+
+
+def rig_footage(
+    cameras: list[str] | None,
+    backend: str | None,
+    recording: Path | None,
+    rig: Path | None,
+    board: Board,
+    seed: int,
+    views: int,
+) -> Footage:
+    """From NAME=PATH for each camera, from a back end or from a recording."""
+    if cameras and (backend or recording):
+        raise InputError("give either NAME=PATH for each camera, or --backend or --recording")
+    if cameras:
+        return named_footage(cameras)
+    if backend:
+        return live_footage(backend, read_rig(rig), board, seed, recording, views)
+    if recording:
+        return recorded_footage(recording)
+    raise InputError("give NAME=PATH for each camera, --recording to read views or --backend to capture them")
 
 
 def named_footage(arguments: list[str]) -> Footage:
@@ -82,8 +105,8 @@ def named_footage(arguments: list[str]) -> Footage:
 def recorded_footage(folder: Path) -> Footage:
     recording = Recording(folder)
     captures = itertools.islice(recording, 0, None, _step(len(recording)))
-    moments = (_moment(number, capture) for number, capture, _ in captures)
-    return Footage(_bands(CAMERAS if recording.calibration else CAMERAS[:1]), moments, is_continuous=True)
+    frame_sets = (_frame_set(number, capture) for number, capture, _ in captures)
+    return Footage(_bands(CAMERAS if recording.calibration else CAMERAS[:1]), frame_sets, is_continuous=True)
 
 
 def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path | None, views: int) -> Footage:
@@ -92,7 +115,7 @@ def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path |
     if record:
         check_unused(record)
 
-    def moments() -> Generator[Moment, None, None]:
+    def frame_sets() -> Generator[FrameSet, None, None]:
         writer = None
         with closing(
             _from_the_twin(rig, board, seed) if backend == "twin" else _from_the_rig(rig)
@@ -101,9 +124,9 @@ def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path |
                 if record:  # with the calibration that held until now
                     writer = RecordingWriter(record, rig.cameras) if writer is None else writer
                     writer.add(capture, rig.cameras)
-                yield _moment(number, capture)
+                yield _frame_set(number, capture)
 
-    return Footage(_bands(CAMERAS), moments(), is_continuous=True, views_wanted=views)
+    return Footage(_bands(CAMERAS), frame_sets(), is_continuous=True, views_wanted=views)
 
 
 def _from_files(given: dict[str, list[Path]]) -> Footage:
@@ -117,11 +140,13 @@ def _from_files(given: dict[str, list[Path]]) -> Footage:
         raise InputError(f"the nth frames of all cameras belong together, but their numbers differ: {listed}")
     step = _step(fewest)
 
-    def moments() -> Generator[Moment, None, None]:
+    def frame_sets() -> Generator[FrameSet, None, None]:
         for frames in zip(*(_frames(own, step) for own in files.values()), strict=False):
-            yield Moment(frames[0][0], {name: image for name, (_, image) in zip(files, frames, strict=True)})
+            yield FrameSet(
+                frames[0][0], {name: image for name, (_, image) in zip(files, frames, strict=True)}
+            )
 
-    return Footage(_bands(files), moments(), is_continuous=has_video or step > 1)
+    return Footage(_bands(files), frame_sets(), is_continuous=has_video or step > 1)
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -146,8 +171,8 @@ def _frames(files: list[Path], step: int) -> Iterator[tuple[str, Array]]:
             yield str(file), read_grey(file)
 
 
-def _step(moments: int) -> int:
-    return max(math.ceil(moments / MAX_MOMENTS), 1)
+def _step(frame_sets: int) -> int:
+    return max(math.ceil(frame_sets / MAX_FRAME_SETS), 1)
 
 
 def _only(name: str, images: dict[str, Array]) -> dict[str, Array]:
@@ -158,13 +183,13 @@ def _bands(names: Iterable[str]) -> dict[str, Band]:
     return {name: "thermal" if name.lower() == "thermal" else "nir" for name in names}
 
 
-def _moment(number: int, capture: Capture) -> Moment:
+def _frame_set(number: int, capture: Capture) -> FrameSet:
     label, frames = f"capture {number}", {name: frame.pixels for name, frame in capture.frames.items()}
     if not capture.flashed:
-        return Moment(label, {"nir1": frames["nir1_face"]} if "nir1_face" in frames else {})
+        return FrameSet(label, {"nir1": frames["nir1_face"]} if "nir1_face" in frames else {})
     # The rings round the lenses cast no shadows into a target's holes.
     images = {name: frames[f"{name}_eye"] for name in NIR_CAMERAS} | {"thermal": frames["thermal"]}
-    return Moment(label, images, {name: frames[f"{name}_face"] for name in NIR_CAMERAS})
+    return FrameSet(label, images, {name: frames[f"{name}_face"] for name in NIR_CAMERAS})
 
 
 def _from_the_twin(rig: Rig, board: Board, seed: int) -> Generator[Capture, None, None]:

@@ -1,0 +1,18 @@
+"""`eyeshine train`: trains the pipeline's models on the twin."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from eyeshine.hardware.documents import unknown_key
+from eyeshine.hardware.support.errors import InputError, missing_extra
+from eyeshine.scenarios.training.recipes import MODELS, train_models
+
+
+def train(models: Sequence[str], out: Path, cache: Path | None, seed: int, scale: float, jobs: int) -> None:
+    for name in models:
+        if name not in MODELS:
+            raise InputError(f"{name}: {unknown_key(name, MODELS).replace('key', 'model')}")
+    if not all(find_spec(package) for package in ("torch", "onnx", "onnxscript")):
+        raise missing_extra("training", "train")
+    train_models(models, out, cache or out / "cache", seed, scale, jobs)

@@ -1,0 +1,1 @@
+"""The images and footage that users give to a command."""
