@@ -1,10 +1,12 @@
-# Copy to .github/workflows/ in a repository that has Eyeshine at its root, and name your scenarios.
+# Copy to .github/workflows/ in your repository. Its requirements.txt must name Eyeshine, by a wheel or a
+# git+https:// URL, and whatever your pipeline needs. Paths and modules are relative to the repository's root.
 name: accuracy
 on: [pull_request]
 permissions:
   contents: read
 env:
-  SCENARIOS: quick empty
+  SCENARIOS: quick empty  # built-in names, or your own files
+  PIPELINE: ""  # for your own: --pipeline package.module:Factory
 
 jobs:
   shards:
@@ -13,32 +15,39 @@ jobs:
       matrix:
         shard: [1, 2]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
-      - run: pip install .
-      - run: eyeshine validate $SCENARIOS --shard ${{ matrix.shard }}/2 --out shards/${{ matrix.shard }}
-      - uses: actions/upload-artifact@v4
+      - run: pip install -r requirements.txt
+      - run: eyeshine validate $SCENARIOS $PIPELINE --shard ${{ matrix.shard }}/2 --out shards/${{ matrix.shard }}
+      - uses: actions/upload-artifact@v6
         with: {name: "shard-${{ matrix.shard }}", path: shards}
 
   judge:
     needs: shards
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with: {ref: "${{ github.base_ref }}", path: base}
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with: {path: change}
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with: {pattern: "shard-*", merge-multiple: true, path: shards}
-      - run: pip install ./base
-      - run: eyeshine validate $SCENARIOS --out out/before || [ $? = 1 ]
-      - run: pip install ./change
-      - run: eyeshine merge shards/* --out out/after
-      - run: eyeshine compare out/before out/after >> "$GITHUB_STEP_SUMMARY"
+      - run: pip install -r requirements.txt
+        working-directory: change
+      - run: eyeshine merge ../shards/* $PIPELINE --out ../out/after
+        working-directory: change
+      # The base branch may miss its limits. If it lacks a scenario or the pipeline, there is nothing to compare.
+      - run: pip install -r requirements.txt
+        working-directory: base
+        if: ${{ !cancelled() && hashFiles('base/requirements.txt') != '' }}
+      - run: eyeshine validate $SCENARIOS $PIPELINE --out ../out/before || [ $? -le 2 ]
+        working-directory: base
         if: ${{ !cancelled() }}
-      - uses: actions/upload-artifact@v4
+      - run: eyeshine compare out/before out/after >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() && hashFiles('out/before/results.json') != '' }}
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with: {name: report, path: out/after}

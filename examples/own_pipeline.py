@@ -3,12 +3,10 @@
 eyeshine validate quick --pipeline examples.own_pipeline:ThermalOnly --out out/own
 """
 
-from eyeshine.hardware.calibration import Calibration
-from eyeshine.hardware.capture import Capture, Frame
+from eyeshine import Calibration, Capture, Face, Frame, Registration
 from eyeshine.pipeline.fused.detector import propose_faces
 from eyeshine.pipeline.fused.faces import faces_among
 from eyeshine.pipeline.reference import reference_head
-from eyeshine.pipeline.results import Face, Registration
 
 
 class ThermalOnly:

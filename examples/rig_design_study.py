@@ -5,9 +5,7 @@ python -m examples.rig_design_study [CASES]
 
 import sys
 
-from eyeshine.hardware.documents import Document
-from eyeshine.scenarios.runner import Options, run_scenario
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine import Document, Options, Scenario, run_scenario
 
 METRICS = ("registered_rate", "pose_mae_deg", "eye_error_mm")
 

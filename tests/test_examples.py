@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 from examples import rig_design_study
 from eyeshine.hardware.documents import Document
@@ -29,21 +31,32 @@ def test_the_design_study_shows_that_a_wider_baseline_places_eyes_better(capsys)
     assert table[-1, -1] < table[0, -1]
 
 
-def test_the_workflows_commands_run(tmp_path):
-    workflow = Document.read(ROOT / "examples/github-actions.yml").data
-    (tmp_path / "two.yaml").write_text("count: 2\nlimits: {registered_rate: {min: 1}}")
-    variables = {
+def test_the_workflow_runs_in_a_repository_with_its_own_scenario_and_pipeline(tmp_path):
+    workflow, repository = Document.read(ROOT / "examples/github-actions.yml").data, tmp_path / "repository"
+    (repository / "pipeline").mkdir(parents=True)
+    shutil.copy(ROOT / "examples/own_pipeline.py", repository / "pipeline/mine.py")
+    (repository / "two.yaml").write_text("count: 2\nlimits: {registered_rate: {min: 1}}")
+    variables = os.environ | {
         "SCENARIOS": "two.yaml",
-        "GITHUB_STEP_SUMMARY": "summary.md",
+        "PIPELINE": "--pipeline pipeline.mine:ThermalOnly",
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
     }
-    for job in workflow["jobs"].values():
+    for name, job in workflow["jobs"].items():
         for shard in job.get("strategy", {}).get("matrix", {}).get("shard", [0]):
-            for command in (
-                step["run"] for step in job["steps"] if step.get("run", "").startswith("eyeshine")
-            ):
-                command = command.replace("${{ matrix.shard }}", str(shard))
-                subprocess.run(["bash", "-ec", command], cwd=tmp_path, env=os.environ | variables, check=True)
+            workspace = tmp_path / f"{name}{shard}"  # each job has a machine of its own
+            for step in job["steps"]:
+                action, path = step.get("uses", ""), workspace / step.get("with", {}).get("path", ".")
+                if "checkout" in action:
+                    shutil.copytree(repository, path)
+                elif "upload-artifact" in action:
+                    shutil.copytree(path, tmp_path / "artifacts", dirs_exist_ok=True)
+                elif "download-artifact" in action:
+                    shutil.copytree(tmp_path / "artifacts", path)
+                elif step.get("run", "").startswith("eyeshine"):
+                    command = step["run"].replace("${{ matrix.shard }}", str(shard))
+                    folder = workspace / step.get("working-directory", ".")
+                    subprocess.run(["bash", "-ec", command], cwd=folder, env=variables, check=True)
     assert "no regression" in (tmp_path / "summary.md").read_text()
 
 
@@ -69,3 +82,16 @@ def test_coco_keypoints_follow_a_moving_head_through_the_frames(eyeshine, tmp_pa
     )
     eye_lit, face_lit = (each["keypoints"][nose] for each in nir["annotations"][:2])
     assert 6 < eye_lit - face_lit < 14  # 300 mm/s for about 35 ms
+
+    truth = COCO(tmp_path / "take/truth_coco_thermal.json")
+    face = truth.anns[1]
+    assert 0.5 < truth.annToMask(face).sum() / face["area"] < 1
+    for shift_px, precision in ((0, 1), (face["bbox"][2] / 4, 0)):
+        keypoints = (np.reshape(face["keypoints"], (-1, 3)) + (shift_px, 0, 0)).ravel().tolist()
+        found = [{"image_id": 1, "category_id": 1, "keypoints": keypoints, "score": 1}]
+        evaluation = COCOeval(truth, truth.loadRes(found), "keypoints")
+        evaluation.params.kpt_oks_sigmas = np.array(truth.cats[1]["sigmas"])
+        evaluation.evaluate()
+        evaluation.accumulate()
+        evaluation.summarize()
+        assert round(evaluation.stats[0], 6) == precision

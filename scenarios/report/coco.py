@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from eyeshine.hardware.support.files import write_text
 
 _HIDDEN, _VISIBLE = 1, 2
+KEYPOINT_SIGMA = 0.025  # COCO's own for an eye; assumed for every point of the face
 
 
 def write_coco(recording: Path) -> None:
@@ -26,6 +28,7 @@ def write_coco(recording: Path) -> None:
                 if marked := _annotation(face["frames_px"][frame.stem], face["visible"][camera], size):
                     annotations.append({"id": len(annotations) + 1, "image_id": len(images), **marked})
         category = {"id": 1, "name": "face", "supercategory": "person", "keypoints": names, "skeleton": []}
+        category["sigmas"] = [KEYPOINT_SIGMA] * len(names)
         whole = {
             "info": {"description": "Rendered by Eyeshine"},
             "images": images,
@@ -44,6 +47,8 @@ def _annotation(
         return {}
     flags = np.where(list(visible.values()), _VISIBLE, _HIDDEN) * inside
     box = np.concatenate([points[inside].min(0), np.ptp(points[inside], axis=0)]).round(2)
+    outline = cv2.convexHull(points[inside].astype(np.float32)).reshape(-1, 2).astype(float)
+    outline = np.resize(outline, (max(len(outline), 3), 2))  # pycocotools needs three corners
     places = (points * inside[:, None]).round(2).tolist()
     return {
         "category_id": 1,
@@ -52,6 +57,7 @@ def _annotation(
         ],
         "num_keypoints": int(inside.sum()),
         "bbox": box.tolist(),
+        "segmentation": [outline.ravel().round(2).tolist()],
         "area": round(float(box[2] * box[3]), 2),
         "iscrowd": 0,
     }

@@ -2,6 +2,7 @@ from .hardware.calibration import Calibration as Calibration
 from .hardware.camera import Camera as Camera
 from .hardware.capture import Capture as Capture
 from .hardware.capture import Frame as Frame
+from .hardware.documents import Document as Document
 from .hardware.geometry import Transform as Transform
 from .hardware.real.rig import real_devices as real_devices
 from .hardware.recording import Recording as Recording
