@@ -19,7 +19,7 @@ from eyeshine.pipeline.recognition.cascades import detect_faces
 from eyeshine.pipeline.results import Detection
 from eyeshine.pipeline.single_image import find_faces
 from eyeshine.scenarios.inputs.image_files import check_method, image_paths, read_in_band
-from eyeshine.scenarios.report.terminal import face_words
+from eyeshine.scenarios.report.wording import face_words
 
 _GREEN, _MAGENTA = (90, 220, 60), (255, 80, 255)
 

@@ -23,7 +23,7 @@ from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
 from eyeshine.pipeline.recognition.views import ViewKind
 from eyeshine.scenarios.execution.sources import Source, Taken
 from eyeshine.scenarios.inputs.image_files import check_method, image_paths, read_in_band
-from eyeshine.scenarios.report.terminal import decision_words
+from eyeshine.scenarios.report.wording import decision_words
 
 CAPTURES_PER_ATTEMPT = 5
 LIVE_PATIENCE_S = 20.0

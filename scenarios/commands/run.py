@@ -18,7 +18,7 @@ from eyeshine.pipeline.recognition.samples import SampleReader
 from eyeshine.pipeline.results import Detection, Face
 from eyeshine.scenarios.execution.sources import Source, Taken
 from eyeshine.scenarios.report.encoding import counts_png, json_bytes
-from eyeshine.scenarios.report.terminal import decision_words, face_words
+from eyeshine.scenarios.report.wording import decision_words, face_words
 
 RESULT_VERSION = 1
 

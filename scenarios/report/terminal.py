@@ -1,20 +1,15 @@
 """Results as lines for a person to read."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
-from eyeshine.pipeline.recognition.gallery import UNKNOWN
-from eyeshine.pipeline.results import Detection, Face
+from eyeshine.scenarios.runner import Outcome
 from eyeshine.scenarios.scoring.limits import shown
-
-if TYPE_CHECKING:  # which would load the twin for commands that have no use for it
-    from eyeshine.scenarios.runner import Outcome
 
 _HEADLINES: tuple[str, ...] = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")
 _HEADLINES += ("verified_rate", "rank1_rate", "client_accept_rate", "stranger_accept_rate")
 
 
-def outcome_lines(outcome: "Outcome") -> str:
+def outcome_lines(outcome: Outcome) -> str:
     verdict = "no limits" if not outcome.verdicts else "pass" if outcome.passed else "FAIL"
     lines = [
         f"{outcome.scenario.name} ({outcome.options.method}, cases: {outcome.metrics['cases']}): {verdict}"
@@ -42,31 +37,6 @@ def outcome_lines(outcome: "Outcome") -> str:
             f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"
         )
     return "\n".join(lines)
-
-
-def decision_words(decision: Decision) -> str:
-    words = decision.person or UNKNOWN
-    if decision.score is not None:
-        words += f", score {decision.score:.1f} of {decision.threshold:.1f} needed"
-    if decision.refusals:
-        words += f" ({', '.join(decision.refusals)})"
-    if NO_LIVENESS_CHECK in decision.refusals:
-        return (
-            f"{words}; one camera cannot tell a person from a picture. To accept either, set"
-            " accept_without_liveness to true in the rig file, or in a recording's recording.json"
-        )
-    return f"{words}; signs of life checked: {', '.join(decision.checked) or 'none'}"
-
-
-def face_words(face: Face | Detection) -> str:
-    if isinstance(face, Detection):
-        return "face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(
-            *face.box_px, face.confidence
-        )
-    angles = "yaw {:+.1f}°, pitch {:+.1f}°, roll {:+.1f}°".format(*face.rig_from_head.as_angles())
-    return (
-        f"{angles} at {face.rig_from_head.translation_mm[2]:.0f} mm, {' '.join([face.status, *face.reasons])}"
-    )
 
 
 def findings_lines(findings: dict[str, Any]) -> str:

@@ -1,0 +1,30 @@
+"""A face, and a door's decision on it, in words."""
+
+from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
+from eyeshine.pipeline.recognition.gallery import UNKNOWN
+from eyeshine.pipeline.results import Detection, Face
+
+
+def decision_words(decision: Decision) -> str:
+    words = decision.person or UNKNOWN
+    if decision.score is not None:
+        words += f", score {decision.score:.1f} of {decision.threshold:.1f} needed"
+    if decision.refusals:
+        words += f" ({', '.join(decision.refusals)})"
+    if NO_LIVENESS_CHECK in decision.refusals:
+        return (
+            f"{words}; one camera cannot tell a person from a picture. To accept either, set"
+            " accept_without_liveness to true in the rig file, or in a recording's recording.json"
+        )
+    return f"{words}; signs of life checked: {', '.join(decision.checked) or 'none'}"
+
+
+def face_words(face: Face | Detection) -> str:
+    if isinstance(face, Detection):
+        return "face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(
+            *face.box_px, face.confidence
+        )
+    angles = "yaw {:+.1f}°, pitch {:+.1f}°, roll {:+.1f}°".format(*face.rig_from_head.as_angles())
+    return (
+        f"{angles} at {face.rig_from_head.translation_mm[2]:.0f} mm, {' '.join([face.status, *face.reasons])}"
+    )

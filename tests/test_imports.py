@@ -1,0 +1,28 @@
+"""What a command loads. import-linter cannot tell an import that is made late from one that is always made."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+RECORDING = Path(__file__).parent / "stored/v1/recording"
+
+
+def run_without(modules, *arguments):
+    code = f"import sys; sys.modules.update(dict.fromkeys({modules})); from eyeshine.cli import main; main()"
+    return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+
+
+def test_help_loads_nothing_that_is_slow():
+    done = run_without(["numpy", "scipy", "jinja2"], "gallery", "verify", "--help")
+    assert (done.returncode, "--recording" in done.stdout) == (0, True), done.stderr
+
+
+@pytest.mark.xfail(strict=True, reason="scenarios/execution/sources.py reads the rig file through the twin")
+def test_the_real_rig_and_recordings_need_no_twin(tmp_path):
+    replayed = run_without(["eyeshine.twin"], "run", "--backend", "replay", "--recording", RECORDING)
+    assert replayed.returncode == 0, replayed.stderr
+    (tmp_path / "rig.yaml").write_text("camras: {}")  # so that it is read, and no device is opened
+    real = run_without(["eyeshine.twin"], "run", "--backend", "real", "--rig", tmp_path / "rig.yaml")
+    assert (real.returncode, "rig.yaml" in real.stderr) == (2, True), real.stderr
