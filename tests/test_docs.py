@@ -32,6 +32,19 @@ def test_every_setting_and_metric_is_documented():
     assert {*keys(Scene), *keys(Rig), *keys(Header), *METRICS, *RECOGNITION_METRICS} - words == set()
 
 
+def test_every_path_in_the_docs_exists():
+    missing = []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("[pt]*/*/README.md")]:
+        text = page.read_text(encoding="utf-8")
+        named = re.findall(
+            r"`((?:hardware|pipeline|scenarios|twin|tests|src|examples|benchmarks)/[\w./-]*)`", text
+        )
+        linked = re.findall(r"\]\(([\w./-]+)[#)]", text)
+        paths = [*(ROOT / name for name in named), *(page.parent / name for name in linked)]
+        missing += [(page.name, str(path)) for path in paths if not path.exists()]
+    assert missing == []
+
+
 def test_the_example_scenario_loads(scenario_of):
     assert len(scenario_of(blocks("scenarios.md", "yaml")[0])) == 30
 
