@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from eyeshine.scenarios.runner import Options, Outcome
 
 app = typer.Typer(
-    help="A digital twin and test harness for a NIR and thermal rig that registers faces in the dark.",
+    help="A digital twin and test harness for rigs that sense faces in the dark.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -56,7 +56,9 @@ Jobs = Annotated[
 Case = Annotated[int | None, typer.Option(min=0, help="Only this case of the scenario, counted from 0.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="In place of the scenario's seed.")]
 Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines to standard output, and nothing else.")]
-RigFile = Annotated[Path | None, typer.Option(help="A rig file, or the preset li.")]
+RigFile = Annotated[
+    Path | None, typer.Option(help="A rig file, or a preset: paper, li, cab, door or bedside.")
+]
 OwnPipeline = Annotated[str | None, typer.Option(help="module:factory, in place of --method.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, in place of --jobs.")]
 CaseTimeout = Annotated[
@@ -489,15 +491,16 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """List what is missing, measure the rig's delays and propose its timings."""
+    from eyeshine.hardware.rig.reading import read_rig
     from eyeshine.scenarios.commands.doctor import examine_real, examine_twin
-    from eyeshine.scenarios.report.terminal import findings_lines
-    from eyeshine.scenarios.scenario import read_rig
 
     findings = (
-        examine_real(read_rig(rig), measure, _say) if backend == "real" else examine_twin(read_rig(rig), _say)
+        examine_real(read_rig(rig, simulated=False), measure, _say)
+        if backend == "real"
+        else examine_twin(read_rig(rig), _say)
     )
-    typer.echo(json.dumps(findings) if as_json else findings_lines(findings))
-    raise typer.Exit(CANNOT_RUN if findings["faults"] else 0)
+    typer.echo(json.dumps(findings.as_json()) if as_json else findings.as_text())
+    raise typer.Exit(CANNOT_RUN if findings.faults else 0)
 
 
 @calibrate.command("board")

@@ -15,10 +15,10 @@ import cv2
 import numpy as np
 
 from benchmarks.poor_cameras import PoorCamera, poor_cameras
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face import EYES
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.fused.landmarks import Band
 from eyeshine.pipeline.recognition.matchers import Templates, templates_of
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader, samples_in_image
@@ -113,10 +113,10 @@ def _poor(shot: Shot, camera: PoorCamera, rng: np.random.Generator) -> Capture:
             if name == "thermal"
             else (0, np.iinfo(pixels.dtype).max / 255)
         )
-        spacing_px = _eye_spacing_px(shot.truth.landmarks_px[name.split("_")[0]])
+        spacing_px = _eye_spacing_px(shot.truth.landmarks_px[shot.capture.sources[name].camera])
         poor = cv2.resize(camera.image_of((pixels - low) / step, spacing_px, rng), pixels.shape[::-1])
         frames[name] = replace(frame, pixels=(low + step * poor).astype(pixels.dtype))
-    return Capture(frames)
+    return replace(shot.capture, frames=frames)
 
 
 def _eye_spacing_px(landmarks_px: dict[str, Array]) -> float:

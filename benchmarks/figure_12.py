@@ -21,8 +21,8 @@ METHODS = ("thermal only", "eye-assisted")
 def errors(scenario: Scenario, index: int) -> Array:
     """(methods, points), over the true face width; NaN where a method gave no point."""
     case = scenario.case(index)
-    moment = next(Options("paper").play(case, case.world()))
-    (truth,), (face,) = moment.truths, match(moment.truths, moment.faces)
+    moment = next(Options("paper").play(case, world := case.world()))
+    (truth,), (face,) = moment.truths, match(world, moment.truths, moment.faces)
     found = np.full((len(METHODS), len(FIVE_POINTS), 2), np.nan)
     if moment.capture and (box := search(moment.capture.thermal.pixels, *BOX_RANGE_PX)):
         found[0] = THERMAL_ONLY.find(moment.capture.thermal.pixels, box)

@@ -38,7 +38,9 @@ def margins(scenario: Scenario, index: int) -> tuple[list[float], Array, int]:
     (boxes, found), best = face_windows(image), []
     windows = sum(int(np.prod(np.subtract(level.shape, FACE_WINDOW) - 1)) for level, _ in pyramid(image))
     for posed in shot.world.posed(shot.capture.time_s):
-        right, left = shot.world.rig.cameras.nir1.project([posed.landmarks_mm[eye] for eye in EYES])
+        right, left = shot.world.cameras[shot.world.cameras.main].project(
+            [posed.landmarks_mm[eye] for eye in EYES]
+        )
         centre = (right + left) / 2 + FACE_DROP * (left - right)[::-1] * (-1, 1)
         side = FACE_SIDE * np.linalg.norm(left - right)
         gaps, sizes = np.linalg.norm(boxes[:, :2] - centre, axis=1) / side, np.abs(np.log(boxes[:, 2] / side))

@@ -32,7 +32,7 @@ def pyrender_frame(world: World) -> Callable[[], Any]:
     )
     vertices_m = (vertices_mm * (1, -1, -1) / 1000).astype(np.float32)
     normals = vertex_normals(vertices_m, triangles)
-    camera, scene = world.rig.cameras.nir1, pyrender.Scene()
+    camera, scene = world.cameras["nir1"], pyrender.Scene()
     scene.add(pyrender.Mesh([pyrender.Primitive(vertices_m, normals, indices=triangles)]))
     scene.add(pyrender.IntrinsicsCamera(camera.fx_px, camera.fy_px, camera.cx_px, camera.cy_px))
     scene.add(pyrender.PointLight(intensity=3))
@@ -74,5 +74,5 @@ def face_mesh_on(shots: list[Shot], python: str) -> tuple[float, list[Array | No
 
 def _in_the_rig(shot: Shot, mesh_px: Array) -> Array:
     """Face Mesh sees every face as if on the camera's axis, so its points are turned to the face's ray."""
-    ray, centred = shot.world.rig.cameras.nir1.rays(mesh_px[:, :2].mean(0)), mesh_px - mesh_px.mean(0)
+    ray, centred = shot.world.cameras["nir1"].rays(mesh_px[:, :2].mean(0)), mesh_px - mesh_px.mean(0)
     return Rotation.align_vectors([ray], [[0, 0, 1]])[0].apply(centred / centred.std())

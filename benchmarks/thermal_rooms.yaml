@@ -14,4 +14,5 @@ subjects:
     - [*farther, *farther, *farther, *farther]
 environment: {air_c: {uniform: [17, 28]}, clutter: {choice: [3, 6, 10]}}
 rig:
-  thermal: {blur_px: {uniform: [0.4, 1.0]}, netd_k: 0.05}
+  preset: paper
+  cameras: {thermal: {sensor: {blur_px: {uniform: [0.4, 1.0]}, netd_k: 0.05}}}

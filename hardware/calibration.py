@@ -1,94 +1,126 @@
-"""The rig's three cameras. The rig frame is NIR camera 1."""
+"""A calibration: one to six named cameras, placed in one rig frame."""
 
+import itertools
+import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import BeforeValidator, SerializerFunctionWrapHandler, WrapSerializer, field_validator
 
-from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.documents import Document, Settings
+from eyeshine.hardware.camera import Band, Camera
+from eyeshine.hardware.documents import Document, Key, Settings, as_yaml
 from eyeshine.hardware.support.files import write_text
 
-NIR_CAMERAS = ("nir1", "nir2")
-CAMERAS = (*NIR_CAMERAS, "thermal")
-MIN_BASELINE_MM = 10.0
+MAX_CAMERAS = 6
+MIN_BASELINE_MM = 10.0  # cameras of one band that are all closer than this were placed in metres (assumed)
+VERSION_1_BANDS: dict[str, Band] = {"nir1": "nir", "nir2": "nir", "thermal": "thermal"}
+_RESERVED = ("truth", "frontal")  # a recording's other pictures start with these
 
 
-class Calibration(Settings):
+def check_names(names: Iterable[str], longest: int = 32) -> None:
+    """Raises ValueError. Names become file names, and some file systems ignore case."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if not re.fullmatch(rf"[A-Za-z0-9_-]{{1,{longest}}}", name):
+            raise ValueError(f"the name {name!r:.40} must be 1 to {longest} letters, digits, - and _")
+        if re.match(rf"({'|'.join(_RESERVED)})(\d|_|$)", name.lower()):
+            raise ValueError(f"the name {name} is kept for a recording's own files")
+        if name.lower() in seen:
+            raise ValueError(f"the names {seen[name.lower()]} and {name} must differ by more than case")
+        seen[name.lower()] = name
+
+
+def check_camera_names(names: Collection[str]) -> None:
+    check_names(names)
+    if not 1 <= len(names) <= MAX_CAMERAS:
+        raise ValueError(f"expected 1 to {MAX_CAMERAS} cameras, got {len(names)}")
+
+
+def _require_band(camera: Any) -> Any:
+    if isinstance(camera, dict) and "band" not in camera:
+        raise ValueError("band is missing; give nir or thermal")
+    return camera
+
+
+def _with_band(camera: Camera, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+    return {"band": camera.band} | serialize(camera)
+
+
+class _Version1(Settings):
     format_version: Literal[1]
     nir1: Camera
     nir2: Camera
     thermal: Camera
 
-    @model_validator(mode="after")
-    def _has_a_baseline(self) -> Self:
-        if self.baseline_mm < MIN_BASELINE_MM:
-            raise ValueError(
-                f"nir2.translation_mm puts the NIR cameras {self.baseline_mm:.3g} mm apart; is it in metres?"
-            )
-        return self
 
-    @property
-    def baseline_mm(self) -> float:
-        return float(np.linalg.norm(self.nir1.centre_mm - self.nir2.centre_mm))
+class Calibration(Settings):
+    format_version: Literal[2]
+    cameras: dict[str, Annotated[Camera, BeforeValidator(_require_band), WrapSerializer(_with_band)]]
+
+    @field_validator("cameras")
+    @classmethod
+    def _are_named_and_apart(cls, cameras: dict[str, Camera]) -> dict[str, Camera]:
+        check_camera_names(cameras)
+        gaps_mm = {
+            (first, second): float(np.linalg.norm(cameras[first].centre_mm - cameras[second].centre_mm))
+            for first, second in itertools.combinations(cameras, 2)
+            if cameras[first].band == cameras[second].band
+        }
+        if gaps_mm and max(gaps_mm.values()) < MIN_BASELINE_MM:
+            (first, second), gap_mm = next(iter(gaps_mm.items()))
+            raise ValueError(
+                f"{second}.translation_mm puts it {gap_mm:.3g} mm from {first}; is it in metres?"
+            )
+        return cameras
+
+    @classmethod
+    def of(cls, cameras: dict[str, Camera]) -> Self:
+        return cls(format_version=2, cameras=cameras)
 
     def __getitem__(self, name: str) -> Camera:
-        return getattr(self, name)
+        return self.cameras[name]
+
+    def names(self, band: Band) -> list[str]:
+        return [name for name, camera in self.cameras.items() if camera.band == band]
+
+    @property
+    def main(self) -> str:
+        """The camera whose image a result's landmarks are in: the first thermal one, or else the first."""
+        return next(iter(self.names("thermal") or self.cameras))
+
+    @property
+    def thermal(self) -> Camera:
+        """The first thermal camera."""
+        if not self.names("thermal"):
+            raise LookupError("the calibration has no thermal camera")
+        return self[self.main]
+
+    @property
+    def is_one_nir_camera(self) -> bool:
+        return [camera.band for camera in self.cameras.values()] == ["nir"]
 
     def is_same_as(self, other: "Calibration | None") -> bool:
         return other is not None and self.model_dump() == other.model_dump()
 
     @classmethod
-    def read(cls, path: Path) -> "Calibration":
-        return Document.read(path).validate(cls)
+    def read(cls, path: Path) -> Self:
+        document = Document.read(path)
+        return cls.from_document(document, document.data)
+
+    @classmethod
+    def from_document(cls, document: Document, data: Any, at: Key = ()) -> Self:
+        """Also migrates version 1, which had its three cameras at the top level."""
+        if isinstance(data, dict) and "cameras" not in data and data.keys() & VERSION_1_BANDS.keys():
+            old = document.validate(_Version1, data, at)
+            cameras = {name: getattr(old, name).changed(band=band) for name, band in VERSION_1_BANDS.items()}
+            data = {"format_version": 2, "cameras": cameras}
+        return document.validate(cls, data, at)
 
     def write(self, path: Path) -> None:
-        write_text(path, self.model_dump_json(indent=2) + "\n")
-
-
-# Tables 1 and 2 of Zhou et al. 2018. The printed rational model has poles inside the image, so k1 and k2
-# are refitted to its curve and the higher terms dropped (docs/papers.md).
-PAPER_CALIBRATION = Calibration(
-    format_version=1,
-    nir1=Camera(
-        width_px=640,
-        height_px=480,
-        fx_px=1046.5966,
-        fy_px=1047.2157,
-        cx_px=311.2695,
-        cy_px=258.8132,
-        k1=-0.2246,
-        k2=0.3454,
-        p1=0.0018,
-        p2=-0.0012,
-    ),
-    nir2=Camera(
-        width_px=640,
-        height_px=480,
-        fx_px=1055.7334,
-        fy_px=1056.2581,
-        cx_px=302.0133,
-        cy_px=276.4582,
-        k1=-0.2299,
-        k2=0.3863,
-        p1=0.0024,
-        p2=0.0004,
-        rotation_rad=(-0.01237, 0.00816, -0.01713),
-        translation_mm=(113.34144, 0.42439, 2.83881),
-    ),
-    thermal=Camera(
-        width_px=640,
-        height_px=480,
-        fx_px=841.6957,
-        fy_px=840.2238,
-        cx_px=322.0687,
-        cy_px=246.3135,
-        k1=-0.3941,
-        k2=0.1577,
-        p1=-0.0026,
-        p2=-0.0009,
-        rotation_rad=(-0.00629, -0.00042, -0.00852),
-        translation_mm=(55.06529, -0.79071, -5.88902),
-    ),
-)
+        """As YAML if the file's name says so, and otherwise as JSON."""
+        if path.suffix.lower() in (".yaml", ".yml"):
+            write_text(path, as_yaml(self.model_dump(mode="json")))
+        else:
+            write_text(path, self.model_dump_json(indent=2) + "\n")

@@ -97,6 +97,16 @@ class Camera(Settings):
     def shape(self) -> tuple[int, int]:
         return self.height_px, self.width_px
 
+    @property
+    def field_deg(self) -> tuple[float, float]:
+        """The angles of view across and down the image."""
+        right, bottom = self.width_px - 0.5, self.height_px - 0.5
+        edges = [[-0.5, self.cy_px], [right, self.cy_px], [self.cx_px, -0.5], [self.cx_px, bottom]]
+        off_axis_deg = np.degrees(
+            np.arccos(np.clip(self.rays(edges) @ self.camera_from_rig.rotation[2], -1, 1))
+        )
+        return float(off_axis_deg[:2].sum()), float(off_axis_deg[2:].sum())
+
     def project(self, points_mm: ArrayLike) -> Array:
         """Pixels (..., 2) of points (..., 3) in the rig frame."""
         return self.project_local(self.camera_from_rig.apply(points_mm))

@@ -1,12 +1,11 @@
 """The protocols behind which simulated devices and real drivers look alike."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 from eyeshine.hardware.capture import Frame
-
-Lighting = Literal["face", "eye"]  # off-axis boards; rings round the lenses
-LIGHTINGS: tuple[Lighting, Lighting] = ("face", "eye")
+from eyeshine.hardware.rig.schedule import Schedule
 
 
 class Clock(Protocol):
@@ -19,8 +18,8 @@ class Lights(Protocol):
     def arm(self) -> None:
         """Does what is slow, such as reconnecting, while the lamps are off."""
 
-    def switch(self, lighting: Lighting, on: bool) -> None:
-        """Commands a relay and returns; the light follows after the relay's delay. May raise SpoiltError."""
+    def switch(self, light: str, on: bool) -> None:
+        """Commands a light and returns; one on a relay follows after its delay. May raise SpoiltError."""
 
 
 class NirCamera(Protocol):
@@ -49,14 +48,8 @@ class ThermalCamera(Protocol):
 
 @dataclass(frozen=True)
 class Devices:
-    nir1: NirCamera
-    nir2: NirCamera
-    thermal: ThermalCamera
+    nir: Mapping[str, NirCamera]
+    thermal: Mapping[str, ThermalCamera]
     lights: Lights
     clock: Clock
-
-
-@dataclass(frozen=True)
-class OneCamera:
-    nir1: NirCamera
-    clock: Clock
+    schedule: Schedule  # of the rig that they make up

@@ -30,6 +30,14 @@ def _types(annotation: Any) -> Iterator[Any]:
         yield from _types(argument)
 
 
+class SettingError(ValueError):
+    """From a check of several settings together: the key, below the model's own, that should change."""
+
+    def __init__(self, key: Key, cause: str) -> None:
+        super().__init__(cause)
+        self.key = key
+
+
 class Settings(BaseModel):
     """An immutable value that refuses unknown keys and numbers that cannot be worked with."""
 
@@ -100,7 +108,7 @@ class Document:
         except ValidationError as error:
             # A misspelt key explains a missing one.
             fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-            key = fault["loc"]
+            key = (*fault["loc"], *getattr(fault.get("ctx", {}).get("error"), "key", ()))
             if fault["type"] == "extra_forbidden":
                 cause = unknown_key(str(key[-1]), _keys_at(model, key[:-1]))
             elif fault["type"] == "model_type":

@@ -14,6 +14,12 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
+def gap_across_mm(first_mm: Array, second_mm: Array, viewpoint_mm: Array) -> float:
+    """Between two points across the line of sight, since one image says little of range."""
+    offsets = np.array([first_mm, second_mm]) - viewpoint_mm
+    return float(np.linalg.norm(np.subtract(*unit(offsets))) * np.linalg.norm(offsets, axis=1).min())
+
+
 def wrap_deg(angles_deg: ArrayLike) -> Array:
     return (np.asarray(angles_deg) + 180.0) % 360.0 - 180.0
 

@@ -2,43 +2,50 @@
 
 import struct
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 import cv2
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, field_validator
 
-from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.calibration import Calibration, check_names
 from eyeshine.hardware.camera import MAX_SIDE_PX, Camera
-from eyeshine.hardware.capture import FRAME_SETS, Capture, Frame
+from eyeshine.hardware.capture import Capture, Frame, FrameSource
 from eyeshine.hardware.documents import Document, Settings
-from eyeshine.hardware.rig_file import Layout
+from eyeshine.hardware.rig.reading import PRESETS, read_rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically, write_text
 
+MAX_FRAMES = 128  # in a capture
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_OVERHEAD_BYTES = 1_000_000
 
 
 class _Manifest(Settings):
-    format_version: Literal[1]
-    layout: Layout = "three_cameras"
+    format_version: Literal[1, 2]
+    layout: Literal["three_cameras", "one_camera"] | None = None  # version 1
+    calibrated: bool = True
     accept_without_liveness: bool = False  # as the rig file said
 
 
 class _CaptureFile(Settings):
-    times_s: dict[str, float]
+    times_s: dict[str, float] = Field(min_length=1, max_length=MAX_FRAMES)
+    sources: dict[str, FrameSource] | None = None  # version 1 had none
     continues: bool
 
-    @model_validator(mode="after")
-    def _names_whole_captures(self) -> Self:
-        if set(self.times_s) not in map(set, FRAME_SETS):
-            raise ValueError(
-                f"times_s must name thermal alone, nir1_face alone or all of {', '.join(FRAME_SETS[0])}"
-            )
-        return self
+    @field_validator("times_s")
+    @classmethod
+    def _names_files(cls, times_s: dict[str, float]) -> dict[str, float]:
+        check_names(times_s, longest=80)
+        return times_s
+
+
+def _version_1_sources(layout: str | None) -> dict[str, FrameSource]:
+    """Version 1 knew two rigs, whose frames' names said how they were taken."""
+    return read_rig(PRESETS["li" if layout == "one_camera" else "paper"]).schedule.sources
 
 
 def encode_png(pixels: Array) -> bytes:
@@ -53,7 +60,7 @@ def check_unused(folder: Path) -> None:
 class RecordingWriter:
     """Starts a recording in a new or empty folder. Each capture appears whole or not at all.
 
-    A rig with one camera has no calibration. A private recording can be read by its owner alone.
+    A camera whose lens is not known has no calibration. A private recording can be read by its owner alone.
     """
 
     def __init__(
@@ -71,10 +78,10 @@ class RecordingWriter:
         self._folder, self._calibration, self._count = folder, calibration, 0
         if calibration:
             calibration.write(folder / "calibration.json")
-        manifest = _Manifest(format_version=1, layout="three_cameras" if calibration else "one_camera")
-        if accept_without_liveness:  # otherwise left out, so that earlier releases can read the file
-            manifest = manifest.model_copy(update={"accept_without_liveness": True})
-        write_text(folder / "recording.json", manifest.model_dump_json(exclude_unset=True) + "\n")
+        manifest = _Manifest(
+            format_version=2, calibrated=bool(calibration), accept_without_liveness=accept_without_liveness
+        )
+        write_text(folder / "recording.json", manifest.model_dump_json(exclude_none=True) + "\n")
         self._restrict(folder)
 
     def __len__(self) -> int:
@@ -85,7 +92,7 @@ class RecordingWriter:
     ) -> None:
         times_s = {name: frame.time_s for name, frame in capture.frames.items()}
         files = {f"{name}.png": encode_png(frame.pixels) for name, frame in capture.frames.items()}
-        described = _CaptureFile(times_s=times_s, continues=capture.continues)
+        described = _CaptureFile(times_s=times_s, sources=dict(capture.sources), continues=capture.continues)
         files["capture.json"] = described.model_dump_json(indent=2).encode()
         with atomically(self._folder / f"{self._count:06d}") as draft:
             draft.mkdir(0o700 if self._private else 0o777)
@@ -115,9 +122,10 @@ class Recording:
         if not (folder / "recording.json").is_file():
             raise InputError(f"{folder}: not a recording: it has no recording.json")
         manifest = Document.read(folder / "recording.json").validate(_Manifest)
-        has_one_camera = manifest.layout == "one_camera"
         self.accept_without_liveness = manifest.accept_without_liveness
-        self.calibration = None if has_one_camera else Calibration.read(folder / "calibration.json")
+        is_calibrated = manifest.calibrated and manifest.layout != "one_camera"
+        self.calibration = Calibration.read(folder / "calibration.json") if is_calibrated else None
+        self._usual_sources = _version_1_sources(manifest.layout) if manifest.format_version == 1 else None
         numbered = [path for path in folder.iterdir() if path.name.isdecimal() and path.is_dir()]
         self._folders = sorted(numbered, key=lambda path: int(path.name))
 
@@ -130,24 +138,37 @@ class Recording:
         for folder in self._folders:
             number, own = int(folder.name), folder / "calibration.json"
             calibration = Calibration.read(own) if own.exists() else self.calibration
-            described = Document.read(folder / "capture.json").validate(_CaptureFile)
-            if ("thermal" in described.times_s) != (calibration is not None):
-                raise InputError(
-                    f"{folder / 'capture.json'}: times_s: these are not the frames of the recording's layout"
-                )
-            frames = {
-                name: Frame(
-                    _read_frame(
-                        folder / f"{name}.png", calibration[name.split("_")[0]] if calibration else None
-                    ),
-                    time_s,
-                )
-                for name, time_s in described.times_s.items()
-            }
-            if calibration and frames["thermal"].pixels.dtype != np.uint16:
-                raise InputError(f"{folder / 'thermal.png'}: has 8 bits a pixel; thermal frames need 16")
-            yield number, Capture(frames, described.continues and previous == number - 1), calibration
+            capture = self._capture(folder, calibration)
+            yield (
+                number,
+                replace(capture, continues=capture.continues and previous == number - 1),
+                calibration,
+            )
             previous = number
+
+    def _capture(self, folder: Path, calibration: Calibration | None) -> Capture:
+        document = Document.read(folder / "capture.json")
+        described, frames = document.validate(_CaptureFile), {}
+        sources = described.sources or self._usual_sources
+        if sources is None:
+            raise document.error(["sources"], "is missing")
+        thermal = {name for name, source in sources.items() if source.band == "thermal"}
+        if described.times_s.keys() not in (sources.keys(), thermal):
+            raise document.error(
+                ["times_s"], f"must name all of {', '.join(sources)}, or the thermal frames alone"
+            )
+        for name in (name for name in sources if name in described.times_s):
+            source = sources[name]
+            if calibration and source.camera not in calibration.names(source.band):
+                cause = f"the calibration has no {source.band} camera called {source.camera!r:.40}"
+                raise document.error(["sources", name], cause)
+            pixels = _read_frame(folder / f"{name}.png", calibration[source.camera] if calibration else None)
+            if name in thermal and self._usual_sources and pixels.dtype != np.uint16:
+                raise InputError(
+                    f"{folder / name}.png: has 8 bits a pixel; this recording's thermal frames need 16"
+                )
+            frames[name] = Frame(pixels, described.times_s[name])
+        return Capture(frames, sources, described.continues)
 
 
 def _read_frame(path: Path, camera: Camera | None) -> Array:

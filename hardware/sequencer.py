@@ -1,160 +1,172 @@
-"""The flash sequence of Zhou et al., section 3.A, for any devices: face-lit, then eye-lit."""
+"""Runs a rig's pattern of lights and exposures, on any devices. Zhou et al.'s (section 3.A) is one such."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
+from eyeshine.hardware.auto_exposure import ExposureControl
 from eyeshine.hardware.capture import Capture, Frame
-from eyeshine.hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
+from eyeshine.hardware.devices import Devices
 from eyeshine.hardware.flashing import FlashBudget
-from eyeshine.hardware.rig_file import TRIGGER_MARGIN_S, Timing
+from eyeshine.hardware.rig.schedule import ScheduledStep
+from eyeshine.hardware.rig.timing import STROBE_MARGIN_S, TRIGGER_MARGIN_S, Timing
 from eyeshine.hardware.support.errors import DeviceError, SpoiltError
+from eyeshine.hardware.thermal_video import ThermalVideo
 
 FLASH_ATTEMPTS = 5
-THERMAL_PATIENCE_S = 2.0  # longer than a shutter calibration
+EXPOSURE_TRIALS = 7  # before the first capture, for an automatic exposure to settle
 FETCH_PATIENCE_S = 0.15
 UNLIT_SHARE = 0.12
-LEAST_LIGHT = 0.01  # of full scale; below it in both frames, the pipeline tells a dead camera from dead lamps
+LEAST_LIGHT = 0.01  # of full scale; below it in every frame, the pipeline tells a dead camera from dead lamps
 
-# Given two successive thermal frames, the earlier first: is a flash worth it?
+# Given two successive frames of the first thermal camera, the earlier first: is a flash worth it?
 FlashPolicy = Callable[[Frame, Frame], bool]
 
 
 class FlashSequencer:
-    def __init__(self, devices: Devices, timing: Timing, should_flash: FlashPolicy) -> None:
+    """Relays wear, so a rig that has them and a thermal camera flashes only when the policy asks."""
+
+    def __init__(self, devices: Devices, timing: Timing, should_flash: FlashPolicy = lambda *_: True) -> None:
         self._devices, self._timing, self._should_flash = devices, timing, should_flash
-        self.budget = FlashBudget(devices, timing)
+        self._schedule, self.budget = devices.schedule, FlashBudget(devices, timing)
+        self._controls = {name: ExposureControl(each) for name, each in self._schedule.exposures.items()}
+        self._videos = [
+            ThermalVideo(name, camera, devices.clock, timing.thermal_delay_s)
+            for name, camera in devices.thermal.items()
+        ]
         self._has_captured = False
 
     def capture(self) -> Capture:
-        """Five frames if a flash is allowed and the policy wants one, otherwise the thermal frame alone."""
+        """Every frame of the pattern, or the thermal ones alone if a flash is not allowed or not wanted."""
         continues, self._has_captured = self._has_captured, True
         fault = ""
         for attempt in range(FLASH_ATTEMPTS):
             if attempt:
                 self._devices.clock.sleep(self.budget.wait_s)
-            earlier, latest = self._live_thermal_frames(continues)
-            if self.budget.wait_s > 0 or not self._should_flash(earlier, latest):
-                return Capture({"thermal": latest}, continues)
             try:
-                nir = self._flash_pair()
-                thermal = self._thermal_during(nir, latest)
-                _check_lit(nir)
-                return Capture(nir | {"thermal": thermal}, continues)
+                return Capture(
+                    self._frames(continues, is_retry=attempt > 0), self._schedule.sources, continues
+                )
             except SpoiltError as error:
                 fault = str(error)
         raise DeviceError(f"no whole capture in {FLASH_ATTEMPTS} attempts; in the last, {fault}")
 
-    def _flash_pair(self) -> dict[str, Frame]:
+    def _frames(self, continues: bool, is_retry: bool) -> dict[str, Frame]:
+        schedule, videos = self._schedule, self._videos
+        if videos and (is_retry or not continues or self._is_paced_by_thermal):
+            for video in videos[1:]:
+                video.live_frames(continues)
+            earlier, latest = videos[0].live_frames(continues)
+            is_unwanted = schedule.has_relays and (
+                self.budget.wait_s > 0 or not self._should_flash(earlier, latest)
+            )
+            if is_unwanted or not schedule.steps:
+                return {videos[0].name: latest} | {
+                    each.name: each.nearest(latest.time_s) for each in videos[1:]
+                }
+        else:
+            for video in videos:
+                video.camera.arm()
+        for _ in range(1 if continues else EXPOSURE_TRIALS):
+            nir = self._pattern()
+            are_settled = [control.adapt(self._of(name, nir)) for name, control in self._controls.items()]
+            if all(are_settled):
+                break
+        latest_s = nir[next(iter(schedule.steps[-1].frames.values()))].time_s
+        thermal = {video.name: video.nearest(latest_s) for video in videos}
+        self._check_lit(nir)
+        return nir | thermal
+
+    @property
+    def _is_paced_by_thermal(self) -> bool:
+        """A pattern then starts as a thermal frame arrives, which keeps the two close in time."""
+        pattern_s = sum(
+            max(self._schedule.exposures[name].period_s for name in step.frames)
+            for step in self._schedule.steps
+        )
+        return self._schedule.has_relays or self._videos[0].camera.period_s > 1.5 * pattern_s
+
+    def _pattern(self) -> dict[str, Frame]:
         lights, clock, timing = self._devices.lights, self._devices.clock, self._timing
-        exposing_s = timing.exposure_s + TRIGGER_MARGIN_S
-        with self.budget.flash():
-            lights.switch("face", True)
-            clock.sleep(timing.lamp_settle_s)
-            self._expose()
-            lights.switch("face", False)
-            lights.switch("eye", True)
-            on_s = clock.now_s()
-            # The transfer overlaps the relays' change, but may not keep a lamp on past the longest pulse.
-            frames = self._fetch("face", on_s + timing.max_pulse_s - exposing_s - 2 * TRIGGER_MARGIN_S)
-            clock.sleep(max(on_s + timing.lamp_settle_s - clock.now_s(), 0.0))
-            self._expose()
-        frames |= self._fetch("eye", clock.now_s() + FETCH_PATIENCE_S)
-        self._check_times({name: frame.time_s for name, frame in frames.items()})
+        frames, closed_at_s, exposed = dict[str, Frame](), dict[str, float](), None
+        strobed_s = sum(self._lit_s(step) for step in self._schedule.steps if step.strobes)
+        with self.budget.flash(strobed_s):
+            for step in self._schedule.steps:
+                settle_s = timing.lamp_settle_s if set(step.relays) != closed_at_s.keys() else 0.0
+                for light in [light for light in closed_at_s if light not in step.relays]:
+                    lights.switch(light, False)
+                    del closed_at_s[light]
+                for light in [light for light in step.relays if light not in closed_at_s]:
+                    lights.switch(light, True)
+                    closed_at_s[light] = clock.now_s()
+                settled_s = clock.now_s() + settle_s
+                if exposed:
+                    # The transfer overlaps the relays' change, but may not make a pulse too long.
+                    off_by_s = min(closed_at_s.values(), default=np.inf) + timing.max_pulse_s
+                    frames |= self._fetch(exposed, off_by_s - self._lit_s(step) - 2 * TRIGGER_MARGIN_S)
+                clock.sleep(max(settled_s - clock.now_s(), 0.0))
+                self._expose(exposed := step)
+        frames |= self._fetch(self._schedule.steps[-1], np.inf)
+        self._check_times(frames)
         return frames
 
-    def _expose(self) -> None:
-        self._devices.nir1.trigger(self._timing.exposure_s)
-        self._devices.nir2.trigger(self._timing.exposure_s)
-        self._devices.clock.sleep(self._timing.exposure_s + TRIGGER_MARGIN_S)
+    def _lit_s(self, step: ScheduledStep) -> float:
+        longest_s = max(
+            self._controls[name].exposure_s + self._schedule.exposures[name].readout_s for name in step.frames
+        )
+        return longest_s + (TRIGGER_MARGIN_S if step.relays else STROBE_MARGIN_S if step.strobes else 0.0)
 
-    def _fetch(self, lighting: Lighting, deadline_s: float) -> dict[str, Frame]:
-        frames = {}
-        for name, camera in (("nir1", self._devices.nir1), ("nir2", self._devices.nir2)):
-            frame = camera.fetch(max(deadline_s - self._devices.clock.now_s(), 0.0))
+    def _expose(self, step: ScheduledStep) -> None:
+        for light in step.strobes:
+            self._devices.lights.switch(light, True)
+        for name in step.frames:
+            self._devices.nir[name].trigger(self._controls[name].exposure_s)
+        self._devices.clock.sleep(self._lit_s(step))
+        for light in step.strobes:
+            self._devices.lights.switch(light, False)
+
+    def _fetch(self, step: ScheduledStep, deadline_s: float) -> dict[str, Frame]:
+        frames, clock = {}, self._devices.clock
+        slowest_s = max(self._schedule.exposures[name].period_s for name in step.frames)
+        deadline_s = min(deadline_s, clock.now_s() + max(FETCH_PATIENCE_S, 2 * slowest_s))
+        for camera, name in step.frames.items():
+            frame = self._devices.nir[camera].fetch(max(deadline_s - clock.now_s(), 0.0))
             if frame is None:
-                raise SpoiltError(f"{name} lost its {lighting}-lit frame")
-            frames[f"{name}_{lighting}"] = frame
+                raise SpoiltError(f"{camera} lost its frame {name}")
+            frames[name] = frame
         return frames
 
-    def _check_times(self, times_s: dict[str, float]) -> None:
-        timing = self._timing
-        span_s = max(times_s.values()) - min(times_s.values()) + timing.exposure_s
-        skew_s = max(abs(times_s[f"nir2_{each}"] - times_s[f"nir1_{each}"]) for each in ("face", "eye"))
-        if span_s > timing.max_pair_s:
-            raise SpoiltError(f"the pair took {span_s:.3f} s, past max_pair_s")
+    def _check_times(self, frames: dict[str, Frame]) -> None:
+        timing, schedule = self._timing, self._schedule
+        lengths_s = {
+            name: self._controls[camera].exposure_s + schedule.exposures[camera].readout_s
+            for step in schedule.steps
+            for camera, name in step.frames.items()
+        }
+        starts_s = {name: frame.time_s - lengths_s[name] / 2 for name, frame in frames.items()}
+        span_s = max(starts_s[name] + lengths_s[name] for name in frames) - min(starts_s.values())
+        skew_s = max(np.ptp([starts_s[name] for name in step.frames.values()]) for step in schedule.steps)
+        if span_s > (timing.max_pair_s or 1.5 * schedule.usual_span_s + 0.01):
+            raise SpoiltError(f"the pattern took {span_s:.3f} s, past max_pair_s")
         if skew_s > timing.max_skew_s:
             raise SpoiltError(f"the cameras were {skew_s:.4f} s apart, past max_skew_s")
 
-    def _live_thermal_frames(self, is_running: bool) -> tuple[Frame, Frame]:
-        """Two successive frames that differ: during a shutter calibration the camera repeats one."""
-        clock, thermal = self._devices.clock, self._devices.thermal
-        for _ in range(2):  # the second arming reconnects a camera that has just gone
-            thermal.arm()
-            deadline_s, earlier = clock.now_s() + THERMAL_PATIENCE_S, None
-            if is_running:  # to wait for two new frames would halve the rate
-                earlier = self._read_thermal(clock.now_s() - thermal.period_s)
-            while clock.now_s() < deadline_s:
-                latest = self._read_thermal(clock.now_s())
-                if earlier is not None and latest is not None and not _same(earlier, latest):
-                    return earlier, latest
-                earlier = latest
-        raise DeviceError(f"the thermal camera gave no live frames for {2 * THERMAL_PATIENCE_S:g} s")
+    def _check_lit(self, frames: dict[str, Frame]) -> None:
+        """A camera's flashed frames are under lamps of like power, so a far darker one missed its flash."""
+        sources = self._schedule.sources
+        for camera in self._controls:
+            names = [
+                name
+                for name in frames
+                if sources[name].camera == camera and sources[name].switching == "relay"
+            ]
+            if len(names) < 2:
+                continue
+            levels = np.array([np.percentile(frames[name].pixels[::8, ::8], [1, 97]) for name in names])
+            light = (levels[:, 1] - levels[:, 0].min()) / frames[names[0]].full_scale
+            if light.min() < UNLIT_SHARE * light.max() and light.max() > LEAST_LIGHT:
+                late = sources[names[light.argmin()]].lights[0]
+                raise SpoiltError(f"the {late} lamps were late or did not light; is lamp_settle_s too short?")
 
-    def _thermal_during(self, nir: dict[str, Frame], before: Frame) -> Frame:
-        """The frame whose content is nearest in time to the eye-lit exposure."""
-        period_s = self._devices.thermal.period_s
-        stamp_s = nir["nir1_eye"].time_s + self._timing.thermal_delay_s - period_s / 2
-        # A freeze that began after `before` shows only against the frame just ahead.
-        previous, frame = self._read_thermal(stamp_s - period_s), self._read_thermal(stamp_s)
-        if frame is None or abs(frame.time_s - nir["nir1_eye"].time_s) > max(period_s, 0.02):
-            raise SpoiltError("the thermal camera lost its frame")
-        if _same(frame, previous if previous and previous.time_s < frame.time_s else before):
-            raise SpoiltError("the thermal camera was frozen")
-        return frame
-
-    def _read_thermal(self, after_s: float) -> Frame | None:
-        frame = self._devices.thermal.read(after_s)
-        return frame and Frame(frame.pixels, frame.time_s - self._timing.thermal_delay_s)
-
-
-class OneCameraSequencer:
-    """For the camera of Li et al., whose LEDs are its own and never switched."""
-
-    def __init__(self, devices: OneCamera, timing: Timing) -> None:
-        self._camera, self._exposure_s, self._has_captured = devices.nir1, timing.exposure_s, False
-
-    def capture(self) -> Capture:
-        continues, self._has_captured = self._has_captured, True
-        for _ in range(FLASH_ATTEMPTS):
-            with suppress(SpoiltError):
-                self._camera.arm()
-                self._camera.trigger(self._exposure_s)
-                if frame := self._camera.fetch(FETCH_PATIENCE_S):
-                    return Capture({"nir1_face": frame}, continues)
-        raise DeviceError(f"nir1 gave no frame in {FLASH_ATTEMPTS} attempts")
-
-
-def sequencer_for(
-    devices: Devices | OneCamera, timing: Timing, should_flash: FlashPolicy
-) -> FlashSequencer | OneCameraSequencer:
-    if isinstance(devices, OneCamera):
-        return OneCameraSequencer(devices, timing)
-    return FlashSequencer(devices, timing, should_flash)
-
-
-def _check_lit(frames: dict[str, Frame]) -> None:
-    """A camera's two frames are under lamps of like power, so a far darker one missed its flash."""
-    for camera in ("nir1", "nir2"):
-        levels = np.array(
-            [np.percentile(frames[f"{camera}_{each}"].pixels[::8, ::8], [1, 97]) for each in LIGHTINGS]
-        )
-        light, full_scale = levels[:, 1] - levels[:, 0].min(), frames[f"{camera}_eye"].full_scale
-        if light.min() < UNLIT_SHARE * light.max() and light.max() > LEAST_LIGHT * full_scale:
-            late = LIGHTINGS[light.argmin()]
-            raise SpoiltError(f"the {late} lamps were late or did not light; is lamp_settle_s too short?")
-
-
-def _same(first: Frame, second: Frame) -> bool:
-    return np.array_equal(first.pixels, second.pixels)
+    def _of(self, camera: str, frames: dict[str, Frame]) -> list[Frame]:
+        return [frame for name, frame in frames.items() if self._schedule.sources[name].camera == camera]

@@ -1,29 +1,49 @@
 """A capture's frames, grouped by the camera that took them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from eyeshine.hardware.calibration import CAMERAS, Calibration
-from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.capture import Capture, Frame
-from eyeshine.pipeline.fused.landmarks import Band
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.camera import Band, Camera
+from eyeshine.hardware.capture import Capture, Frame, FrameSource, by_light_offset
+
+MIN_OFFSET_RATIO = 1.3  # between two frames' lights, for the pupils to differ in them
 
 
 @dataclass(frozen=True, eq=False)
 class CameraFrames:
     name: str
     camera: Camera
-    band: Band
-    frames: tuple[Frame, ...]
-    bright_pupil: Frame | None = None  # lit from beside the lens
-    dark_pupil: Frame | None = None  # lit from off its axis
+    frames: tuple[Frame, ...]  # those lit from nearest the lens first; unlit ones only if none is lit
+    readout_s: float = 0.0
+    has_pupil_pair: bool = (
+        False  # the first frame is lit from beside the lens, and the last from off its axis
+    )
+    is_on_relays: bool = False
+
+    @property
+    def band(self) -> Band:
+        return self.camera.band
+
+
+def has_pupil_pair(sources: Mapping[str, FrameSource], camera: str) -> bool:
+    offsets_mm = [sources[name].light_offset_mm or 0.0 for name in by_light_offset(sources, camera)]
+    return bool(offsets_mm) and offsets_mm[-1] > MIN_OFFSET_RATIO * offsets_mm[0]
 
 
 def by_camera(calibration: Calibration, capture: Capture) -> list[CameraFrames]:
     """The thermal cameras come first."""
-    groups = []
-    for name in sorted(CAMERAS, key=lambda name: name != "thermal"):
-        if frames := tuple(frame for key, frame in capture.frames.items() if key.startswith(name)):
-            pair = (capture.frames.get(f"{name}_{lighting}") for lighting in ("eye", "face"))
-            band: Band = "thermal" if name == "thermal" else "nir"
-            groups.append(CameraFrames(name, calibration[name], band, frames, *pair))
+    groups, taken = [], {name: capture.sources[name] for name in capture.frames}
+    for name in (*calibration.names("thermal"), *calibration.names("nir")):
+        if own := by_light_offset(taken, name):
+            groups.append(
+                CameraFrames(
+                    name,
+                    calibration[name],
+                    tuple(capture.frames[each] for each in own),
+                    taken[own[0]].readout_s,
+                    has_pupil_pair=has_pupil_pair(taken, name),
+                    is_on_relays=all(taken[each].switching == "relay" for each in own),
+                )
+            )
     return groups

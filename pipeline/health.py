@@ -46,7 +46,7 @@ class Health:
         # In so little light, a camera that shows nothing need not be dead.
         return [
             *(fault for fault in self.faults if not fault.startswith(dead_camera(""))),
-            LAMPS_LATE_OR_WEAK,
+            _unlit_reason(lit),
         ]
 
 
@@ -57,7 +57,7 @@ class HealthMonitor:
         self._latest: dict[str, tuple[Frame, ...]] = {}
 
     def check(self, groups: list[CameraFrames], time_s: float) -> Health:
-        blank = [group for group in groups if all(_is_blank(frame.pixels) for frame in group.frames)]
+        blank = [group for group in groups if all(is_blank(frame.pixels) for frame in group.frames)]
         stale = [group for group in groups if group not in blank and self._is_stale(group, time_s)]
         self._latest |= {group.name: group.frames for group in groups}
         usable = [group for group in groups if group not in blank + stale]
@@ -65,7 +65,7 @@ class HealthMonitor:
         faults, nir = [stale_camera(group.name) for group in stale], [g for g in groups if g.band == "nir"]
         if len(nir) > 1 and all(group in blank for group in nir):  # one cause is likelier than several
             is_dark = nir[0].frames[0].as_share_of_full_scale().mean() < 0.5
-            faults.append(LAMPS_LATE_OR_WEAK if is_dark else "overexposed")
+            faults.append(_unlit_reason(nir) if is_dark else "overexposed")
             blank = [group for group in blank if group not in nir]
         elif _lamps_were_late(usable):
             faults.append(LAMPS_LATE)
@@ -82,11 +82,15 @@ class HealthMonitor:
         )
 
 
+def _unlit_reason(groups: list[CameraFrames]) -> str:
+    return LAMPS_LATE_OR_WEAK if any(group.is_on_relays for group in groups) else "underexposed"
+
+
 def _is_same(first: Array, second: Array) -> bool:
     return np.array_equal(first[::16, ::16], second[::16, ::16]) and np.array_equal(first, second)
 
 
-def _is_blank(pixels: Array) -> bool:
+def is_blank(pixels: Array) -> bool:
     """Nothing but noise, stripes and smooth shading."""
     sample = pixels[::_STRIDE_PX, ::_STRIDE_PX].astype(np.float32)
     cells = cv2.resize(sample, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA)
@@ -100,7 +104,7 @@ def _is_blank(pixels: Array) -> bool:
 def _lamps_were_late(groups: list[CameraFrames]) -> bool:
     """The cameras share the lamps, so all that took both frames of the flash must say so."""
     pairs = [
-        (_light(g.bright_pupil), _light(g.dark_pupil)) for g in groups if g.bright_pupil and g.dark_pupil
+        (_light(g.frames[0]), _light(g.frames[-1])) for g in groups if g.has_pupil_pair and g.is_on_relays
     ]
     return bool(pairs) and all(
         dark < LATE_DARK_PUPIL_SHARE * bright or bright < LATE_BRIGHT_PUPIL_SHARE * dark

@@ -29,3 +29,9 @@ def reference_head() -> ReferenceHead:
     return ReferenceHead(
         arrays.pop("names").tolist(), **{key: value.astype(float) for key, value in arrays.items()}
     )
+
+
+def face_box_px(landmarks_px: Array) -> Array:
+    """Left, top, width and height round all the reference head's landmarks but the ears."""
+    face = landmarks_px[["_ear_" not in name for name in reference_head().names]]
+    return np.concatenate([face.min(0), np.ptp(face, axis=0)])

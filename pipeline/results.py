@@ -12,15 +12,19 @@ from eyeshine.hardware.support.arrays import Array
 @dataclass(frozen=True, eq=False)
 class Face:
     rig_from_head: Transform
-    landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the thermal image
+    landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the main camera's image
     eyes_mm: Array | None = None  # the right and the left pupil, in the rig frame
-    frontal: Array | None = None  # FRONTAL_CAMERA's view in thermal counts; NaN beside the head
+    frontal: Array | None = None  # FRONTAL_CAMERA's view in that camera's levels; NaN beside the head
     reasons: tuple[str, ...] = ()  # why it is not to be trusted (docs/pipeline.md)
     pupils_px: dict[str, dict[str, Array]] = field(default_factory=dict)  # those used, by camera and eye
     uncertainty_deg: Array | None = None  # half the 95 % interval of yaw, pitch and roll
     gaze_deg: Array | None = None  # yaw and pitch in the head
     track: int | None = None  # the same over a stream for the same face
     reflex: float | None = None  # how much the rings brighten the pupils, over the skin's level
+    position_uncertainty_mm: Array | None = None  # half the 95 % interval of x, y and z
+    cameras: tuple[str, ...] = ()  # those that the pose rests on
+    box_px: Array | None = None  # left, top, width and height round the landmarks
+    confidence: float | None = None  # that it is a face
 
     @property
     def status(self) -> Literal["ok", "degraded"]:
@@ -36,6 +40,10 @@ class Face:
             "roll_deg": roll,
             "uncertainty_deg": rounded(self.uncertainty_deg),
             "position_mm": rounded(self.rig_from_head.translation_mm),
+            "position_uncertainty_mm": rounded(self.position_uncertainty_mm),
+            "cameras": list(self.cameras),
+            "box_px": rounded(self.box_px),
+            "confidence": rounded(self.confidence),
             "eyes_mm": rounded(self.eyes_mm),
             "gaze_deg": rounded(self.gaze_deg),
             "track": self.track,

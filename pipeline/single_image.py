@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.face import mirror_order
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop
@@ -13,10 +13,10 @@ from eyeshine.pipeline.frontal import with_depth_test
 from eyeshine.pipeline.fused.detector import propose_faces
 from eyeshine.pipeline.fused.faces import faces_among
 from eyeshine.pipeline.fused.fit import LandmarkView, fit_head
-from eyeshine.pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
+from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
 from eyeshine.pipeline.fused.surface import fitted_surface_mm
-from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Detection
 from eyeshine.pipeline.threads import one_blas_thread
 
@@ -39,8 +39,7 @@ class ImageFace:
             np.array([-1, 1]),
             np.array([image.shape[1] - 1, 0]),
         )
-        mirrored = replace(crop, centre_px=shift + flip * crop.centre_px, angle_rad=-crop.angle_rad)
-        plain, other = find_landmarks(band, [image, image[:, ::-1]], [crop, mirrored])
+        plain, other = find_landmarks(band, [image, image[:, ::-1]], [crop, crop.mirrored(image.shape[1])])
         points_px = (
             plain.points_px + shift + flip * other.points_px[mirror_order(reference_head().names)]
         ) / 2
@@ -49,15 +48,18 @@ class ImageFace:
     @property
     def detection(self) -> Detection:
         names, points_px = reference_head().names, self.landmarks.points_px
-        face = points_px[["_ear_" not in name for name in names]]
-        box = np.concatenate([face.min(0), np.ptp(face, axis=0)])
-        return Detection(box, float(expit(self.landmarks.log_odds)), dict(zip(names, points_px, strict=True)))
+        return Detection(
+            face_box_px(points_px),
+            float(expit(self.landmarks.log_odds)),
+            dict(zip(names, points_px, strict=True)),
+        )
 
     def frontal(self) -> Array:
-        name = "thermal" if self.band == "thermal" else "nir1"
-        fit = fit_head({name: self.camera}, self.start, [LandmarkView(name, 0.0, self.landmarks)]).head
-        pose = fit.as_seen_by(self.camera, name)
-        return with_depth_test(self.image, self.camera, pose, fitted_surface_mm(fit.shape_mm))
+        head = fit_head(
+            {self.band: self.camera}, self.start, [LandmarkView(self.band, 0.0, self.landmarks)]
+        ).head
+        pose = head.as_seen_by(self.camera, self.band)
+        return with_depth_test(self.image, self.camera, pose, fitted_surface_mm(head.shape_mm))
 
 
 @one_blas_thread()

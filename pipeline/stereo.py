@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.support.arrays import Array
 
 
-def triangulate(calibration: Calibration, nir1_px: Array, nir2_px: Array) -> tuple[Array, Array]:
-    """Points (n, 3) in the rig frame from matches (n, 2), and each one's RMS miss in pixels."""
-    views = ((calibration.nir1, nir1_px), (calibration.nir2, nir2_px))
+def triangulate(*views: tuple[Camera, Array]) -> tuple[Array, Array]:
+    """Points (n, 3) in the rig frame from each camera's matches (n, 2), and each one's RMS miss in pixels."""
     equations = []
     for camera, pixels in views:
         pose = camera.camera_from_rig

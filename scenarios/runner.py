@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from eyeshine.hardware.calibration import CAMERAS, Calibration
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
 from eyeshine.scenarios.execution.own_pipeline import check_loads, is_built_in
@@ -95,19 +95,19 @@ class Options:
             words += ["--calibration", str(self.calibration)]
         return words
 
-    def believed_calibration(self, case: Case) -> Calibration | None:
-        if self.calibration is None or case.rig.has_one_camera:
+    def believed_calibration(self, case: Case) -> Calibration:
+        if self.calibration is None:
             return case.believed_calibration()
         believed = Calibration.read(self.calibration)
-        for name in CAMERAS:
-            if believed[name].shape != case.rig.cameras[name].shape:
+        for name, camera in case.rig.calibration.cameras.items():
+            if name not in believed.names(camera.band):
+                raise InputError(f"{self.calibration}: has no {camera.band} camera called {name}")
+            if believed[name].shape != camera.shape:
                 raise InputError(f"{self.calibration}: {name}: its image size is not the scenario's")
-        return believed
+        return Calibration.of({name: believed[name] for name in case.rig.cameras})
 
     def play(self, case: Case, world: World) -> Iterator[Moment]:
-        calibration = self.believed_calibration(case)
-        assert calibration is not None
-        return play(case, world, calibration, self.method)
+        return play(case, world, self.believed_calibration(case), self.method)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Scenario files, and the cases that they stand for (docs/scenarios.md)."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,25 +8,27 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.documents import Document, Key, Settings, unknown_key
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_from, rig_path
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios import variation
 from eyeshine.scenarios.recognition_plan import MAX_PEOPLE, RecognitionPlan, Turn
 from eyeshine.scenarios.scoring.limits import Limit, read_limits
 from eyeshine.scenarios.scoring.pose_metrics import OF_MANY_CASES
 from eyeshine.twin import noise
+from eyeshine.twin.calibration_error import believed_calibration
 from eyeshine.twin.rendering.renderers import RendererName
-from eyeshine.twin.rig import Rig
 from eyeshine.twin.scene import Scene, Stream
 from eyeshine.twin.world import World
 
 BUILT_IN = Path(__file__).parent / "builtin"
-RIG_PRESETS = {path.stem: path for path in (Path(__file__).parent / "rigs").glob("*.yaml")}
 MAX_CAPTURES = 100_000
 _ENROLMENT = ("recognition", "enrolment")
+_RIGS_KEPT = 8
 _REDRAWS = 100  # of a case in which a normal distribution left a setting's range
 
 # How a subject's settings vary where a scenario does not fix them. The rest vary with identity and sitting.
@@ -70,10 +73,6 @@ class Header(Settings):
     recognition: RecognitionPlan | None = None
 
 
-class _Setup(Scene):
-    rig: Rig = Rig()
-
-
 @dataclass(frozen=True)
 class Case:
     index: int
@@ -92,10 +91,8 @@ class Case:
         subjects = [first.model_copy(update={"identity": identity}), *others]
         return replace(self, scene=self.scene.model_copy(update={"subjects": subjects}))
 
-    def believed_calibration(self) -> Calibration | None:
-        if self.rig.has_one_camera:
-            return None
-        return self.rig.believed_calibration(noise.stream(self.seed, "calibration"))
+    def believed_calibration(self) -> Calibration:
+        return believed_calibration(self.rig, noise.stream(self.seed, "calibration"))
 
 
 class Scenario:
@@ -120,7 +117,7 @@ class Scenario:
         self.settings = {
             key: value
             for key, value in document.data.items()
-            if key in _Setup.model_fields and value is not None
+            if key in (*Scene.model_fields, "rig") and value is not None
         }
         self.settings["subjects"] = header.subjects
         self._varied = self._enrolment = variation.parse(document, self.settings)
@@ -136,7 +133,8 @@ class Scenario:
             raise document.error(
                 ["count"], f"makes {captures:,} captures, past the limit of {MAX_CAPTURES:,}"
             )
-        self.has_one_camera, self.files = False, set[Path]()
+        self.rigs: list[Rig] = []  # between them, they have every alternative and the ends of every range
+        self.files = set[Path]()
         self._check(self._varied, ())
         if self.trial:
             self._check(self._enrolment, _ENROLMENT)
@@ -196,48 +194,45 @@ class Scenario:
             )
             for place, subject in enumerate(data["subjects"]):
                 subject |= _LIFE.draw(0, partial(_stream, (self.seed, number, attempt, place))) | subject
-            with suppress(ValidationError):
-                _Setup.model_validate(self._with_files(data))
+            with suppress(InputError):
+                self._built(data)
                 break
         return data
 
     def case(self, index: int) -> Case:
         """Depends on the seed and the index alone."""
         turn = self.trial.turn(index, self._varied.combinations * self._count) if self.trial else None
-        setup = self.document.validate(_Setup, self._with_files(self._drawn(index)))
+        scene, rig = self._built(self._drawn(index))
         seed = int(noise.stream(self.seed, self._first_case + index).integers(2**63))
-        scene = Scene(subjects=setup.subjects, environment=setup.environment)
-        case = Case(
-            index, seed, scene, setup.rig, self.sequence if index < self._attempts else Sequence(), turn
-        )
+        case = Case(index, seed, scene, rig, self.sequence if index < self._attempts else Sequence(), turn)
         return case.with_identity(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
 
     def _check(self, varied: variation.Varied, at: Key) -> None:
         for probe in varied.probes():
-            setup = self.document.validate(_Setup, self._with_files(probe), at)
-            self.has_one_camera |= setup.rig.has_one_camera
+            setup, rig = self._built(probe, at)
+            self.rigs += [] if any(rig is each for each in self.rigs[-1:]) else [rig]
             if self.trial and len(setup.subjects) != 1:
                 raise self.document.error([*at, "subjects"], "a recognition scenario has one subject")
             if (
                 self.sequence.captures > 1
-                and 0 < self.sequence.interval_s < 0.99 * setup.rig.least_interval_s
+                and 0 < self.sequence.interval_s < 0.99 * rig.schedule.least_interval_s
             ):
-                cause = f"is shorter than the {setup.rig.least_interval_s:.4g} s between the rig's frames"
+                cause = (
+                    f"is shorter than the {rig.schedule.least_interval_s:.4g} s between the rig's captures"
+                )
                 raise self.document.error(["sequence", "interval_s"], cause)
             _check_meshes(setup)
             self.files |= _named_files(_with_paths(probe, self._folder))
 
-    def _with_files(self, data: dict[str, Any]) -> dict[str, Any]:
+    def _built(self, data: dict[str, Any], at: Key = ()) -> tuple[Scene, Rig]:
         """A drawn case, with the rig and calibration files that it names read."""
         data = _with_paths(data, self._folder)
-        rig = data.get("rig")
-        if isinstance(rig, str):
-            if rig not in self._rigs:
-                self._rigs[rig] = read_rig(Path(rig))
-            data["rig"] = self._rigs[rig]
-        elif rig is not None:
-            data["rig"] = _with_calibration(rig, Path())
-        return data
+        given = data.pop("rig", None)
+        if (key := json.dumps(given, default=str)) not in self._rigs:
+            is_inline = given is not None and not isinstance(given, str)
+            rig = rig_from(self.document, given, ["rig"]) if is_inline else read_rig(given)
+            self._rigs = dict([*self._rigs.items(), (key, rig)][-_RIGS_KEPT:])
+        return self.document.validate(Scene, data, at), self._rigs[key]
 
     def as_json(self) -> dict[str, Any]:
         return {"reference": self.reference, "seed": self.seed, "data": self.document.data}
@@ -249,9 +244,7 @@ class Scenario:
 
     def on_rig(self, path: Path) -> "Scenario":
         """The same scenario with a rig file in place of its own rig."""
-        document = Document(
-            self.document.source, self.document.data | {"rig": str(_rig_path(path).resolve())}
-        )
+        document = Document(self.document.source, self.document.data | {"rig": str(rig_path(path).resolve())})
         return Scenario(document, self.reference, self.seed)
 
 
@@ -259,30 +252,12 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
 
 
-def read_rig(path: Path | None) -> Rig:
-    """A file or the name of a preset. With neither, the rig of Zhou et al."""
-    if path is None:
-        return Rig()
-    document = Document.read(_rig_path(path))
-    return document.validate(Rig, _with_calibration(document.data, path.parent))
-
-
-def _rig_path(path: Path, folder: Path = Path()) -> Path:
-    return folder / path if (folder / path).is_file() else RIG_PRESETS.get(str(path).lower(), folder / path)
-
-
-def _with_calibration(rig: Any, folder: Path) -> Any:
-    if isinstance(rig, dict) and isinstance(rig.get("calibration"), str):
-        return rig | {"calibration": Calibration.read(folder / rig["calibration"])}
-    return rig
-
-
 def _with_paths(data: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a scenario are relative to its file."""
     data, rig = dict(data), data.get("rig")
     if isinstance(data["subjects"], list):
         data["subjects"] = [_with_path(subject, "mesh", folder) for subject in data["subjects"]]
-    if isinstance(rig, str) and _rig_path(Path(rig), folder) not in RIG_PRESETS.values():
+    if isinstance(rig, str) and rig_path(Path(rig), folder) not in PRESETS.values():
         data["rig"] = str(folder / rig)
     elif isinstance(rig, dict):
         data["rig"] = _with_path(rig, "calibration", folder)
@@ -299,7 +274,7 @@ def _named_files(data: dict[str, Any]) -> set[Path]:
     meshes = {Path(subject["mesh"]) for subject in data["subjects"] if subject.get("mesh")}
     files, rig, folder = meshes | {mesh.with_suffix(".json") for mesh in meshes}, data.get("rig"), Path()
     if isinstance(rig, str):
-        path = _rig_path(Path(rig))
+        path = rig_path(Path(rig))
         files, rig, folder = files | {path}, Document.read(path).data, path.parent
     calibration = (rig or {}).get("calibration")
     return files | {folder / calibration} if isinstance(calibration, str) else files

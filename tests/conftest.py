@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from eyeshine.twin.rig import Rig
 from hypothesis import settings
 
 from eyeshine import cli
@@ -15,7 +16,6 @@ from eyeshine.scenarios.execution.isolation import use_one_thread
 from eyeshine.scenarios.execution.shots import Shot
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.twin.devices import twin_devices
-from eyeshine.twin.rig import Rig
 from eyeshine.twin.scene import Scene
 from eyeshine.twin.world import World
 

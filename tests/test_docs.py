@@ -2,13 +2,13 @@ import re
 from pathlib import Path
 
 import pytest
+from eyeshine.twin.rig import Rig
 from pydantic import BaseModel
 
 from eyeshine.hardware.documents import _types
 from eyeshine.scenarios.scenario import Header
 from eyeshine.scenarios.scoring.pose_metrics import METRICS
 from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
-from eyeshine.twin.rig import Rig
 from eyeshine.twin.scene import Scene
 
 ROOT = Path(__file__).parents[1]

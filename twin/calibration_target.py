@@ -10,13 +10,12 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from eyeshine.hardware.board import Board
-from eyeshine.hardware.calibration import CAMERAS
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.rendering import shapes
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples
-from eyeshine.twin.rig import Rig
 from eyeshine.twin.scene import Scene
 from eyeshine.twin.world import World
 
@@ -79,8 +78,9 @@ def target_worlds(board: Board, rig: Rig, seed: int) -> Iterator[World]:
     border_mm = (1.2 if board.kind == "circles" else 2.0) * board.spacing_mm
     plate_mm = corners * (np.abs(board.points_mm).max(0) + border_mm)
     outline_mm = (plate_mm - 0.6 * board.spacing_mm * corners).reshape(-1, 3)
+    cameras = list(rig.calibration.cameras.values())
     for view in range(2**31):
-        rng, camera = noise.stream(seed, "mould", view), rig.cameras[CAMERAS[view % len(CAMERAS)]]
+        rng, camera = noise.stream(seed, "mould", view), cameras[view % len(cameras)]
         nearest_mm = 1.35 * camera.fx_px * max(2 * plate_mm.max((0, 1))[:2] / camera.shape[::-1])
         turn = Transform.from_angles(rng.uniform(-1, 1, 3) * (35, 35, 20) + (0, 0, 180 * (view % 7 == 6)))
         distance_mm = max(nearest_mm, 700) * rng.uniform(1, 1.4)

@@ -3,19 +3,22 @@
 import numpy as np
 
 from eyeshine.hardware.capture import Frame
-from eyeshine.hardware.devices import LIGHTINGS, Devices, Lighting, OneCamera
-from eyeshine.twin.rendering.sensors import Bolometer, Ccd
+from eyeshine.hardware.devices import Devices
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.exposure_moments import row_delays_s
+from eyeshine.twin.rendering.sensors import Bolometer, NirSensor
 from eyeshine.twin.rendering.thermal import band_radiance
-from eyeshine.twin.rig import TRANSFER_S, Relays
-from eyeshine.twin.world import Light, World
+from eyeshine.twin.world import World
 
-START_S = -0.11  # so that the first flash falls near time zero, when a scene's stated poses hold
-COMMAND_S = 0.001  # for one USB transfer (assumed)
+# So that the first capture falls near time zero, when a scene's stated poses hold.
+WAKING_S, FLASHING_S = 0.05, 0.06
+COMMAND_S = 0.001  # for one USB transfer to a relay (assumed)
 _HISTORY_S = 2.0
 
 
 class VirtualClock:
-    def __init__(self, start_s: float = START_S) -> None:
+    def __init__(self, start_s: float = 0.0) -> None:
         self._now_s = start_s
 
     def now_s(self) -> float:
@@ -29,103 +32,139 @@ class VirtualClock:
 
 
 class TwinLights:
-    def __init__(self, relays: Relays, clock: VirtualClock, rng: np.random.Generator) -> None:
-        self._relays, self._clock, self._rng = relays, clock, rng
-        self._commanded = dict.fromkeys(LIGHTINGS, False)
-        self._spells_s: dict[Lighting, list[tuple[float, float]]] = {lighting: [] for lighting in LIGHTINGS}
+    def __init__(self, rig: Rig, clock: VirtualClock, rng: np.random.Generator) -> None:
+        self._relays, self._clock, self._rng = rig.relays, clock, rng
+        on_relays = rig.lights_with("relay")
+        self._wiring = dict(zip(on_relays, np.roll(on_relays, rig.relays.swapped).tolist(), strict=True))
+        self._commanded = dict.fromkeys(rig.all_lights, False)
+        self._spells_s: dict[str, list[tuple[float, float]]] = {
+            name: [(-np.inf, np.inf)] if light.switching == "steady" else []
+            for name, light in rig.all_lights.items()
+        }
 
     def arm(self) -> None:
         """The twin's relays are never unplugged."""
 
-    def switch(self, lighting: Lighting, on: bool) -> None:
-        self._clock.sleep(COMMAND_S)
-        relays, now_s = self._relays, self._clock.now_s()
-        lighting = LIGHTINGS[LIGHTINGS.index(lighting) ^ relays.swapped]
-        if on == self._commanded[lighting]:
+    def switch(self, light: str, on: bool) -> None:
+        relays, has_relay = self._relays, light in self._wiring
+        if has_relay:
+            self._clock.sleep(COMMAND_S)
+            light = self._wiring[light]
+        if on == self._commanded[light]:
             return
-        self._commanded[lighting] = on
-        delay_s = (relays.delay_s if on else relays.release_s) + relays.jitter_s * self._rng.uniform(-1, 1)
-        moves_s = now_s + max(delay_s, 0.0)
-        spells = [spell for spell in self._spells_s[lighting] if spell[1] > now_s - _HISTORY_S]
+        self._commanded[light], moves_s = on, self._clock.now_s()
+        spells = [spell for spell in self._spells_s[light] if spell[1] > moves_s - _HISTORY_S]
+        if has_relay:
+            delay_s = (relays.delay_s if on else relays.release_s) + relays.jitter_s * self._rng.uniform(
+                -1, 1
+            )
+            moves_s += max(delay_s, 0.0)
         spells = [(start, min(end, moves_s)) for start, end in spells if start < moves_s]
-        if on:  # the contacts close, bounce open twice and settle
+        if on and has_relay:  # the contacts close, bounce open twice and settle
             edges = moves_s + relays.bounce_s * np.sort([0, *self._rng.random(3), 1])
             spells += [(edges[0], edges[1]), (edges[2], edges[3]), (edges[4], np.inf)]
-        self._spells_s[lighting] = spells
+        elif on:
+            spells.append((moves_s, np.inf))
+        self._spells_s[light] = spells
 
-    def lit_s(self, lighting: Lighting, start_s: float, end_s: float) -> float:
-        return float(
-            sum(max(min(off, end_s) - max(on, start_s), 0.0) for on, off in self._spells_s[lighting])
+    def lit_s(self, light: str, start_s: float | Array, end_s: float | Array) -> Array:
+        spans = (
+            np.maximum(np.minimum(off, end_s) - np.maximum(on, start_s), 0.0)
+            for on, off in self._spells_s[light]
         )
+        return sum(spans, np.zeros_like(start_s, float))
 
 
 class TwinNirCamera:
     def __init__(self, world: World, name: str, lights: TwinLights, clock: VirtualClock) -> None:
-        rig = world.rig
         self._world, self._name, self._lights, self._clock = world, name, lights, clock
-        self._losses, self._camera = world.rng(name, "losses"), rig.cameras[name]
-        self._ccd = Ccd(rig.nir, rig.lamps.wavelength_nm, self._camera.shape, world.rng(name, "sensor"))
-        self._exposure_s: tuple[float, float] | None = None
+        self._spec, self._losses = world.rig.cameras[name], world.rng(name, "losses")
+        self._sensor = NirSensor(
+            self._spec, world.rig.wavelength_nm, world.cameras[name].shape, world.rng(name, "sensor")
+        )
+        self._exposure_s: tuple[float, float] | None = None  # of the first row
 
     def arm(self) -> None:
         self._exposure_s = None
 
     def trigger(self, exposure_s: float) -> None:
-        start_s = self._clock.now_s() + self._world.rig.nir.skew_s * (self._name == "nir2")
+        start_s = self._clock.now_s() + self._spec.sensor.skew_s
         self._exposure_s = (start_s, start_s + exposure_s)
 
     def fetch(self, timeout_s: float) -> Frame | None:
         if self._exposure_s is None:
             return None
-        (start_s, end_s), self._exposure_s = self._exposure_s, None
-        deadline_s = self._clock.now_s() + timeout_s
-        if self._losses.random() < self._world.rig.nir.drop_rate or end_s + TRANSFER_S > deadline_s:
+        (start_s, end_s), self._exposure_s, spec = self._exposure_s, None, self._spec
+        deadline_s, read_s = self._clock.now_s() + timeout_s, end_s + spec.rolling_s
+        if spec.sensor.transfer_s is None:  # it overlaps the next exposure
+            arrives_s = max(read_s, start_s + 1 / spec.rate_hz)
+        else:
+            arrives_s = read_s + spec.sensor.transfer_s
+        if self._losses.random() < spec.faults.drop_rate or arrives_s > deadline_s:
             self._clock.wait_until(deadline_s)
             return None
-        self._clock.wait_until(end_s + TRANSFER_S)
-        exposure = np.zeros(self._camera.shape, np.float32)
-        world, lag_s = self._world, self._world.rig.lag_s(self._name)
-        spells_s: dict[Light, float] = {each: self._lights.lit_s(each, start_s, end_s) for each in LIGHTINGS}
-        spells_s["ambient"] = end_s - start_s
-        for light, lit_s in spells_s.items():
-            if lit_s and world.lamps[light] and self._name != world.rig.faults.dead_camera:
-                exposure += lit_s * world.nir_radiance(self._camera, light, start_s - lag_s, end_s - lag_s)
-        lit_readout_s = sum(self._lights.lit_s(lighting, end_s, end_s + TRANSFER_S) for lighting in LIGHTINGS)
-        return Frame(self._ccd.read(exposure, lit_readout_s / (end_s - start_s)), (start_s + end_s) / 2)
+        self._clock.wait_until(arrives_s)
+        lit_readout_s = sum(
+            float(self._lights.lit_s(light, end_s, arrives_s)) for light in self._world.rig.schedule.switched
+        )
+        start_s, end_s = start_s + spec.rolling_s / 2, end_s + spec.rolling_s / 2
+        pixels = self._sensor.read(self._collected(start_s, end_s), lit_readout_s / (end_s - start_s))
+        return Frame(pixels[:, ::-1].copy() if spec.faults.mirrored else pixels, (start_s + end_s) / 2)
+
+    def _collected(self, start_s: float, end_s: float) -> Array:
+        """Radiance times seconds. Lights that are on throughout are rendered together, with the room's."""
+        world, spec, length_s = self._world, self._spec, end_s - start_s
+        if spec.faults.dead:
+            return np.zeros(world.cameras[self._name].shape, np.float32)
+        delays_s = row_delays_s(spec.height_px, spec.rolling_s)[:, None]
+        lit_s = {
+            light: self._lights.lit_s(light, start_s + delays_s, end_s + delays_s) for light in world.lamps
+        }
+        whole = tuple(light for light, own in lit_s.items() if own.min() > 0.9999 * length_s)
+        shown_s = (start_s - spec.faults.stale_s, end_s - spec.faults.stale_s)
+        exposure = np.float32(length_s) * world.nir_radiance(self._name, whole, True, *shown_s)
+        for light, own in lit_s.items():
+            if light not in whole and own.any():
+                exposure += own.astype(np.float32) * world.nir_radiance(self._name, (light,), False, *shown_s)
+        return exposure
 
 
 class TwinThermalCamera:
-    def __init__(self, world: World, clock: VirtualClock) -> None:
-        self._world, self._clock, self._spec = world, clock, world.rig.thermal
+    def __init__(self, world: World, name: str, clock: VirtualClock) -> None:
+        self._world, self._name, self._clock, self._spec = world, name, clock, world.rig.cameras[name]
         self.period_s = 1 / self._spec.rate_hz
-        self._phase_s = world.rng("thermal", "phase").uniform(0, self.period_s)
-        self._bolometer = Bolometer(
-            self._spec, world.rig.cameras.thermal.shape, world.rng("thermal", "sensor")
-        )
-        self._ring: dict[int, np.ndarray] = {}
+        self._phase_s = world.rng(name, "phase").uniform(0, self.period_s)
+        self._bolometer = Bolometer(self._spec, world.cameras[name].shape, world.rng(name, "sensor"))
+        self._ring: dict[int, Array] = {}
 
     def arm(self) -> None:
         """The twin's shutter closes when the rig's settings say, not when asked."""
 
     def read(self, after_s: float) -> Frame | None:
-        spec = self._spec
-        number = self._number_at(after_s - spec.latency_s + 1e-9) + 1
-        stamp_s = self._taken_s(number) + spec.latency_s
+        latency_s, faults = self._spec.sensor.latency_s, self._spec.faults
+        number = self._number_at(after_s - latency_s + 1e-9) + 1
+        stamp_s = self._taken_s(number) + latency_s
         self._clock.wait_until(stamp_s)
-        if self._world.rng("thermal", "losses", number % 2**32).random() < spec.drop_rate:
+        if self._world.rng(self._name, "losses", number % 2**32).random() < faults.drop_rate:
             return None
         if (
-            spec.shutter_at_s is not None
-            and 0 <= self._taken_s(number) - spec.shutter_at_s < spec.shutter_duration_s
+            faults.freeze_at_s is not None
+            and 0 <= self._taken_s(number) - faults.freeze_at_s < faults.freeze_s
         ):
-            number = self._number_at(spec.shutter_at_s)
+            number = self._number_at(faults.freeze_at_s)
         if number not in self._ring:
-            shutter = float(band_radiance(self._world.scene.environment.air_c))
-            shown_s = self._taken_s(number) - self._world.rig.lag_s("thermal")
-            radiance = self._world.thermal_radiance(self._world.rig.cameras.thermal, shown_s)
-            pixels = self._bolometer.read(radiance, shutter)
-            self._ring = dict([*self._ring.items(), (number, pixels)][-4:])
+            self._ring = dict([*self._ring.items(), (number, self._pixels(self._taken_s(number)))][-4:])
         return Frame(self._ring[number], stamp_s)
+
+    def _pixels(self, time_s: float) -> Array:
+        world, faults = self._world, self._spec.faults
+        shutter = float(band_radiance(world.scene.environment.air_c))
+        if faults.dead:
+            radiance = np.full(world.cameras[self._name].shape, shutter, np.float32)
+        else:
+            radiance = world.thermal_radiance(self._name, time_s - faults.stale_s)
+        pixels = self._bolometer.read(radiance, shutter)
+        return pixels[:, ::-1].copy() if faults.mirrored else pixels
 
     def _number_at(self, time_s: float) -> int:
         return int(np.floor((time_s - self._phase_s) / self.period_s))
@@ -135,13 +174,10 @@ class TwinThermalCamera:
 
 
 def twin_devices(world: World) -> Devices:
-    clock = VirtualClock()
-    lights = TwinLights(world.rig.relays, clock, world.rng("relays"))
-    nir1, nir2 = (TwinNirCamera(world, name, lights, clock) for name in ("nir1", "nir2"))
-    return Devices(nir1, nir2, TwinThermalCamera(world, clock), lights, clock)
-
-
-def twin_camera(world: World) -> OneCamera:
-    clock = VirtualClock(0.0)
-    never_switched = TwinLights(world.rig.relays, clock, world.rng("relays"))
-    return OneCamera(TwinNirCamera(world, "nir1", never_switched, clock), clock)
+    rig = world.rig
+    lead_s = (WAKING_S if rig.names("thermal") else 0.0) + (FLASHING_S if rig.schedule.has_relays else 0.0)
+    clock = VirtualClock(-lead_s)
+    lights = TwinLights(rig, clock, world.rng("relays"))
+    nir = {name: TwinNirCamera(world, name, lights, clock) for name in rig.names("nir")}
+    thermal = {name: TwinThermalCamera(world, name, clock) for name in rig.names("thermal")}
+    return Devices(nir, thermal, lights, clock, rig.schedule)

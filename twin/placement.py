@@ -9,6 +9,7 @@ from eyeshine.twin.people.person import Person
 _CANDIDATES = 300
 _ARRANGEMENTS = 30
 _MARGIN_PX = 4.0
+_MAX_OFF_AXIS_RAD = np.radians(25)
 _SIDES = [f"{side}_{part}" for side in ("right", "left") for part in ("zygoma", "brow_outer", "cheekbone")]
 _FACE_OUTLINE = ("forehead", "chin", "nose_tip", *_SIDES)
 # Boxes round a head and a body, from the middle of the skull: half width, top and bottom in mm.
@@ -49,9 +50,18 @@ def place(people: list[Person], cameras: list[Camera], rng: np.random.Generator)
 
 
 def _places_in_view(person: Person, face_mm: Array, cameras: list[Camera], rng: np.random.Generator) -> Array:
-    subject, camera = person.subject, cameras[0]
-    rays = camera.rays(rng.uniform((0, 0), (camera.width_px, camera.height_px), (_CANDIDATES, 2)))
-    places = camera.centre_mm + rays / rays[:, 2:] * subject.distance_mm
+    subject, narrowest = person.subject, min(cameras, key=lambda camera: camera.field_deg[0])
+    camera = cameras[0] if cameras[0].field_deg[0] < 1.3 * narrowest.field_deg[0] else narrowest
+    # At the edge of a wide lens, a person who faces along z would show it little but an ear.
+    reach_px = np.tan(_MAX_OFF_AXIS_RAD) * camera.focal_px
+    low, high = (
+        np.maximum(camera.principal_px - reach_px, 0),
+        np.minimum(camera.principal_px + reach_px, camera.shape[::-1]),
+    )
+    rays = camera.rays(rng.uniform(low, high, (_CANDIDATES, 2)))
+    places = camera.centre_mm + rays / np.maximum(rays[:, 2:], 0.05) * (
+        subject.distance_mm - camera.centre_mm[2]
+    )
     for axis, fixed in enumerate((subject.x_mm, subject.y_mm, subject.distance_mm)):
         if fixed is not None:
             places[:, axis] = fixed
@@ -61,7 +71,7 @@ def _places_in_view(person: Person, face_mm: Array, cameras: list[Camera], rng: 
 
 def _hidden(points_mm: Array, skull_mm: Array, cameras: list[Camera]) -> Array:
     hidden = np.zeros(np.broadcast_shapes(points_mm.shape, skull_mm.shape)[:-1], bool)
-    for eye in (camera.centre_mm for camera in cameras[:2]):
+    for eye in (camera.centre_mm for camera in cameras):
         offsets = points_mm - eye
         beside = eye + offsets * ((skull_mm[..., 2:] - eye[2]) / offsets[..., 2:]) - skull_mm
         for half_width, top, bottom in _SILHOUETTE_MM:

@@ -88,22 +88,46 @@ def with_pictures(wall: Wall, clutter: int, rng: np.random.Generator) -> Wall:
 
 
 def build_clutter(
-    count: int, wall: Wall, camera: Camera, faces_mm: list[Array], air_c: float, rng: np.random.Generator
+    count: int,
+    wall: Wall,
+    cameras: list[Camera],
+    faces_mm: list[Array],
+    air_c: float,
+    rng: np.random.Generator,
 ) -> list[Part]:
-    """Objects anywhere in view, short of hiding a face."""
-    parts = []
+    """Objects anywhere in the first camera's view, short of hiding a face from any."""
+    parts, camera, eyes_mm = [], cameras[0], [each.centre_mm for each in cameras]
     for _ in range(count):
         kind = _KINDS[rng.integers(len(_KINDS))]
         (vertices, triangles), material = kind(air_c, rng)
         radius = np.linalg.norm(vertices, axis=1).max()
         for _ in range(_PLACEMENT_TRIES):
             ray = camera.rays(rng.uniform((0, 0), (camera.width_px, camera.height_px)))
-            place = ray / ray[2] * rng.uniform(min(500 + 2.5 * radius, wall.distance_mm), wall.distance_mm)
-            if not any(_hides(place, radius, face) for face in faces_mm):
+            depth_mm = rng.uniform(min(500 + 2.5 * radius, wall.distance_mm), wall.distance_mm)
+            place = eyes_mm[0] + ray / max(ray[2], 0.2) * max(depth_mm - eyes_mm[0][2], 300.0)
+            if not any(_hides(place - eye, radius, face - eye) for face in faces_mm for eye in eyes_mm):
                 pose = Transform.from_angles(rng.normal(0, (25, 5, 5)), place)
                 parts.append(Part.of(vertices, triangles, material).moved(pose))
                 break
     return parts
+
+
+def build_bed(pose: Transform, position_mm: Array, air_c: float, rng: np.random.Generator) -> list[Part]:
+    """A pillow, a mattress and a blanket up to the shoulders, square to the rig. All values are assumed."""
+    skull_mm = position_mm + pose.apply([0, 10, 75])
+
+    def cloth(warmth: float) -> Material:
+        return Material(rng.uniform(0.5, 0.8), air_c + warmth * (34 - air_c), grain_mm=(70, 50), grain_k=1.0)
+
+    pieces = (
+        (shapes.ellipsoid((330, 230, 75)), (rng.normal(0, 60), 0, 115), cloth(rng.uniform(0.2, 0.6))),
+        (shapes.box((600, 1100, 60)), (0, 800, 270), cloth(0.1)),
+        (shapes.ellipsoid((420, 700, 220)), (0, rng.uniform(850, 950), 40), cloth(rng.uniform(0.2, 0.5))),
+    )
+    return [
+        Part.of(*mesh, material).moved(Transform(translation_mm=skull_mm + at))
+        for mesh, at, material in pieces
+    ]
 
 
 def _hides(place_mm: Array, radius_mm: float, face_mm: Array) -> bool:

@@ -71,6 +71,7 @@ class Subject(Settings):
     occluder: Literal["none", "mask", "hat", "hair", "hand"] = "none"
     earrings: bool = False
     reflective_vest: bool = False
+    in_bed: bool = False  # on a pillow and under a blanket, which the body has warmed
 
     @field_validator("identity", mode="before")
     @classmethod

@@ -3,15 +3,13 @@
 import cv2
 import numpy as np
 
-from eyeshine.hardware.calibration import NIR_CAMERAS
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.devices import LIGHTINGS, Lighting
 from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FRONTAL_CAMERA
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.template import template
 from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.rendering.renderers import RayCaster
-from eyeshine.twin.rendering.sensors import Bolometer, Ccd, with_automatic_gain
+from eyeshine.twin.rendering.sensors import Bolometer, NirSensor, with_automatic_gain
 from eyeshine.twin.rendering.snapshot import pixel_rays
 from eyeshine.twin.rendering.thermal import band_radiance, thermal_radiance
 from eyeshine.twin.scene import MAX_SUBJECTS
@@ -23,7 +21,7 @@ EYE_WINDOW_PX, EYE_WINDOW_MM = 56, 42.0
 ROOM_ZOOM, NIR_ROOM_ZOOM = 0.25, 0.5
 NOT_A_FACE_SHARE = 0.07
 _FINEST_RAYS_MM = 1.6  # near faces are rendered with fewer pixels than the camera has, for speed
-_PAIR_TIMES_S: dict[Lighting, float] = {"eye": 0.0, "face": -0.035}
+_PAIR_TIMES_S: dict[str, float] = {"eye": 0.0, "face": -0.035}
 
 Example = dict[str, Array]
 
@@ -47,12 +45,17 @@ def face_example(world: World) -> Example:
     example = {"is_face": np.array(is_face), "shape_mm": shape, "face_width_mm": np.array(head.face_width_mm)}
     example["angles_deg"] = posed.rig_from_head.as_angles()
 
-    nir_name, lighting = rng.choice(NIR_CAMERAS), rng.choice(LIGHTINGS)
-    for band, name in (("thermal", "thermal"), ("nir", nir_name)):
-        camera = world.rig.cameras[name]
+    nir_name, lighting = (
+        str(rng.choice(world.rig.names("nir"))),
+        str(rng.choice(sorted(_PAIR_TIMES_S, reverse=True))),
+    )
+    for band, name in (("thermal", world.cameras.main), ("nir", nir_name)):
+        camera = world.cameras[name]
         window = _Window(camera, centre_mm, FACE_WINDOW_MM, FACE_WINDOW_PX, _FINEST_RAYS_MM, cropped=is_face)
         pixels = (
-            _thermal(world, window.camera) if band == "thermal" else _nir(world, window.camera, lighting, 0.0)
+            _thermal(world, window.camera)
+            if band == "thermal"
+            else _nir(world, name, window.camera, lighting, 0.0)
         )
         example[band] = window.resampled(pixels)
         example[f"{band}_px"] = window.place(camera.project(points))
@@ -61,20 +64,21 @@ def face_example(world: World) -> Example:
 
 def room_example(world: World, automatic_gain: bool) -> Example:
     """The whole thermal view at a quarter of its size."""
-    camera = _shrunk(world.rig.cameras.thermal, ROOM_ZOOM)
+    camera = _shrunk(world.cameras.thermal, ROOM_ZOOM)
     counts = _thermal(world, camera)
     picture = (
         with_automatic_gain(counts, world.rng("gain")).astype(np.uint16) * 8 if automatic_gain else counts
     )
-    return {"thermal": picture, "faces": _faces_in(world, "thermal", camera)}
+    return {"thermal": picture, "faces": _faces_in(world, world.cameras.main, camera)}
 
 
 def nir_room_example(world: World) -> Example:
     """The whole view of a one-camera rig at half its size."""
-    camera = _shrunk(world.rig.cameras.nir1, NIR_ROOM_ZOOM)
+    name = world.cameras.main
+    camera = _shrunk(world.cameras[name], NIR_ROOM_ZOOM)
     return {
-        "nir": _nir(world, camera, "face", 0.0, fine_eyes=False),
-        "faces": _faces_in(world, "nir1", camera),
+        "nir": _nir(world, name, camera, "face", 0.0, fine_eyes=False),
+        "faces": _faces_in(world, name, camera),
     }
 
 
@@ -82,9 +86,11 @@ def face_window(world: World, name: str) -> tuple[Camera, Array, Array]:
     """The part of a camera's frame round the first subject's face: its camera, pixels and true landmarks."""
     posed = world.at(0.0).people[0]
     centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
-    camera = _Window(world.rig.cameras[name], centre_mm, 240, FACE_WINDOW_PX, 1.25, cropped=False).camera
+    camera = _Window(world.cameras[name], centre_mm, 240, FACE_WINDOW_PX, 1.25, cropped=False).camera
     pixels = (
-        _thermal(world, camera) if name == "thermal" else _nir(world, camera, "face", 0.0, fine_eyes=False)
+        _thermal(world, camera)
+        if camera.band == "thermal"
+        else _nir(world, name, camera, "face", 0.0, fine_eyes=False)
     )
     return camera, pixels, camera.project(list(posed.landmarks_mm.values()))
 
@@ -107,13 +113,16 @@ def _faces_in(world: World, name: str, camera: Camera) -> Array:
 
 def flash_pair_example(world: World) -> Example:
     """One camera's whole face-lit and eye-lit frames, with the pupils that show in them."""
-    name = world.rng("example").choice(NIR_CAMERAS)
-    camera, snapshot = world.rig.cameras[name], world.at(0.0)
+    name = str(world.rng("example").choice(world.rig.names("nir")))
+    camera, snapshot = world.cameras[name], world.at(0.0)
     posed = snapshot.people[0]
     visible = visible_landmarks(world, snapshot, posed, name)[: len(EYES)]
     return {
         "pupils_px": camera.project(posed.apparent_pupils_mm(camera.centre_mm))[visible],
-        **{lighting: _nir(world, camera, lighting, time_s) for lighting, time_s in _PAIR_TIMES_S.items()},
+        **{
+            lighting: _nir(world, name, camera, lighting, time_s)
+            for lighting, time_s in _PAIR_TIMES_S.items()
+        },
     }
 
 
@@ -133,8 +142,8 @@ def reference_surface_mm() -> Array:
 
 def eye_example(world: World) -> Example:
     """For each of the first subject's eyes, an eye-lit and a face-lit window from one camera."""
-    name = world.rng("eye example").choice(NIR_CAMERAS)
-    camera, snapshot = world.rig.cameras[name], world.at(0.0)
+    name = str(world.rng("eye example").choice(world.rig.names("nir")))
+    camera, snapshot = world.cameras[name], world.at(0.0)
     posed, centres = snapshot.people[0], world.people[0].head.eye_centres_mm - (0, 0, 10)
     pupils_px = camera.project(posed.apparent_pupils_mm(camera.centre_mm))
     example = {"pupil_visible": visible_landmarks(world, snapshot, posed, name)[: len(EYES)]}
@@ -145,7 +154,9 @@ def eye_example(world: World) -> Example:
         windows = [
             _Window(camera, socket, EYE_WINDOW_MM, EYE_WINDOW_PX, 0.0, cropped=False) for socket in sockets
         ]
-        images.append([window.resampled(_nir(world, window.camera, lighting, time_s)) for window in windows])
+        images.append(
+            [window.resampled(_nir(world, name, window.camera, lighting, time_s)) for window in windows]
+        )
         if lighting == "eye":
             example["pupil_px"] = np.array(
                 [w.place(pupil) for w, pupil in zip(windows, pupils_px, strict=True)]
@@ -187,19 +198,18 @@ def _footprint_mm(camera: Camera, point_mm: Array) -> float:
 
 
 def _thermal(world: World, camera: Camera) -> Array:
-    bolometer = Bolometer(world.rig.thermal, camera.shape, world.rng("example", "bolometer"))
+    bolometer = Bolometer(
+        world.rig.cameras[world.cameras.main], camera.shape, world.rng("example", "bolometer")
+    )
     air_c = world.scene.environment.air_c
     return bolometer.read(thermal_radiance(world.at(0.0), camera, air_c), float(band_radiance(air_c)))
 
 
-def _nir(world: World, camera: Camera, lighting: Lighting, time_s: float, fine_eyes: bool = True) -> Array:
-    rig = world.rig
-    # At 850 nm the sensor is three times as sensitive, and a user would shorten the exposure to suit.
-    exposure_s = rig.timing.exposure_s * (
-        0.45 if rig.lamps.wavelength_nm == 850 and not rig.has_one_camera else 1
+def _nir(world: World, name: str, window: Camera, step: str, time_s: float, fine_eyes: bool = True) -> Array:
+    """A window of a camera's frame, in the step of the pattern that has this name."""
+    rig, source = world.rig, world.rig.schedule.sources[f"{name}_{step}"]
+    radiance = nir_radiance(world.at(time_s), window, world.lamps_on(name, source.lights), fine_eyes)
+    sensor = NirSensor(
+        rig.cameras[name], rig.wavelength_nm, window.shape, world.rng("example", step, repr(window))
     )
-    radiance = nir_radiance(
-        world.at(time_s), camera, world.lamps[lighting] + world.lamps["ambient"], fine_eyes
-    )
-    ccd = Ccd(rig.nir, rig.lamps.wavelength_nm, camera.shape, world.rng("example", lighting, repr(camera)))
-    return ccd.read(radiance * np.float32(exposure_s))
+    return sensor.read(radiance * np.float32(rig.schedule.exposures[name].longest_s))

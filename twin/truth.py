@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eyeshine.hardware.calibration import CAMERAS
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.capture import Capture, pupil_frame
 from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
@@ -35,17 +34,20 @@ class FaceTruth:
     landmarks_mm: dict[str, Array]
     landmarks_px: dict[str, dict[str, Array]]  # by camera, then by name; as if no spectacles bent the light
     visible: dict[str, dict[str, bool]]  # likewise
-    face_width_px: float  # in the thermal image, whatever the pose
-    frontal: Array  # FRONTAL_CAMERA's view without noise, in the thermal camera's counts, less its offset
-    frontal_mask: Array  # the face, from forehead to chin
+    face_width_px: float  # in the main camera's image, whatever the pose
+    # With a thermal camera: FRONTAL_CAMERA's view without noise, in its counts less their offset.
+    frontal: Array | None
+    frontal_mask: Array | None  # the face, from forehead to chin
 
 
 def truth_at(world: World, time_s: float) -> list[FaceTruth]:
-    snapshot, cameras, faces = world.at(time_s), world.rig.cameras, []
+    snapshot, cameras, faces = world.at(time_s), world.cameras.cameras, []
+    main = cameras[world.cameras.main]
     for person, posed in zip(world.people, snapshot.people, strict=True):
         names, points = list(posed.landmarks_mm), np.array(list(posed.landmarks_mm.values()))
-        depth_mm = cameras.thermal.camera_from_rig.apply(posed.rig_from_head.translation_mm)[2]
-        frontal, mask = _frontal_view(world, person, time_s)
+        local_mm = main.camera_from_rig.apply(posed.rig_from_head.translation_mm)
+        depth_mm = np.linalg.norm(local_mm) if main.lens == "fisheye" else local_mm[2]
+        frontal, mask = _frontal_view(world, person, time_s) if main.band == "thermal" else (None, None)
         faces.append(
             FaceTruth(
                 identity=person.traits.identity,
@@ -54,12 +56,12 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
                 pupil_mm=person.optics.pupil_mm,
                 lids_closed=posed.lids_closed,
                 landmarks_mm=posed.landmarks_mm,
-                landmarks_px={c: dict(zip(names, cameras[c].project(points), strict=True)) for c in CAMERAS},
+                landmarks_px={c: dict(zip(names, cameras[c].project(points), strict=True)) for c in cameras},
                 visible={
                     c: dict(zip(names, visible_landmarks(world, snapshot, posed, c).tolist(), strict=True))
-                    for c in CAMERAS
+                    for c in cameras
                 },
-                face_width_px=float(person.head.face_width_mm * cameras.thermal.fx_px / depth_mm),
+                face_width_px=float(person.head.face_width_mm * main.fx_px / depth_mm),
                 frontal=frontal,
                 frontal_mask=mask,
             )
@@ -67,20 +69,29 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
     return faces
 
 
+def posed_in_frame(world: World, capture: Capture, frame: str, subject: int) -> Posed:
+    """At the moment when that frame's rows with the face were exposed."""
+    time_s = capture.frames[frame].time_s
+    return world.posed(time_s + world.row_delay_s(capture.sources[frame].camera, subject, time_s))[subject]
+
+
 def in_frames(world: World, capture: Capture, subject: int) -> dict[str, dict[str, Array]]:
     """A subject's landmarks as each frame shows them: at its own time, and pupils through spectacles."""
     found = {}
-    for name, frame in capture.frames.items():
-        camera, posed = world.rig.cameras[name.split("_")[0]], world.posed(frame.time_s)[subject]
+    for name in capture.frames:
+        camera, posed = (
+            world.cameras[capture.sources[name].camera],
+            posed_in_frame(world, capture, name, subject),
+        )
         points_mm = np.array(list(posed.landmarks_mm.values()))
-        if name != "thermal":
+        if camera.band == "nir":
             points_mm[: len(EYES)] = posed.apparent_pupils_mm(camera.centre_mm)
         found[name] = dict(zip(posed.landmarks_mm, camera.project(points_mm), strict=True))
     return found
 
 
 def visible_landmarks(world: World, snapshot: Snapshot, posed: Posed, camera_name: str) -> Array:
-    camera, points = world.rig.cameras[camera_name], np.array(list(posed.landmarks_mm.values()))
+    camera, points = world.cameras[camera_name], np.array(list(posed.landmarks_mm.values()))
     offsets = points - camera.centre_mm
     ranges = np.linalg.norm(offsets, axis=1)
     rays = offsets / ranges[:, None]
@@ -92,16 +103,17 @@ def visible_landmarks(world: World, snapshot: Snapshot, posed: Posed, camera_nam
         snapshot.material_of(hit) is eye.material for hit, eye in zip(hits, posed.parts[1:3], strict=True)
     ]
     seen[: len(EYES)] = on_eye & (reached > ranges - PUPIL_TOLERANCE_MM)[: len(EYES)]
-    for lens in snapshot.lenses if camera_name == "thermal" else []:
+    for lens in snapshot.lenses if camera.band == "thermal" else []:
         seen &= lens.enter(camera.centre_mm, rays)[0] > ranges
-    if camera_name != "thermal":
-        seen[: len(EYES)] &= ~under_glare(world, posed, camera)
+    if camera.band == "nir":
+        seen[: len(EYES)] &= ~under_glare(world, posed, camera_name)
     return seen & camera.sees(points)
 
 
-def under_glare(world: World, posed: Posed, camera: Camera) -> Array:
-    """For each pupil, whether spectacles mirror the lamps over its middle while it is eye-lit."""
-    spots_px = glare_px(posed, camera, world.lamps["eye"] + world.lamps["ambient"])
+def under_glare(world: World, posed: Posed, name: str) -> Array:
+    """For each pupil, whether spectacles mirror the lamps over its middle in the frame that counts."""
+    camera, sources = world.cameras[name], world.rig.schedule.sources
+    spots_px = glare_px(posed, camera, world.lamps_on(name, sources[pupil_frame(sources, name)].lights))
     pupils_mm = posed.apparent_pupils_mm(camera.centre_mm)
     reach_px = GLARE_COVER_MM * camera.fx_px / np.linalg.norm(pupils_mm - camera.centre_mm, axis=1)
     gaps_px = np.linalg.norm(camera.project(pupils_mm)[:, None] - spots_px, axis=2)

@@ -1,33 +1,31 @@
 """A scene made real: its people and room at any moment, and the radiance that reaches each camera."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 import numpy as np
 
-from eyeshine.hardware.calibration import CAMERAS
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.devices import LIGHTINGS, Lighting
+from eyeshine.hardware.face import FACE_CENTRE_MM
+from eyeshine.hardware.geometry import unit
+from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
+from eyeshine.twin.calibration_error import true_calibration
+from eyeshine.twin.exposure_moments import even_shares, moment_count, rolling_moments, row_delays_s
 from eyeshine.twin.people.person import Person, Posed
 from eyeshine.twin.picture import picture_of
 from eyeshine.twin.placement import place
-from eyeshine.twin.rendering.lamps import Lamp, ambient_lamps, flash_lamps
+from eyeshine.twin.rendering.lamps import Lamp, ambient_lamps
 from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.rendering.renderers import RendererName
 from eyeshine.twin.rendering.snapshot import Snapshot
 from eyeshine.twin.rendering.surfaces import Part
 from eyeshine.twin.rendering.thermal import thermal_radiance
-from eyeshine.twin.rig import Rig
-from eyeshine.twin.room import build_clutter, build_wall, with_heat_patterns, with_pictures
+from eyeshine.twin.room import build_bed, build_clutter, build_wall, with_heat_patterns, with_pictures
 from eyeshine.twin.scene import Scene, Stream
 
-Light = Lighting | Literal["ambient"]
-
-MAX_MOMENTS = 6  # averaged within one exposure
-MOMENT_SPACING_PX = 1.5  # movement between them, which the lens's blur hides
 _EMPTY_ROOM_DEPTH_MM = 1500.0
+_HEAD_REACH_MM = 170.0
 
 
 class World:
@@ -41,62 +39,60 @@ class World:
         props: Sequence[Part] = (),
     ) -> None:
         self.scene, self.rig, self.seed, self.renderer = scene, rig, seed, renderer
-        environment, cameras = scene.environment, rig.cameras
+        self.cameras = true_calibration(rig)
+        environment, cameras = scene.environment, list(self.cameras.cameras.values())
         everyone = [
             Person(
-                subject,
-                environment,
-                rig.lamps.wavelength_nm,
-                stream,
-                int(self.rng("subject", i).integers(2**63)),
+                subject, environment, rig.wavelength_nm, stream, int(self.rng("subject", i).integers(2**63))
             )
             for i, subject in enumerate(scene.subjects)
         ]
-        places_mm = place(everyone, [cameras[name] for name in rig.camera_names], self.rng("placement"))
+        places_mm = place(everyone, cameras, self.rng("placement"))
         self.people = [person for person in everyone if person.subject.shown_as == "person"]
         self._positions_mm = [places_mm[everyone.index(person)] for person in self.people]
         farthest_mm = max((subject.distance_mm for subject in scene.subjects), default=_EMPTY_ROOM_DEPTH_MM)
         wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"))
         self.wall = with_heat_patterns(wall, environment.clutter, environment.air_c, self.rng("wall", "heat"))
         self.wall = with_pictures(self.wall, environment.clutter, self.rng("wall", "pictures"))
-        pictures = [
-            picture_of(person, at, self.wall, environment.air_c, renderer, self.rng("picture", index))
-            for index, (person, at) in enumerate(zip(everyone, places_mm, strict=True))
-            if person not in self.people
-        ]
-        self.things = [*props, *pictures] + build_clutter(
-            environment.clutter,
-            self.wall,
-            cameras.thermal,
-            places_mm,
-            environment.air_c,
-            self.rng("clutter"),
+        self.things = list(props)
+        for index, (person, at) in enumerate(zip(everyone, places_mm, strict=True)):
+            if person not in self.people:
+                rng = self.rng("picture", index)
+                self.things.append(picture_of(person, at, self.wall, environment.air_c, renderer, rng))
+            elif person.subject.in_bed:
+                pose = person.movement.poses(0.0)[0]
+                self.things += build_bed(pose, at, environment.air_c, self.rng("bed", index))
+        viewers = sorted(cameras, key=lambda camera: camera is not self.cameras[self.cameras.main])
+        self.things += build_clutter(
+            environment.clutter, self.wall, viewers, places_mm, environment.air_c, self.rng("clutter")
         )
-        self.lamps: dict[Light, list[Lamp]] = {lighting: flash_lamps(rig, lighting) for lighting in LIGHTINGS}
-        self.lamps["ambient"] = self._room_lamps = ambient_lamps(environment, rig, self.rng("ambient"))
-        if rig.has_one_camera:  # its ring is never switched off
-            self.lamps = {"face": [], "eye": [], "ambient": self.lamps["eye"] + self.lamps["ambient"]}
-        corners = [
-            cameras[name].rays([[0, cameras[name].height_px], cameras[name].shape[::-1]]) for name in CAMERAS
-        ]
-        self._floor_slope = max(float((rays[:, 1] / rays[:, 2]).max()) for rays in corners)
+        self.lamps = {name: list(map(Lamp.of, emitters)) for name, emitters in rig.emitters.items()}
+        self._floor_slope = max(_floor_slope(camera, self.wall.distance_mm) for camera in cameras)
         self._is_still = all(person.movement.is_still for person in self.people)
         self._snapshots: dict[float, Snapshot] = {}
-        self._still_images: dict[tuple[str, str], Array] = {}
+        self._still_images: dict[tuple[str, object], Array] = {}
 
     def rng(self, *purpose: int | str) -> np.random.Generator:
         return noise.stream(self.seed, *purpose)
 
+    def room_lamps(self, camera: str) -> list[Lamp]:
+        sensor = self.rig.cameras[camera].sensor
+        return ambient_lamps(self.scene.environment, sensor, self.rig.wavelength_nm, self.rng("ambient"))
+
+    def lamps_on(self, camera: str, lights: Sequence[str]) -> list[Lamp]:
+        """Those of some lights, and the room's."""
+        return [*(lamp for light in lights for lamp in self.lamps[light]), *self.room_lamps(camera)]
+
     def room_light_share(self, point_mm: Array) -> float:
-        """Of the light that falls on a surface that faces the rig, in a face-lit frame."""
-        room, rig = (
+        """Of the light that falls on a surface that faces the rig, in the first NIR frame."""
+        source = next(iter(self.rig.schedule.sources.values()))
+        if source.band != "nir":
+            return 0.0
+        room, whole = (
             sum(lamp.irradiance_w_per_m2(point_mm) * lamp.axis[2] + lamp.fill_w_per_m2 for lamp in lamps)
-            for lamps in (
-                self._room_lamps,
-                flash_lamps(self.rig, "eye" if self.rig.has_one_camera else "face"),
-            )
+            for lamps in (self.room_lamps(source.camera), self.lamps_on(source.camera, source.lights))
         )
-        return float(room / (room + rig + 1e-12))
+        return float(room / (whole + 1e-12))
 
     def posed(self, time_s: float) -> list[Posed]:
         return [person.at(time_s, at) for person, at in zip(self.people, self._positions_mm, strict=True)]
@@ -110,36 +106,76 @@ class World:
             }
         return self._snapshots[time_s]
 
-    def nir_radiance(self, camera: Camera, light: Light, start_s: float, end_s: float) -> Array:
-        """The mean radiance from one light over an exposure."""
-        times_s = start_s + (end_s - start_s) * self._moments(end_s - start_s, camera.fx_px)
+    def nir_radiance(
+        self, name: str, lights: tuple[str, ...], has_room_light: bool, start_s: float, end_s: float
+    ) -> Array:
+        """The mean radiance from some lights, over the exposure of a camera's middle row."""
+        camera = self.cameras[name]
+        lamps = [lamp for light in lights for lamp in self.lamps[light]]
+        lamps += self.room_lamps(name) if has_room_light else []
+        if not lamps:
+            return np.zeros(camera.shape, np.float32)
+        count = moment_count(end_s - start_s, self._speed_px_s(camera))
+        times_s = start_s + (end_s - start_s) * even_shares(count)
         return self._mean(
-            (repr(camera), light), times_s, lambda now: nir_radiance(now, camera, self.lamps[light])
+            name, (lights, has_room_light), times_s, lambda now: nir_radiance(now, camera, lamps)
         )
 
-    def thermal_radiance(self, camera: Camera, time_s: float) -> Array:
+    def thermal_radiance(self, name: str, time_s: float) -> Array:
         """As a bolometer with a first-order lag holds it at a moment."""
-        lag_s = self.rig.thermal.time_constant_s
-        ages = -np.log(self._moments(2 * lag_s, camera.fx_px))
-        times_s = time_s - lag_s * ages / ages.mean()
-        air_c = self.scene.environment.air_c
-        return self._mean(
-            (repr(camera), "thermal"), times_s, lambda now: thermal_radiance(now, camera, air_c)
+        camera, lag_s = self.cameras[name], self.rig.cameras[name].sensor.time_constant_s
+        ages = -np.log(even_shares(moment_count(2 * lag_s, self._speed_px_s(camera))))
+        times_s, air_c = time_s - lag_s * ages / ages.mean(), self.scene.environment.air_c
+        return self._mean(name, None, times_s, lambda now: thermal_radiance(now, camera, air_c))
+
+    def row_delay_s(self, name: str, subject: int, time_s: float) -> float:
+        """How long after a frame's time a rolling shutter exposes the middle of a subject's face."""
+        if not (readout_s := self.rig.cameras[name].rolling_s):
+            return 0.0
+        camera = self.cameras[name]
+        row = camera.project(self._face_centre_mm(subject, time_s))[1]
+        return float(readout_s * (np.clip(row / camera.height_px, 0, 1) - 0.5))
+
+    def _face_centre_mm(self, subject: int, time_s: float) -> Array:
+        return self._positions_mm[subject] + self.people[subject].movement.poses(time_s)[0].apply(
+            FACE_CENTRE_MM
         )
 
-    def _moments(self, duration_s: float, focal_px: float) -> Array:
-        """The middles of as many equal shares of an interval as its motion blur needs."""
-        speeds = [person.movement.speed_mm_s / person.subject.distance_mm for person in self.people]
-        count = int(
-            np.clip(
-                np.ceil(max(speeds, default=0) * duration_s * focal_px / MOMENT_SPACING_PX), 1, MAX_MOMENTS
-            )
-        )
-        return (np.arange(count) + 0.5) / count
+    def _speed_px_s(self, camera: Camera) -> float:
+        depths_mm = (max(float(np.linalg.norm(at - camera.centre_mm)), 100.0) for at in self._positions_mm)
+        speeds = (person.movement.speed_mm_s / mm for person, mm in zip(self.people, depths_mm, strict=True))
+        return max(speeds, default=0.0) * camera.fx_px
 
-    def _mean(self, key: tuple[str, str], times_s: Array, render: Callable[[Snapshot], Array]) -> Array:
-        if not self._is_still:
+    def _mean(self, name: str, light: object, times_s: Array, render: Callable[[Snapshot], Array]) -> Array:
+        if self._is_still:
+            if (name, light) not in self._still_images:
+                self._still_images[name, light] = render(self.at(0.0))
+            return self._still_images[name, light]
+        camera, readout_s = self.cameras[name], self.rig.cameras[name].rolling_s
+        if not readout_s:
             return np.mean([render(self.at(float(time_s))) for time_s in times_s], axis=0)
-        if key not in self._still_images:
-            self._still_images[key] = render(self.at(0.0))
-        return self._still_images[key]
+        rows = self._rows_with_people(camera, float(times_s.mean()))
+        delays_s = row_delays_s(camera.height_px, readout_s)
+        image = np.zeros(camera.shape, np.float32)
+        for time_s, weights in zip(
+            *rolling_moments(times_s, delays_s, rows, self._speed_px_s(camera)), strict=True
+        ):
+            image += weights.astype(np.float32)[:, None] * render(self.at(float(time_s)))
+        return image
+
+    def _rows_with_people(self, camera: Camera, time_s: float) -> slice:
+        down_mm = _HEAD_REACH_MM * camera.camera_from_rig.rotation[1]
+        centres_mm = np.array([self._face_centre_mm(subject, time_s) for subject in range(len(self.people))])
+        rows = np.nan_to_num(camera.project([centres_mm - down_mm, centres_mm + down_mm])[..., 1])
+        top = int(np.clip(rows.min(), 0, camera.height_px - 2))
+        return slice(top, int(np.clip(rows.max(), top + 2, camera.height_px)))
+
+
+def _floor_slope(camera: Camera, wall_mm: float) -> float:
+    """The steepest y over z that a camera sees, from 250 mm on. What lies below need not be rendered."""
+    height, width = camera.shape
+    rays = unit(camera.rays([[x, y] for x in (0, width / 2, width) for y in (0, height / 2, height)]))
+    if rays[:, 2].min() < 0.3:
+        return np.inf
+    (_, y_mm, z_mm), depths_mm = camera.centre_mm, np.array([[max(camera.centre_mm[2], 250.0)], [wall_mm]])
+    return max(float(((y_mm + rays[:, 1] / rays[:, 2] * (depths_mm - z_mm)) / depths_mm).max()), 0.1)

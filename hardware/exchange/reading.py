@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from eyeshine.hardware.calibration import VERSION_1_BANDS, Calibration
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.camera_set import CameraSet
 from eyeshine.hardware.documents import Document, Key
 from eyeshine.hardware.exchange.containers import read_documents
 from eyeshine.hardware.geometry import Transform
@@ -88,7 +88,7 @@ def _with_extrinsics_joined(documents: list[Document]) -> list[Document]:
 
 def _cameras_in(document: Document) -> list[StoredCamera]:
     keys = _keys(document)
-    if "cameras" in keys or "nir1" in keys:
+    if "cameras" in keys or VERSION_1_BANDS.keys() <= set(keys):
         return _native(document)
     if "cam0" in keys:
         return _kalibr(document)
@@ -110,7 +110,7 @@ def _native(document: Document) -> list[StoredCamera]:
             "mm",
             band=camera.band,
         )
-        for name, camera in CameraSet.from_document(document).cameras.items()
+        for name, camera in Calibration.from_document(document, document.data).cameras.items()
     ]
 
 

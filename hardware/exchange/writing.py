@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 from ruamel.yaml import YAML
 
-from eyeshine.hardware.calibration import CAMERAS, Calibration
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.camera_set import CameraSet
 from eyeshine.hardware.documents import Document
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
@@ -43,7 +42,9 @@ class Destination:
 
     def write(self, cameras: dict[str, Camera]) -> list[Path]:
         if self.format == "eyeshine":
-            _native(self.path, cameras).write(self.path)
+            Document(str(self.path), {"format_version": 2, "cameras": cameras}).validate(Calibration).write(
+                self.path
+            )
             return [self.path]
         if self.format == "opencv":
             texts = [_opencv(self.path.suffix.lower(), cameras)]
@@ -61,16 +62,6 @@ class Destination:
         if self.format == "ros" and cameras > 1:
             return [self.path.with_stem(f"{self.path.stem}{index + 1}") for index in range(cameras)]
         return [self.path]
-
-
-def _native(path: Path, cameras: dict[str, Camera]) -> CameraSet | Calibration:
-    """The paper's three cameras are written in version 1, which rig files and --calibration take."""
-    if {name: camera.band for name, camera in cameras.items()} == dict(
-        zip(CAMERAS, ("nir", "nir", "thermal"), strict=True)
-    ):
-        fields = {name: camera.model_dump(exclude={"band"}) for name, camera in cameras.items()}
-        return Document(str(path), {"format_version": 1, **fields}).validate(Calibration)
-    return Document(str(path), {"format_version": 2, "cameras": cameras}).validate(CameraSet)
 
 
 def _as_yaml_1_1(data: dict[str, Any]) -> str:

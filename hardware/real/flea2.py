@@ -14,7 +14,7 @@ import numpy as np
 from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.real import dc1394
 from eyeshine.hardware.real.connection import reopened
-from eyeshine.hardware.rig_file import DeviceSettings, NirSettings
+from eyeshine.hardware.rig.drivers import Flea2Settings
 from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 RING_BUFFERS = 6
@@ -25,11 +25,11 @@ BUS_TIME_WRAPS_S = 128
 
 
 class Flea2:
-    def __init__(self, name: str, devices: DeviceSettings, exposure_s: float) -> None:
-        self._name, self._reconnect_s, self._exposure_s = f"Flea2 {name}", devices.reconnect_s, exposure_s
-        self._settings: NirSettings = getattr(devices, name)
+    def __init__(self, name: str, settings: Flea2Settings, exposure_s: float, reconnect_s: float) -> None:
+        self._name, self._reconnect_s, self._exposure_s = f"Flea2 {name}", reconnect_s, exposure_s
+        self._settings = settings
         try:
-            self._library = dc1394.load(devices.libdc1394)
+            self._library = dc1394.load(settings.libdc1394)
         except DeviceError as error:
             raise DeviceError(f"{self._name}: {error}") from error
         self._context: Any = None
@@ -38,7 +38,7 @@ class Flea2:
         self._triggered: tuple[float, float] | None = None  # by the host's clock and by the bus's
         self._counter: int | None = None
         self.lost_frames = 0  # that the camera took and the host never got
-        self._open(f"devices.{name}.guid")
+        self._open()
 
     def arm(self) -> None:
         if self._is_broken:
@@ -96,7 +96,7 @@ class Flea2:
         self._context = self._camera = self._counter = self._triggered = None
         self._is_capturing, self._is_broken = False, True
 
-    def _open(self, key: str = "its guid") -> None:
+    def _open(self) -> None:
         self.close()
         try:
             self._context, guid = self._library.dc1394_new(), self._settings.guid
@@ -105,7 +105,7 @@ class Flea2:
             self._camera = guid and self._library.dc1394_camera_new(self._context, guid)
             if not self._camera:
                 fault = (
-                    f"no camera has the guid 0x{guid:016X}" if guid else f"the rig file does not give {key}"
+                    f"no camera has the guid 0x{guid:016X}" if guid else "the rig file does not give its guid"
                 )
                 present = (
                     ", ".join(self._guids()) or "none; check the cable, its power and access to /dev/fw*"

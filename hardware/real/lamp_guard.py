@@ -80,7 +80,8 @@ if __name__ == "__main__":
     for stop_signal in _STOP_SIGNALS:
         signal.signal(stop_signal, _stop)
     try:
-        guard(int(sys.argv[1]), {"face": int(sys.argv[2]), "eye": int(sys.argv[3])}, float(sys.argv[4]))
+        wiring = (pair.split("=") for pair in sys.argv[3:])
+        guard(int(sys.argv[1]), {name: int(channel) for name, channel in wiring}, float(sys.argv[2]))
     except Exception as error:
         # Only the details tell a missing board from a missing permission.
         with suppress(OSError):

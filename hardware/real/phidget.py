@@ -6,10 +6,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from eyeshine.hardware.devices import Lighting
 from eyeshine.hardware.real import lamp_guard
 from eyeshine.hardware.real.connection import INSTALL_EXTRA, reopened
-from eyeshine.hardware.rig_file import PhidgetSettings
 from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 START_PATIENCE_S = 6.0
@@ -23,11 +21,17 @@ _REMEDIES = {
 
 
 class PhidgetLights:
-    def __init__(self, settings: PhidgetSettings, max_pulse_s: float, reconnect_s: float) -> None:
-        if settings.serial_number is None:
-            raise DeviceError("Phidget: the rig file does not give devices.phidget.serial_number")
-        self._name, self._reconnect_s = f"Phidget {settings.serial_number}", reconnect_s
-        self._arguments = [settings.serial_number, settings.face_channel, settings.eye_channel, max_pulse_s]
+    def __init__(
+        self, serial_number: int | None, channels: dict[str, int], max_pulse_s: float, reconnect_s: float
+    ) -> None:
+        if serial_number is None:
+            raise DeviceError("Phidget: the rig file does not give its serial_number")
+        self._name, self._reconnect_s = f"Phidget {serial_number}", reconnect_s
+        self._arguments = [
+            serial_number,
+            max_pulse_s,
+            *(f"{name}={number}" for name, number in channels.items()),
+        ]
         self._guard: subprocess.Popen[bytes] | None = None
         self._start()
 
@@ -35,11 +39,11 @@ class PhidgetLights:
         if self._guard is None or self._guard.poll() is not None:
             reopened(self._start, self._reconnect_s)
 
-    def switch(self, lighting: Lighting, on: bool) -> None:
+    def switch(self, light: str, on: bool) -> None:
         if self._guard is None or self._guard.stdin is None:
             raise SpoiltError(f"{self._name}: not connected")
         with suppress(BrokenPipeError):
-            self._guard.stdin.write(f"{lighting} {'on' if on else 'off'}\n".encode())
+            self._guard.stdin.write(f"{light} {'on' if on else 'off'}\n".encode())
         try:
             answer = self._answer(SWITCH_PATIENCE_S)
         except BaseException:  # Ctrl-C: commands and answers are out of step, and closing puts the lamps out

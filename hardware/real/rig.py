@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
-from eyeshine.hardware.devices import Devices, OneCamera
+from eyeshine.hardware.devices import Devices
 from eyeshine.hardware.real.flea2 import Flea2
-from eyeshine.hardware.real.phidget import PhidgetLights
+from eyeshine.hardware.real.lights import RigLights
 from eyeshine.hardware.real.tamarisk import Tamarisk
 from eyeshine.hardware.real.webcam import Webcam
-from eyeshine.hardware.rig_file import RigFile
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.drivers import Flea2Settings, TamariskSettings, WebcamSettings
 from eyeshine.hardware.support.errors import DeviceError
 
 
@@ -23,36 +25,38 @@ class SystemClock:
 
 
 @contextmanager
-def real_devices(rig: RigFile) -> Iterator[Devices]:
-    settings, timing = rig.devices, rig.timing
-    openers: dict[str, Callable[[], Any]] = {
-        "nir1": lambda: Flea2("nir1", settings, timing.exposure_s),
-        "nir2": lambda: Flea2("nir2", settings, timing.exposure_s),
-        "thermal": lambda: Tamarisk(settings.thermal, settings.reconnect_s),
-        "lights": lambda: PhidgetLights(
-            settings.phidget, timing.max_pulse_s, settings.reconnect_s
-        ),  # closed first
-    }
+def real_devices(rig: Rig) -> Iterator[Devices]:
     with ExitStack() as on_the_way_out:
-        opened, faults = {}, []
-        for name, open_device in openers.items():
+        faults: list[str] = []
+
+        def opened(open_device: Callable[[], Any]) -> Any:
             try:
-                opened[name] = open_device()
-                on_the_way_out.callback(opened[name].close)
+                device = open_device()
             except DeviceError as error:
-                faults.append(str(error))
+                return faults.append(str(error))
+            on_the_way_out.callback(device.close)
+            return device
+
+        nir, thermal = (
+            {name: opened(partial(_open_camera, rig, name)) for name in rig.names(band)}
+            for band in ("nir", "thermal")
+        )
+        lights = opened(partial(RigLights, rig))  # last, so that it is closed first
         if faults:
             raise DeviceError("\n".join(faults))
-        yield Devices(**opened, clock=SystemClock())
+        yield Devices(nir, thermal, lights, SystemClock(), rig.schedule)
 
 
-@contextmanager
-def real_camera(rig: RigFile) -> Iterator[OneCamera]:
-    settings = rig.devices
-    camera = (
-        Webcam(settings.nir1.v4l2, settings.reconnect_s)
-        if settings.nir1.v4l2
-        else Flea2("nir1", settings, rig.timing.exposure_s)
-    )
-    with closing(camera):
-        yield OneCamera(camera, SystemClock())
+def _open_camera(rig: Rig, name: str) -> Flea2 | Webcam | Tamarisk:
+    match settings := rig.cameras[name].device:
+        case Flea2Settings():
+            return Flea2(name, settings, rig.schedule.exposures[name].longest_s, rig.reconnect_s)
+        case WebcamSettings() if rig.schedule.switched or len(rig.names("nir")) > 1:
+            raise DeviceError(
+                f"{name}: a V4L2 camera has no trigger, so it must be the only NIR one, in steady light"
+            )
+        case WebcamSettings():
+            return Webcam(name, settings.path, rig.reconnect_s)
+        case TamariskSettings():
+            return Tamarisk(settings, rig.reconnect_s)
+    raise DeviceError(f"{name}: the rig file does not give cameras.{name}.device")

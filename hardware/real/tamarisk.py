@@ -9,7 +9,7 @@ from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.real.connection import reopened
 from eyeshine.hardware.real.tamarisk_protocol import Command, RefusedError, Reply, TamariskLink
 from eyeshine.hardware.real.video import Video, open_video
-from eyeshine.hardware.rig_file import TamariskSettings
+from eyeshine.hardware.rig.drivers import TamariskSettings
 from eyeshine.hardware.support.errors import DeviceError
 
 RAW_14_BIT_SOURCE, WITH_SHUTTER = 6, 3
@@ -67,7 +67,7 @@ class Tamarisk:
 
     def _open_link(self) -> None:
         if self._settings.port is None:
-            raise DeviceError("Tamarisk control: the rig file does not give devices.thermal.port")
+            raise DeviceError("Tamarisk control: the rig file does not give its port")
         link = TamariskLink(self._settings.port, self._settings.baud)
         try:
             lines = [reply.payload.rstrip(b"\0") for reply in link.ask(Command.VERSION)]

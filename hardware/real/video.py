@@ -12,7 +12,7 @@ import numpy as np
 
 from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.real.connection import load_library, open_v4l2
-from eyeshine.hardware.rig_file import GigeSettings, TamariskSettings
+from eyeshine.hardware.rig.drivers import GigeSettings, TamariskSettings
 from eyeshine.hardware.support.errors import DeviceError
 
 GRAB_PATIENCE_S = 0.2
@@ -33,9 +33,7 @@ def open_video(settings: TamariskSettings) -> Video:
         return GigeVideo(settings.gige, shape)
     if settings.v4l2:
         return V4l2Video(settings.v4l2, shape)
-    raise DeviceError(
-        "Tamarisk video: the rig file gives neither devices.thermal.gige nor devices.thermal.v4l2"
-    )
+    raise DeviceError("Tamarisk video: the rig file gives neither its gige nor its v4l2")
 
 
 class _GError(ctypes.Structure):

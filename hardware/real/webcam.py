@@ -13,8 +13,8 @@ QUEUED_FRAMES = 4  # OpenCV's buffers, which fill while nobody reads
 
 
 class Webcam:
-    def __init__(self, path: str, reconnect_s: float) -> None:
-        self._name, self._path, self._reconnect_s = f"nir1 at {path}", path, reconnect_s
+    def __init__(self, name: str, path: str, reconnect_s: float) -> None:
+        self._name, self._path, self._reconnect_s = f"{name} at {path}", path, reconnect_s
         self._capture: Any = open_v4l2(self._name, path)
 
     def arm(self) -> None:

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop
-from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX, Band
+from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX
 from eyeshine.pipeline.networks import run_network
 
 INPUT_SHAPE, STRIDE_PX = (128, 160), 4

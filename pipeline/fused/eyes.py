@@ -1,19 +1,20 @@
 """Adds the pupils to a fit of the landmarks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eyeshine.hardware.face import EYES
 from eyeshine.pipeline.camera_frames import CameraFrames
-from eyeshine.pipeline.crops import Crop, pixels_per_mm
+from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.fused import pupils
 from eyeshine.pipeline.fused.fit import Fit, PupilView, with_pupils
 from eyeshine.pipeline.fused.landmarks import crop_round
 from eyeshine.pipeline.fused.parameters import HeadState
 
 MAX_PUPIL_MISFIT = 4.0
+LEAST_PX_PER_MM = 0.3  # the network has seen no smaller eye
 SWAPPED_REFLEX = -0.1  # every pupil this much darker in the eye-lit frame means that the lamps are swapped
 
 
@@ -30,17 +31,18 @@ def fit_eyes(groups: list[CameraFrames], fit: Fit, time_s: float) -> Eyes:
     shots = {
         (group, eye): shot
         for group in groups
-        if group.name in fit.head.cameras
+        if group.band == "nir" and group.name in fit.head.cameras
         for eye, shot in _eyes_in(group, fit.head, time_s)
     }
     seen = pupils.inspect_eyes(list(shots.values()))
-    reflexes = [eye.reflex for eye in seen if eye.reflex is not None]
-    if len(reflexes) == len(seen) >= 4 and max(reflexes) < SWAPPED_REFLEX:
+    paired = [eye.reflex for (group, _), eye in zip(shots, seen, strict=True) if group.has_pupil_pair]
+    reflexes = [reflex for reflex in paired if reflex is not None]
+    if len(reflexes) == len(paired) >= 4 and max(reflexes) < SWAPPED_REFLEX:
         return Eyes(fit, [], reflexes, flashes_swapped=True)
     found = [
-        PupilView(group.name, group.bright_pupil.time_s - time_s, index, eye.pupil)
+        PupilView(group.name, group.frames[0].time_s - time_s, index, eye.pupil, group.readout_s)
         for (group, index), eye in zip(shots, seen, strict=True)
-        if eye.pupil and group.bright_pupil
+        if eye.pupil
     ]
     cameras = {group.name: group.camera for group in groups}
     while found:
@@ -52,14 +54,20 @@ def fit_eyes(groups: list[CameraFrames], fit: Fit, time_s: float) -> Eyes:
 
 
 def _eyes_in(group: CameraFrames, head: HeadState, time_s: float) -> Iterator[tuple[int, pupils.EyeShot]]:
-    camera, eye_lit, face_lit = group.camera, group.bright_pupil, group.dark_pupil
-    if eye_lit is None or face_lit is None:
-        return
-    poses = [head.as_seen_by(camera, group.name, frame.time_s - time_s) for frame in (eye_lit, face_lit)]
-    angle_rad = crop_round(camera, poses[0]).angle_rad
+    """A camera with one kind of light has its one frame shown to the network as both."""
+    camera, eye_lit = group.camera, group.frames[0]
+    face_lit = group.frames[-1] if group.has_pupil_pair else eye_lit
+    row_delay_s = group.readout_s * (camera.project(head.centre_mm)[1] / camera.height_px - 0.5)
+    poses = [
+        head.as_seen_by(camera, group.name, frame.time_s + row_delay_s - time_s)
+        for frame in (eye_lit, face_lit)
+    ]
+    face = crop_round(camera, poses[0])
     places_mm = np.array([pose.apply(head.shape_mm[: len(EYES)]) for pose in poses])
     now_px, before_px = camera.project(places_mm)
     for eye in np.flatnonzero(camera.sees(places_mm[0], 4)).tolist():
-        step_px = pupils.CROP_MM_PER_PX * pixels_per_mm(camera, places_mm[0, eye])
-        crop = Crop(now_px[eye], step_px, angle_rad, pupils.CROP_PX)
-        yield eye, pupils.EyeShot(eye_lit.pixels, face_lit.pixels, crop, before_px[eye] - now_px[eye])
+        if (px_per_mm := pixels_per_mm(camera, places_mm[0, eye])) > LEAST_PX_PER_MM:
+            crop = replace(
+                face, centre_px=now_px[eye], step_px=pupils.CROP_MM_PER_PX * px_per_mm, size_px=pupils.CROP_PX
+            )
+            yield eye, pupils.EyeShot(eye_lit.pixels, face_lit.pixels, crop, before_px[eye] - now_px[eye])

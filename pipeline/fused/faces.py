@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face import FACE_CENTRE_MM
+from eyeshine.hardware.camera import Band, Camera
+from eyeshine.hardware.geometry import gap_across_mm
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.detector import Proposal, verified
-from eyeshine.pipeline.fused.landmarks import Band, Landmarks, crop_round, find_landmarks
+from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
-from eyeshine.pipeline.fused.tracking import SAME_FACE_MM, gap_mm
+from eyeshine.pipeline.fused.tracking import SAME_FACE_MM
 
 LOOKS = 2
 PRIOR_LOG_ODDS = {"thermal": 0.0, "nir": -7.0}  # in NIR no verifier has spoken, and the network is generous
@@ -24,14 +24,18 @@ def faces_among(band: Band, camera: Camera, pixels: Array, proposals: list[Propo
     faces = _judged(band, camera, pixels, proposals, 0.0)
     if not faces:  # the networks know upright faces best
         tilted = [
-            (replace(crop, angle_rad=a), score) for crop, score in proposals for a in (-TILT_RAD, TILT_RAD)
+            (replace(crop, angle_rad=crop.angle_rad + a), score)
+            for crop, score in proposals
+            for a in (-TILT_RAD, TILT_RAD)
         ]
         faces = _judged(band, camera, pixels, tilted, MIN_TILTED_LOG_ODDS)
     distinct: Found = []
     for start, marks in sorted(faces, key=lambda face: face[1].spreads_px.mean()):
-        centre_mm = start.pose().apply(FACE_CENTRE_MM)
+        centre_mm = start.centre_mm
         apart_mm = NECK_MM if marks.spreads_px.mean() > VAGUE_SPREAD_PX else SAME_FACE_MM
-        if all(gap_mm(centre_mm, other.pose().apply(FACE_CENTRE_MM)) > apart_mm for other, _ in distinct):
+        if all(
+            gap_across_mm(centre_mm, other.centre_mm, camera.centre_mm) > apart_mm for other, _ in distinct
+        ):
             distinct.append((start, marks))
     return distinct
 

@@ -15,9 +15,10 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
+from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.fused.landmarks import Band, Landmarks
+from eyeshine.pipeline.fused.landmarks import Landmarks
 from eyeshine.pipeline.fused.parameters import (
     GAZE,
     SHIFT,
@@ -157,6 +158,10 @@ def _undistorted(cameras: Cameras, views: Sequence[LandmarkView | PupilView]) ->
     return planes
 
 
+def _pixel_by_plane(camera: Camera, plane: Array) -> Array:
+    return camera.jacobian([*plane, 1.0])[:, :2]
+
+
 def _ages_s(cameras: Cameras, view: LandmarkView | PupilView) -> Array:
     """When each point was exposed. A frame's time is that of its middle row."""
     return view.age_s + view.readout_s * (view.points_px[:, 1] / cameras[view.camera].height_px - 0.5)
@@ -201,7 +206,9 @@ class _BandEvidence:
                 view.camera,
                 _ages_s(cameras, view),
                 planes[view],
-                view.landmarks.crop.inverse_axes * cameras[view.camera].focal_px / own[..., None],
+                view.landmarks.crop.inverse_axes
+                @ _pixel_by_plane(cameras[view.camera], planes[view].mean(0))
+                / own[..., None],
             )
             for view, own in zip(views, spreads, strict=True)
         ]
@@ -237,7 +244,7 @@ def _linearised_pupil(
     cameras: Cameras, head: HeadState, view: PupilView, plane: Array
 ) -> tuple[Array, Array]:
     camera, sd_px = cameras[view.camera], np.hypot(PUPIL_SD_PER_SPREAD * view.pupil.spread_px, PUPIL_FLOOR_PX)
-    scales = camera.fx_px / sd_px * np.eye(2)[None]
+    scales = _pixel_by_plane(camera, plane[0])[None] / sd_px
     chosen = slice(view.eye, view.eye + 1)
     residuals, jacobian = linearised(head, camera, view.camera, chosen, _ages_s(cameras, view), plane, scales)
     return residuals[0], jacobian[0]

@@ -1,18 +1,16 @@
 """Many landmarks, each with an uncertainty, from a crop round a face in either band."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.face import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.crops import Crop, angle_of, pixels_per_mm
+from eyeshine.pipeline.crops import Crop, crop_facing
 from eyeshine.pipeline.networks import run_network
 
-Band = Literal["thermal", "nir"]
 CROP_PX, CROP_MM_PER_PX = 96, 2.25
 
 
@@ -26,10 +24,8 @@ class Landmarks:
 
 
 def crop_round(camera: Camera, rig_from_head: Transform) -> Crop:
-    centre_mm = rig_from_head.apply(FACE_CENTRE_MM)
-    down = camera.camera_from_rig.rotation @ rig_from_head.rotation[:, 1]
-    step_px = CROP_MM_PER_PX * pixels_per_mm(camera, centre_mm)
-    return Crop(camera.project(centre_mm), step_px, angle_of(down) - np.pi / 2, CROP_PX)
+    centre_mm, down = rig_from_head.apply(FACE_CENTRE_MM), rig_from_head.rotation[:, 1]
+    return crop_facing(camera, centre_mm, down, CROP_MM_PER_PX, CROP_PX)
 
 
 def find_landmarks(band: Band, frames: list[Array], crops: list[Crop]) -> list[Landmarks]:

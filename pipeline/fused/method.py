@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.face import EYES
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.camera_frames import by_camera
+from eyeshine.pipeline.camera_frames import CameraFrames, by_camera
 from eyeshine.pipeline.frontal import with_depth_test
 from eyeshine.pipeline.fused.diagnosis import fit_and_diagnose
 from eyeshine.pipeline.fused.eyes import Eyes, fit_eyes
@@ -17,23 +18,34 @@ from eyeshine.pipeline.fused.parameters import GAZE
 from eyeshine.pipeline.fused.sightings import Sighting, find_sightings
 from eyeshine.pipeline.fused.surface import fitted_surface_mm
 from eyeshine.pipeline.fused.tracking import Track, Tracker
-from eyeshine.pipeline.fused.verdict import has_drifted, reasons_for_doubt, turn_error
-from eyeshine.pipeline.health import LAMPS_LATE, LAMPS_LATE_OR_WEAK, Health, HealthMonitor
-from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.fused.verdict import (
+    has_drifted,
+    position_uncertainty_mm,
+    reasons_for_doubt,
+    turn_error,
+)
+from eyeshine.pipeline.health import LAMPS_LATE, LAMPS_LATE_OR_WEAK, Health, HealthMonitor, is_blank
+from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Face, Registration
 from eyeshine.pipeline.threads import one_blas_thread
 
 # A thermal face this clear stands even if the NIR frames show none.
 SURE_LOG_ODDS, SURE_SPREAD_PX = 0.99, 1.2
+SURE_LOG_ODDS_ALONE = 5.0  # where no NIR camera could have shown it
 
 
 class FusedPipeline:
     def __init__(self, calibration: Calibration) -> None:
-        self._calibration, self._tracker, self._monitor = calibration, Tracker(), HealthMonitor()
+        self._calibration, self._main = calibration, calibration[calibration.main]
+        self._tracker, self._monitor = Tracker(self._main.centre_mm), HealthMonitor()
 
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
-        """Only for a face that is new, in doubt, or not flashed for a while."""
-        sightings = find_sightings(by_camera(self._calibration, Capture({"thermal": latest})), latest.time_s)
+        """For a face that is new, in doubt or not flashed for a while, and if this camera is blind."""
+        if is_blank(latest.pixels):
+            return True
+        sightings = find_sightings(
+            [CameraFrames(self._calibration.main, self._main, (latest,))], latest.time_s
+        )
         return self._tracker.needs_flash([seen.start.centre_mm for seen in sightings], latest.time_s)
 
     @one_blas_thread()
@@ -47,17 +59,19 @@ class FusedPipeline:
         return Registration([face for face in faces if face], health.faults)
 
     def landmark_views(self, capture: Capture) -> list[list[LandmarkView]]:
-        """For each face, its landmarks as each frame shows them; the thermal frame's come first."""
+        """For each face, its landmarks as each frame shows them."""
         return [seen.views for seen in find_sightings(by_camera(self._calibration, capture), capture.time_s)]
 
     def _registered(self, seen: Sighting, track: Track, health: Health, capture: Capture) -> Face | None:
-        lacks_nir = capture.flashed and all(view.landmarks.band != "nir" for view in seen.views)
-        if capture.flashed:
-            track.flashed_s, track.refuted = capture.time_s, lacks_nir and not _is_sure(seen)
+        is_whole = bool(capture.nir) or not self._calibration.names("nir")  # and not taken between flashes
+        lacks_nir = bool(capture.nir) and all(view.landmarks.band != "nir" for view in seen.views)
+        if is_whole:
+            track.flashed_s, track.refuted = capture.time_s, lacks_nir and _is_refuted(seen, health)
         if track.refuted:
             return None
-        known_shape = None if capture.flashed else track.shape
-        diagnosis = fit_and_diagnose(self._calibration, seen.start, seen.views, known_shape)
+        diagnosis = fit_and_diagnose(
+            self._calibration, seen.start, seen.views, None if is_whole else track.shape
+        )
         eyes = fit_eyes(health.usable, diagnosis.fit, capture.time_s)
 
         disagreements = [*diagnosis.reasons, *(["calibration_drift"] if has_drifted(eyes.fit) else [])]
@@ -66,45 +80,58 @@ class FusedPipeline:
         faults = health.faults_at(eyes.fit.head.centre_mm) + ([] if is_hidden else disagreements)
         if eyes.flashes_swapped and not {LAMPS_LATE, LAMPS_LATE_OR_WEAK} & set(faults):
             faults.append("flashes_swapped")
-        if capture.flashed:
+        if is_whole:
             track.rig_faults = faults  # they hold until a flash shows otherwise
-        reasons = [*reasons_for_doubt(eyes.fit), *dict.fromkeys(track.rig_faults + faults)]
+        reasons = [*reasons_for_doubt(eyes.fit, self._calibration), *dict.fromkeys(track.rig_faults + faults)]
         if is_hidden:
             reasons.append("partly_hidden")
         elif lacks_nir:
             reasons.append("no_nir_face")
-        if capture.flashed and not reasons:
+        if is_whole and not reasons:
             track.shape = eyes.fit.head.values[eyes.fit.head.shape]
-        if track.shape is None and not capture.flashed:
+        if track.shape is None and not is_whole:
             reasons.append("unconfirmed")
         track.in_doubt = bool(reasons)
         if {"uncertain_pose", "poor_fit"} <= set(reasons):  # such a fit may be anywhere
             return None
-        return replace(self._face(eyes, capture), reasons=tuple(reasons), track=track.number)
+        confidence = float(expit(seen.views[0].landmarks.log_odds))
+        return replace(
+            self._face(eyes, health, capture),
+            reasons=tuple(reasons),
+            track=track.number,
+            confidence=confidence,
+        )
 
-    def _face(self, eyes: Eyes, capture: Capture) -> Face:
-        head, camera = eyes.fit.head, self._calibration.thermal
-        in_thermal, shape_mm = head.as_seen_by(camera, "thermal"), head.shape_mm
+    def _face(self, eyes: Eyes, health: Health, capture: Capture) -> Face:
+        head, camera, name = eyes.fit.head, self._main, self._calibration.main
+        in_main, shape_mm = head.as_seen_by(camera, name), head.shape_mm
+        landmarks_px, frontal = camera.project(in_main.apply(shape_mm)), None
+        for group in (group for group in health.usable if group.name == name in head.cameras):
+            at_its_time = head.as_seen_by(camera, name, group.frames[0].time_s - capture.time_s)
+            frontal = with_depth_test(
+                group.frames[0].pixels, camera, at_its_time, fitted_surface_mm(shape_mm)
+            )
         pupils_px: dict[str, dict[str, Array]] = {}
         for view in eyes.pupils:
             pupils_px.setdefault(view.camera, {})[EYES[view.eye]] = view.pupil.point_px
-        frontal = None
-        if "thermal" in head.cameras:
-            frontal = with_depth_test(capture.thermal.pixels, camera, in_thermal, fitted_surface_mm(shape_mm))
         return Face(
             rig_from_head=head.pose(),
-            landmarks_px=dict(
-                zip(reference_head().names, camera.project(in_thermal.apply(shape_mm)), strict=True)
-            ),
+            landmarks_px=dict(zip(reference_head().names, landmarks_px, strict=True)),
             eyes_mm=head.pose().apply(shape_mm[: len(EYES)]),
             frontal=frontal,
             pupils_px=pupils_px,
             uncertainty_deg=turn_error(eyes.fit).intervals_deg(head.pose()),
             gaze_deg=np.degrees(head.values[GAZE]) if eyes.pupils else None,
             reflex=float(np.median(eyes.reflexes)) if eyes.reflexes else None,
+            position_uncertainty_mm=position_uncertainty_mm(eyes.fit),
+            cameras=head.cameras,
+            box_px=face_box_px(landmarks_px),
         )
 
 
-def _is_sure(seen: Sighting) -> bool:
+def _is_refuted(seen: Sighting, health: Health) -> bool:
+    """For a thermal face that no NIR frame shows."""
     marks = seen.views[0].landmarks
-    return marks.log_odds > SURE_LOG_ODDS and marks.spreads_px.mean() < SURE_SPREAD_PX
+    is_sure = marks.log_odds > SURE_LOG_ODDS and marks.spreads_px.mean() < SURE_SPREAD_PX
+    is_blind = not any(group.band == "nir" for group in health.usable)
+    return not is_sure and not (is_blind and marks.log_odds > SURE_LOG_ODDS_ALONE)

@@ -91,6 +91,8 @@ def _cut(shot: EyeShot, face_lit_crop: Crop, shift_px: Array) -> list[Array]:
 def _registered(shot: EyeShot) -> Crop:
     """The crop of the face-lit frame that shows the same skin, since the head moves between the flashes."""
     crop = shot.crop
+    if shot.face_lit is shot.eye_lit:
+        return crop
     expected = replace(crop, centre_px=crop.centre_px + shot.expected_shift_px)
     fixed = _edges(replace(crop, size_px=_REGISTRATION_PX).cut(shot.eye_lit))
     moving = _edges(replace(expected, size_px=_REGISTRATION_PX + 2 * _REACH_PX).cut(shot.face_lit))

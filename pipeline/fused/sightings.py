@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
@@ -10,14 +11,18 @@ from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames
-from eyeshine.pipeline.fused.detector import propose_faces
+from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.fused.faces import faces_among
 from eyeshine.pipeline.fused.fit import LandmarkView
 from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
+from eyeshine.pipeline.fused.search import LEAST_PX_PER_MM, proposals_in
+from eyeshine.pipeline.fused.verdict import turn_from_deg
 
 RECROP_MM = 7.0  # a crop this far off its face is cut again
 MAX_LOOKS = 3
+COVERED_FROM_MM = 1000.0
+PLAIN_TURN_DEG, PLAIN_MARGIN_MM, GRAZING_TURN_DEG = 55.0, 50.0, 75.0  # turns are away from a camera
 SAME_PLACE_MM = 45.0  # two sets of landmarks this near in one image are of one face
 MAX_SIZE_RATIO = 1.3  # between a face's expected and found size in a camera
 SKULL_CENTRE_MM, SKULL_RADII_MM = (0.0, 5.0, 65.0), (95.0, 135.0, 112.0)  # in the head frame, with hair
@@ -37,20 +42,63 @@ class Sighting:
 
 
 def find_sightings(groups: list[CameraFrames], time_s: float) -> list[Sighting]:
-    """The first camera is searched. The others look where it says, and are searched if that fails."""
-    if not groups:
-        return []
-    first, *others = groups
-    sightings = [
-        Sighting(start, _with_other_frames(first, start, marks, time_s)) for start, marks in _detected(first)
+    """A face found in one camera is sought at its place in the others, and then all over them."""
+    detected = cache(_detected)
+    searched = [
+        group
+        for index, group in enumerate(groups)
+        if not any(_covers(each, group) for each in groups[:index])
     ]
-    for group in others:
-        _follow_into(group, sightings, time_s)
-        if lost := [each for each in sightings if not each.views_in(group.name)]:
-            spare = [face for face in _detected(group) if not _is_taken(face[1], group.name, sightings)]
-            for sighting, (start, marks) in _paired(group, lost, spare):
-                sighting.views.extend(_with_other_frames(group, start, marks, time_s))
-    return [_without_hidden_views(each, sightings, groups) for each in sightings]
+    sightings: list[Sighting] = []
+    for first in sorted(searched, key=lambda group: min(map(_vagueness, detected(group)), default=np.inf)):
+        fresh = [
+            Sighting(start, _with_other_frames(first, start, marks, time_s))
+            for start, marks in detected(first)
+            if not _is_taken(marks, first.name, sightings)
+        ]
+        sightings += fresh
+        for group in (group for group in groups if group is not first):
+            _follow_into(group, fresh, sightings, time_s)
+            if lost := [each for each in fresh if not each.views_in(group.name)]:
+                spare = [face for face in detected(group) if not _is_taken(face[1], group.name, sightings)]
+                for sighting, (start, marks) in _paired(group, lost, spare):
+                    sighting.views.extend(_with_other_frames(group, start, marks, time_s))
+    sightings = [_without_hidden_views(each, sightings, groups) for each in sightings]
+    return [_without_grazing_views(each, groups) for each in sightings if not _is_cold(each, groups)]
+
+
+def _covers(group: CameraFrames, other: CameraFrames) -> bool:
+    """Whether one camera sees nearly all that another does, about as well. The other is then not searched."""
+    camera, (height, width) = other.camera, other.camera.shape
+    pixels = np.array([[x * width, y * height] for x in (0.1, 0.9) for y in (0.1, 0.9)])
+    points_mm = camera.centre_mm + COVERED_FROM_MM * camera.rays(pixels)
+    is_near = np.linalg.norm(group.camera.centre_mm - camera.centre_mm) < 0.2 * COVERED_FROM_MM
+    return bool(is_near and group.camera.fx_px > 0.6 * camera.fx_px and group.camera.sees(points_mm).all())
+
+
+def _vagueness(face: tuple[HeadState, Landmarks]) -> float:
+    return float(face[1].spreads_px.mean())
+
+
+def _is_cold(sighting: Sighting, groups: list[CameraFrames]) -> bool:
+    """A face that a thermal camera should see plainly, and does not, is a picture."""
+    if sighting.is_overlapped or any(view.landmarks.band == "thermal" for view in sighting.views):
+        return False
+    start = sighting.start
+    return any(
+        group.camera.sees(start.centre_mm, PLAIN_MARGIN_MM * pixels_per_mm(group.camera, start.centre_mm))
+        and pixels_per_mm(group.camera, start.centre_mm) > LEAST_PX_PER_MM["thermal"]
+        and turn_from_deg(start.pose(), group.camera) < PLAIN_TURN_DEG
+        for group in groups
+        if group.band == "thermal"
+    )
+
+
+def _without_grazing_views(sighting: Sighting, groups: list[CameraFrames]) -> Sighting:
+    """The networks know little of a head from the side, so such a view counts only if all are such."""
+    turns_deg = {group.name: turn_from_deg(sighting.start.pose(), group.camera) for group in groups}
+    most_deg = max(GRAZING_TURN_DEG, min(turns_deg[view.camera] for view in sighting.views) + 15)
+    return replace(sighting, views=[view for view in sighting.views if turns_deg[view.camera] < most_deg])
 
 
 def _without_hidden_views(
@@ -82,28 +130,30 @@ def _hidden_share(camera: Camera, view: LandmarkView, face: HeadState, others: l
 
 
 def _detected(group: CameraFrames) -> list[tuple[HeadState, Landmarks]]:
-    pixels = group.frames[-1].pixels
-    return faces_among(group.band, group.camera, pixels, propose_faces(group.band, pixels))
+    pixels = group.frames[0].pixels
+    return faces_among(group.band, group.camera, pixels, proposals_in(group.camera, pixels))
 
 
 def _with_other_frames(
     group: CameraFrames, start: HeadState, marks: Landmarks, time_s: float
 ) -> list[LandmarkView]:
-    """`marks` are those of the camera's last frame."""
-    earlier = replace(group, frames=group.frames[:-1])
+    """`marks` are those of the camera's first frame."""
+    others = replace(group, frames=group.frames[1:])
     return [
-        LandmarkView(group.name, group.frames[-1].time_s - time_s, marks),
-        *_looked(earlier, start, time_s),
+        LandmarkView(group.name, group.frames[0].time_s - time_s, marks, group.readout_s),
+        *_looked(others, start, time_s),
     ]
 
 
-def _follow_into(group: CameraFrames, sightings: list[Sighting], time_s: float) -> None:
+def _follow_into(
+    group: CameraFrames, sightings: list[Sighting], everyone: list[Sighting], time_s: float
+) -> None:
     """Where one person hides another, the face goes to the one that was expected nearer to it."""
     found = [(each, _looked(group, each.start, time_s)) for each in sightings]
     found = [(each, views) for each, views in found if views]
     found.sort(key=lambda pair: np.linalg.norm(_offset_px(group, pair[0].start, pair[1][0].landmarks)))
     for sighting, views in found:
-        if not _is_taken(views[0].landmarks, group.name, sightings):
+        if not _is_taken(views[0].landmarks, group.name, everyone):
             sighting.views.extend(views)
 
 
@@ -125,7 +175,7 @@ def _looked(group: CameraFrames, start: HeadState, time_s: float) -> list[Landma
         }
     size_px = np.sqrt(_expected_px(group, start).var(0).sum())
     return [
-        LandmarkView(group.name, frame.time_s - time_s, marks)
+        LandmarkView(group.name, frame.time_s - time_s, marks, group.readout_s)
         for frame, marks in found.items()
         if marks.log_odds > 0
         and frame not in crops

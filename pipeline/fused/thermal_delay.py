@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from eyeshine.hardware.calibration import NIR_CAMERAS, Calibration
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.devices import LIGHTINGS
 from eyeshine.pipeline.fused.method import FusedPipeline
 from eyeshine.pipeline.stereo import triangulate
 
@@ -12,26 +11,28 @@ MIN_SPEED_SPREAD_PX_S = 30.0
 
 
 def extra_thermal_delay_s(calibration: Calibration, captures: list[Capture]) -> float | None:
-    """Beyond the delay that the captures' times allow for. None unless a face moved both ways."""
-    speeds, trails = [], []
+    """Beyond the delay that the captures' times allow for. None unless a face moved both ways.
+
+    It needs two NIR cameras that each take two frames in a capture.
+    """
+    speeds, trails, stereo = [], [], calibration.names("nir")[:2]
     for capture in captures:
         for views in FusedPipeline(calibration).landmark_views(capture)[:1]:
-            if len(views) < len(capture.frames):
+            thermal, *by_camera = (
+                sorted((view for view in views if view.camera == name), key=lambda view: view.age_s)
+                for name in (calibration.main, *stereo)
+            )
+            if not thermal or min(map(len, by_camera)) < 2:
                 continue
-            thermal, *nir = views
-            by_camera = [
-                sorted((view for view in nir if view.camera == name), key=lambda view: view.age_s)
-                for name in NIR_CAMERAS
-            ]
             before, after = (
                 calibration.thermal.project(
-                    triangulate(calibration, *(own[i].landmarks.points_px for own in by_camera))[0]
+                    triangulate(*((calibration[own[i].camera], own[i].points_px) for own in by_camera))[0]
                 )
-                for i in range(len(LIGHTINGS))
+                for i in (0, -1)
             )
-            first_s, second_s = (view.age_s for view in by_camera[0])
+            first_s, second_s = by_camera[0][0].age_s, by_camera[0][-1].age_s
             speeds.append(np.median(after - before, axis=0) / (second_s - first_s))
-            trails.append(np.median(after - thermal.landmarks.points_px, axis=0) - speeds[-1] * second_s)
+            trails.append(np.median(after - thermal[0].points_px, axis=0) - speeds[-1] * second_s)
     if len(speeds) < 4 or np.std(speeds, axis=0).max() < MIN_SPEED_SPREAD_PX_S:
         return None
     # A constant offset is the calibration's, not the clock's.

@@ -4,7 +4,9 @@ import itertools
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from eyeshine.hardware.geometry import gap_across_mm
 from eyeshine.hardware.support.arrays import Array
 
 SAME_FACE_MM = 70.0  # across the line of sight
@@ -27,7 +29,8 @@ class Track:
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, viewpoint_mm: ArrayLike = (0, 0, 0)) -> None:
+        self._viewpoint_mm = np.array(viewpoint_mm, float)
         self._tracks: list[Track] = []
         self._numbers = itertools.count()
 
@@ -56,11 +59,14 @@ class Tracker:
     def _matched(self, centres_mm: list[Array], time_s: float) -> list[Track | None]:
         matched: list[Track | None] = [None] * len(centres_mm)
         pairs = [
-            (gap_mm(c, t.centre_mm), i, t) for i, c in enumerate(centres_mm) for t in self._recent(time_s)
+            (gap_across_mm(c, t.centre_mm, self._viewpoint_mm), i, t)
+            for i, c in enumerate(centres_mm)
+            for t in self._recent(time_s)
         ]
         for gap, index, track in sorted(pairs, key=lambda pair: pair[0]):
             reach_mm = SAME_FACE_MM + MAX_SPEED_MM_S * min(time_s - track.seen_s, 0.15)
-            same_range = abs(np.log(centres_mm[index][2] / track.centre_mm[2])) < 0.25
+            ranges_mm = np.linalg.norm([centres_mm[index], track.centre_mm] - self._viewpoint_mm, axis=1)
+            same_range = abs(np.log(ranges_mm[0] / ranges_mm[1])) < 0.25
             if (
                 gap < reach_mm
                 and same_range
@@ -69,11 +75,3 @@ class Tracker:
             ):
                 matched[index] = track
         return matched
-
-
-def gap_mm(first_mm: Array, second_mm: Array) -> float:
-    """Across the line of sight, since one thermal image says little of range."""
-    return float(
-        np.linalg.norm(first_mm[:2] / first_mm[2] - second_mm[:2] / second_mm[2])
-        * min(first_mm[2], second_mm[2])
-    )

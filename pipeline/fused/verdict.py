@@ -2,29 +2,48 @@
 
 import numpy as np
 
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.geometry import Transform, unit
+from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.fit import Fit
-from eyeshine.pipeline.fused.parameters import TURN
+from eyeshine.pipeline.fused.parameters import SHIFT, TURN, Cameras
 from eyeshine.pipeline.uncertainty import TurnError
 
 # The fit's own 95 % intervals times this hold the truth as often as they claim to, on a development seed.
 INTERVAL_WIDENING = 1.1
 MAX_MISFIT = 1.5
 MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.0
-MAX_YAW_DEG, MAX_PITCH_DEG = 82.0, 66.0  # the networks have seen little beyond
+MAX_YAW_DEG, MAX_PITCH_DEG = 82.0, 66.0  # from a camera; the networks have seen little beyond
 
 
 def turn_error(fit: Fit) -> TurnError:
     return TurnError(INTERVAL_WIDENING**2 * fit.covariance[TURN, TURN])
 
 
-def reasons_for_doubt(fit: Fit) -> list[str]:
-    yaw, pitch, _ = np.abs(fit.head.pose().as_angles())
+def position_uncertainty_mm(fit: Fit) -> Array:
+    """Half the 95 % interval of x, y and z."""
+    return 1.96 * INTERVAL_WIDENING * np.sqrt(np.abs(np.diag(fit.covariance)[SHIFT]))
+
+
+def turn_from_deg(rig_from_head: Transform, camera: Camera) -> float:
+    """How far a face is turned away from a camera."""
+    sight = unit(rig_from_head.translation_mm - camera.centre_mm)
+    return float(np.degrees(np.arccos(np.clip(rig_from_head.rotation[:, 2] @ sight, -1, 1))))
+
+
+def reasons_for_doubt(fit: Fit, cameras: Cameras) -> list[str]:
     checks = {
         "uncertain_pose": turn_error(fit).is_too_large,
         "poor_fit": not max(fit.misfits) <= MAX_MISFIT,
-        "extreme_pose": yaw > MAX_YAW_DEG or pitch > MAX_PITCH_DEG,
+        "extreme_pose": all(_is_extreme(fit.head.pose(), cameras[name]) for name in fit.head.cameras),
     }
     return [reason for reason, applies in checks.items() if applies]
+
+
+def _is_extreme(rig_from_head: Transform, camera: Camera) -> bool:
+    x, y, z = unit(rig_from_head.translation_mm - camera.centre_mm) @ rig_from_head.rotation
+    yaw_deg, pitch_deg = np.degrees(np.arcsin(np.clip(np.abs([x, y]), 0, 1)))
+    return bool(z < 0 or yaw_deg > MAX_YAW_DEG or pitch_deg > MAX_PITCH_DEG)
 
 
 def has_drifted(fit: Fit) -> bool:

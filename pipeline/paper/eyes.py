@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyeshine.hardware.calibration import NIR_CAMERAS, Calibration
+from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face import EYES
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.paper.pupils import Spot
@@ -23,13 +23,17 @@ class EyePair:
     pupils_px: dict[str, dict[str, Array]]  # by camera and eye
 
 
-def pair_eyes(calibration: Calibration, spots1: list[Spot], spots2: list[Spot]) -> list[EyePair]:
+def pair_eyes(cameras: dict[str, Camera], spots1: list[Spot], spots2: list[Spot]) -> list[EyePair]:
     """The paper takes these matches as known; here the epipolar test and the eye spacing find them."""
     matches = list(itertools.product(spots1, spots2))
     if not matches:
         return []
     points, misses_px = triangulate(
-        calibration, *np.array([[a.centre_px, b.centre_px] for a, b in matches]).swapaxes(0, 1)
+        *zip(
+            cameras.values(),
+            np.array([[a.centre_px, b.centre_px] for a, b in matches]).swapaxes(0, 1),
+            strict=True,
+        )
     )
     sound = np.flatnonzero(
         (misses_px < MAX_MISS_PX) & (points[:, 2] > DEPTH_RANGE_MM[0]) & (points[:, 2] < DEPTH_RANGE_MM[1])
@@ -62,7 +66,7 @@ def pair_eyes(calibration: Calibration, spots1: list[Spot], spots2: list[Spot]) 
                     eye: matches[match][view].centre_px
                     for eye, match in zip(EYES, (right, left), strict=True)
                 }
-                for view, camera in enumerate(NIR_CAMERAS)
+                for view, camera in enumerate(cameras)
             }
             pairs.append(EyePair(eyes_mm, pupils_px))
     return pairs

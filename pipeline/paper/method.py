@@ -1,12 +1,15 @@
 """The paper's Figure 1."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from eyeshine.hardware.calibration import NIR_CAMERAS, Calibration
-from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture, Frame, FrameSource
 from eyeshine.hardware.face import EYES, FIVE_POINTS
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.camera_frames import by_camera
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.camera_frames import CameraFrames, by_camera, has_pupil_pair
 from eyeshine.pipeline.crops import Crop, pixels_per_mm
 from eyeshine.pipeline.frontal import with_soft_symmetry
 from eyeshine.pipeline.health import Health, HealthMonitor
@@ -23,8 +26,22 @@ MAX_LIKELY_ERROR_DEG = 8.0
 MIN_WARMTH = 0.6  # of the way from the frame's cold end to the warm end of the face's surroundings
 
 
+def check_rig(calibration: Calibration, sources: Mapping[str, FrameSource] | None = None) -> None:
+    """Says what a rig lacks. With the sources of its frames, its lights are checked too."""
+    nir = calibration.names("nir")
+    needs = {"two NIR cameras": len(nir) >= 2, "a thermal camera": bool(calibration.names("thermal"))}
+    if sources is not None:
+        has_pairs = sum(has_pupil_pair(sources, name) for name in nir) >= min(max(len(nir), 1), 2)
+        needs["frames lit in turn from beside each lens and from off its axis"] = has_pairs
+    if lacking := [need for need, is_met in needs.items() if not is_met]:
+        raise InputError(
+            f"the paper's method needs {' and '.join(lacking)}, which this rig lacks; use --method fused"
+        )
+
+
 class PaperPipeline:
     def __init__(self, calibration: Calibration) -> None:
+        check_rig(calibration)
         self._calibration, self._monitor = calibration, HealthMonitor()
 
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
@@ -32,14 +49,14 @@ class PaperPipeline:
 
     @one_blas_thread()
     def register(self, capture: Capture) -> Registration:
-        health = self._monitor.check(by_camera(self._calibration, capture), capture.time_s)
-        if not capture.flashed:
+        groups = by_camera(self._calibration, capture)
+        health = self._monitor.check(groups, capture.time_s)
+        if not capture.nir:
             return Registration([], health.faults)
-        pupils = [_pupils_in(capture, camera) for camera in NIR_CAMERAS]
-        faces = [
-            self._face_at(pair, capture.thermal.pixels, health)
-            for pair in pair_eyes(self._calibration, *pupils)
-        ]
+        check_rig(self._calibration, capture.sources)
+        stereo = [group for group in groups if group.has_pupil_pair][:2]
+        cameras, pupils = {group.name: group.camera for group in stereo}, map(_pupils_in, stereo)
+        faces = [self._face_at(pair, capture.thermal.pixels, health) for pair in pair_eyes(cameras, *pupils)]
         return Registration([face for face in faces if face], health.faults)
 
     def _face_at(self, pair: EyePair, thermal: Array, health: Health) -> Face | None:
@@ -73,10 +90,8 @@ class PaperPipeline:
         )
 
 
-def _pupils_in(capture: Capture, camera: str) -> list[Spot]:
-    return find_pupils(
-        *(capture.nir[f"{camera}_{lighting}"].as_share_of_full_scale() for lighting in ("eye", "face"))
-    )
+def _pupils_in(group: CameraFrames) -> list[Spot]:
+    return find_pupils(group.frames[0].as_share_of_full_scale(), group.frames[-1].as_share_of_full_scale())
 
 
 def _is_warm(thermal: Array, box: Crop) -> bool:

@@ -1,32 +1,32 @@
 """From an image or a capture to the views of each face, or the reasons why it cannot be used."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.hardware.capture import NIR_FRAMES, Capture, Frame
+from eyeshine.hardware.camera import Band
+from eyeshine.hardware.capture import Capture, Frame, FrameSource, pupil_frame
 from eyeshine.hardware.face import EYES, FACE_CENTRE_MM
-from eyeshine.hardware.geometry import Transform, unit
+from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.fused.landmarks import Band, crop_round
+from eyeshine.pipeline.camera_frames import has_pupil_pair
+from eyeshine.pipeline.fused.landmarks import crop_round
 from eyeshine.pipeline.fused.method import FusedPipeline
+from eyeshine.pipeline.fused.verdict import turn_from_deg
 from eyeshine.pipeline.recognition.cascades import detect_faces
+from eyeshine.pipeline.recognition.liveness import signs_of_life
 from eyeshine.pipeline.recognition.quality import Quality, band_refusals
-from eyeshine.pipeline.recognition.relief import relief
 from eyeshine.pipeline.recognition.views import ViewKind, aligned_crop, as_stored, band_of
 from eyeshine.pipeline.results import Detection, Face
 from eyeshine.pipeline.single_image import ImageFace, face_near, find_faces
 from eyeshine.pipeline.threads import one_blas_thread
 
-MIN_RELIEF, SURE_RELIEF = 0.4, 0.55  # between these, the pupils' reflex decides
-MAX_RELIEF = 2.5
-MIN_REFLEX = 0.08
-MAX_RANGE_MM = 1600.0  # further off, stereo cannot see a nose
 MAX_TURN_DEG = 58.0  # away from the camera; templates have seen little beyond
 # Signs of life need every camera to show the same moment.
 CAMERA_FAULTS = ("dead_camera", "stale_camera", "cameras_disagree")
+SAME_TURN_DEG = 15.0
 MIN_FACE_PX = 30  # across; less is too little detail to tell people apart
 
 
@@ -55,7 +55,7 @@ def samples_in_image(band: Band, image: Array, wanted: Collection[ViewKind]) -> 
 
 
 class SampleReader:
-    """Serves one stream of captures. Without a calibration, they are those of a rig with one camera."""
+    """Serves one stream of captures. Without a calibration, they are those of one NIR camera."""
 
     def __init__(self, calibration: Calibration | None, wanted: Collection[ViewKind]) -> None:
         self._calibration, self._wanted = calibration, wanted
@@ -66,78 +66,85 @@ class SampleReader:
 
     @one_blas_thread()
     def samples(self, capture: Capture) -> list[FaceSample]:
-        if self._pipeline is None:
-            return samples_in_image("nir", capture.frames["nir1_face"].pixels, self._wanted)
-        return [self._of_registered(face, capture) for face in self._pipeline.register(capture).faces]
+        calibration = self._calibration
+        if self._pipeline is None or calibration is None or is_one_plain_camera(calibration, capture.sources):
+            source = capture.sources[next(iter(capture.frames))]
+            frame = capture.frames[pupil_frame(capture.sources, source.camera)]
+            return samples_in_image(source.band, frame.pixels, self._wanted)
+        return [
+            self._of_registered(calibration, face, capture) for face in self._pipeline.register(capture).faces
+        ]
 
-    def _of_registered(self, face: Face, capture: Capture) -> FaceSample:
-        assert self._calibration is not None
+    def _of_registered(self, calibration: Calibration, face: Face, capture: Capture) -> FaceSample:
         if faults := tuple(reason for reason in face.reasons if reason.startswith(CAMERA_FAULTS)):
             return FaceSample(face, {}, faults)
-        if face.frontal is None:  # the thermal camera does not show it, so it has no warmth
-            return FaceSample(face, {}, ("no_face",), ("warmth",))
-        if refusals := _turned_away(face.rig_from_head) or _out_of_reach(capture, face):
-            return FaceSample(face, {}, refusals, ("warmth",))  # what has none is never found at all
-        seen = _in_nir(self._calibration, capture, face.rig_from_head)
-        checked, refusals = _signs_of_life(self._calibration, seen, face)
-        if refusals:
-            return FaceSample(face, {}, refusals, checked)
-        nir, thermal, views = seen["nir1_face"], capture.thermal.pixels, []
+        pose, warmth = face.rig_from_head, ("warmth",) if calibration.names("thermal") else ()
+        if min(turn_from_deg(pose, calibration[name]) for name in face.cameras) > MAX_TURN_DEG:
+            return FaceSample(face, {}, ("turned_away",), warmth)
+        if calibration.names("nir") and not capture.nir:
+            return FaceSample(face, {}, ("no_flash",), warmth)
+        seen = _in_nir(calibration, capture, pose)
+        liveness = signs_of_life(calibration, capture, face, seen)
+        if liveness.refusals:
+            return FaceSample(face, {}, liveness.refusals, liveness.checked)
+        views = [*self._thermal_views(calibration, face, capture), *self._nir_views(pose, seen)]
+        if not views:
+            return FaceSample(face, {}, ("no_nir_face",), liveness.checked)
+        return _sample_of(face, [_on_a_rig(view) for view in views], liveness.checked)
+
+    def _thermal_views(self, calibration: Calibration, face: Face, capture: Capture) -> Iterator[_JudgedView]:
+        if not calibration.names("thermal") or face.frontal is None:
+            return
+        thermal = capture.thermal.pixels
         if "thermal" in self._wanted:
-            views.append(_judged("thermal", face.frontal, thermal, face.landmarks_px))
+            yield _judged("thermal", face.frontal, thermal, face.landmarks_px)
         if "thermal_crop" in self._wanted:
-            views.append(
-                _judged("thermal_crop", aligned_crop(thermal, face.landmarks_px), thermal, face.landmarks_px)
+            yield _judged(
+                "thermal_crop", aligned_crop(thermal, face.landmarks_px), thermal, face.landmarks_px
             )
+
+    def _nir_views(self, pose: Transform, seen: dict[str, ImageFace]) -> Iterator[_JudgedView]:
+        """From the first frame, unless the face is turned much more toward another's camera."""
+        if not seen:
+            return
+        nir = min(seen.values(), key=lambda each: turn_from_deg(pose, each.camera))
+        first = next(iter(seen.values()))
+        nir = (
+            first
+            if turn_from_deg(pose, first.camera) < turn_from_deg(pose, nir.camera) + SAME_TURN_DEG
+            else nir
+        )
         if "nir" in self._wanted:
-            views.append(_judged("nir", nir.frontal(), nir.image, nir.detection.landmarks_px))
+            yield _judged("nir", nir.frontal(), nir.image, nir.detection.landmarks_px)
         for found in detect_faces(nir.image) if "nir_crop" in self._wanted else []:
-            # Only the face whose warmth and depth were checked may be recognised.
+            # Only the face whose signs of life were checked may be recognised.
             gaps_px = [found.landmarks_px[eye] for eye in EYES] - nir.landmarks.points_px[: len(EYES)]
             if np.abs(gaps_px).max() < 8 * nir.landmarks.crop.step_px:
-                views.append(_nir_crop(nir.image, found))
-        views = [_on_a_rig(view) for view in views]
-        return _sample_of(face, views, checked) if views else FaceSample(face, {}, ("no_nir_face",), checked)
+                yield _nir_crop(nir.image, found)
 
 
-def _out_of_reach(capture: Capture, face: Face) -> tuple[str, ...]:
-    faults = {"no_flash": not capture.flashed, "too_far": face.rig_from_head.translation_mm[2] > MAX_RANGE_MM}
-    return tuple(name for name, is_found in faults.items() if is_found)
+def is_one_plain_camera(calibration: Calibration, sources: Mapping[str, FrameSource]) -> bool:
+    """It can test no sign of life and needs no straightening, so its frames are read as single images."""
+    name, camera = calibration.main, calibration[calibration.main]
+    is_upright = camera.camera_from_rig.rotation[1, 1] > 0.95 and camera.field_deg[0] < 70
+    return calibration.is_one_nir_camera and is_upright and not has_pupil_pair(sources, name)
 
 
 def _in_nir(calibration: Calibration, capture: Capture, pose: Transform) -> dict[str, ImageFace]:
     """The frames that show the face."""
     seen = {}
     for name, frame in capture.nir.items():
-        camera = calibration[name.split("_")[0]]
-        face = face_near("nir", frame.pixels, camera, crop_round(camera, pose))
-        if face and face.landmarks.log_odds > 0 and camera.sees(pose.apply(FACE_CENTRE_MM)):
-            seen[name] = face
+        camera = calibration[capture.sources[name].camera]
+        if camera.sees(pose.apply(FACE_CENTRE_MM)):
+            face = face_near("nir", frame.pixels, camera, crop_round(camera, pose))
+            if face and face.landmarks.log_odds > 0:
+                seen[name] = face
     return seen
-
-
-def _signs_of_life(
-    calibration: Calibration, seen: dict[str, ImageFace], face: Face
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Those that were tested, and the refusals."""
-    if len(seen) < len(NIR_FRAMES):
-        return ("warmth",), ("no_nir_face",)
-    found = relief(calibration, face.rig_from_head, {name: each.landmarks for name, each in seen.items()})
-    if not MIN_RELIEF <= found <= MAX_RELIEF:
-        return ("warmth", "depth"), ("no_depth",)
-    if found >= SURE_RELIEF:
-        return ("warmth", "depth"), ()
-    return ("warmth", "depth", "reflex"), ("no_reflex",) if (face.reflex or 0) < MIN_REFLEX else ()
-
-
-def _turned_away(pose: Transform) -> tuple[str, ...]:
-    facing = pose.rotation[:, 2] @ unit(pose.translation_mm)
-    return ("turned_away",) if facing < np.cos(np.radians(MAX_TURN_DEG)) else ()
 
 
 def _of_image_face(face: ImageFace) -> FaceSample:
     pose, detection = face.start.pose(), face.detection
-    refusals = _turned_away(pose)
+    refusals: tuple[str, ...] = ("turned_away",) if turn_from_deg(pose, face.camera) > MAX_TURN_DEG else ()
     if detection.box_px[2] < MIN_FACE_PX:
         refusals += ("too_small",)
     if refusals:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from eyeshine.hardware.camera import Band
 from eyeshine.pipeline.fused.detector import INPUT_SHAPE, STRIDE_PX, TYPICAL_PX_PER_MM
-from eyeshine.pipeline.fused.landmarks import Band
 from eyeshine.pipeline.training import augment, loop
 from eyeshine.pipeline.training.augment import floats, uniform
 from eyeshine.pipeline.training.layers import Residual, convolution, local_contrast

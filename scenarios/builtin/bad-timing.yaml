@@ -8,9 +8,12 @@ subjects:
     pitch_deg: {uniform: [-30, 30]}
     motion: {yaw_deg_s: {uniform: [-30, 30]}}
 rig:
+  preset: paper
   relays: {delay_s: {uniform: [0.018, 0.028]}, release_s: {uniform: [0.01, 0.028]}, jitter_s: 0.003, bounce_s: 0.005}
-  nir: {skew_s: {uniform: [0, 0.004]}, drop_rate: 0.03}
-  thermal: {drop_rate: 0.03, shutter_at_s: {uniform: [-0.3, 0.3]}, latency_s: {uniform: [0, 0.02]}}
+  cameras:
+    nir1: {faults: {drop_rate: 0.03}}
+    nir2: {faults: {drop_rate: 0.03}, sensor: {skew_s: {uniform: [0, 0.004]}}}
+    thermal: {faults: {drop_rate: 0.03, freeze_at_s: {uniform: [-0.3, 0.3]}}, sensor: {latency_s: {uniform: [0, 0.02]}}}
 limits:
   registered_rate: {min: 0.98}
   ok_rate: {min: 0.6}

@@ -1,13 +1,14 @@
 name: dead-camera
-description: One NIR camera sends nothing but noise, which must be reported by its name.
+description: One camera sends nothing but noise, which must be reported by its name.
 seed: 1
-count: 100
+count: 66
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}
     pitch_deg: {uniform: [-30, 30]}
 rig:
-  faults: {dead_camera: {sweep: [nir1, nir2]}}
+  preset: paper
+  cameras: {sweep: [{nir1: &dead {faults: {dead: true}}}, {nir2: *dead}, {thermal: *dead}]}
 limits:
   registered_rate: {min: 0.98}
   wrong_rate: {max: 0.005}

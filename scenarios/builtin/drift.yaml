@@ -7,7 +7,8 @@ subjects:
     yaw_deg: {uniform: [-45, 45]}
     pitch_deg: {uniform: [-30, 30]}
 rig:
-  calibration_error: {drift_deg: {uniform: [0.3, 1]}}
+  preset: paper
+  cameras: {nir2: {faults: {knocked_deg: {uniform: [0.3, 1]}}}}
 limits:
   registered_rate: {min: 0.98}
   wrong_rate: {max: 0.005}

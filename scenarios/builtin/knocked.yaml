@@ -7,10 +7,8 @@ subjects:
     yaw_deg: {uniform: [-45, 45]}
     pitch_deg: {uniform: [-30, 30]}
 rig:
-  calibration_error:
-    sweep:
-      - {drift_deg: &knock {uniform: [2, 8]}, drift_camera: {sweep: [nir1, nir2]}}
-      - {thermal_drift_deg: *knock}
+  preset: paper
+  cameras: {sweep: [{nir1: &knocked {faults: {knocked_deg: {uniform: [2, 8]}}}}, {nir2: *knocked}, {thermal: *knocked}]}
 limits:
   registered_rate: {min: 0.98}
   wrong_rate: {max: 0.005}

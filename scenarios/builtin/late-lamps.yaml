@@ -7,6 +7,7 @@ subjects:
     yaw_deg: {uniform: [-45, 45]}
     pitch_deg: {uniform: [-30, 30]}
 rig:
+  preset: paper
   relays: {delay_s: {choice: [{uniform: [0.029, 0.033]}, {uniform: [0.033, 0.05]}]}}
 limits:
   registered_rate: {min: 0.9}

@@ -9,8 +9,10 @@ subjects:
     reflex_gain: {sweep: [0.33, 3]}
 rig:
   sweep:
-    - {}
-    - {lamps: {wavelength_nm: 850}, timing: {exposure_s: 0.002}}
+    - paper
+    - preset: paper
+      lights: {face: {wavelength_nm: 850}, eye: {wavelength_nm: 850}}
+      cameras: {nir1: {exposure_s: 0.002}, nir2: {exposure_s: 0.002}}
 limits:
   registered_rate: {min: 0.98}
   ok_rate: {min: 0.95}

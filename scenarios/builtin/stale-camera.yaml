@@ -8,7 +8,8 @@ subjects:
     pitch_deg: {uniform: [-30, 30]}
     motion: {yaw_deg_s: {choice: [{uniform: [-60, -25]}, {uniform: [25, 60]}]}, period_s: 4}
 rig:
-  faults: {stale_camera: {sweep: [nir1, nir2, thermal]}, stale_s: {uniform: [0.2, 0.6]}}
+  preset: paper
+  cameras: {sweep: [{nir1: &stale {faults: {stale_s: {uniform: [0.2, 0.6]}}}}, {nir2: *stale}, {thermal: *stale}]}
 limits:
   registered_rate: {min: 0.98}
   wrong_rate: {max: 0.005}

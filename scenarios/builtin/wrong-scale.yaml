@@ -7,6 +7,7 @@ subjects:
     yaw_deg: {uniform: [-45, 45]}
     pitch_deg: {uniform: [-30, 30]}
 rig:
+  preset: paper
   calibration_error: {size: {sweep: [{uniform: [0.6, 0.75]}, {uniform: [1.35, 1.5]}]}}
 limits:
   registered_rate: {min: 0.98}

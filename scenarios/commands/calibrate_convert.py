@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from eyeshine.hardware.calibration import CAMERAS
+from eyeshine.hardware.calibration import VERSION_1_BANDS
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.exchange.conversion import Converted, Hints, read_converted
 from eyeshine.hardware.exchange.writing import Destination, Format
@@ -41,8 +41,8 @@ def convert(
     names = _names(read)
     band_of = per_camera("--band", bands, Band, names)
     says_no_band = not bands and not any(each.has_band for each in read)
-    if destination.format == "eyeshine" and len(read) == len(CAMERAS) and says_no_band:
-        names, band_of = list(CAMERAS), {"thermal": "thermal"}  # taken for the paper's rig
+    if destination.format == "eyeshine" and len(read) == len(VERSION_1_BANDS) and says_no_band:
+        names, band_of = list(VERSION_1_BANDS), dict(VERSION_1_BANDS)  # taken for the paper's rig
     cameras = {
         name: each.camera.changed(band=band_of.get(name, each.camera.band))
         for name, each in zip(names, read, strict=True)

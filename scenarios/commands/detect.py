@@ -8,13 +8,13 @@ from typing import Any
 import cv2
 import numpy as np
 
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.face import FIVE_POINTS
 from eyeshine.hardware.recording import check_unused, encode_png
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import create_private
 from eyeshine.pipeline.api import Method
-from eyeshine.pipeline.fused.landmarks import Band
 from eyeshine.pipeline.recognition.cascades import detect_faces
 from eyeshine.pipeline.results import Detection
 from eyeshine.pipeline.single_image import find_faces

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import create_private
 from eyeshine.pipeline.api import Method
-from eyeshine.pipeline.fused.landmarks import Band
 from eyeshine.pipeline.recognition.door import Decision, Probe, open_door
 from eyeshine.pipeline.recognition.enrolment import EnrolmentSample, enrol
 from eyeshine.pipeline.recognition.gallery import LogEntry, checked_name, open_gallery

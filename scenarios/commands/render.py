@@ -19,9 +19,9 @@ from eyeshine.scenarios.scenario import Scenario
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
 from eyeshine.twin.truth import FaceTruth, in_frames, truth_at
 
-TRUTH_VERSION = 1
+TRUTH_VERSION = 2
 
-_Rendered = tuple[Capture, Calibration | None, dict[str, bytes]]
+_Rendered = tuple[Capture, Calibration, dict[str, bytes]]
 
 
 def render(
@@ -63,13 +63,17 @@ def _rendered(scenario: Scenario, renderer: RendererName, index: int) -> Iterato
             "scenario": scenario.name,
             "seed": scenario.seed,
             "case": index,
-            "calibration": case.rig.cameras.model_dump(mode="json"),
+            "calibration": case.rig.calibration.model_dump(mode="json"),
             "faces": [
                 _truth_json(truth) | {"frames_px": rounded(in_frames(world, capture, index))}
                 for index, truth in enumerate(truths)
             ],
         }
-        files = {f"truth_frontal{index}.png": counts_png(truth.frontal) for index, truth in enumerate(truths)}
+        files = {
+            f"truth_frontal{index}.png": counts_png(truth.frontal)
+            for index, truth in enumerate(truths)
+            if truth.frontal is not None
+        }
         yield capture, calibration, files | {"truth.json": json_bytes(described)}
 
 

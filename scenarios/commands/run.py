@@ -40,15 +40,19 @@ class FaceResult:
 class CaptureResult:
     capture: int
     elapsed_ms: float
+    time_s: float
     flashed: bool
     faces: list[FaceResult]
+    faults: tuple[str, ...]  # of the rig
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"faces": [face.as_json() for face in self.faces]}
 
     def as_text(self) -> str:
         head = f"capture {self.capture} ({'flash' if self.flashed else 'no flash'}, {self.elapsed_ms:.0f} ms)"
-        return "\n".join(f"{head}: {face.as_text()}" for face in self.faces) or f"{head}: no face"
+        return "\n".join(f"{head}: {face.as_text()}" for face in self.faces) or " ".join(
+            [f"{head}: no face", *self.faults]
+        )
 
 
 def run(
@@ -65,9 +69,11 @@ def run(
         writer = None
         for taken in stack.enter_context(closing(source.captures(partial(_reader, method, bool(door))))):
             started = time.perf_counter()
-            faces = _faces(taken, door)
+            faces, faults = _faces(taken, door)
             elapsed_ms = round(1000 * (time.perf_counter() - started), 1)
-            result = CaptureResult(taken.number, elapsed_ms, taken.capture.flashed, faces)
+            result = CaptureResult(
+                taken.number, elapsed_ms, round(taken.capture.time_s, 6), taken.capture.flashed, faces, faults
+            )
             if out is not None:
                 if writer is None:
                     writer = RecordingWriter(
@@ -87,16 +93,21 @@ def run(
 
 
 def _reader(method: Method, recognises: bool, calibration: Calibration | None) -> Pipeline | SampleReader:
-    if calibration is None or recognises:
+    # With one NIR camera, the papers' method is Li et al.'s, which finds faces and gives no pose.
+    if calibration is None or recognises or (method == "paper" and calibration.is_one_nir_camera):
         return SampleReader(calibration, views_for(method))
     return create_pipeline(calibration, method)
 
 
-def _faces(taken: Taken[Pipeline | SampleReader], door: Door | None) -> list[FaceResult]:
+def _faces(
+    taken: Taken[Pipeline | SampleReader], door: Door | None
+) -> tuple[list[FaceResult], tuple[str, ...]]:
+    """And the faults of the rig."""
     if isinstance(taken.reader, SampleReader):
         needs_liveness = not taken.accept_without_liveness
         return [
             FaceResult(sample.face, door.decide(sample, needs_liveness) if door else None)
             for sample in taken.reader.samples(taken.capture)
-        ]
-    return [FaceResult(face) for face in taken.reader.register(taken.capture).faces]
+        ], ()
+    registration = taken.reader.register(taken.capture)
+    return [FaceResult(face) for face in registration.faces], registration.faults

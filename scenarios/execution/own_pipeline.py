@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast, get_args
 
 import numpy as np
 
-from eyeshine.hardware.calibration import NIR_CAMERAS, Calibration
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
 from eyeshine.hardware.geometry import Transform
@@ -22,7 +22,14 @@ from eyeshine.pipeline.api import Method, create_pipeline, flash_policy
 from eyeshine.pipeline.results import Face, Registration
 
 Result = TypeVar("Result")
-_SHAPES = {"eyes_mm": (2, 3), "uncertainty_deg": (3,), "gaze_deg": (2,), "frontal": FRONTAL_CAMERA.shape}
+_SHAPES = {
+    "eyes_mm": (2, 3),
+    "uncertainty_deg": (3,),
+    "gaze_deg": (2,),
+    "position_uncertainty_mm": (3,),
+    "box_px": (4,),
+    "frontal": FRONTAL_CAMERA.shape,
+}
 _LARGEST = 1e12  # in any unit; the scoring squares these numbers
 
 
@@ -80,7 +87,9 @@ class OwnPipeline(GuardedPipeline):
         return super().should_flash(deepcopy(earlier), deepcopy(latest))
 
     def register(self, capture: Capture) -> Registration:
-        return self._guarded(lambda: _checked(self._pipeline.register(deepcopy(capture))), Registration([]))
+        return self._guarded(
+            lambda: _checked(self._pipeline.register(deepcopy(capture)), capture), Registration([])
+        )
 
     def _is_to_blame(self, error: BaseException) -> bool:
         return True  # a worker takes no Ctrl-C, so even a KeyboardInterrupt is the pipeline's own
@@ -114,22 +123,23 @@ def _imported(name: str) -> Any:
     return resolve_name(name)
 
 
-def _checked(result: Any) -> Registration:
+def _checked(result: Any, capture: Capture) -> Registration:
     """A copy in plain types, which the scoring and the reports can rely on."""
     faces = list(result.faces) if isinstance(result, Registration) else [None]
     if not all(isinstance(face, Face) for face in faces):
         raise TypeError(f"register must return an eyeshine.Registration of Faces, not {result!r:.60}")
-    return Registration([_checked_face(face) for face in faces])
+    nir = sorted({source.camera for source in capture.sources.values() if source.band == "nir"})
+    return Registration([_checked_face(face, nir) for face in faces])
 
 
-def _checked_face(given: Any) -> Face:
+def _checked_face(given: Any, nir_cameras: list[str]) -> Face:
     face = Face(**{field.name: getattr(given, field.name) for field in fields(Face)})
     rotation = _array("rig_from_head.rotation", face.rig_from_head.rotation, (3, 3))
     if not np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3) or np.linalg.det(rotation) < 0:
         raise ValueError("rig_from_head.rotation is not a rotation")
     for camera, pupils in face.pupils_px.items():
-        if camera not in NIR_CAMERAS or not set(pupils) <= set(EYES):
-            raise ValueError(f"pupils_px must be by camera, of {NIR_CAMERAS}, and then by eye, of {EYES}")
+        if camera not in nir_cameras or not set(pupils) <= set(EYES):
+            raise ValueError(f"pupils_px must be by camera, of {nir_cameras}, and then by eye, of {EYES}")
     arrays: dict[str, Any] = {
         name: _array(name, getattr(face, name), shape)
         for name, shape in _SHAPES.items()

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.sequencer import FlashPolicy, sequencer_for
+from eyeshine.hardware.sequencer import FlashPolicy, FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.api import flash_policy
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.execution.own_pipeline import pipeline_named
 from eyeshine.scenarios.scenario import Case
 from eyeshine.scenarios.scoring.pose import CaptureScore, score_faces
-from eyeshine.twin.devices import twin_camera, twin_devices
+from eyeshine.twin.devices import twin_devices
 from eyeshine.twin.truth import FaceTruth, truth_at
 from eyeshine.twin.world import World
 
@@ -29,8 +29,8 @@ def captures_of(
     case: Case, world: World, should_flash: FlashPolicy
 ) -> Iterator[tuple[float, Capture | DeviceError]]:
     """Each capture of a case with its time, or the fault that took its place."""
-    devices = twin_camera(world) if case.rig.has_one_camera else twin_devices(world)
-    sequencer, start_s = sequencer_for(devices, case.rig.timing, should_flash), devices.clock.now_s()
+    devices = twin_devices(world)
+    sequencer, start_s = FlashSequencer(devices, case.rig.timing, should_flash), devices.clock.now_s()
     for number in range(case.sequence.captures):
         devices.clock.sleep(max(start_s + number * case.sequence.interval_s - devices.clock.now_s(), 0.0))
         try:

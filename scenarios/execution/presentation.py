@@ -17,9 +17,7 @@ from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.world import World
 
 
-def present(
-    case: Case, world: World, calibration: Calibration | None, matchers: Sequence[str]
-) -> Presentation:
+def present(case: Case, world: World, calibration: Calibration, matchers: Sequence[str]) -> Presentation:
     assert case.turn is not None
     (subject,), tries, refusals = case.scene.subjects, [], set[str]()
     for _, samples in face_samples_of(case, world, calibration, matchers):
@@ -41,7 +39,7 @@ def present(
 
 
 def face_samples_of(
-    case: Case, world: World, calibration: Calibration | None, matchers: Sequence[str]
+    case: Case, world: World, calibration: Calibration, matchers: Sequence[str]
 ) -> Iterator[tuple[Capture, list[FaceSample]]]:
     reader = SampleReader(calibration, {MATCHERS[name].view for name in matchers})
     for _, taken in captures_of(case, world, reader.should_flash):

@@ -18,7 +18,7 @@ from eyeshine.twin.world import World
 class Shot:
     world: World
     capture: Capture
-    calibration: Calibration | None  # what a pipeline should be given
+    calibration: Calibration  # what a pipeline should be given
 
     @cached_property
     def truths(self) -> list[FaceTruth]:

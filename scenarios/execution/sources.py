@@ -8,13 +8,12 @@ from typing import Generic, Literal, TypeVar
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.real.rig import real_camera, real_devices
+from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.recording import Recording
-from eyeshine.hardware.sequencer import sequencer_for
+from eyeshine.hardware.rig.reading import read_rig
+from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError, InputError
 from eyeshine.pipeline.api import flash_policy
-from eyeshine.scenarios.execution.playing import captures_of
-from eyeshine.scenarios.scenario import Scenario, read_rig
 
 Backend = Literal["twin", "real", "replay"]
 Reader = TypeVar("Reader")
@@ -24,7 +23,7 @@ Reader = TypeVar("Reader")
 class Taken(Generic[Reader]):
     number: int
     capture: Capture
-    calibration: Calibration | None  # a rig with one camera has none
+    calibration: Calibration | None  # a real camera whose lens is not known has none
     reader: Reader
     accept_without_liveness: bool = False  # as the rig file or the recording says
 
@@ -54,6 +53,10 @@ class Source:
         return self._live(new_reader) if self.backend == "real" else self._rendered(new_reader)
 
     def _rendered(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+        # Here, so that the other back ends run without the twin.
+        from eyeshine.scenarios.execution.playing import captures_of
+        from eyeshine.scenarios.scenario import Scenario
+
         scenario, numbers = Scenario.load(self.scenario or "quick", self.seed), itertools.count()
         scenario = scenario.on_rig(self.rig) if self.rig else scenario
         for case in map(scenario.case, scenario.indices(self.case)):
@@ -65,14 +68,14 @@ class Source:
                 yield Taken(next(numbers), taken, calibration, reader, case.rig.accept_without_liveness)
 
     def _live(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
-        rig = read_rig(self.rig)
-        with real_camera(rig) if rig.has_one_camera else real_devices(rig) as devices:
-            calibration = None if rig.has_one_camera else rig.calibration
-            if calibration is None and not rig.has_one_camera:
-                # The paper's numbers would give another rig's poses, and look right.
+        rig = read_rig(self.rig, simulated=False)
+        with real_devices(rig) as devices:
+            calibration = rig.calibration if rig.geometry == "measured" else None
+            if calibration is None and len(rig.cameras) > 1:
+                # A preset's numbers would give another rig's poses, and look right.
                 raise InputError("the rig file gives no calibration; make one with `eyeshine calibrate rig`")
             reader = new_reader(calibration)
-            sequencer = sequencer_for(devices, rig.timing, flash_policy(reader))
+            sequencer = FlashSequencer(devices, rig.timing, flash_policy(reader))
             for number in itertools.count():
                 capture = _sized(sequencer.capture(), calibration)
                 yield Taken(number, capture, calibration, reader, rig.accept_without_liveness)
@@ -89,8 +92,10 @@ def _replayed(folder: Path, new_reader: ReaderFactory[Reader]) -> Generator[Take
 
 def _sized(capture: Capture, calibration: Calibration | None) -> Capture:
     for name, frame in capture.frames.items():
-        camera = name.split("_")[0]
+        camera = capture.sources[name].camera
         if calibration and frame.pixels.shape != calibration[camera].shape:
             size = "x".join(map(str, frame.pixels.shape[::-1]))
-            raise InputError(f"the calibration's {camera}.width_px and height_px are not its frames' {size}")
+            raise InputError(
+                f"the rig's or calibration's {camera}.width_px and height_px are not its frames' {size}"
+            )
     return capture

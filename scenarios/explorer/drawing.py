@@ -31,11 +31,10 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
         colour = _SKIN if any(part is person.parts[0] for person in posed) else _THING
         look = {"color": colour, "side": "double", "cast_shadow": False, "receive_shadow": False}
         scene.add_mesh_simple(f"/case/part{number}", part.vertices_mm / 1000, _to_the_chest(part), **look)
-    for name in world.rig.camera_names:
-        camera = world.rig.cameras[name]
+    for name, camera in world.cameras.cameras.items():
         pose, height_rad = (
             camera.camera_from_rig.inverse(),
-            2 * np.arctan(camera.height_px / 2 / camera.fy_px),
+            np.radians(camera.field_deg[1]),
         )
         place = {
             "wxyz": Rotation.from_matrix(pose.rotation).as_quat()[[3, 0, 1, 2]],
@@ -49,10 +48,10 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
             thickness=0.001,
             **place,
         )
-    leds_m = (
-        np.vstack([lamp.leds_mm for lighting in ("face", "eye") for lamp in world.lamps[lighting]]) / 1000
-    )
-    scene.add_point_cloud("/case/leds", leds_m, _LED, point_size=0.003, point_shape="circle")
+    if leds_mm := [lamp.leds_mm for lamps in world.lamps.values() for lamp in lamps]:
+        scene.add_point_cloud(
+            "/case/leds", np.vstack(leds_mm) / 1000, _LED, point_size=0.003, point_shape="circle"
+        )
     poses = [(each.rig_from_head, TRUE_BGR) for each in moment.truths] + [
         (each.rig_from_head, FOUND_BGR) for each in moment.faces
     ]

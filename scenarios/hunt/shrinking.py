@@ -4,9 +4,9 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
+from eyeshine.hardware.rig.version1 import RigVersion1
 from eyeshine.scenarios.hunt.space import leaves, tidy
 from eyeshine.scenarios.scenario import AS_IN_LIFE
-from eyeshine.twin.rig import Rig
 from eyeshine.twin.scene import Environment, Subject
 
 HALVINGS = 4
@@ -16,7 +16,8 @@ Path = tuple[str | int, ...]
 _DEFAULTS = {
     "subjects": Subject().model_dump(),
     "environment": Environment().model_dump(),
-    "rig": Rig().model_dump(),
+    # Version 1's keys have defaults of their own. Version 2's cameras and lights have none to move toward.
+    "rig": RigVersion1().model_dump(),
 }
 
 

@@ -3,29 +3,26 @@
 import itertools
 import math
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from eyeshine.hardware.board import Board
-from eyeshine.hardware.calibration import CAMERAS, NIR_CAMERAS
+from eyeshine.hardware.calibration import check_camera_names
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.camera_set import check_camera_names
-from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.capture import Capture, FrameSource, by_light_offset
 from eyeshine.hardware.images import read_grey
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.recording import Recording, RecordingWriter, check_unused
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.video_files import count_frames, is_video, read_frames
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.inputs.image_files import SUFFIXES
-from eyeshine.scenarios.scenario import read_rig
-from eyeshine.twin.calibration_target import target_worlds
-from eyeshine.twin.devices import twin_devices
-from eyeshine.twin.rig import Rig
 
 MAX_FRAME_SETS = 300  # longer footage is sampled evenly
 CAPTURES_PER_VIEW = 4  # how many may be spent on each view wanted
@@ -83,7 +80,9 @@ def rig_footage(
     if cameras:
         return named_footage(cameras)
     if backend:
-        return live_footage(backend, read_rig(rig), board, seed, recording, views)
+        return live_footage(
+            backend, read_rig(rig, simulated=backend == "twin"), board, seed, recording, views
+        )
     if recording:
         return recorded_footage(recording)
     raise InputError("give NAME=PATH for each camera, --recording to read views or --backend to capture them")
@@ -96,7 +95,7 @@ def named_footage(arguments: list[str]) -> Footage:
         if not path:
             raise InputError(f"{argument}: expected NAME=PATH, with a folder of images or a video")
     try:
-        check_camera_names(name for name, _ in pairs)
+        check_camera_names([name for name, _ in pairs])
     except ValueError as error:
         raise InputError(f"NAME=PATH: {error}") from error
     return _from_files({name: [Path(path).expanduser()] for name, path in pairs})
@@ -104,14 +103,14 @@ def named_footage(arguments: list[str]) -> Footage:
 
 def recorded_footage(folder: Path) -> Footage:
     recording = Recording(folder)
+    if not len(recording):
+        raise InputError(f"{folder}: holds no capture")
     captures = itertools.islice(recording, 0, None, _step(len(recording)))
     frame_sets = (_frame_set(number, capture) for number, capture, _ in captures)
-    return Footage(_bands(CAMERAS if recording.calibration else CAMERAS[:1]), frame_sets, is_continuous=True)
+    return Footage(_bands_of(next(iter(recording))[1].sources), frame_sets, is_continuous=True)
 
 
 def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path | None, views: int) -> Footage:
-    if rig.has_one_camera:
-        raise InputError("a rig with one camera needs no calibration")
     if record:
         check_unused(record)
 
@@ -122,11 +121,12 @@ def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path |
         ) as captures:
             for number, capture in enumerate(itertools.islice(captures, CAPTURES_PER_VIEW * views)):
                 if record:  # with the calibration that held until now
-                    writer = RecordingWriter(record, rig.cameras) if writer is None else writer
-                    writer.add(capture, rig.cameras)
+                    writer = RecordingWriter(record, rig.calibration) if writer is None else writer
+                    writer.add(capture, rig.calibration)
                 yield _frame_set(number, capture)
 
-    return Footage(_bands(CAMERAS), frame_sets(), is_continuous=True, views_wanted=views)
+    bands = {name: camera.band for name, camera in rig.cameras.items()}
+    return Footage(bands, frame_sets(), is_continuous=True, views_wanted=views)
 
 
 def _from_files(given: dict[str, list[Path]]) -> Footage:
@@ -183,16 +183,25 @@ def _bands(names: Iterable[str]) -> dict[str, Band]:
     return {name: "thermal" if name.lower() == "thermal" else "nir" for name in names}
 
 
+def _bands_of(sources: Mapping[str, FrameSource]) -> dict[str, Band]:
+    return {source.camera: source.band for source in sources.values()}
+
+
 def _frame_set(number: int, capture: Capture) -> FrameSet:
-    label, frames = f"capture {number}", {name: frame.pixels for name, frame in capture.frames.items()}
-    if not capture.flashed:
-        return FrameSet(label, {"nir1": frames["nir1_face"]} if "nir1_face" in frames else {})
-    # The rings round the lenses cast no shadows into a target's holes.
-    images = {name: frames[f"{name}_eye"] for name in NIR_CAMERAS} | {"thermal": frames["thermal"]}
-    return FrameSet(label, images, {name: frames[f"{name}_face"] for name in NIR_CAMERAS})
+    if capture.frames.keys() != capture.sources.keys():  # taken between flashes
+        return FrameSet(f"capture {number}", {})
+    # Light from near the lens casts no shadows into a target's holes.
+    own = {camera: by_light_offset(capture.sources, camera) for camera in _bands_of(capture.sources)}
+    images = {camera: capture.frames[names[0]].pixels for camera, names in own.items()}
+    earlier = {camera: capture.frames[names[-1]].pixels for camera, names in own.items() if len(names) > 1}
+    return FrameSet(f"capture {number}", images, earlier)
 
 
 def _from_the_twin(rig: Rig, board: Board, seed: int) -> Generator[Capture, None, None]:
+    # Here, so that the real back end runs without the twin.
+    from eyeshine.twin.calibration_target import target_worlds
+    from eyeshine.twin.devices import twin_devices
+
     for world in target_worlds(board, rig, seed):
         yield FlashSequencer(twin_devices(world), rig.timing, shows_warm_or_moving_target).capture()
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.images import read_image
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.api import Method
-from eyeshine.pipeline.fused.landmarks import Band
 
 SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".jpg", ".jpeg", ".bmp", ".npy")
 MAX_COLOURED_SHARE = 0.05  # a camera's logo or cross-hair may be in colour

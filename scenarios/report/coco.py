@@ -1,6 +1,7 @@
 """A rendered recording's truth as COCO keypoints, a file for each band."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,9 @@ def write_coco(recording: Path) -> None:
         images: list[dict[str, Any]] = []
         annotations: list[dict[str, Any]] = []
         names: list[str] = []
-        for frame in sorted(recording.glob(f"[0-9]*/{band}*.png")):
-            truth, camera = json.loads((frame.parent / "truth.json").read_bytes()), frame.stem.split("_")[0]
-            size = [truth["calibration"][camera][key] for key in ("width_px", "height_px")]
+        for frame, camera in _frames_in(recording, band):
+            truth = json.loads((frame.parent / "truth.json").read_bytes())
+            size = [truth["calibration"]["cameras"][camera][key] for key in ("width_px", "height_px")]
             name = frame.relative_to(recording).as_posix()
             images.append({"id": len(images) + 1, "file_name": name, "width": size[0], "height": size[1]})
             for face in truth["faces"]:
@@ -36,6 +37,15 @@ def write_coco(recording: Path) -> None:
         }
         if images:
             write_text(recording / f"truth_coco_{band}.json", json.dumps(whole | {"categories": [category]}))
+
+
+def _frames_in(recording: Path, band: str) -> Iterator[tuple[Path, str]]:
+    """Each with its camera's name."""
+    for path in sorted(recording.glob("[0-9]*/capture.json")):
+        described = json.loads(path.read_bytes())
+        for name in sorted(described["times_s"]):
+            if (source := described["sources"][name])["band"] == band:
+                yield path.with_name(f"{name}.png"), source["camera"]
 
 
 def _annotation(

@@ -150,7 +150,8 @@ def _sitting_row(scenario: Scenario, options: Options, label: str, index: int) -
     for capture, samples in face_samples_of(
         case, case.world(options.renderer), options.believed_calibration(case), matchers
     ):
-        frames = [each for each in frame_pictures(capture) if each[0].startswith(("nir1, face", "thermal"))]
+        firsts = [next(iter(own)) for own in (capture.nir, capture.in_band("thermal")) if own]
+        frames = frame_pictures(replace(capture, frames={name: capture.frames[name] for name in firsts}))
         views = [(f"{kind} view", view) for kind, view in unambiguous_views(samples).items()]
         return embedded([(f"{label}: {caption}", image) for caption, image in frames + views])
     return []

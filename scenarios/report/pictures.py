@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.capture import Capture, by_light_offset, pupil_frame
 from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FIVE_POINTS
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.camera_frames import has_pupil_pair
 from eyeshine.pipeline.crops import Crop, pixels_per_mm
 from eyeshine.pipeline.paper.pupils import flash_difference
 from eyeshine.pipeline.recognition.views import aligned_crop
@@ -26,45 +27,69 @@ Pictures = list[tuple[str, Array]]  # captions and images
 
 
 def frame_pictures(capture: Capture | None) -> Pictures:
+    """NIR frames share one scale, so that they can be compared."""
     if capture is None:
         return []
     nir = {name: frame.as_share_of_full_scale() for name, frame in capture.nir.items()}
     white = max((float(np.percentile(image, 99.8)) for image in nir.values()), default=1.0)
-    pictures = [(name.replace("_", ", ") + "-lit", _grey(nir[name], 0, white, 0.7)) for name in sorted(nir)]
-    if "thermal" in capture.frames:
-        pictures.append(("thermal", _stretched(capture.thermal.pixels, 1, 99.8, 1.4)))
-    return pictures
+    pictures = [(_caption(capture, name), _grey(image, 0, white, 0.7)) for name, image in nir.items()]
+    return pictures + [
+        (name, _stretched(frame.pixels, 1, 99.8, 1.4)) for name, frame in capture.in_band("thermal").items()
+    ]
+
+
+def _caption(capture: Capture, name: str) -> str:
+    source = capture.sources[name]
+    if len(capture.of_camera(source.camera)) == 1:
+        return source.camera
+    return f"{source.camera}, lit by {' and '.join(source.lights) or 'the room'}"
 
 
 def face_pictures(world: World, moment: Moment, subject: int) -> Pictures:
     if moment.capture is None or not moment.truths:
         return []
-    truth, face = moment.truths[subject], match(moment.truths, moment.faces)[subject]
-    cameras, capture, pictures = world.rig.cameras, moment.capture, []
-    if capture.flashed:
-        eye_lit, face_lit = (
-            capture.nir[f"nir1_{lighting}"].as_share_of_full_scale() for lighting in ("eye", "face")
-        )
-        crop = _close_up(cameras.nir1, truth)
-        level = float(np.percentile(crop.cut(eye_lit), 90))
-        image = _colour(_grey(crop.cut(flash_difference(eye_lit, face_lit)), -0.1 * level, 0.35 * level, 1.0))
-        for pixel in map(in_frames(world, capture, subject)["nir1_eye"].__getitem__, EYES):
-            _circle(image, crop.to_crop(pixel), 16, TRUE_BGR, 1)
-        for pixel in face.pupils_px.get("nir1", {}).values() if face else []:
-            _circle(image, crop.to_crop(pixel), 12, FOUND_BGR, 1)
-        pictures.append(("difference in nir1, with the pupils", image))
-
-    crop = _close_up(cameras.thermal, truth)
-    thermal = crop.cut(capture.thermal.pixels)
-    image = _colour(_stretched(thermal, 5, 99.5, 2.5))
-    _draw_pose(image, crop, cameras.thermal, truth.rig_from_head, truth.landmarks_px["thermal"], TRUE_BGR, 5)
+    truth, face = moment.truths[subject], match(world, moment.truths, moment.faces)[subject]
+    capture, name = moment.capture, world.cameras.main
+    pictures = _pupil_pictures(world, capture, subject, truth, face)
+    camera, pixels = world.cameras[name], capture.frames[pupil_frame(capture.sources, name)].pixels
+    crop = _close_up(camera, truth)
+    image = _colour(_stretched(crop.cut(pixels), 5, 99.5, 2.5 if camera.band == "thermal" else 0.8))
+    _draw_pose(image, crop, camera, truth.rig_from_head, truth.landmarks_px[name], TRUE_BGR, 5)
     if face:
-        _draw_pose(image, crop, cameras.thermal, face.rig_from_head, face.landmarks_px, FOUND_BGR, 2)
+        _draw_pose(image, crop, camera, face.rig_from_head, face.landmarks_px, FOUND_BGR, 2)
     pictures.append(("found (magenta) over true (green)", image))
-    return pictures + _frontal_pictures(capture.thermal.pixels, truth, face)
+    return pictures + _frontal_pictures(pixels, truth, face)
+
+
+def _pupil_pictures(
+    world: World, capture: Capture, subject: int, truth: FaceTruth, face: Face | None
+) -> Pictures:
+    """In the first NIR camera: the difference of its two kinds of light, if it has them."""
+    if not capture.nir:
+        return []
+    name = world.cameras.names("nir")[0]
+    frames = by_light_offset(capture.sources, name)
+    eye_lit, face_lit = (capture.frames[each].as_share_of_full_scale() for each in (frames[0], frames[-1]))
+    crop = _close_up(world.cameras[name], truth)
+    level = float(np.percentile(crop.cut(eye_lit), 90))
+    if has_pupil_pair(capture.sources, name):
+        caption = f"difference in {name}, with the pupils"
+        image = _colour(_grey(crop.cut(flash_difference(eye_lit, face_lit)), -0.1 * level, 0.35 * level, 1.0))
+    else:
+        caption, image = f"{name}, with the pupils", _colour(_grey(crop.cut(eye_lit), 0, 1.2 * level, 0.7))
+    for pixel in map(in_frames(world, capture, subject)[frames[0]].__getitem__, EYES):
+        _circle(image, crop.to_crop(pixel), 16, TRUE_BGR, 1)
+    for pixel in face.pupils_px.get(name, {}).values() if face else []:
+        _circle(image, crop.to_crop(pixel), 12, FOUND_BGR, 1)
+    return [(caption, image)]
 
 
 def _frontal_pictures(thermal: Array, truth: FaceTruth, face: Face | None) -> Pictures:
+    if truth.frontal is None or truth.frontal_mask is None:  # the rig has no thermal camera
+        if face is None or face.frontal is None:
+            return []
+        grey = _stretched(np.nan_to_num(face.frontal), 0, 99.5, 0.8)
+        return [("frontal view", cv2.resize(grey, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))]
     views = {"true frontal view": truth.frontal}
     if face and face.frontal is not None:
         views["frontal view"] = face.frontal

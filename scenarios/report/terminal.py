@@ -1,6 +1,5 @@
 """Results as lines for a person to read."""
 
-from typing import Any
 
 from eyeshine.scenarios.runner import Outcome
 from eyeshine.scenarios.scoring.limits import shown
@@ -36,22 +35,4 @@ def outcome_lines(outcome: Outcome) -> str:
         lines.append(
             f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"
         )
-    return "\n".join(lines)
-
-
-def findings_lines(findings: dict[str, Any]) -> str:
-    lines = [f"- {fault}" for fault in findings["faults"]] or ["Nothing is missing."]
-    for name, value in findings.get("measured", {}).items():
-        measured = "not measured: no face was seen to move" if value is None else f"{value:.4f}"
-        lines.append(
-            f"{name:<16} {measured}"
-            + (f"  (true: {findings['true'][name]:.4f})" if "true" in findings else "")
-        )
-    if "timing" in findings:
-        lines += [
-            "",
-            "# For the rig file",
-            "timing:",
-            *(f"  {key}: {value}" for key, value in findings["timing"].items()),
-        ]
     return "\n".join(lines)

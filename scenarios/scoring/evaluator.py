@@ -55,7 +55,7 @@ class Evaluator(ABC):
         """What must be played to judge one case alone."""
 
     @abstractmethod
-    def play(self, case: Case, world: World, calibration: Calibration | None) -> PlayedCase:
+    def play(self, case: Case, world: World, calibration: Calibration) -> PlayedCase:
         """`calibration` is what the pipeline believes."""
 
     @abstractmethod

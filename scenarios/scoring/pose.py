@@ -6,20 +6,21 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from eyeshine.hardware.calibration import NIR_CAMERAS
-from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.capture import Capture, pupil_frame
 from eyeshine.hardware.face import EYES, LOWER_FACE
 from eyeshine.hardware.geometry import wrap_deg
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.recognition.views import aligned_crop
 from eyeshine.pipeline.results import Face
 from eyeshine.pipeline.stereo import triangulate
 from eyeshine.scenarios.scoring.rig_faults import true_faults
 from eyeshine.twin.rendering.sensors import COUNTS_PER_K
-from eyeshine.twin.truth import FaceTruth, glare_px
+from eyeshine.twin.truth import FaceTruth, glare_px, posed_in_frame
 from eyeshine.twin.world import World
 
-# A result belongs to a subject if its origin is this near, across the line of sight and along it.
+# A result belongs to a subject if its origin is this near, across the line of sight and along it,
+# as the first camera sees them.
 MATCH_ACROSS_MM, MATCH_RANGE_RATIO = 80.0, 1.5
 STRAY_PUPIL_MM = 2.5  # a reported pupil further than this from the true one is something else
 GLARE_REACH_MM = 4.0
@@ -51,6 +52,8 @@ class FaceScore:
     landmark_errors: list[float | None] = field(default_factory=list)  # nose and mouth, over the face's width
     frontal_error_k: float | None = None
     crop_error_k: float | None = None
+    range_error_mm: float | None = None  # of z, with its sign
+    range_uncertainty_mm: float | None = None
     true_faults: list[str] | None = None  # the reasons that the rig's real faults call for
 
 
@@ -65,14 +68,15 @@ class CaptureScore:
     error: str | None = None  # what went wrong in the pipeline
 
 
-def match(truths: list[FaceTruth], faces: list[Face]) -> list[Face | None]:
+def match(world: World, truths: list[FaceTruth], faces: list[Face]) -> list[Face | None]:
     """The result for each subject, if any.
 
     Of several results for one subject the worst counts, an ok one first, so that guessing gains nothing.
     """
+    lens_mm = next(iter(world.cameras.cameras.values())).centre_mm
     gaps = np.full((len(truths), len(faces)), 1e6)
     for row, column in np.ndindex(gaps.shape):
-        true, found = truths[row].rig_from_head.translation_mm, faces[column].rig_from_head.translation_mm
+        true, found = (each.rig_from_head.translation_mm - lens_mm for each in (truths[row], faces[column]))
         if 1 / MATCH_RANGE_RATIO < found[2] / true[2] < MATCH_RANGE_RATIO:
             across_mm = np.linalg.norm(found[:2] * true[2] / found[2] - true[:2])
             gaps[row, column] = across_mm if across_mm < MATCH_ACROSS_MM else 1e6
@@ -102,7 +106,7 @@ def score_faces(
     world: World, capture: Capture | None, truths: list[FaceTruth], faces: list[Face]
 ) -> list[FaceScore]:
     scores = []
-    for subject, (truth, face) in enumerate(zip(truths, match(truths, faces), strict=True)):
+    for subject, (truth, face) in enumerate(zip(truths, match(world, truths, faces), strict=True)):
         yaw, pitch, roll = truth.rig_from_head.as_angles().tolist()
         errors = _errors(world, capture, subject, truth, face) if face and capture else {}
         scores.append(
@@ -114,7 +118,10 @@ def score_faces(
 
 
 def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face: Face) -> dict:
-    true_px, true_eyes = truth.landmarks_px["thermal"], np.array([truth.landmarks_mm[eye] for eye in EYES])
+    true_px, true_eyes = (
+        truth.landmarks_px[world.cameras.main],
+        np.array([truth.landmarks_mm[eye] for eye in EYES]),
+    )
     gaps_px = {
         name: float(np.linalg.norm(face.landmarks_px[name] - true_px[name]))
         for name in true_px
@@ -133,23 +140,30 @@ def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face
         "position_error_mm": float(
             np.linalg.norm(face.rig_from_head.translation_mm - truth.rig_from_head.translation_mm)
         ),
+        "range_error_mm": float(face.rig_from_head.translation_mm[2] - truth.rig_from_head.translation_mm[2]),
+        "range_uncertainty_mm": None
+        if face.position_uncertainty_mm is None
+        else float(face.position_uncertainty_mm[2]),
         "gaze_error_deg": None
         if face.gaze_deg is None
         else float(np.linalg.norm(face.gaze_deg - truth.gaze_deg)),
         "eye_errors_mm": []
         if face.eyes_mm is None
         else np.linalg.norm(face.eyes_mm - true_eyes, axis=1).tolist(),
-        "eye_errors_thermal_px": [gaps_px[eye] for eye in EYES if eye in gaps_px],
+        "eye_errors_thermal_px": [
+            gaps_px[eye] for eye in EYES if eye in gaps_px and world.cameras.names("thermal")
+        ],
         "landmark_errors": [
             gaps_px[name] / truth.face_width_px if name in gaps_px else None for name in LOWER_FACE
         ],
-        **_frontal_errors(capture, truth, face),
+        **_frontal_errors(world, capture, truth, face),
         **_pupil_errors(world, capture, subject, face),
     }
 
 
-def _frontal_errors(capture: Capture, truth: FaceTruth, face: Face) -> dict:
-    if face.frontal is None:
+def _frontal_errors(world: World, capture: Capture, truth: FaceTruth, face: Face) -> dict:
+    has_kelvins = world.rig.cameras[world.cameras.main].bit_depth > 8  # and no automatic gain
+    if face.frontal is None or truth.frontal is None or truth.frontal_mask is None or not has_kelvins:
         return {}
     views = {"frontal_error_k": face.frontal}
     if face.landmarks_px.keys() >= set(EYES):
@@ -159,33 +173,26 @@ def _frontal_errors(capture: Capture, truth: FaceTruth, face: Face) -> dict:
 
 
 def _pupil_errors(world: World, capture: Capture, subject: int, face: Face) -> dict:
-    """Against the moment of the eye-lit frames, when the pupils were measured."""
-    if not face.pupils_px or not capture.flashed:
+    """Against the moment of the frames in which the pupils were measured."""
+    if not face.pupils_px or not capture.nir:
         return {}
-    cameras, time_s = world.rig.cameras, capture.nir["nir1_eye"].time_s
-    posed, stray, glare = world.posed(time_s)[subject], False, False
+    stray, glare, exact = False, False, []
     for name, found in face.pupils_px.items():
-        true_px = dict(
-            zip(EYES, cameras[name].project(posed.apparent_pupils_mm(cameras[name].centre_mm)), strict=True)
-        )
-        px_per_mm = cameras[name].fx_px / posed.rig_from_head.translation_mm[2]
+        camera, frame = world.cameras[name], pupil_frame(capture.sources, name)
+        posed = posed_in_frame(world, capture, frame, subject)
+        true_px = dict(zip(EYES, camera.project(posed.apparent_pupils_mm(camera.centre_mm)), strict=True))
+        px_per_mm = pixels_per_mm(camera, posed.rig_from_head.translation_mm)
         for eye, pixel in found.items():
             if np.linalg.norm(pixel - true_px[eye]) > STRAY_PUPIL_MM * px_per_mm:
-                spots = glare_px(posed, cameras[name], world.lamps["eye"])
-                stray, glare = (
-                    True,
-                    glare or bool((np.linalg.norm(spots - pixel, axis=1) < GLARE_REACH_MM * px_per_mm).any()),
-                )
-    exact = [
-        float(
-            np.linalg.norm(
-                triangulate(cameras, *(face.pupils_px[name][eye][None] for name in NIR_CAMERAS))[0]
-                - posed.landmarks_mm[eye]
-            )
-        )
-        for eye in EYES
-        if all(eye in face.pupils_px.get(name, {}) for name in NIR_CAMERAS)
-    ]
+                spots = glare_px(posed, camera, world.lamps_on(name, capture.sources[frame].lights))
+                stray = True
+                glare |= bool((np.linalg.norm(spots - pixel, axis=1) < GLARE_REACH_MM * px_per_mm).any())
+    for eye in EYES:
+        views = [
+            (world.cameras[name], found[eye][None]) for name, found in face.pupils_px.items() if eye in found
+        ]
+        if len(views) > 1:
+            exact.append(float(np.linalg.norm(triangulate(*views)[0] - posed.landmarks_mm[eye])))
     used = {eye for found in face.pupils_px.values() for eye in found}
     return {"pupils": len(used), "stray_pupil": stray, "glare_as_pupil": glare, "eye_errors_exact_mm": exact}
 

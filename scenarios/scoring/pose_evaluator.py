@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.paper.method import check_rig
 from eyeshine.scenarios.execution.playing import play, unplayed
 from eyeshine.scenarios.scenario import Case
 from eyeshine.scenarios.scoring.evaluator import Evaluator, Judgement, PlayedCase
@@ -12,16 +14,16 @@ from eyeshine.twin.world import World
 
 class PoseEvaluator(Evaluator):
     def check(self) -> None:
-        if self.scenario.has_one_camera:
-            raise self.scenario.document.error(
-                ["rig"], "has one camera, which gives no pose; add a recognition block"
-            )
+        for rig in self.scenario.rigs if self.method == "paper" or self._is_compared else ():
+            try:
+                check_rig(rig.calibration, rig.schedule.sources)
+            except InputError as error:
+                raise self.scenario.document.error(["rig"], str(error)) from error
 
     def cases_needed_by(self, index: int) -> list[int]:
         return [index]
 
-    def play(self, case: Case, world: World, calibration: Calibration | None) -> PlayedCase:
-        assert calibration is not None
+    def play(self, case: Case, world: World, calibration: Calibration) -> PlayedCase:
         captures = [moment.score for moment in play(case, world, calibration, self.method)]
         if not self._is_compared:
             return PlayedCase(case.index, captures)

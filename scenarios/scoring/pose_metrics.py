@@ -32,6 +32,7 @@ METRICS = {
     "pose_geodesic_deg": "Mean angle between the found and the true rotation",
     "pose_mae_ratio_to_paper": "pose_mae_deg over the paper method's, on the faces that both register",
     "interval_coverage": "Share of angles whose stated 95 % interval holds the truth",
+    "range_coverage": "Share of faces whose stated 95 % interval of z holds the truth",
     "position_error_mm": "Median error of the head's origin",
     "gaze_error_deg": "Median error of the gaze within the head",
     "eye_error_mm": "Median 3D error of an eye",
@@ -50,7 +51,14 @@ METRICS = {
     "track_switch_rate": "Share of a face's successive results that change its track",
 }
 NEEDS_YARDSTICK = "pose_mae_ratio_to_paper"
-OF_MANY_CASES = ("cases", "faces", "interval_coverage", "frontal_error_ratio", NEEDS_YARDSTICK)
+OF_MANY_CASES = (
+    "cases",
+    "faces",
+    "interval_coverage",
+    "range_coverage",
+    "frontal_error_ratio",
+    NEEDS_YARDSTICK,
+)
 _MEDIANS = (
     "position_error_mm",
     "gaze_error_deg",
@@ -98,6 +106,11 @@ def samples_of(captures: Sequence[CaptureScore]) -> Samples:
             abs(error) <= half
             for face in stated
             for error, half in zip(face.angle_errors_deg or [], face.uncertainty_deg or [], strict=True)
+        ),
+        range_coverage=(
+            abs(face.range_error_mm or 0) <= face.range_uncertainty_mm
+            for face in found
+            if face.range_uncertainty_mm
         ),
         position_error_mm=(face.position_error_mm for face in found),
         gaze_error_deg=(face.gaze_error_deg for face in found),

@@ -25,8 +25,7 @@ class RecognitionEvaluator(Evaluator):
         """The matchers whose scores each system fuses. The chosen method comes first."""
         band = self._plan.band
         bands = {"nir", "thermal"} if band == "both" else {str(band)}
-        if self.scenario.has_one_camera:
-            bands.discard("thermal")
+        bands &= {camera.band for rig in self.scenario.rigs for camera in rig.cameras.values()}
         systems = {self.method: matchers_for(self.method)}
         if self.yardstick:
             systems |= {"paper": matchers_for("paper")} | {name: [name] for name in BASELINES}
@@ -45,14 +44,14 @@ class RecognitionEvaluator(Evaluator):
             raise InputError(f"{self.scenario.reference}: --pipeline scores poses, not recognition")
         if not self.systems_under_test()[self.method]:
             raise self.scenario.document.error(
-                ["recognition", "band"], "needs a thermal camera and --method fused"
+                ["recognition", "band"], "needs a camera in that band; thermal also needs --method fused"
             )
 
     def cases_needed_by(self, index: int) -> list[int]:
         """An attempt needs its person's enrolment."""
         return sorted({index, *self.scenario.enrolment_of(index)})
 
-    def play(self, case: Case, world: World, calibration: Calibration | None) -> PlayedCase:
+    def play(self, case: Case, world: World, calibration: Calibration) -> PlayedCase:
         matchers = sorted({name for own in self.systems_under_test().values() for name in own})
         try:
             return PlayedCase(case.index, presentation=present(case, world, calibration, matchers))

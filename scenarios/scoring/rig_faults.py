@@ -1,7 +1,7 @@
 """The reasons that a pipeline should give for the faults of a simulated rig."""
 
+from eyeshine.hardware.rig.description import Rig
 from eyeshine.pipeline.health import LAMPS_LATE, LAMPS_LATE_OR_WEAK, dead_camera, stale_camera
-from eyeshine.twin.rig import Rig
 
 _FAULTS = (
     "calibration_",
@@ -18,15 +18,18 @@ def names_a_fault(reason: str) -> bool:
 
 
 def true_faults(rig: Rig) -> list[str]:
-    error, relays, faults = rig.calibration_error, rig.relays, rig.faults
-    is_late = relays.delay_s + relays.bounce_s + relays.jitter_s > rig.timing.lamp_settle_s
-    applies = {
-        "calibration_drift": error.drift_deg or error.thermal_drift_deg or error.baseline_mm,
-        "calibration_scale": error.size != 1,
-        "flashes_swapped": relays.swapped,
-        LAMPS_LATE: is_late,
-        LAMPS_LATE_OR_WEAK: is_late,
-        dead_camera(str(faults.dead_camera)): faults.dead_camera,
-        stale_camera(str(faults.stale_camera)): faults.stale_camera,
-    }
-    return [reason for reason, holds in applies.items() if holds]
+    relays, has_relays = rig.relays, rig.schedule.has_relays
+    is_late = has_relays and relays.delay_s + relays.bounce_s + relays.jitter_s > rig.timing.lamp_settle_s
+    faults = [LAMPS_LATE, LAMPS_LATE_OR_WEAK] if is_late else []
+    if has_relays and relays.swapped:
+        faults.append("flashes_swapped")
+    if rig.calibration_error.size != 1:
+        faults.append("calibration_scale")
+    for name, camera in rig.cameras.items():
+        if camera.faults.knocked_deg or camera.faults.misplaced_mm:
+            faults.append("calibration_drift")
+        if camera.faults.dead:
+            faults.append(dead_camera(name))
+        if camera.faults.stale_s:
+            faults += [stale_camera(name), "cameras_disagree"]
+    return faults

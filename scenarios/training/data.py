@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.documents import Document
 from eyeshine.hardware.support.files import atomically
-from eyeshine.pipeline.fused.landmarks import Band, crop_round
+from eyeshine.pipeline.fused.landmarks import crop_round
 from eyeshine.pipeline.paper.pupils import look_at, round_spots
 from eyeshine.pipeline.recognition.views import as_stored, eye_aligned
 from eyeshine.pipeline.single_image import face_near
@@ -74,9 +75,9 @@ def _nir_room(world: World) -> Example:
 def _sitting(world: World) -> Example:
     """Frontal views as the pipeline makes them, and windows that are upright about the true eyes."""
     identity, example, posed = world.people[0].traits.identity, Example(), world.at(0.0).people[0]
-    bands: dict[Band, str] = {"nir": "nir1"} if identity % 2 else {"nir": "nir1", "thermal": "thermal"}
-    for band, name in bands.items():
-        camera, pixels, true_px = training_sets.face_window(world, name)
+    bands: tuple[Band, ...] = ("nir",) if identity % 2 else ("nir", "thermal")
+    for band in filter(world.rig.names, bands):
+        camera, pixels, true_px = training_sets.face_window(world, world.rig.names(band)[0])
         face = face_near(band, pixels, camera, crop_round(camera, posed.rig_from_head))
         if face is not None:
             window = replace(eye_aligned(true_px[:2]), size_px=SITTING_WINDOW_PX)

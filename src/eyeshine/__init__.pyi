@@ -2,10 +2,13 @@ from .hardware.calibration import Calibration as Calibration
 from .hardware.camera import Camera as Camera
 from .hardware.capture import Capture as Capture
 from .hardware.capture import Frame as Frame
+from .hardware.capture import FrameSource as FrameSource
 from .hardware.documents import Document as Document
 from .hardware.geometry import Transform as Transform
 from .hardware.real.rig import real_devices as real_devices
 from .hardware.recording import Recording as Recording
+from .hardware.rig.description import Rig as Rig
+from .hardware.rig.reading import read_rig as read_rig
 from .hardware.sequencer import FlashSequencer as FlashSequencer
 from .hardware.support.errors import DeviceError as DeviceError
 from .hardware.support.errors import InputError as InputError

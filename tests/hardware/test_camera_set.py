@@ -2,8 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-
 from eyeshine.hardware.camera_set import CameraSet
+
 from eyeshine.hardware.support.errors import InputError
 
 VERSION_1 = Path(__file__).parents[1] / "stored/v1/recording/calibration.json"

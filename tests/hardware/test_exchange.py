@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 import pytest
 import yaml
+from eyeshine.hardware.camera_set import CameraSet
 
 from eyeshine.hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.camera_set import CameraSet
 from eyeshine.hardware.exchange.conversion import Hints, read_converted
 from eyeshine.hardware.exchange.reading import read_cameras
 from eyeshine.hardware.geometry import Transform

@@ -6,10 +6,11 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
+from eyeshine.hardware.camera_set import CameraSet
+from eyeshine.twin.rig import Rig
 
 from eyeshine.hardware.board import Board
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.camera_set import CameraSet
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.video_files import count_frames, read_frames
@@ -18,7 +19,6 @@ from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
 from eyeshine.pipeline.calibration.solve import solve
 from eyeshine.pipeline.calibration.views import BoardView
 from eyeshine.scenarios.inputs.calibration_footage import live_footage
-from eyeshine.twin.rig import Rig
 
 IMAGE = {"width_px": 640, "height_px": 480, "cx_px": 324, "cy_px": 236}
 PINHOLE = Camera(**IMAGE, fx_px=560, fy_px=562, k1=-0.2, k2=0.08, p1=0.001)

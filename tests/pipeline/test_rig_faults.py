@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from eyeshine.twin.rig import Rig
 
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.face import EYES
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.scenarios.runner import Options, run_scenario
-from eyeshine.twin.rig import Rig
 from eyeshine.twin.truth import in_frames
 
 GLARING = {"kind": "coated", "power_dioptres": -5, "tilt_deg": 8, "wrap_deg": 2, "surface_reflectance": 0.2}

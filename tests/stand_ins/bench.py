@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-
 from eyeshine.hardware.rig_file import RigFile
+
 from tests.stand_ins.tamarisk import TamariskStandIn
 
 PHIDGET_PACKAGE = Path(__file__).parent / "phidget"

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from eyeshine.twin.rig import NirSensor, Rig, ThermalSensor
 from scipy.integrate import quad
 
 from eyeshine.twin.people import reflex
 from eyeshine.twin.rendering.sensors import BLACK_LEVEL, COUNTS_PER_K, Bolometer, Ccd
 from eyeshine.twin.rendering.surfaces import Air
 from eyeshine.twin.rendering.thermal import band_radiance
-from eyeshine.twin.rig import NirSensor, Rig, ThermalSensor
 
 SHAPE = (300, 300)
 

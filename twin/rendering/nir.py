@@ -125,13 +125,18 @@ def _add_glare(image: Array, snapshot: Snapshot, camera: Camera, lamps: list[Lam
             points, areas_mm2 = lens.glare(lamp.leds_mm, camera.centre_mm)
             seen = camera.sees(points, 1.0) & snapshot.caster.is_clear(camera.centre_mm, points, 0.5)
             seen &= snapshot.caster.is_clear(lamp.centre_mm, points, 0.5)
-            pixel_mm2 = (camera.camera_from_rig.apply(points[seen])[:, 2] / camera.fx_px) ** 2
+            pixel_mm2 = _footprints_mm(camera, points[seen]) ** 2
             irradiance = lamp.irradiance_w_per_m2(lens.rig_from_lens.translation_mm) / len(lamp.leds_mm)
             radiance = irradiance / np.pi * areas_mm2[seen] / pixel_mm2
             corners, shares = np.divmod(camera.project(points[seen]), 1)
             for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
                 columns, rows = (corners + step).astype(int).T
                 np.add.at(image, (rows, columns), radiance * np.where(step, shares, 1 - shares).prod(1))
+
+
+def _footprints_mm(camera: Camera, points_mm: Array) -> Array:
+    local_mm = camera.camera_from_rig.apply(points_mm)
+    return (np.linalg.norm(local_mm, axis=1) if camera.lens == "fisheye" else local_mm[:, 2]) / camera.fx_px
 
 
 @lru_cache(32)

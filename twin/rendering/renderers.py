@@ -13,6 +13,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.rendering.ray_fan import MISS_MM, cast_fan, rays_toward
 
 RendererName = Literal["raycast", "pyrender"]
+_FAN_COSINE = 0.3
 
 
 class Visibility(Protocol):
@@ -33,17 +34,19 @@ class RayCaster:
         """From one origin, or from one for each ray."""
         if not len(self._mesh[1]) or not len(directions):
             return np.full(len(directions), -1, np.int32)
-        if origins_mm.ndim == 1:
+        if _is_a_fan(origins_mm, directions):
             return cast_fan(origins_mm, _floats(directions), *self._mesh)[0]
-        return self._tree.run(_floats(origins_mm), _floats(directions))
+        return self._tree.run(_floats(np.broadcast_to(origins_mm, directions.shape)), _floats(directions))
 
     def distances_mm(self, origins_mm: Array, directions: Array) -> Array:
         """How far each unit ray runs: over 1e30 where it meets nothing."""
         if not len(self._mesh[1]) or not len(directions):
             return np.full(len(directions), MISS_MM, np.float32)
-        if origins_mm.ndim == 1:
+        if _is_a_fan(origins_mm, directions):
             return cast_fan(origins_mm, _floats(directions), *self._mesh)[1]
-        return self._tree.run(_floats(origins_mm), _floats(directions), query="DISTANCE")
+        return self._tree.run(
+            _floats(np.broadcast_to(origins_mm, directions.shape)), _floats(directions), query="DISTANCE"
+        )
 
     @cached_property
     def _tree(self) -> EmbreeScene:
@@ -67,6 +70,14 @@ def renderer_named(name: RendererName) -> Callable[[Array, Array], Visibility]:
 
     open_context()
     return Rasteriser
+
+
+def _is_a_fan(origins_mm: Array, directions: Array) -> bool:
+    """A wide lens's rays do not lie on one plane across them, or lie on it too unevenly."""
+    if origins_mm.ndim > 1:
+        return False
+    ahead = directions[:: len(directions) // 64 + 1].sum(0)
+    return bool((directions @ ahead).min() > _FAN_COSINE * np.sqrt(ahead @ ahead))
 
 
 def _floats(values: Array) -> Array:

@@ -3,34 +3,41 @@
 import cv2
 import numpy as np
 
+from eyeshine.hardware.rig.cameras import RigCamera, Sensor
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
-from eyeshine.twin.noise import normal
+from eyeshine.twin.noise import normal, stream
 from eyeshine.twin.rendering.spectra import quantum_efficiency, transmission
-from eyeshine.twin.rig import NirSensor, ThermalSensor
 
 LENS_TRANSMISSION = 0.8  # assumed
 PHOTON_J_NM = 1.986e-16
 BLACK_LEVEL = 0.01  # of full scale
 HALO_SHARE, HALO_SIGMA_PX = 0.02, 4.0  # the tail of the lens's blur, which makes glare swell (assumed)
 
-THERMAL_MAX_COUNTS = 2**14 - 1
-COUNTS_PER_RADIANCE = 100.0  # assumed: the camera is not radiometric
+THERMAL_BITS = 14  # with fewer the steps are coarser, and with more the range is wider
+COUNTS_PER_RADIANCE = 100.0  # assumed; only a radiometric camera has no offset beside it
 RADIANCE_PER_K = 0.85  # near 29 °C
 COUNTS_PER_K = COUNTS_PER_RADIANCE * RADIANCE_PER_K
 
 
-class Ccd:
+def electrons_per_exposure(spec: Sensor, wavelength_nm: int) -> float:
+    """That a pixel collects for each W s/m²/sr of radiance times time."""
+    efficiency = spec.quantum_efficiency or quantum_efficiency(spec.response, wavelength_nm)
+    collected_m2_sr = (spec.pitch_um * 1e-6) ** 2 * LENS_TRANSMISSION * np.pi / (4 * spec.f_number**2)
+    return float(
+        efficiency * transmission(spec.filter, wavelength_nm) * collected_m2_sr * wavelength_nm / PHOTON_J_NM
+    )
+
+
+class NirSensor:
     def __init__(
-        self, spec: NirSensor, wavelength_nm: int, shape: tuple[int, int], rng: np.random.Generator
+        self, camera: RigCamera, wavelength_nm: int, shape: tuple[int, int], rng: np.random.Generator
     ) -> None:
-        self._spec, self._rng = spec, rng
-        efficiency = (spec.quantum_efficiency or quantum_efficiency(wavelength_nm)) * transmission(
-            spec.filter, wavelength_nm
+        self._spec, self._bits, self._rng = camera.sensor, camera.bit_depth, rng
+        spec = camera.sensor
+        self._gains = np.float32(electrons_per_exposure(spec, wavelength_nm)) * (
+            1 + spec.gain_pattern * normal(rng, shape)
         )
-        collected_m2_sr = (spec.pitch_um * 1e-6) ** 2 * LENS_TRANSMISSION * np.pi / (4 * spec.f_number**2)
-        electrons_per_exposure = np.float32(efficiency * collected_m2_sr * wavelength_nm / PHOTON_J_NM)
-        self._gains = electrons_per_exposure * (1 + spec.gain_pattern * normal(rng, shape))
         self._dark_e = spec.dark_pattern_e * normal(rng, shape)
 
     def read(self, exposure: Array, lit_readout: float = 0.0) -> Array:
@@ -43,8 +50,8 @@ class Ccd:
         electrons = np.multiply(light, self._gains, out=light)
         electrons += np.float32(spec.smear * lit_readout) * electrons.sum(0)
         noise = (self._dark_e, normal(self._rng, electrons.shape), spec.shot_noise, spec.read_noise_e)
-        levels = _digitised(electrons, *noise, spec.full_well_e, 2**spec.bits - 1)
-        return levels.astype(np.uint8) if spec.bits == 8 else levels << (16 - spec.bits)
+        levels = _digitised(electrons, *noise, spec.full_well_e, 2**self._bits - 1)
+        return levels.astype(np.uint8) if self._bits == 8 else levels << (16 - self._bits)
 
 
 @compiled(fastmath=True, error_model="numpy")
@@ -70,13 +77,16 @@ def _digitised(
 class Bolometer:
     """Noise figures are multiples of the NETD (assumed)."""
 
-    def __init__(self, spec: ThermalSensor, shape: tuple[int, int], rng: np.random.Generator) -> None:
+    def __init__(self, camera: RigCamera, shape: tuple[int, int], rng: np.random.Generator) -> None:
+        spec, self._bits = camera.sensor, camera.bit_depth
         self._spec, self._rng, self._noise = spec, rng, spec.netd_k * COUNTS_PER_K
         rows, columns = (np.linspace(-1, 1, size, dtype=np.float32) for size in shape)
         shading = spec.shading_k * COUNTS_PER_K * (rows[:, None] ** 2 + columns**2) / 2
         pattern = self._striped(shape, 0.5 * spec.fixed_pattern * self._noise, 0.6, 0.2)
-        self._offsets = np.float32(rng.uniform(1500, 3500)) + shading + pattern
+        offset = np.float32(rng.uniform(1500, 3500))
+        self._offsets = shading + pattern if camera.radiometric else offset + shading + pattern
         self._gains = COUNTS_PER_RADIANCE * (1 + 0.002 * spec.fixed_pattern * normal(rng, shape))
+        self._gain_seed = int(offset)  # a unit keeps its way of setting the contrast
 
     def read(self, radiance: Array, shutter_radiance: float) -> Array:
         """The shutter calibration has levelled the pixels at the shutter's radiance."""
@@ -86,8 +96,11 @@ class Bolometer:
         counts += self._offsets
         counts += self._striped(radiance.shape, self._noise, 0.15, 0.15)
         counts += COUNTS_PER_RADIANCE * shutter_radiance + 0.5
-        pixels = counts.clip(0, THERMAL_MAX_COUNTS, out=counts).astype(np.uint16)
-        return pixels[:, ::-1].copy() if self._spec.mirrored else pixels
+        pixels = counts.clip(0, 2 ** max(self._bits, THERMAL_BITS) - 1, out=counts).astype(np.uint16)
+        if self._bits == 8:
+            return with_automatic_gain(pixels, stream(self._gain_seed))
+        lost_bits = max(THERMAL_BITS - self._bits, 0)
+        return pixels >> lost_bits << lost_bits if lost_bits else pixels
 
     def _striped(self, shape: tuple[int, ...], counts: float, column_share: float, row_share: float) -> Array:
         noise = normal(self._rng, shape)

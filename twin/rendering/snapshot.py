@@ -131,9 +131,11 @@ class Snapshot:
         """An image whose heads, and eyes if asked, are rendered again with more rays and averaged down."""
         image = render(camera)
         for centre_mm, (half_mm, spacing_mm) in self._details(eyes_too):
-            if not camera.sees(centre_mm, -half_mm * camera.fx_px / abs(centre_mm[2] + 1e-6)):
+            local_mm = camera.camera_from_rig.apply(centre_mm)
+            depth_mm = np.linalg.norm(local_mm) if camera.lens == "fisheye" else local_mm[2]
+            footprint_mm = max(depth_mm, 1e-6) / camera.fx_px
+            if not camera.sees(centre_mm, -half_mm / footprint_mm):
                 continue
-            footprint_mm = camera.camera_from_rig.apply(centre_mm)[2] / camera.fx_px
             zoom = min(int(np.ceil(footprint_mm / spacing_mm)), _MAX_ZOOM)
             middle, reach = (
                 camera.project(centre_mm),
@@ -145,6 +147,8 @@ class Snapshot:
                 size = (int(right - left), int(bottom - top))
                 fine = render(camera.window(left, top, size[0] * zoom, size[1] * zoom, zoom))
                 image[top:bottom, left:right] = cv2.resize(fine, size, interpolation=cv2.INTER_AREA)
+        if camera.lens == "fisheye":
+            image *= _image_circle(camera)
         return image
 
     def _details(self, eyes_too: bool) -> Iterator[tuple[Array, tuple[float, float]]]:
@@ -164,6 +168,12 @@ class Snapshot:
         distances, normals = lens.enter(centre_mm, rays)
         first = distances < np.minimum(self.caster.distances_mm(centre_mm, rays), 1e30)
         return near[first], centre_mm + distances[first, None] * rays[first], normals[first]
+
+
+@lru_cache(12)
+def _image_circle(camera: Camera) -> Array:
+    """The lens's barrel darkens the corners of a very wide image."""
+    return camera.in_field(np.indices(camera.shape[::-1]).T)
 
 
 @lru_cache(24)

@@ -32,14 +32,22 @@ environment:
       ambient_lux: {choice: [0, {log_uniform: [10, 30000]}]}
       light: sun
 rig:
-  lamps:
-    wavelength_nm: {choice: [940, 940, 850]}
-    ring_radius_mm: {choice: [15, {uniform: [10, 30]}]}
-    off_axis_mm: {uniform: [50, 130]}
-    led_mw_per_sr: {log_uniform: [9, 24]}
-  nir: {blur_px: {uniform: [0.5, 1.1]}}
-  thermal:
-    blur_px: {choice: [{uniform: [0.5, 1.1]}, {uniform: [0.5, 2.2]}]}
-    netd_k: {log_uniform: [0.04, 0.13]}
-    fixed_pattern: {uniform: [0.5, 2.5]}
-    shading_k: {normal: [0, 0.4]}
+  choice:
+    - &at_940
+      preset: paper
+      lights:
+        face: &face {offset_mm: [0, {uniform: [-130, -50]}, 0], led_mw_per_sr: {log_uniform: [9, 24]}}
+        eye: &eye {radius_mm: {choice: [15, {uniform: [10, 30]}]}, led_mw_per_sr: {log_uniform: [9, 24]}}
+      cameras:
+        nir1: &nir {sensor: {blur_px: {uniform: [0.5, 1.1]}}}
+        nir2: *nir
+        thermal: &thermal
+          sensor:
+            blur_px: {choice: [{uniform: [0.5, 1.1]}, {uniform: [0.5, 2.2]}]}
+            netd_k: {log_uniform: [0.04, 0.13]}
+            fixed_pattern: {uniform: [0.5, 2.5]}
+            shading_k: {normal: [0, 0.4]}
+    - *at_940
+    - preset: paper
+      lights: {face: {<<: *face, wavelength_nm: 850}, eye: {<<: *eye, wavelength_nm: 850}}
+      cameras: {nir1: &briefer {<<: *nir, exposure_s: 0.00225}, nir2: *briefer, thermal: *thermal}

@@ -17,7 +17,6 @@ environment:
   ambient_lux: {choice: [0, {log_uniform: [20, 1500]}]}
   light: {choice: [tungsten, sun]}
 rig:
-  layout: one_camera
-  lamps: {wavelength_nm: 850, ring_radius_mm: 35, led_mw_per_sr: {log_uniform: [50, 200]}, half_angle_deg: 50}
-  nir: {filter: longpass, focal_px: {uniform: [550, 1000]}, bits: 12, blur_px: 0.4}
-  timing: {exposure_s: 0.0008}
+  preset: li
+  lights: {ring: {leds: 48, led_mw_per_sr: {log_uniform: [50, 200]}, half_angle_deg: 50}}
+  cameras: {nir1: {focal_px: {uniform: [550, 1000]}, bits: 12, exposure_s: 0.0008, sensor: {blur_px: 0.4}}}

@@ -16,4 +16,4 @@ environment:
   air_c: {uniform: [15, 29]}
   ambient_lux: {choice: [0, {log_uniform: [20, 600]}]}
   light: {choice: [led, tungsten]}
-rig: {choice: [li, li, {}]}
+rig: {choice: [li, li, paper]}

@@ -18,4 +18,7 @@ environment:
   wind_m_s: {choice: [0, 0, 0, {uniform: [0, 4]}]}
   clutter: {choice: [0, 3, 6, 10, 16, 16]}
 rig:
-  thermal: {blur_px: {uniform: [0.3, 1.0]}, netd_k: {log_uniform: [0.015, 0.06]}, shading_k: {normal: [0, 0.4]}}
+  preset: paper
+  cameras:
+    thermal:
+      sensor: {blur_px: {uniform: [0.3, 1.0]}, netd_k: {log_uniform: [0.015, 0.06]}, shading_k: {normal: [0, 0.4]}}

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from eyeshine.hardware.rig_file import DeviceSettings, PhidgetSettings
 from hypothesis import given
 from hypothesis import strategies as st
 from Phidget22.Devices.DigitalOutput import DigitalOutput
@@ -16,7 +17,6 @@ from eyeshine.hardware.real import dc1394
 from eyeshine.hardware.real.flea2 import Flea2, bus_seconds
 from eyeshine.hardware.real.phidget import PhidgetLights
 from eyeshine.hardware.real.tamarisk_protocol import Packet, PacketParser
-from eyeshine.hardware.rig_file import DeviceSettings, PhidgetSettings
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.scenarios.scenario import read_rig
 from tests.stand_ins.bench import PHIDGET_PACKAGE

@@ -6,9 +6,9 @@ import re
 import cv2
 import numpy as np
 import pytest
+from eyeshine.hardware.rig_file import RigFile
 
 from eyeshine.hardware.real.rig import real_camera
-from eyeshine.hardware.rig_file import RigFile
 from eyeshine.hardware.sequencer import OneCameraSequencer
 from eyeshine.hardware.support.errors import DeviceError
 

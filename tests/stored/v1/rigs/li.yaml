@@ -7,10 +7,6 @@ lamps: {wavelength_nm: 850, ring_radius_mm: 35, ring_leds: 36, led_mw_per_sr: 20
 nir: {filter: longpass, focal_px: 850}
 timing: {exposure_s: 0.0004}   # skin at 0.5 m stays just under saturation
 
-# One camera cannot tell a person from a photograph, so a door with this rig accepts nobody.
-# Where that risk is acceptable, say so in your copy:
-# accept_without_liveness: true
-
 # For the real back end, name one of these.
 # devices:
 #   nir1: {guid: "0x00B09D0100000001"}

@@ -1,0 +1,197 @@
+"""A whole rig. One file serves the twin and the real back end."""
+
+import itertools
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from eyeshine.hardware.calibration import MAX_CAMERAS, MIN_BASELINE_MM, Calibration, check_names
+from eyeshine.hardware.camera import Band
+from eyeshine.hardware.documents import Key, SettingError, Settings, unknown_key
+from eyeshine.hardware.rig.cameras import RigCamera
+from eyeshine.hardware.rig.lights import Emitter, Light, Step, Switching
+from eyeshine.hardware.rig.schedule import Schedule, schedule_of
+from eyeshine.hardware.rig.timing import TRIGGER_MARGIN_S, Relays, Timing
+
+MAX_LIGHTS, MAX_STEPS = 64, 16
+DEFAULT_DISTANCE_MM = 1000.0
+MIN_FORWARD = 0.05  # of a camera's or a light's axis, along z
+
+
+class CalibrationError(Settings):
+    """How the calibration that the twin hands to the pipeline differs from the true one."""
+
+    scale: float = Field(default=1.0, ge=0, le=100)  # 1 displaces points by the paper's residuals; 0 is exact
+    size: float = Field(default=1.0, ge=0.1, le=10)  # every translation is this many times the true one
+
+
+class Rig(Settings):
+    format_version: Literal[2] = 2
+    cameras: dict[str, RigCamera]
+    lights: dict[str, Light] | None = Field(default=None, max_length=MAX_LIGHTS)
+    pattern: tuple[Step, ...] | None = Field(default=None, min_length=1, max_length=MAX_STEPS)
+    working_distance_mm: float | None = Field(default=None, ge=250, le=10_000)
+    # Real cameras give no pose through assumed lenses and places, which would look right and be wrong.
+    geometry: Literal["measured", "assumed"] = "measured"
+    timing: Timing = Timing()
+    reconnect_s: float = Field(default=10.0, ge=0, le=3600)
+    # A rig that cannot tell a person from a picture accepts nobody unless this is set.
+    accept_without_liveness: bool = False
+    relays: Relays = Relays()
+    calibration_error: CalibrationError = CalibrationError()
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if not 1 <= len(self.cameras) <= MAX_CAMERAS:
+            raise SettingError(["cameras"], f"expected 1 to {MAX_CAMERAS} cameras, got {len(self.cameras)}")
+        _check_names(["cameras"], list(self.cameras))
+        _check_names(["lights"], list(self.lights or {}))
+        _check_names(["pattern"], [step.name for step in self.pattern or () if step.name])
+        self._check_cameras()
+        self._check_lights()
+        self._check_pattern()
+        self._check_timing()
+        self._check_devices()
+        return self
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """The cameras as this file gives them."""
+        return Calibration.of({name: camera.geometry for name, camera in self.cameras.items()})
+
+    @cached_property
+    def all_lights(self) -> dict[str, Light]:
+        """With no lights given, each NIR camera has a steady board beside it that covers its view."""
+        if self.lights is not None:
+            return self.lights
+        lights = {}
+        for name in self.names("nir"):
+            camera = self.calibration[name]
+            half_angle_deg = float(np.clip(camera.field_deg[0] / 2, 25, 60))
+            lights[f"{name}-light"] = Light(
+                shape="board", at=(name,), offset_mm=(50, 0, 0), half_angle_deg=half_angle_deg
+            )
+        return lights
+
+    @cached_property
+    def emitters(self) -> dict[str, list[Emitter]]:
+        return {name: light.emitters(self.calibration.cameras) for name, light in self.all_lights.items()}
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """With no pattern given, every light is on for one exposure."""
+        return self.pattern or (Step(lights=tuple(self.all_lights)),) * bool(self.names("nir"))
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return schedule_of(self.cameras, self.all_lights, self.emitters, self.steps, self.timing)
+
+    @property
+    def wavelength_nm(self) -> int:
+        return next((light.wavelength_nm for light in self.all_lights.values()), 850)
+
+    @property
+    def distance_mm(self) -> float:
+        """The z at which a face is expected: as given, or where the first camera is aimed."""
+        aims_mm = (camera.aim_at_mm[2] for camera in self.cameras.values() if camera.aim_at_mm)
+        return self.working_distance_mm or next((z for z in aims_mm if z >= 250), DEFAULT_DISTANCE_MM)
+
+    def names(self, band: Band) -> list[str]:
+        return [name for name, camera in self.cameras.items() if camera.band == band]
+
+    def lights_with(self, switching: Switching) -> list[str]:
+        return [name for name, light in self.all_lights.items() if light.switching == switching]
+
+    def _check_cameras(self) -> None:
+        for name, camera in self.cameras.items():
+            if camera.geometry.camera_from_rig.rotation[2, 2] < MIN_FORWARD:
+                cause = "the camera faces away from the person, toward whom z points"
+                raise SettingError(["cameras", name, "aim_at_mm"], cause)
+        for name, camera in self.cameras.items():
+            if camera.position_mm[2] >= self.distance_mm:
+                cause = (
+                    f"is behind the person, who is expected at z = {self.distance_mm:g} (working_distance_mm)"
+                )
+                raise SettingError(["cameras", name, "position_mm"], cause)
+        for (first, a), (second, b) in itertools.combinations(self.cameras.items(), 2):
+            gap_mm = np.linalg.norm(np.subtract(a.position_mm, b.position_mm))
+            if a.band == b.band and gap_mm < MIN_BASELINE_MM:
+                cause = f"is {gap_mm:.3g} mm from {first}; is it in metres, or left out?"
+                raise SettingError(["cameras", second, "position_mm"], cause)
+
+    def _check_lights(self) -> None:
+        for name, light in self.all_lights.items():
+            if not self.names("nir"):
+                raise SettingError(["lights", name], "no exposure uses it, since the rig has no NIR camera")
+            for camera in light.at:
+                _check_known(["lights", name, "at"], camera, list(self.cameras), "camera")
+            if light.wavelength_nm != self.wavelength_nm:
+                cause = f"differs from the first light's {self.wavelength_nm}; a rig has one wavelength"
+                raise SettingError(["lights", name, "wavelength_nm"], cause)
+        for name, emitters in self.emitters.items():
+            if any(
+                emitter.axis[2] < -MIN_FORWARD and emitter.centre_mm[2] < self.distance_mm
+                for emitter in emitters
+            ):
+                cause = "the light faces away from the person, toward whom z points"
+                raise SettingError(["lights", name, "aim_at_mm"], cause)
+
+    def _check_pattern(self) -> None:
+        nir = self.names("nir")
+        if self.pattern and not nir:
+            raise SettingError(["pattern"], "is for NIR cameras, and the rig has none")
+        for index, step in enumerate(self.steps):
+            for name in step.lights:
+                _check_known(["pattern", index], name, list(self.all_lights), "light")
+            for camera in step.cameras or ():
+                _check_known(["pattern", index, "cameras"], camera, nir, "NIR camera")
+        for name, light in self.all_lights.items():
+            if light.switching != "steady" and not any(name in step.lights for step in self.steps):
+                raise SettingError(["lights", name], "no exposure uses it; name it in the pattern")
+        for name in nir:
+            if not any(name in (step.cameras or nir) for step in self.steps):
+                raise SettingError(["cameras", name], "no step of the pattern exposes it")
+        _check_names(["pattern"], self.schedule.frame_names, longest=80)
+
+    def _check_timing(self) -> None:
+        timing, schedule = self.timing, self.schedule
+        if timing.max_pair_s and schedule.least_span_s >= timing.max_pair_s:
+            raise SettingError(
+                ["timing"], "lamp_settle_s and the pattern's exposures do not fit within max_pair_s"
+            )
+        for step in schedule.steps:
+            on_s = schedule.longest_s(step) + TRIGGER_MARGIN_S + (timing.lamp_settle_s if step.relays else 0)
+            if (step.relays or step.strobes) and on_s >= timing.max_pulse_s:
+                raise SettingError(["timing"], "lamp_settle_s and an exposure do not fit within max_pulse_s")
+        for light in self.lights_with("relay"):
+            uses = [light in step.lights for step in self.steps]
+            if sum(is_on for is_on, _ in itertools.groupby(uses)) > 1:
+                cause = f"closes the relay of {light} twice; put its steps next to each other, or strobe it"
+                raise SettingError(["pattern"], cause)
+
+    def _check_devices(self) -> None:
+        seen: dict[object, str] = {}
+        for name, camera in self.cameras.items():
+            if (guid := getattr(camera.device, "guid", None)) and seen.setdefault(guid, name) != name:
+                raise SettingError(["cameras", name, "device"], f"has the same guid as {seen[guid]}")
+        for name, light in self.all_lights.items():
+            if (
+                light.device
+                and seen.setdefault((light.device.serial_number, light.device.channel), name) != name
+            ):
+                raise SettingError(["lights", name, "device"], "has the same channel as another light")
+
+
+def _check_names(key: Key, names: list[str], longest: int = 32) -> None:
+    try:
+        check_names(names, longest)
+    except ValueError as error:
+        raise SettingError(key, str(error)) from error
+
+
+def _check_known(key: Key, name: str, known: list[str], kind: str) -> None:
+    if name not in known:
+        hint = unknown_key(name, known).removeprefix("unknown key; ")
+        raise SettingError(key, f"no {kind} is called {name!r:.40}; {hint}")
