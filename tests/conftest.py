@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from eyeshine.twin.rig import Rig
 from hypothesis import settings
 
 from eyeshine import cli
+from eyeshine.hardware.rig.reading import rig_of
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import ResourceError
 from eyeshine.scenarios.execution.isolation import use_one_thread
@@ -34,7 +34,7 @@ def world_of():
         scene = Scene(
             subjects=[CENTRED | subject] if subjects is None else subjects, environment=environment or {}
         )
-        return World(scene, Rig.model_validate(rig or {}), seed, renderer)
+        return World(scene, rig_of(rig or {}), seed, renderer)
 
     return build
 
@@ -46,7 +46,7 @@ def shoot(world_of):
     def take(**settings):
         world = world_of(**settings)
         capture = FlashSequencer(twin_devices(world), world.rig.timing, lambda *_: True).capture()
-        return Shot(world, capture, world.rig.cameras)
+        return Shot(world, capture, world.cameras)
 
     return take
 
