@@ -2,10 +2,10 @@ import re
 from pathlib import Path
 
 import pytest
-from eyeshine.twin.rig import Rig
 from pydantic import BaseModel
 
 from eyeshine.hardware.documents import _types
+from eyeshine.hardware.rig.description import Rig
 from eyeshine.scenarios.scenario import Header
 from eyeshine.scenarios.scoring.pose_metrics import METRICS
 from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS

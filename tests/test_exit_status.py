@@ -11,9 +11,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from eyeshine.hardware.calibration import PAPER_CALIBRATION
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.scenarios.commands import calibrate as calibrating
 
+PAPER = read_rig().calibration
 STORED = Path(__file__).parent / "stored/v1/results.json"
 VALIDATE = ("validate", "one.yaml", "--out", "out", "--jobs", 1)
 REPORTS = ["junit.xml", "report.html", "results.json"]
@@ -132,8 +134,8 @@ def test_a_calibrations_plot_replaces_no_picture(monkeypatch):
 
 
 def test_an_absurd_focal_length_is_bad_input(eyeshine):
-    long = PAPER_CALIBRATION.nir2.changed(fx_px=1e9)
-    PAPER_CALIBRATION.model_copy(update={"nir2": long}).write(Path("long.json"))
+    long = PAPER["nir2"].changed(fx_px=1e9)
+    Calibration.of(PAPER.cameras | {"nir2": long}).write(Path("long.json"))
     Path("one.yaml").write_text("rig: {calibration: long.json}")
     run = eyeshine(*VALIDATE)
-    assert (run.status, "nir2: a focal length" in run.err) == (2, True)
+    assert (run.status, "nir2.focal_px" in run.err) == (2, True)

@@ -4,8 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 RECORDING = Path(__file__).parent / "stored/v1/recording"
 
 
@@ -19,7 +17,6 @@ def test_help_loads_nothing_that_is_slow():
     assert (done.returncode, "--recording" in done.stdout) == (0, True), done.stderr
 
 
-@pytest.mark.xfail(strict=True, reason="scenarios/execution/sources.py reads the rig file through the twin")
 def test_the_real_rig_and_recordings_need_no_twin(tmp_path):
     replayed = run_without(["eyeshine.twin"], "run", "--backend", "replay", "--recording", RECORDING)
     assert replayed.returncode == 0, replayed.stderr

@@ -1,16 +1,19 @@
 import json
+import math
 import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eyeshine.hardware.calibration import PAPER_CALIBRATION, Calibration
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.documents import Document
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically
 
-TEXT = PAPER_CALIBRATION.model_dump_json(indent=2)
+PAPER = read_rig().calibration
+TEXT = PAPER.model_dump_json(indent=2)
 
 
 @pytest.mark.parametrize(
@@ -27,13 +30,13 @@ TEXT = PAPER_CALIBRATION.model_dump_json(indent=2)
 )
 def test_a_calibration_reads_the_same_however_it_was_saved(tmp_path, content):
     (tmp_path / "é rig.json").write_bytes(content)
-    assert Calibration.read(tmp_path / "é rig.json").model_dump() == PAPER_CALIBRATION.model_dump()
+    assert Calibration.read(tmp_path / "é rig.json").model_dump() == PAPER.model_dump()
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"fx_px": -1}, r"line \d+: nir2.fx_px: should be greater than 0"),
+        ({"fx_px": -1}, r"line \d+: cameras.nir2.fx_px: should be greater than 0"),
         ({"fx_px": "wide"}, "nir2.fx_px: should be a valid number"),
         ({"fx_px": True}, "nir2.fx_px: true is not"),
         ({"fx": 1000}, "nir2.fx: unknown key; did you mean fx_px"),
@@ -44,7 +47,7 @@ def test_a_calibration_reads_the_same_however_it_was_saved(tmp_path, content):
 )
 def test_a_bad_calibration_is_named_by_file_and_key(tmp_path, change, message):
     data = json.loads(TEXT)
-    data["nir2"] |= change
+    data["cameras"]["nir2"] |= change
     (tmp_path / "rig.json").write_text(json.dumps(data, indent=2))
     with pytest.raises(InputError, match=f"rig.json.*{message}"):
         Calibration.read(tmp_path / "rig.json")
@@ -79,7 +82,8 @@ def test_any_damage_gives_a_calibration_or_a_message(tmp_path_factory, at, junk)
     path = tmp_path_factory.mktemp("fuzz") / "rig.json"
     path.write_text(TEXT[:at] + junk + TEXT[at:])
     try:
-        assert Calibration.read(path).baseline_mm > 10
+        first, second, _ = Calibration.read(path).cameras.values()
+        assert math.dist(first.centre_mm, second.centre_mm) > 10
     except InputError as error:
         assert "rig.json" in str(error)
 

@@ -5,23 +5,24 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from eyeshine.hardware.camera_set import CameraSet
 
-from eyeshine.hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.exchange.conversion import Hints, read_converted
 from eyeshine.hardware.exchange.reading import read_cameras
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.images import read_grey
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 
+PAPER = read_rig().calibration
 POINTS = np.random.default_rng(0).uniform((-200, -150, 800), (150, 150, 1200), (30, 3))
-NIR2 = PAPER_CALIBRATION.nir2
+NIR2 = PAPER["nir2"]
 
 
 @pytest.fixture
 def native(tmp_path):
-    PAPER_CALIBRATION.write(tmp_path / "paper.json")
+    PAPER.write(tmp_path / "paper.json")
     return tmp_path / "paper.json"
 
 
@@ -52,10 +53,8 @@ def test_a_rig_survives_a_round_trip(eyeshine, native, tmp_path, name, kind):
     assert eyeshine("calibrate", "convert", native, "--out", tmp_path / name, "--format", kind).status == 0
     assert eyeshine("calibrate", "convert", tmp_path / name, "--out", tmp_path / "back.json").status == 0
     back = Calibration.read(tmp_path / "back.json")
-    for camera in CAMERAS:
-        assert back[camera].project(POINTS) == pytest.approx(
-            PAPER_CALIBRATION[camera].project(POINTS), abs=1e-6
-        )
+    for camera in PAPER.cameras:
+        assert back[camera].project(POINTS) == pytest.approx(PAPER[camera].project(POINTS), abs=1e-6)
 
 
 def test_each_format_is_written_in_its_own_terms(eyeshine, native, tmp_path):
@@ -73,7 +72,7 @@ def test_each_format_is_written_in_its_own_terms(eyeshine, native, tmp_path):
 def test_opencvs_stereo_pair_needs_its_unit_and_size_said(tmp_path, name):
     storage = cv2.FileStorage(str(tmp_path / name), cv2.FILE_STORAGE_WRITE)
     values = (
-        *PAPER_CALIBRATION.nir1.as_opencv(),
+        *PAPER["nir1"].as_opencv(),
         *NIR2.as_opencv(),
         NIR2.camera_from_rig.rotation,
         np.c_[NIR2.translation_mm,] / 10,
@@ -124,7 +123,7 @@ WIDE = {
     ],
 )
 def test_wide_lenses_are_kept_as_they_are_both_ways(eyeshine, tmp_path, kind, names):
-    CameraSet.of({name: WIDE[name] for name in names}).write(tmp_path / "rig.json")
+    Calibration.of({name: WIDE[name] for name in names}).write(tmp_path / "rig.json")
     eyeshine("calibrate", "convert", tmp_path / "rig.json", "--out", tmp_path / "a.yaml", "--format", kind)
     back = converted(tmp_path / "a.yaml")
     for name, each in zip(names, back, strict=True):
@@ -138,7 +137,7 @@ def test_wide_lenses_are_kept_as_they_are_both_ways(eyeshine, tmp_path, kind, na
 
 def test_the_exports_for_ros_and_kalibr_open_in_pyyaml(eyeshine, tmp_path):
     beside = WIDE["fisheye"].changed(translation_mm=(100, 0, 0))
-    CameraSet.of({"on": WIDE["fisheye"], "b": beside, "away": WIDE["pinhole"]}).write(tmp_path / "rig.json")
+    Calibration.of({"on": WIDE["fisheye"], "b": beside, "away": WIDE["pinhole"]}).write(tmp_path / "rig.json")
     for kind in ("kalibr", "ros"):
         eyeshine(
             "calibrate",
@@ -159,7 +158,7 @@ def test_the_exports_for_ros_and_kalibr_open_in_pyyaml(eyeshine, tmp_path):
 
 
 def test_kalibr_cannot_hold_a_rational_lens(eyeshine, tmp_path):
-    CameraSet.of({"a": WIDE["rational"]}).write(tmp_path / "a.json")
+    Calibration.of({"a": WIDE["rational"]}).write(tmp_path / "a.json")
     run = eyeshine(
         "calibrate", "convert", tmp_path / "a.json", "--out", tmp_path / "a.yaml", "--format", "kalibr"
     )
@@ -179,7 +178,7 @@ def test_a_pair_is_given_its_bands(eyeshine, tmp_path):
         "--band",
         "camera2=thermal",
     )
-    assert [camera.band for camera in CameraSet.read(tmp_path / "a.json").cameras.values()] == [
+    assert [camera.band for camera in Calibration.read(tmp_path / "a.json").cameras.values()] == [
         "nir",
         "thermal",
     ]

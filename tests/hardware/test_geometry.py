@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eyeshine.hardware.calibration import CAMERAS, PAPER_CALIBRATION
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig.reading import read_rig
 
+PAPER = read_rig().calibration
 angles = st.tuples(st.floats(-179, 179), st.floats(-85, 85), st.floats(-179, 179))
 offsets = st.tuples(*[st.floats(-2000, 2000)] * 3)
 transforms = st.builds(Transform.from_angles, angles, offsets)
-cameras = st.sampled_from([PAPER_CALIBRATION[name] for name in CAMERAS])
+cameras = st.sampled_from([PAPER[name] for name in PAPER.cameras])
 pixels = st.tuples(st.floats(-0.5, 639.5), st.floats(-0.5, 479.5))
 
 
@@ -66,16 +67,16 @@ def test_a_window_keeps_pixel_centres(camera, pixel):
 
 
 def test_a_cameras_centre_is_not_its_translation():
-    assert PAPER_CALIBRATION.nir2.centre_mm == pytest.approx((-113.29, -2.32, -3.78), abs=0.01)
-    assert PAPER_CALIBRATION.thermal.centre_mm == pytest.approx((-55.07, 0.28, 5.92), abs=0.01)
+    assert PAPER["nir2"].centre_mm == pytest.approx((-113.29, -2.32, -3.78), abs=0.01)
+    assert PAPER.thermal.centre_mm == pytest.approx((-55.07, 0.28, 5.92), abs=0.01)
 
 
 def test_points_behind_or_far_beside_a_camera_are_not_seen():
-    barrel = PAPER_CALIBRATION.thermal.changed(k2=0.0)  # folds the point at 58° back to the centre
+    barrel = PAPER.thermal.changed(k2=0.0)  # folds the point at 58° back to the centre
     assert barrel.sees([[0, 0, 1000], [0, 0, -1000], [1590, 0, 1000]]).tolist() == [True, False, False]
 
 
 def test_a_lens_that_folds_inside_the_image_is_refused():
-    printed = PAPER_CALIBRATION.nir1.model_dump() | {"k1": -0.1241, "k2": -3.4701, "k3": -998.1297}
+    printed = PAPER["nir1"].model_dump() | {"k1": -0.1241, "k2": -3.4701, "k3": -998.1297}
     with pytest.raises(ValueError, match="folds back"):
         Camera.model_validate(printed)

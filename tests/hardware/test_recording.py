@@ -1,29 +1,35 @@
 import json
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
-from eyeshine.hardware.calibration import PAPER_CALIBRATION
-from eyeshine.hardware.capture import NIR_FRAMES, Capture, Frame
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.recording import Recording, RecordingWriter
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 
+PAPER = read_rig().calibration
+SOURCES = read_rig().schedule.sources
+DUMPED = {name: source.model_dump() for name, source in SOURCES.items()}
 RNG = np.random.default_rng(0)
 THERMAL = Frame(RNG.integers(2**14, size=(480, 640), dtype=np.uint16), 0.1234567)
 FLASHED = Capture(
-    {name: Frame(RNG.integers(256, size=(480, 640), dtype=np.uint8), 0.1) for name in NIR_FRAMES}
-    | {"thermal": THERMAL}
+    {name: Frame(RNG.integers(256, size=(480, 640), dtype=np.uint8), 0.1) for name in SOURCES}
+    | {"thermal": THERMAL},
+    SOURCES,
 )
-OTHER = PAPER_CALIBRATION.model_copy(update={"nir2": PAPER_CALIBRATION.nir2.changed(fx_px=1000.0)})
+OTHER = Calibration.of(PAPER.cameras | {"nir2": PAPER["nir2"].changed(fx_px=1000.0)})
 
 
 @pytest.fixture
 def folder(tmp_path):
-    writer = RecordingWriter(tmp_path / "take", PAPER_CALIBRATION)
-    writer.add(FLASHED, PAPER_CALIBRATION)
-    writer.add(Capture({"thermal": THERMAL}, continues=True), OTHER)
+    writer = RecordingWriter(tmp_path / "take", PAPER)
+    writer.add(FLASHED, PAPER)
+    writer.add(Capture({"thermal": THERMAL}, SOURCES, continues=True), OTHER)
     return tmp_path / "take"
 
 
@@ -33,7 +39,7 @@ def test_a_recording_is_lossless(folder):
         assert np.array_equal(first.frames[name].pixels, frame.pixels)
         assert first.frames[name].time_s == frame.time_s
     assert (number, second.flashed, second.continues) == (1, False, True)
-    assert (usual.nir2.fx_px, own.nir2.fx_px) == (1055.7334, 1000.0)
+    assert (usual["nir2"].fx_px, own["nir2"].fx_px) == (1055.7334, 1000.0)
 
 
 def test_a_recording_is_never_overwritten(folder):
@@ -63,14 +69,14 @@ def png(*shape, dtype=np.uint8):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("recording.json", b'{"format_version": 2}', "format_version"),
+        ("recording.json", b'{"format_version": 3}', "format_version"),
         ("calibration.json", b"{}", "format_version: is missing"),
         (
             "000000/capture.json",
-            json.dumps({"times_s": {"nir1_eye": 0}, "continues": False}).encode(),
+            json.dumps({"times_s": {"nir1_eye": 0}, "sources": DUMPED, "continues": False}).encode(),
             "times_s",
         ),
-        ("000000/thermal.png", png(480, 640), "8 bits"),
+        ("000000/capture.json", b'{"times_s": {"thermal": 0}, "continues": false}', "sources: is missing"),
         ("000000/thermal.png", png(480, 640, dtype=np.uint16)[:5000], "truncated"),
         ("000000/nir1_eye.png", png(480, 640, 3), "colour"),
         ("000000/nir1_eye.png", png(48, 64), "64x48.*640x480"),
@@ -84,4 +90,11 @@ def test_a_damaged_recording_is_named_by_file_and_cause(folder, name, content, m
     if content is not None:
         (folder / name).write_bytes(content)
     with pytest.raises(InputError, match=f"{name}.*{message}"):
+        list(Recording(folder))
+
+
+def test_a_version_1_thermal_frame_that_was_saved_again_in_8_bits_is_refused(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored/v1/recording", tmp_path / "take")
+    (folder / "000000/thermal.png").write_bytes(png(128, 160))
+    with pytest.raises(InputError, match=r"thermal.png.*8 bits"):
         list(Recording(folder))

@@ -7,13 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eyeshine.hardware.capture import FRAMES
-from eyeshine.hardware.devices import LIGHTINGS
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError, InputError
 from eyeshine.scenarios.execution.playing import captures_of
 from eyeshine.twin.devices import twin_devices
 
+LIGHTINGS = ("face", "eye")
 SMALL = {"width_px": 64, "height_px": 64, "focal_px": 100}
 
 
@@ -37,7 +36,7 @@ def is_dark(devices):
 def test_face_lit_then_eye_lit_within_70_ms_each_under_its_own_lamps(bench):
     devices, sequencer = bench()
     capture = sequencer().capture()
-    assert set(capture.frames) == set(FRAMES)
+    assert set(capture.frames) == {"nir1_face", "nir1_eye", "nir2_face", "nir2_eye", "thermal"}
     assert 0 < capture.nir["nir2_eye"].time_s - capture.nir["nir1_face"].time_s < 0.065
     assert abs(capture.time_s - capture.nir["nir1_eye"].time_s) <= 1 / 60
     for name, frame in capture.nir.items():
@@ -79,10 +78,10 @@ def test_lamps_go_off_on_every_way_out(bench, failure, failing_call):
             self.calls += 1
             if self.calls == failing_call:
                 raise failure
-            return getattr(devices.nir2, name)
+            return getattr(devices.nir["nir2"], name)
 
     with pytest.raises(failure):
-        sequencer(replace(devices, nir2=Failing())).capture()
+        sequencer(replace(devices, nir=devices.nir | {"nir2": Failing()})).capture()
     assert is_dark(devices)
 
 
@@ -121,8 +120,11 @@ def test_a_frame_that_missed_its_flash_is_never_returned(bench):
         sequencer().capture()
 
 
-def test_a_dead_camera_is_not_blamed_on_the_lamps(bench):
-    assert bench(faults={"dead_camera": "nir2"})[1]().capture().flashed
+def test_a_dead_camera_is_not_blamed_on_the_lamps(world_of):
+    cameras = {"nir1": SMALL, "nir2": SMALL | {"faults": {"dead": True}}, "thermal": SMALL}
+    centred = {name: keys | {"cx_px": None, "cy_px": None} for name, keys in cameras.items()}
+    world = world_of(rig={"preset": "paper", "cameras": centred}, subjects=[])
+    assert FlashSequencer(twin_devices(world), world.rig.timing).capture().flashed
 
 
 @pytest.mark.parametrize("interval_s", [0.0333, 0.05, 0.1])

@@ -1,4 +1,5 @@
 import json
+import math
 
 import cv2
 import numpy as np
@@ -7,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eyeshine.hardware.board import Board
-from eyeshine.hardware.calibration import CAMERAS, PAPER_CALIBRATION, Calibration
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.calibration.grid import find_circles
 from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
@@ -16,7 +18,8 @@ from eyeshine.pipeline.calibration.solve import solve
 from eyeshine.pipeline.calibration.views import BoardView
 from eyeshine.twin.rendering.snapshot import pixel_rays
 
-CAMERA = PAPER_CALIBRATION.thermal.mounted(Transform())
+PAPER = read_rig().calibration
+CAMERA = PAPER.thermal.mounted(Transform())
 RAYS = pixel_rays(CAMERA).astype(float)
 LARGE = Board(4, 3, spacing_mm=90, diameter_mm=60)
 
@@ -134,10 +137,10 @@ def test_the_rig_from_rendered_targets(eyeshine, tmp_path):
         "calibrate", "rig", "--backend", "twin", "--views", 18, "--out", tmp_path / "rig.json", *board
     )
     solved = Calibration.read(tmp_path / "rig.json")
-    for name, papers_px in zip(CAMERAS, (0.20, 0.18, 0.30), strict=True):
+    for name, papers_px in zip(PAPER.cameras, (0.20, 0.18, 0.30), strict=True):
         assert run.lines[0]["cameras"][name]["rms_px"] < papers_px
-        assert solved[name].focal_px == pytest.approx(PAPER_CALIBRATION[name].focal_px, rel=0.003)
-    assert solved.baseline_mm == pytest.approx(PAPER_CALIBRATION.baseline_mm, abs=0.3)
+        assert solved[name].focal_px == pytest.approx(PAPER[name].focal_px, rel=0.003)
+    assert math.dist(solved["nir1"].centre_mm, solved["nir2"].centre_mm) == pytest.approx(113.38, abs=0.3)
     assert cv2.imread(str(tmp_path / "rig-coverage.png")).shape == (720, 1440, 3)
     assert eyeshine("calibrate", "rig", "--out", tmp_path / "again.json", *board).lines == run.lines
     assert "already exists" in eyeshine("calibrate", "rig", "--out", tmp_path / "rig.json", *board).err

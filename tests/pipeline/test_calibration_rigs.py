@@ -6,12 +6,12 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from eyeshine.hardware.camera_set import CameraSet
-from eyeshine.twin.rig import Rig
 
 from eyeshine.hardware.board import Board
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.video_files import count_frames, read_frames
 from eyeshine.pipeline.calibration.finding import BoardFinder
@@ -281,7 +281,7 @@ def test_a_rig_from_a_folder_and_a_fisheyes_video(eyeshine, tmp_path):
         ),
     )
     assert "16.png: left out: the board is where it has been" in run.err
-    rig = CameraSet.read(tmp_path / "rig.json")
+    rig = Calibration.read(tmp_path / "rig.json")
     assert [(each.band, each.lens) for each in rig.cameras.values()] == [
         ("thermal", "pinhole"),
         ("nir", "fisheye"),
@@ -315,12 +315,12 @@ def test_a_rig_that_makes_no_sense_is_refused(eyeshine, tmp_path, monkeypatch, a
 
 @pytest.mark.parametrize(("board", "camera"), [(CHESS, "thermal"), (CHARUCO, "nir1")])
 def test_the_twin_renders_squares_and_a_recording_of_them_is_read(eyeshine, tmp_path, board, camera):
-    rig = Rig()
+    rig = read_rig()
     next(live_footage("twin", rig, board, 0, tmp_path / "views", 1).frame_sets)
     options = ("--board", board.kind, "--grid", f"{board.columns}x{board.rows}", "--json")
     assert "--camera: nir1, nir2, thermal" in eyeshine("calibrate", "board", tmp_path / "views", *options).err
     (found,) = eyeshine("calibrate", "board", tmp_path / "views", "--camera", camera, *options).lines
-    points_mm, lens = board.points_mm[found["ids"]], rig.cameras[camera].as_opencv()
+    points_mm, lens = board.points_mm[found["ids"]], rig.calibration[camera].as_opencv()
     _, turn, shift = cv2.solvePnP(points_mm, np.array(found["centres_px"]), *lens)
     assert len(points_mm) == len(board.steps)
     assert np.abs(cv2.projectPoints(points_mm, turn, shift, *lens)[0][:, 0] - found["centres_px"]).max() < 0.4

@@ -4,9 +4,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from eyeshine.hardware.calibration import PAPER_CALIBRATION as RIG
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.pipeline.fused.fit import LandmarkView, fit_head
 from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round
@@ -16,6 +16,7 @@ from eyeshine.pipeline.fused.tracking import Tracker
 from eyeshine.pipeline.reference import reference_head
 from eyeshine.scenarios.runner import Options, run_scenario
 
+RIG = read_rig().calibration
 FRAMES = (("thermal", 0.0), ("nir1", 0.015), ("nir2", 0.015), ("nir1", -0.02), ("nir2", -0.02))
 
 
@@ -122,8 +123,8 @@ def test_dark_nir_frames_and_no_flash_are_reasons_for_doubt(shoot):
     capture = shoot().capture
     alone = {"thermal": capture.thermal}
     dark = {name: Frame(frame.pixels * 0, frame.time_s) for name, frame in capture.nir.items()}
-    for spoilt, reason in ((Capture(dark | alone), "no_nir_face"), (Capture(alone), "unconfirmed")):
-        (face,) = create_pipeline(RIG).register(spoilt).faces
+    for spoilt, reason in ((dark | alone, "no_nir_face"), (alone, "unconfirmed")):
+        (face,) = create_pipeline(RIG).register(Capture(spoilt, capture.sources)).faces
         assert reason in face.reasons
 
 

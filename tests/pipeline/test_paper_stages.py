@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eyeshine.hardware.calibration import PAPER_CALIBRATION as RIG
 from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.face import EYES, FIVE_POINTS, FRONTAL_CAMERA
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.pipeline.crops import Crop, pixels_per_mm
 from eyeshine.pipeline.frontal import with_depth_test, with_soft_symmetry
@@ -19,6 +19,7 @@ from eyeshine.pipeline.reference import reference_head
 from eyeshine.pipeline.stereo import triangulate
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 
+RIG = read_rig().calibration
 places = st.tuples(st.floats(-150, 50), st.floats(-120, 60), st.floats(600, 3000))
 poses = st.builds(
     Transform.from_angles, st.tuples(st.floats(-55, 55), st.floats(-40, 40), st.floats(-30, 30)), places
@@ -27,7 +28,7 @@ poses = st.builds(
 
 @given(places)
 def test_triangulation_undoes_projection(point):
-    points, misses = triangulate(RIG, RIG.nir1.project([point]), RIG.nir2.project([point]))
+    points, misses = triangulate(*((RIG[name], RIG[name].project([point])) for name in RIG.names("nir")))
     assert (points[0], misses[0]) == (pytest.approx(point, abs=1e-3), pytest.approx(0, abs=1e-4))
 
 
@@ -59,7 +60,8 @@ def test_two_people_side_by_side_are_not_crossed():
         for at in ((-200, 0, 1500), (0, 0, 1500))
     ]
     spots = [
-        [Spot(pixel, 0.9) for pixel in camera.project(np.vstack(heads))] for camera in (RIG.nir1, RIG.nir2)
+        [Spot(pixel, 0.9) for pixel in camera.project(np.vstack(heads))]
+        for camera in (RIG["nir1"], RIG["nir2"])
     ]
     pairs = sorted(pair_eyes(RIG, *spots), key=lambda pair: pair.eyes_mm[0, 0])
     assert np.array([pair.eyes_mm for pair in pairs]) == pytest.approx(np.array(heads), abs=0.01)

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from eyeshine.twin.rig import Rig
 
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.face import EYES
+from eyeshine.hardware.rig.reading import read_rig, rig_of
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.scenarios.runner import Options, run_scenario
+from eyeshine.twin.calibration_error import believed_calibration, true_calibration
 from eyeshine.twin.truth import in_frames
 
 GLARING = {"kind": "coated", "power_dioptres": -5, "tilt_deg": 8, "wrap_deg": 2, "surface_reflectance": 0.2}
@@ -21,8 +22,8 @@ def sound(shoot):
     return shoot(yaw_deg=15)
 
 
-def believing(**error):
-    return Rig(calibration_error=error).believed_calibration(np.random.default_rng(1))
+def believing(**changes):
+    return believed_calibration(rig_of({"preset": "paper"} | changes), np.random.default_rng(1))
 
 
 def replaced(capture, **pixels):
@@ -43,7 +44,7 @@ def the_face(shot, capture=None, calibration=None):
 
 @pytest.mark.parametrize("size", [0.6, 0.7, 1.35, 1.5])
 def test_a_calibration_at_the_wrong_scale(sound, size):
-    face = the_face(sound, calibration=believing(size=size))
+    face = the_face(sound, calibration=believing(calibration_error={"size": size}))
     assert face.reasons == ("calibration_scale",)
     assert 54 < np.linalg.norm(np.diff(face.eyes_mm, axis=0)) < 72
 
@@ -51,12 +52,8 @@ def test_a_calibration_at_the_wrong_scale(sound, size):
 @pytest.mark.parametrize("angle_deg", [0.7, 5, 8])
 @pytest.mark.parametrize("camera", ["nir1", "nir2", "thermal"])
 def test_a_knocked_camera(sound, camera, angle_deg):
-    error = (
-        {"thermal_drift_deg": angle_deg}
-        if camera == "thermal"
-        else {"drift_deg": angle_deg, "drift_camera": camera}
-    )
-    assert the_face(sound, calibration=believing(**error)).reasons == ("calibration_drift",)
+    knocked = {camera: {"faults": {"knocked_deg": angle_deg}}}
+    assert the_face(sound, calibration=believing(cameras=knocked)).reasons == ("calibration_drift",)
 
 
 @pytest.mark.parametrize("level", [0, 255])
@@ -67,7 +64,9 @@ def test_a_camera_that_sends_blank_frames_is_named(sound, level):
 
 
 def test_a_camera_that_sends_only_noise_is_named(shoot):
-    assert the_face(shoot(rig={"faults": {"dead_camera": "nir1"}})).reasons == ("dead_camera:nir1",)
+    assert the_face(
+        shoot(rig={"preset": "paper", "cameras": {"nir1": {"faults": {"dead": True}}}})
+    ).reasons == ("dead_camera:nir1",)
 
 
 @pytest.mark.parametrize("method", ["fused", "paper"])
@@ -97,7 +96,7 @@ def test_a_fault_that_a_flash_showed_holds_until_the_next_flash(sound):
         capture, nir2_face=np.zeros((480, 640), np.uint8), nir2_eye=np.zeros((480, 640), np.uint8)
     )
     pipeline.register(replace(dead, continues=True))
-    (face,) = pipeline.register(Capture({"thermal": capture.thermal}, continues=True)).faces
+    (face,) = pipeline.register(Capture({"thermal": capture.thermal}, capture.sources, continues=True)).faces
     assert face.reasons == ("dead_camera:nir2",)
 
 
@@ -144,13 +143,11 @@ def test_the_papers_method_states_its_uncertainty_and_is_held_to_the_same_rule(s
 
 
 def test_every_camera_is_believed_a_little_wrong_and_its_lens_has_flaws_that_no_model_holds():
-    rig, points = Rig(), np.random.default_rng(0).uniform((-200, -150, 800), (100, 150, 1500), (300, 3))
-    believed = rig.believed_calibration(np.random.default_rng(0))
-    best_possible = type(believed).model_validate(rig.cameras.model_dump())
+    rig, points = read_rig(), np.random.default_rng(0).uniform((-200, -150, 800), (100, 150, 1500), (300, 3))
+    believed, true = believed_calibration(rig, np.random.default_rng(0)), true_calibration(rig)
+    best_possible = type(believed).model_validate(true.model_dump())
     for name in ("nir1", "nir2", "thermal"):
-        true_px = rig.cameras[name].project(points)
+        true_px = true[name].project(points)
         assert 0.1 < np.linalg.norm(believed[name].project(points) - true_px, axis=1).mean() < 0.6
         assert 0.06 < np.linalg.norm(best_possible[name].project(points) - true_px, axis=1).mean() < 0.2
-        assert rig.cameras[name].distort(rig.cameras[name].undistort(true_px)) == pytest.approx(
-            true_px, abs=1e-4
-        )
+        assert true[name].distort(true[name].undistort(true_px)) == pytest.approx(true_px, abs=1e-4)

@@ -203,9 +203,7 @@ def test_one_camera_accepts_nobody_until_its_rig_file_says_so(gallery, eyeshine)
     for shown_as in ("person", "photograph"):
         refused = gallery("verify", "ada", *before("li", shown_as=shown_as))
         assert (refused.status, refused.lines[0]["refusals"]) == (1, ["no_liveness_check"])
-    Path("open.yaml").write_text(
-        (Path(__file__).parents[2] / "scenarios/rigs/li.yaml").read_text() + "accept_without_liveness: true\n"
-    )
+    Path("open.yaml").write_text((STORED / "rigs/li.yaml").read_text() + "accept_without_liveness: true\n")
     for rig, person in (("li", "unknown"), ("open.yaml", "ada")):
         assert gallery("log").lines == []
         (line,) = eyeshine("run", *before(rig), "--gallery", "people.db", "--out", person, "--json").lines
@@ -231,7 +229,7 @@ def test_a_dead_camera_is_named_at_the_door(camera):
         name: replace(frame, pixels=0 * frame.pixels) if name.startswith(camera) else frame
         for name, frame in shot.capture.frames.items()
     }
-    (sample,) = SampleReader(shot.calibration, {"thermal"}).samples(Capture(frames))
+    (sample,) = SampleReader(shot.calibration, {"thermal"}).samples(Capture(frames, shot.capture.sources))
     assert (sample.refusals, sample.views) == ((f"dead_camera:{camera}",), {})
 
 

@@ -1,4 +1,5 @@
 import json
+import math
 
 import numpy as np
 import pytest
@@ -52,13 +53,16 @@ def test_a_scenario_as_people_type_it(scenario_of):
 
 
 def test_a_rig_file_and_its_calibration_are_found_beside_the_file_that_names_them(scenario_of, tmp_path):
-    usual = scenario_of("{}").case(0).rig.cameras
-    usual.model_copy(update={"thermal": usual.thermal.changed(fx_px=900.0)}).write(
+    usual = scenario_of("{}").case(0).rig.calibration
+    usual.of(usual.cameras | {"thermal": usual.thermal.changed(fx_px=900.0)}).write(
         tmp_path / "rigs/cameras.json"
     )
     (tmp_path / "rigs/wide.yaml").write_text("calibration: cameras.json\nbaseline_mm: 200")
-    cameras = scenario_of("rig: rigs/wide.yaml").case(0).rig.cameras
-    assert (cameras.baseline_mm, cameras.thermal.fx_px) == pytest.approx((200, 900))
+    cameras = scenario_of("rig: rigs/wide.yaml").case(0).rig.calibration
+    assert (
+        math.dist(cameras["nir1"].centre_mm, cameras["nir2"].centre_mm),
+        cameras.thermal.fx_px,
+    ) == pytest.approx((200, 900))
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from eyeshine.twin.rig import NirSensor, Rig, ThermalSensor
 from scipy.integrate import quad
 
+from eyeshine.hardware.rig.reading import read_rig, rig_of
+from eyeshine.twin.calibration_error import believed_calibration, true_calibration
 from eyeshine.twin.people import reflex
-from eyeshine.twin.rendering.sensors import BLACK_LEVEL, COUNTS_PER_K, Bolometer, Ccd
+from eyeshine.twin.rendering.sensors import BLACK_LEVEL, COUNTS_PER_K, Bolometer, NirSensor
 from eyeshine.twin.rendering.surfaces import Air
 from eyeshine.twin.rendering.thermal import band_radiance
 
@@ -50,7 +51,9 @@ def test_wind_cools_a_cheek_more_than_a_canthus():
 
 
 def electrons(exposure, **spec):
-    ccd = Ccd(NirSensor(bits=12, **spec), 940, SHAPE, np.random.default_rng(0))
+    ccd = NirSensor(
+        rig_of({"nir": {"bits": 12, **spec}}).cameras["nir1"], 940, SHAPE, np.random.default_rng(0)
+    )
     frames = [ccd.read(np.full(SHAPE, exposure, np.float32)) for _ in range(2)]
     return [(frame / 65520 - BLACK_LEVEL) * 15_000 for frame in frames]
 
@@ -64,13 +67,18 @@ def test_a_ccds_signal_and_noise():
 
 def test_a_ccd_saturates_and_its_noise_can_be_switched_off():
     assert (
-        Ccd(NirSensor(), 940, SHAPE, np.random.default_rng(0)).read(np.ones(SHAPE, np.float32)).min() == 255
+        NirSensor(read_rig().cameras["nir1"], 940, SHAPE, np.random.default_rng(0))
+        .read(np.ones(SHAPE, np.float32))
+        .min()
+        == 255
     )
     assert np.ptp(electrons(1e-3, shot_noise=False, read_noise_e=0, gain_pattern=0, dark_pattern_e=0)) == 0
 
 
 def test_a_bolometers_gain_noise_and_fixed_pattern():
-    bolometer = Bolometer(ThermalSensor(shading_k=0), SHAPE, np.random.default_rng(0))
+    bolometer = Bolometer(
+        rig_of({"thermal": {"shading_k": 0}}).cameras["thermal"], SHAPE, np.random.default_rng(0)
+    )
 
     def kelvin(scene_c):
         return (
@@ -87,10 +95,10 @@ def test_a_bolometers_gain_noise_and_fixed_pattern():
 
 @pytest.mark.parametrize(("scale", "expected_px"), [(0, (0, 0)), (1, (0.19, 0.28))])
 def test_the_believed_calibration_errs_by_the_papers_residuals(scale, expected_px):
-    rig, rng = Rig(calibration_error={"scale": scale}), np.random.default_rng(1)
-    believed = rig.believed_calibration(rng)
+    rig, rng = rig_of({"calibration_error": {"scale": scale}}), np.random.default_rng(1)
+    believed = believed_calibration(rig, rng)
     for name, expected in zip(("nir2", "thermal"), expected_px, strict=True):
-        pixels, true = rng.uniform(0, (640, 480), (2000, 2)), rig.cameras[name]
+        pixels, true = rng.uniform(0, (640, 480), (2000, 2)), true_calibration(rig)[name]
         points = true.centre_mm + true.rays(pixels) * rng.uniform(600, 1500, (2000, 1))
         assert np.sqrt(((believed[name].project(points) - pixels) ** 2).sum(1).mean()) == pytest.approx(
             expected, abs=0.03
@@ -98,13 +106,12 @@ def test_the_believed_calibration_errs_by_the_papers_residuals(scale, expected_p
 
 
 def test_a_rig_can_be_redesigned():
-    cameras = Rig(
-        baseline_mm=200, nir={"focal_px": 600}, thermal={"width_px": 320, "height_px": 240, "focal_px": 420}
-    ).cameras
-    assert (cameras.baseline_mm, cameras.nir1.fx_px, cameras.thermal.shape) == (
+    thermal = {"width_px": 320, "height_px": 240, "focal_px": 420}
+    cameras = true_calibration(rig_of({"baseline_mm": 200, "nir": {"focal_px": 600}, "thermal": thermal}))
+    assert (np.linalg.norm(cameras["nir2"].centre_mm), cameras["nir1"].fx_px, cameras.thermal.shape) == (
         pytest.approx(200),
         pytest.approx(600),
         (240, 320),
     )
-    for camera in (cameras.nir2, cameras.thermal):
+    for camera in (cameras["nir2"], cameras.thermal):
         assert camera.project(camera.centre_mm + camera.rays((0, 0))) == pytest.approx((0, 0), abs=0.01)

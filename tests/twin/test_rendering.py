@@ -8,26 +8,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from eyeshine.hardware.calibration import CAMERAS
 from eyeshine.hardware.face import EYES, FIVE_POINTS
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.twin import noise
 from eyeshine.twin.people.eyewear import Lens
+from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.rendering.renderers import RayCaster
 from eyeshine.twin.rendering.snapshot import pixel_rays
 from eyeshine.twin.rendering.surfaces import Material
-from eyeshine.twin.rendering.thermal import band_radiance
+from eyeshine.twin.rendering.thermal import band_radiance, thermal_radiance
 from eyeshine.twin.truth import glare_px, truth_at
 
 
 def close_up(world, name, landmark, size=21):
-    camera = world.rig.cameras[name]
+    camera = world.cameras[name]
     left, top = camera.project(world.at(0).people[0].landmarks_mm[landmark]) - size // 2
     return camera.window(left, top, size, size)
 
 
 def radiance(world, light, landmark, size=21):
-    return world.nir_radiance(close_up(world, "nir1", landmark, size), light, 0, 0)
+    lamps = world.room_lamps("nir1") if light == "ambient" else world.lamps[light]
+    return nir_radiance(world.at(0), close_up(world, "nir1", landmark, size), lamps)
 
 
 def pupil_over_skin(world_of, light="eye", **settings):
@@ -75,7 +76,9 @@ def test_sunlight_outshines_the_flash(world_of):
 
 
 def skin_c(world, landmark):
-    seen = world.thermal_radiance(close_up(world, "thermal", landmark, 3), 0.0).mean()
+    seen = thermal_radiance(
+        world.at(0), close_up(world, "thermal", landmark, 3), world.scene.environment.air_c
+    ).mean()
     return np.interp(seen, band_radiance(np.arange(-20, 60)), np.arange(-20, 60))
 
 
@@ -117,11 +120,12 @@ def test_glare_is_where_the_surface_mirrors_the_lamp_and_leaves_as_the_head_turn
 
 def test_glare_outshines_skin_and_moves_between_the_flashes(world_of):
     world = world_of(eyewear={"power_dioptres": -2, "tilt_deg": 0, "wrap_deg": 0}, y_mm=0)
-    camera, posed = world.rig.cameras.nir1, world.at(0).people[0]
+    camera, posed = world.cameras["nir1"], world.at(0).people[0]
     eye_lit, face_lit = (glare_px(posed, camera, world.lamps[lighting]) for lighting in ("eye", "face"))
     column, row = np.rint(eye_lit[0]).astype(int)
     assert (
-        world.nir_radiance(camera, "eye", 0, 0)[row, column] > 10 * radiance(world, "eye", "forehead").mean()
+        world.nir_radiance("nir1", ("eye",), False, 0, 0)[row, column]
+        > 10 * radiance(world, "eye", "forehead").mean()
     )
     assert eye_lit[:, 1].mean() - face_lit[:, 1].mean() > 1
 
@@ -131,7 +135,7 @@ def test_a_thermal_frame_lags_by_the_time_constant(world_of):
         world = world_of(
             motion={"x_mm_s": 500}, rig={"thermal": {"time_constant_s": lag_s}}, distance_mm=2000, y_mm=0
         )
-        image = world.thermal_radiance(world.rig.cameras.thermal.window(260, 190, 120, 100), 0.0)
+        image = world.thermal_radiance("thermal", 0.0)[190:290, 260:380]
         warm = np.maximum(image - band_radiance(24.0), 0).sum(0)
         return np.average(np.arange(120), weights=warm)
 
@@ -141,10 +145,10 @@ def test_a_thermal_frame_lags_by_the_time_constant(world_of):
 BUSY = {"yaw_deg": 30, "eyewear": "coated", "occluder": "hand", "hair": "long", "environment": {"clutter": 4}}
 
 
-@pytest.mark.parametrize("name", CAMERAS)
+@pytest.mark.parametrize("name", ["nir1", "nir2", "thermal"])
 def test_both_renderers_see_the_same_surface_and_landmarks(opengl, world_of, name):
     worlds = [world_of(renderer=renderer, **BUSY) for renderer in ("raycast", "pyrender")]
-    camera, truth = worlds[0].rig.cameras[name], truth_at(worlds[0], 0.0)[0]
+    camera, truth = worlds[0].cameras[name], truth_at(worlds[0], 0.0)[0]
     ranges = np.full((2, camera.height_px * camera.width_px), 1e5)
     for image, world in zip(ranges, worlds, strict=True):
         for _, samples in world.at(0).view(camera, lenses_are_opaque=True).surfaces:
@@ -174,7 +178,7 @@ def test_both_renderers_give_the_same_frames(opengl, shoot):
 
 
 def test_interpolated_rays_pass_through_their_pixels(world_of):
-    camera = world_of().rig.cameras.thermal
+    camera = world_of().cameras.thermal
     pixels = camera.project(camera.centre_mm + 1000 * pixel_rays(camera).astype(float))
     assert np.abs(pixels - np.indices(camera.shape)[::-1].reshape(2, -1).T).max() < 0.03
 

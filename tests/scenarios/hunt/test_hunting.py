@@ -76,10 +76,10 @@ def test_a_pinned_case_is_the_same_case(scenario_of):
         "seed: 4\nsubjects: [{eyewear: {choice: [none, clear]}}]\nrig: {baseline_mm: {uniform: [90, 200]}}"
     )
     case, pinned = scenario.case(7), scenario_of(json.dumps(scenario.pinned(7))).case(0)
-    assert (pinned.seed, pinned.scene, pinned.rig.baseline_mm) == (
+    assert (pinned.seed, pinned.scene, pinned.rig.calibration.model_dump()) == (
         case.seed,
         case.scene,
-        case.rig.baseline_mm,
+        case.rig.calibration.model_dump(),
     )
 
 

@@ -94,7 +94,7 @@ def test_a_face_somewhere_else_is_not_the_subjects(perfect):
 def test_glare_reported_as_a_pupil_is_counted(perfect):
     shot, found = perfect
     true_px = shot.truth.landmarks_px["nir1"]["left_eye"]
-    spots = glare_px(shot.world.at(0).people[0], shot.world.rig.cameras.nir1, shot.world.lamps["eye"])
+    spots = glare_px(shot.world.at(0).people[0], shot.world.cameras["nir1"], shot.world.lamps["eye"])
     on_glare = spots[np.linalg.norm(spots - true_px, axis=1).argmax()]
     for pixel, expected in (
         (true_px, (False, False)),

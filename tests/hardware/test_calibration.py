@@ -2,8 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from eyeshine.hardware.camera_set import CameraSet
 
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.support.errors import InputError
 
 VERSION_1 = Path(__file__).parents[1] / "stored/v1/recording/calibration.json"
@@ -12,7 +12,7 @@ NIR = CAMERA | {"band": "nir"}
 
 
 def test_version_1_is_migrated_whole():
-    stored, migrated = json.loads(VERSION_1.read_text()), CameraSet.read(VERSION_1)
+    stored, migrated = json.loads(VERSION_1.read_text()), Calibration.read(VERSION_1)
     assert migrated.model_dump(mode="json")["cameras"] == {
         name: stored[name] | {"band": band}
         for name, band in (("nir1", "nir"), ("nir2", "nir"), ("thermal", "thermal"))
@@ -22,9 +22,9 @@ def test_version_1_is_migrated_whole():
 @pytest.mark.parametrize("name", ["rig.json", "rig.yaml"])
 def test_cameras_keep_their_order_bands_and_lenses(tmp_path, name):
     cameras = {"wide": NIR | {"lens": "fisheye", "k4": 1e-5}, "Heat-1": CAMERA | {"band": "thermal"}}
-    written = CameraSet.model_validate({"format_version": 2, "cameras": cameras})
+    written = Calibration.model_validate({"format_version": 2, "cameras": cameras})
     written.write(tmp_path / name)
-    read = CameraSet.read(tmp_path / name)
+    read = Calibration.read(tmp_path / name)
     assert read == written
     assert (list(read.cameras), read["wide"].k4, read["Heat-1"].band) == (["wide", "Heat-1"], 1e-5, "thermal")
 
@@ -44,4 +44,4 @@ def test_cameras_keep_their_order_bands_and_lenses(tmp_path, name):
 def test_a_calibration_that_makes_no_sense_is_refused(tmp_path, cameras, message):
     (tmp_path / "rig.json").write_text(json.dumps({"format_version": 2, "cameras": cameras}))
     with pytest.raises(InputError, match=f"rig.json.*{message}"):
-        CameraSet.read(tmp_path / "rig.json")
+        Calibration.read(tmp_path / "rig.json")
