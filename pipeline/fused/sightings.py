@@ -1,6 +1,6 @@
 """Finds the faces in a capture, and each one's landmarks in every frame that shows it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -8,15 +8,16 @@ import numpy as np
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Frame
-from eyeshine.hardware.geometry import unit
+from eyeshine.hardware.geometry import gap_across_mm, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames
 from eyeshine.pipeline.crops import pixels_per_mm
-from eyeshine.pipeline.fused.faces import faces_among
+from eyeshine.pipeline.fused.faces import Found, faces_among
 from eyeshine.pipeline.fused.fit import LandmarkView
 from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
 from eyeshine.pipeline.fused.search import LEAST_PX_PER_MM, proposals_in
+from eyeshine.pipeline.fused.tracking import SAME_FACE_MM
 from eyeshine.pipeline.fused.verdict import turn_from_deg
 
 RECROP_MM = 7.0  # a crop this far off its face is cut again
@@ -55,6 +56,7 @@ def find_sightings(groups: list[CameraFrames], time_s: float) -> list[Sighting]:
             Sighting(start, _with_other_frames(first, start, marks, time_s))
             for start, marks in detected(first)
             if not _is_taken(marks, first.name, sightings)
+            and not any(_is_same_head(start, each.start, first.camera) for each in sightings)
         ]
         sightings += fresh
         for group in (group for group in groups if group is not first):
@@ -64,7 +66,9 @@ def find_sightings(groups: list[CameraFrames], time_s: float) -> list[Sighting]:
                 for sighting, (start, marks) in _paired(group, lost, spare):
                     sighting.views.extend(_with_other_frames(group, start, marks, time_s))
     sightings = [_without_hidden_views(each, sightings, groups) for each in sightings]
-    return [_without_grazing_views(each, groups) for each in sightings if not _is_cold(each, groups)]
+    return [
+        _without_grazing_views(each, groups) for each in sightings if not _is_cold(each, groups, detected)
+    ]
 
 
 def _covers(group: CameraFrames, other: CameraFrames) -> bool:
@@ -80,7 +84,16 @@ def _vagueness(face: tuple[HeadState, Landmarks]) -> float:
     return float(face[1].spreads_px.mean())
 
 
-def _is_cold(sighting: Sighting, groups: list[CameraFrames]) -> bool:
+def _is_same_head(found: HeadState, known: HeadState, camera: Camera) -> bool:
+    """Even if its landmarks are too vague to be paired."""
+    nearer, farther = sorted(np.linalg.norm(each.centre_mm - camera.centre_mm) for each in (found, known))
+    is_in_line = gap_across_mm(found.centre_mm, known.centre_mm, camera.centre_mm) < SAME_FACE_MM
+    return is_in_line and farther < MAX_SIZE_RATIO * nearer
+
+
+def _is_cold(
+    sighting: Sighting, groups: list[CameraFrames], detected: Callable[[CameraFrames], Found]
+) -> bool:
     """A face that a thermal camera should see plainly, and does not, is a picture."""
     if sighting.is_overlapped or any(view.landmarks.band == "thermal" for view in sighting.views):
         return False
@@ -89,6 +102,7 @@ def _is_cold(sighting: Sighting, groups: list[CameraFrames]) -> bool:
         group.camera.sees(start.centre_mm, PLAIN_MARGIN_MM * pixels_per_mm(group.camera, start.centre_mm))
         and pixels_per_mm(group.camera, start.centre_mm) > LEAST_PX_PER_MM["thermal"]
         and turn_from_deg(start.pose(), group.camera) < PLAIN_TURN_DEG
+        and not any(_is_same_head(found, start, group.camera) for found, _ in detected(group))
         for group in groups
         if group.band == "thermal"
     )
@@ -129,7 +143,7 @@ def _hidden_share(camera: Camera, view: LandmarkView, face: HeadState, others: l
     return float(hidden.mean())
 
 
-def _detected(group: CameraFrames) -> list[tuple[HeadState, Landmarks]]:
+def _detected(group: CameraFrames) -> Found:
     pixels = group.frames[0].pixels
     return faces_among(group.band, group.camera, pixels, proposals_in(group.camera, pixels))
 

@@ -11,13 +11,16 @@ from eyeshine.pipeline.uncertainty import TurnError
 
 # The fit's own 95 % intervals times this hold the truth as often as they claim to, on a development seed.
 INTERVAL_WIDENING = 1.1
+# However many cameras see a face, its expression leaves the head's own axes in doubt. From the same seed.
+HEAD_AXES_SD_RAD = np.radians([0.7, 0.25, 0.35])
 MAX_MISFIT = 1.5
 MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.0
 MAX_YAW_DEG, MAX_PITCH_DEG = 82.0, 66.0  # from a camera; the networks have seen little beyond
 
 
 def turn_error(fit: Fit) -> TurnError:
-    return TurnError(INTERVAL_WIDENING**2 * fit.covariance[TURN, TURN])
+    axes = fit.head.rotation * HEAD_AXES_SD_RAD
+    return TurnError(INTERVAL_WIDENING**2 * fit.covariance[TURN, TURN] + axes @ axes.T)
 
 
 def position_uncertainty_mm(fit: Fit) -> Array:

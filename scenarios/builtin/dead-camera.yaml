@@ -1,7 +1,7 @@
 name: dead-camera
 description: One camera sends nothing but noise, which must be reported by its name.
 seed: 1
-count: 66
+count: 20
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}

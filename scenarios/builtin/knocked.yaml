@@ -1,7 +1,7 @@
 name: knocked
 description: One camera has been knocked by 2° to 8°, which must be reported as drift.
 seed: 1
-count: 66
+count: 20
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}

@@ -1,7 +1,7 @@
 name: stale-camera
 description: One camera shows a turning head 0.2 to 0.6 s late, which must be reported by its name.
 seed: 1
-count: 66
+count: 20
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}

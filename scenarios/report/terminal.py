@@ -1,6 +1,5 @@
 """Results as lines for a person to read."""
 
-
 from eyeshine.scenarios.runner import Outcome
 from eyeshine.scenarios.scoring.limits import shown
 
