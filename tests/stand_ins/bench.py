@@ -1,4 +1,4 @@
-"""A whole rig of stand-ins, and the rig file that names them."""
+"""A whole rig of stand-ins, and the version 1 rig file that names them."""
 
 import ctypes
 import json
@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-from eyeshine.hardware.rig_file import RigFile
 
+from eyeshine.hardware.rig.reading import read_rig
 from tests.stand_ins.tamarisk import TamariskStandIn
 
 PHIDGET_PACKAGE = Path(__file__).parent / "phidget"
@@ -57,7 +57,7 @@ class Bench:
 
     @property
     def rig(self):
-        return RigFile.model_validate(self.settings)
+        return read_rig(self.rig_path(), simulated=False)
 
     def rig_path(self, **more):
         (self.folder / "rig.json").write_text(json.dumps(self.settings | more))

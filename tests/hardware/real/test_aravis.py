@@ -13,11 +13,11 @@ import time
 
 import numpy as np
 import pytest
-from eyeshine.hardware.rig_file import GigeSettings
 from pydantic import ValidationError
 
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.real.video import GigeVideo, load_aravis
+from eyeshine.hardware.rig.drivers import GigeSettings
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError
 

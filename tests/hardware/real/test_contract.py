@@ -5,7 +5,6 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from eyeshine.hardware.capture import FRAMES
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.twin.devices import twin_devices
@@ -33,12 +32,12 @@ def exposed(devices, lighting=None):
         devices.lights.switch(lighting, True)
     devices.clock.sleep(0.03)
     before_s = devices.clock.now_s()
-    devices.nir1.trigger(0.005)
+    devices.nir["nir1"].trigger(0.005)
     devices.clock.sleep(0.006)
     after_s = devices.clock.now_s()
     if lighting:
         devices.lights.switch(lighting, False)
-    frame = devices.nir1.fetch(0.2)
+    frame = devices.nir["nir1"].fetch(0.2)
     assert before_s < frame.time_s < after_s
     return frame
 
@@ -53,31 +52,31 @@ def test_a_frame_shows_the_light_of_its_own_exposure(rig):
 
 def test_a_frame_is_fetched_once_and_a_new_trigger_drops_the_old_one(rig):
     devices, _ = rig
-    assert devices.nir1.fetch(0.01) is None
+    assert devices.nir["nir1"].fetch(0.01) is None
     devices.lights.switch("face", True)
     devices.clock.sleep(0.03)
-    devices.nir1.trigger(0.005)
+    devices.nir["nir1"].trigger(0.005)
     devices.lights.switch("face", False)
     assert brightness(exposed(devices)) < 0.02
-    assert devices.nir1.fetch(0.01) is None
+    assert devices.nir["nir1"].fetch(0.01) is None
 
 
 def test_thermal_frames_come_in_order_at_the_rate_with_14_bits(rig):
     devices, _ = rig
-    devices.thermal.arm()
-    frames = [devices.thermal.read(devices.clock.now_s())]
+    devices.thermal["thermal"].arm()
+    frames = [devices.thermal["thermal"].read(devices.clock.now_s())]
     for _ in range(8):
-        frames.append(devices.thermal.read(frames[-1].time_s))
+        frames.append(devices.thermal["thermal"].read(frames[-1].time_s))
     assert np.median([b.time_s - a.time_s for a, b in pairwise(frames)]) == pytest.approx(
-        devices.thermal.period_s, rel=0.3
+        devices.thermal["thermal"].period_s, rel=0.3
     )
     assert all(frame.pixels.dtype == np.uint16 and 255 < frame.pixels.max() < 2**14 for frame in frames)
-    assert np.array_equal(devices.thermal.read(frames[-2].time_s).pixels, frames[-1].pixels)
+    assert np.array_equal(devices.thermal["thermal"].read(frames[-2].time_s).pixels, frames[-1].pixels)
 
 
 def test_mechanical_relays_get_one_flash_in_three_seconds(rig):
     devices, timing = rig
     sequencer = FlashSequencer(devices, timing, lambda *_: True)
     first, second = sequencer.capture(), sequencer.capture()
-    assert (set(first.frames), second.flashed) == (set(FRAMES), False)
+    assert (set(first.frames), second.flashed) == (set(devices.schedule.sources), False)
     assert 2 < sequencer.budget.wait_s < 3

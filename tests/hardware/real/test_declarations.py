@@ -7,7 +7,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from eyeshine.hardware.rig_file import DeviceSettings, PhidgetSettings
 from hypothesis import given
 from hypothesis import strategies as st
 from Phidget22.Devices.DigitalOutput import DigitalOutput
@@ -17,8 +16,9 @@ from eyeshine.hardware.real import dc1394
 from eyeshine.hardware.real.flea2 import Flea2, bus_seconds
 from eyeshine.hardware.real.phidget import PhidgetLights
 from eyeshine.hardware.real.tamarisk_protocol import Packet, PacketParser
+from eyeshine.hardware.rig.drivers import Flea2Settings
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import DeviceError
-from eyeshine.scenarios.scenario import read_rig
 from tests.stand_ins.bench import PHIDGET_PACKAGE
 
 STRUCTURES = {
@@ -49,7 +49,7 @@ def test_the_real_libdc1394_has_every_function_and_no_such_camera(needs):
     with pytest.raises(
         DeviceError, match=r"Flea2 nir1: (no camera has the guid|libdc1394 found no FireWire)"
     ):
-        Flea2("nir1", DeviceSettings(nir1={"guid": 1}), 0.005)
+        Flea2("nir1", Flea2Settings(guid=1), 0.005, 0)
 
 
 def test_the_phidget_stand_in_has_the_real_signatures(monkeypatch, tmp_path):
@@ -64,12 +64,12 @@ def test_the_phidget_stand_in_has_the_real_signatures(monkeypatch, tmp_path):
 def test_the_real_phidget_library_without_a_board(needs):
     needs(ctypes.util.find_library("usb-1.0"), "libusb-1.0-0")
     with pytest.raises(DeviceError, match=r"Phidget 1: PhidgetException: .*udev"):
-        PhidgetLights(PhidgetSettings(serial_number=1), 0.1, 0)
+        PhidgetLights(1, {"face": 0}, 0.1, 0)
 
 
 def test_the_example_rig_file_is_valid_and_states_the_default_timing():
     rig = read_rig(Path(hardware.__file__).parent / "rig.example.yaml")
-    assert (rig.devices.nir2.guid, rig.timing) == (0x00B09D0100000002, read_rig(None).timing)
+    assert (rig.cameras["nir2"].device.guid, rig.timing) == (0x00B09D0100000002, read_rig(None).timing)
 
 
 def test_bus_time():

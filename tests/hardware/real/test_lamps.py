@@ -11,13 +11,13 @@ from eyeshine.hardware.real.phidget import PhidgetLights
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import SpoiltError
+from tests.stand_ins.bench import CHANNELS
 
 PROGRAM = """
 import signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 from eyeshine.hardware.real.phidget import PhidgetLights
-from eyeshine.hardware.rig_file import PhidgetSettings
-lights = PhidgetLights(PhidgetSettings(serial_number=123456, face_channel=2, eye_channel=5), float(sys.argv[1]), 0)
+lights = PhidgetLights(123456, {"face": 2, "eye": 5}, float(sys.argv[1]), 0)
 lights.switch("eye", True)
 print(flush=True)
 exec(input())
@@ -48,7 +48,7 @@ def test_lamps_go_off_however_the_program_ends(bench, end):
 
 @pytest.mark.parametrize("end", [signal.SIGTERM, signal.SIGKILL])
 def test_lamps_go_off_when_the_guard_itself_is_killed(bench, end):
-    lights = PhidgetLights(bench.rig.devices.phidget, 60, 1)
+    lights = PhidgetLights(123456, CHANNELS, 60, 1)
     lights.switch("face", True)
     lights._guard.send_signal(end)
     lights._guard.wait()
@@ -60,7 +60,7 @@ def test_lamps_go_off_when_the_guard_itself_is_killed(bench, end):
 
 
 def test_a_pulse_that_ran_too_long_is_cut_and_spoils_its_capture(bench):
-    lights = PhidgetLights(bench.rig.devices.phidget, 0.05, 1)
+    lights = PhidgetLights(123456, CHANNELS, 0.05, 1)
     lights.switch("face", True)
     assert bench.goes_dark_within(5)
     with pytest.raises(SpoiltError, match="max_pulse_s"):
@@ -70,10 +70,10 @@ def test_a_pulse_that_ran_too_long_is_cut_and_spoils_its_capture(bench):
 
 def test_ctrl_c_in_the_middle_of_a_switch_is_not_swallowed(bench):
     def interrupted(patience_s):
-        del devices.lights._answer
+        del devices.lights._boards["face"]._answer
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), real_devices(bench.rig) as devices:
-        devices.lights._answer = interrupted
+        devices.lights._boards["face"]._answer = interrupted
         FlashSequencer(devices, bench.rig.timing, lambda *_: True).capture()
     assert bench.exposures == 0

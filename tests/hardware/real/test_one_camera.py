@@ -6,10 +6,10 @@ import re
 import cv2
 import numpy as np
 import pytest
-from eyeshine.hardware.rig_file import RigFile
 
-from eyeshine.hardware.real.rig import real_camera
-from eyeshine.hardware.sequencer import OneCameraSequencer
+from eyeshine.hardware.real.rig import real_devices
+from eyeshine.hardware.rig.reading import rig_of
+from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError
 
 
@@ -60,9 +60,9 @@ def portraits(twin):
 
 def test_a_webcam_never_gives_a_queued_frame_and_its_loss_is_noticed(webcam, tmp_path):
     devices = {"nir1": {"v4l2": str(tmp_path / "video")}, "reconnect_s": 0.2}
-    rig = RigFile.model_validate({"layout": "one_camera", "devices": devices})
-    with real_camera(rig) as camera:
-        sequencer = OneCameraSequencer(camera, rig.timing)
+    rig = rig_of({"layout": "one_camera", "devices": devices})
+    with real_devices(rig) as camera:
+        sequencer = FlashSequencer(camera, rig.timing)
         webcam.picture = webcam.picture + 9
         assert sequencer.capture().frames["nir1_face"].pixels.min() == 9
         webcam.plugged = False

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from eyeshine.hardware.calibration import PAPER_CALIBRATION
 from eyeshine.hardware.recording import Recording
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.pipeline.api import create_pipeline
 
+PAPER_CALIBRATION = read_rig().calibration
 CALIBRATION = PAPER_CALIBRATION.model_dump(mode="json")
 
 
@@ -50,7 +51,7 @@ def test_the_twins_frames_through_the_real_drivers_give_the_twins_pose(showing, 
     (face,) = run.lines[0]["faces"]
     (expected,) = create_pipeline(PAPER_CALIBRATION, method).register(shot.capture).faces
     angles = [face[f"{name}_deg"] for name in ("yaw", "pitch", "roll")]
-    assert (run.status, face["status"]) == (0, "ok")
+    assert (run.status, face["status"]) == (0, {"fused": "ok", "paper": "degraded"}[method])
     assert angles == pytest.approx(expected.rig_from_head.as_angles(), abs=0.3)
     assert angles == pytest.approx((20, -10, 5), abs=8)
     replayed = eyeshine("run", "--backend", "replay", "--recording", tmp_path / "take", *options)
