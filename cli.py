@@ -367,13 +367,16 @@ def detect(
     method: Method = "fused",
     black_hot: BlackHot = False,
     out: Annotated[Path | None, typer.Option(help="Draw the faces, in this new folder.")] = None,
+    camera: Annotated[
+        Path | None, typer.Option(help="The camera's calibration, which adds positions.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find faces and their landmarks in single images from any camera."""
+    """Find faces, their landmarks and their poses in single images from any camera."""
     from eyeshine.scenarios.commands.detect import detect
 
     status = 0
-    for result in detect(images, band, method, black_hot, out):
+    for result in detect(images, band, method, black_hot, out, camera):
         if result.error:
             status = BAD_INPUT
             _say(f"error: {result.error}")

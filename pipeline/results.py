@@ -54,15 +54,40 @@ class Face:
 
 
 @dataclass(frozen=True, eq=False)
+class ImagePose:
+    """A head's pose in the frame of the camera that took a single image."""
+
+    angles_deg: Array  # yaw, pitch and roll
+    uncertainty_deg: Array
+    reasons: tuple[str, ...]
+    position_mm: Array | None = None  # only through a known lens
+
+    @property
+    def status(self) -> Literal["ok", "degraded"]:
+        return "degraded" if self.reasons else "ok"
+
+    def as_json(self) -> dict[str, Any]:
+        numbers = dict(zip(("yaw_deg", "pitch_deg", "roll_deg"), self.angles_deg, strict=True))
+        numbers["uncertainty_deg"] = self.uncertainty_deg
+        if self.position_mm is not None:
+            numbers["position_mm"] = self.position_mm
+        return {"status": self.status, "reasons": list(self.reasons), **rounded(numbers)}
+
+
+@dataclass(frozen=True, eq=False)
 class Detection:
     """A face in a single image."""
 
     box_px: Array  # left, top, width, height
     confidence: float
     landmarks_px: dict[str, Array]
+    pose: ImagePose | None = None
 
     def as_json(self) -> dict[str, Any]:
-        return rounded(vars(self))
+        found = rounded(
+            {"box_px": self.box_px, "confidence": self.confidence, "landmarks_px": self.landmarks_px}
+        )
+        return found | self.pose.as_json() if self.pose else found
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,26 +1,31 @@
-"""Faces in one image from a camera that is not calibrated, by the fused method's own networks."""
+"""Faces in one image from any camera, calibrated or not, by the fused method's own networks."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
 from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.face import mirror_order
+from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop
 from eyeshine.pipeline.frontal import with_depth_test
 from eyeshine.pipeline.fused.detector import propose_faces
 from eyeshine.pipeline.fused.faces import faces_among
-from eyeshine.pipeline.fused.fit import LandmarkView, fit_head
+from eyeshine.pipeline.fused.fit import Fit, LandmarkView, fit_head
 from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
+from eyeshine.pipeline.fused.search import proposals_in
 from eyeshine.pipeline.fused.surface import fitted_surface_mm
+from eyeshine.pipeline.fused.verdict import reasons_for_doubt, turn_error
 from eyeshine.pipeline.reference import face_box_px, reference_head
-from eyeshine.pipeline.results import Detection
+from eyeshine.pipeline.results import Detection, ImagePose
 from eyeshine.pipeline.threads import one_blas_thread
 
-ASSUMED_FOCAL_PER_SIDE = 1.3  # it places crops and shapes the frontal view; no distance is drawn from it
+ASSUMED_FOCAL_PER_SIDE = 1.3  # no distance is drawn from it
+ASSUMED_FOCAL_SD = 0.4  # as a share of it, over common lenses (assumed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,23 +59,42 @@ class ImageFace:
             dict(zip(names, points_px, strict=True)),
         )
 
+    @cached_property
+    def fit(self) -> Fit:
+        return fit_head({self.band: self.camera}, self.start, [LandmarkView(self.band, 0.0, self.landmarks)])
+
+    def pose(self, is_lens_known: bool) -> ImagePose:
+        """Through an assumed lens, the direction to a face off the axis is in doubt, and so is its turn."""
+        pose, error = self.fit.head.pose(), turn_error(self.fit)
+        if not is_lens_known:
+            turn_rad = ASSUMED_FOCAL_SD * np.cross((0, 0, 1), unit(pose.translation_mm))
+            error = replace(error, covariance=error.covariance + np.outer(turn_rad, turn_rad))
+        reasons = reasons_for_doubt(self.fit, {self.band: self.camera})
+        if error.is_too_large and "uncertain_pose" not in reasons:
+            reasons.insert(0, "uncertain_pose")
+        position_mm = pose.translation_mm if is_lens_known else None
+        return ImagePose(pose.as_angles(), error.intervals_deg(pose), tuple(reasons), position_mm)
+
     def frontal(self) -> Array:
-        head = fit_head(
-            {self.band: self.camera}, self.start, [LandmarkView(self.band, 0.0, self.landmarks)]
-        ).head
-        pose = head.as_seen_by(self.camera, self.band)
-        return with_depth_test(self.image, self.camera, pose, fitted_surface_mm(head.shape_mm))
+        pose = self.fit.head.as_seen_by(self.camera, self.band)
+        return with_depth_test(self.image, self.camera, pose, fitted_surface_mm(self.fit.head.shape_mm))
 
 
 @one_blas_thread()
-def find_faces(band: Band, image: Array) -> list[ImageFace]:
-    """The image may be in any unit; a thermal one is white-hot."""
+def find_faces(band: Band, image: Array, camera: Camera | None = None) -> list[ImageFace]:
+    """The image may be in any unit; a thermal one is white-hot. Of `camera`, only the lens counts."""
     if not np.ptp(image):
         return []
     image = (image - image.min()).astype(np.float32) * np.float32(1000 / np.ptp(image))
-    camera, proposals = assumed_camera(image), propose_faces(band, image)
-    # In a portrait the face is larger than the rig ever sees it, so the image is also shown at half the size.
-    proposals += propose_faces(band, image, zoom=0.5)
+    if camera:
+        camera = camera.changed(band=band).mounted(Transform())
+        proposals = proposals_in(camera, image)
+    else:
+        # A portrait's face is larger than a rig ever sees it, so the image is also shown at half the size.
+        camera, proposals = (
+            assumed_camera(image),
+            propose_faces(band, image) + propose_faces(band, image, zoom=0.5),
+        )
     return [
         ImageFace.at(band, image, camera, start, marks.log_odds)
         for start, marks in faces_among(band, camera, image, proposals)

@@ -200,6 +200,7 @@ class _BandEvidence:
         # Like views share their expected errors, or the errors that they have in common would not cancel.
         shares = nearness**4 / (nearness**4).sum(1, keepdims=True)
         spreads = np.tensordot(shares, [view.landmarks.spreads_px for view in views], 1)
+        self.band, self.least_spread_px = band, float(spreads.mean((1, 2)).min())
         planes = _undistorted(cameras, views)
         self._observations = [
             (

@@ -13,6 +13,9 @@ from eyeshine.pipeline.uncertainty import TurnError
 INTERVAL_WIDENING = 1.1
 # However many cameras see a face, its expression leaves the head's own axes in doubt. From the same seed.
 HEAD_AXES_SD_RAD = np.radians([0.7, 0.25, 0.35])
+# Real turned faces are unlike the twin's, and NIR landmarks then err far more than they say. They are also
+# vaguer than this, which few of the twin's are. Chosen on four real people.
+FAMILIAR_SPREAD_PX = 1.0
 MAX_MISFIT = 1.5
 MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.0
 MAX_YAW_DEG, MAX_PITCH_DEG = 82.0, 66.0  # from a camera; the networks have seen little beyond
@@ -20,7 +23,10 @@ MAX_YAW_DEG, MAX_PITCH_DEG = 82.0, 66.0  # from a camera; the networks have seen
 
 def turn_error(fit: Fit) -> TurnError:
     axes = fit.head.rotation * HEAD_AXES_SD_RAD
-    return TurnError(INTERVAL_WIDENING**2 * fit.covariance[TURN, TURN] + axes @ axes.T)
+    widening = INTERVAL_WIDENING
+    if [each.band for each in fit.evidence] == ["nir"]:
+        widening *= float(np.clip((fit.evidence[0].least_spread_px / FAMILIAR_SPREAD_PX) ** 4, 1, 3))
+    return TurnError(widening**2 * fit.covariance[TURN, TURN] + axes @ axes.T)
 
 
 def position_uncertainty_mm(fit: Fit) -> Array:

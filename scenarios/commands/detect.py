@@ -1,14 +1,15 @@
 """`eyeshine detect`: faces in image files. One bad file does not stop the rest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
-from eyeshine.hardware.camera import Band
+from eyeshine.hardware.camera import Band, Camera
+from eyeshine.hardware.exchange.conversion import Hints, read_converted
 from eyeshine.hardware.face import FIVE_POINTS
 from eyeshine.hardware.recording import check_unused, encode_png
 from eyeshine.hardware.support.arrays import Array
@@ -18,6 +19,7 @@ from eyeshine.pipeline.api import Method
 from eyeshine.pipeline.recognition.cascades import detect_faces
 from eyeshine.pipeline.results import Detection
 from eyeshine.pipeline.single_image import find_faces
+from eyeshine.pipeline.threads import one_blas_thread
 from eyeshine.scenarios.inputs.image_files import check_method, image_paths, read_in_band
 from eyeshine.scenarios.report.wording import face_words
 
@@ -39,23 +41,47 @@ class ImageResult:
 
 
 def detect(
-    paths: list[Path], band: Band, method: Method, black_hot: bool, out: Path | None
+    paths: list[Path],
+    band: Band,
+    method: Method,
+    black_hot: bool,
+    out: Path | None,
+    camera_file: Path | None = None,
 ) -> Iterator[ImageResult]:
     check_method(band, method)
+    camera = _only_camera(camera_file) if camera_file else None
+    if camera and method == "paper":
+        raise InputError("--camera is for the pose, which --method paper does not give from one image")
     if out:
         check_unused(out)
     for number, path in enumerate(image_paths(paths)):
         try:
             image = read_in_band(path, band, black_hot)
+            if camera and image.shape != camera.shape:
+                sizes = (f"{width}x{height}" for height, width in (image.shape, camera.shape))
+                raise InputError(f"{path}: is {next(sizes)}, but {camera_file} is for {next(sizes)}")
         except InputError as error:
             yield ImageResult(path, [], str(error))
             continue
-        faces = (
-            detect_faces(image) if method == "paper" else [face.detection for face in find_faces(band, image)]
-        )
+        faces = detect_faces(image) if method == "paper" else _with_poses(band, image, camera)
         if out:  # numbered, since two folders may hold the same name
             create_private(out / f"{number:04d}-{path.stem}.png", encode_png(_drawn(image, faces)))
         yield ImageResult(path, faces)
+
+
+def _only_camera(path: Path) -> Camera:
+    cameras = read_converted([path], Hints(unit="mm"))  # where it stands does not matter here
+    if len(cameras) != 1:
+        raise InputError(f"{path}: holds {len(cameras)} cameras; --camera needs the file of one")
+    return cameras[0].camera
+
+
+@one_blas_thread()
+def _with_poses(band: Band, image: Array, camera: Camera | None) -> list[Detection]:
+    return [
+        replace(face.detection, pose=face.pose(camera is not None))
+        for face in find_faces(band, image, camera)
+    ]
 
 
 def _drawn(image: Array, faces: list[Detection]) -> Array:

@@ -4,6 +4,8 @@ from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
 from eyeshine.pipeline.recognition.gallery import UNKNOWN
 from eyeshine.pipeline.results import Detection, Face
 
+_ANGLES = "yaw {:+.1f}°, pitch {:+.1f}°, roll {:+.1f}°"
+
 
 def decision_words(decision: Decision) -> str:
     words = decision.person or UNKNOWN
@@ -21,10 +23,13 @@ def decision_words(decision: Decision) -> str:
 
 def face_words(face: Face | Detection) -> str:
     if isinstance(face, Detection):
-        return "face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(
+        words = "face at {:.0f}, {:.0f}, {:.0f}x{:.0f} px, confidence {:.2f}".format(
             *face.box_px, face.confidence
         )
-    angles = "yaw {:+.1f}°, pitch {:+.1f}°, roll {:+.1f}°".format(*face.rig_from_head.as_angles())
+        if (pose := face.pose) is None:
+            return words
+        return f"{words}; {_ANGLES.format(*pose.angles_deg)}, {' '.join([pose.status, *pose.reasons])}"
+    angles = _ANGLES.format(*face.rig_from_head.as_angles())
     return (
         f"{angles} at {face.rig_from_head.translation_mm[2]:.0f} mm, {' '.join([face.status, *face.reasons])}"
     )

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.thermal_rooms import measure
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.face import FIVE_POINTS
 from eyeshine.pipeline.paper.face_box import search
 from eyeshine.pipeline.paper.landmarks import THERMAL_ONLY
@@ -94,3 +95,51 @@ def test_the_thermal_only_cascade_finds_five_points(shot):
     points = THERMAL_ONLY.find(shot.capture.thermal.pixels, search(shot.capture.thermal.pixels, 75, 240))
     gaps = np.linalg.norm(points - [shot.truth.landmarks_px["thermal"][name] for name in FIVE_POINTS], axis=1)
     assert gaps.max() < 0.05 * shot.truth.face_width_px
+
+
+@pytest.mark.parametrize(
+    ("band", "camera", "frame"), [("nir", "nir2", "nir2_face"), ("thermal", "thermal", "thermal")]
+)
+def test_a_face_has_its_pose_in_the_cameras_frame_and_with_a_lens_its_place(
+    eyeshine, tmp_path, shot, band, camera, frame
+):
+    cv2.imwrite(str(tmp_path / "a.png"), shot.capture.frames[frame].pixels)
+    Calibration.of({camera: shot.calibration[camera]}).write(tmp_path / "lens.json")
+    true = shot.calibration[camera].camera_from_rig @ shot.truth.rig_from_head
+    plain, known = (
+        eyeshine("detect", "--band", band, tmp_path / "a.png", "--json", *more).lines[0]["faces"][0]
+        for more in ((), ("--camera", tmp_path / "lens.json"))
+    )
+    for face in (plain, known):
+        errors = np.abs([face[f"{axis}_deg"] for axis in ("yaw", "pitch", "roll")] - true.as_angles())
+        assert (face["status"], (errors < np.minimum(face["uncertainty_deg"], 6)).all()) == ("ok", True)
+    assert "position_mm" not in plain
+    assert known["position_mm"] == pytest.approx(true.translation_mm, rel=0.12, abs=5)
+
+
+def test_a_lens_of_another_size_or_a_file_of_several_cameras_is_refused(eyeshine, tmp_path, shot):
+    cv2.imwrite(str(tmp_path / "a.png"), shot.capture.thermal.pixels[::2, ::2])
+    shot.calibration.write(tmp_path / "rig.json")
+    Calibration.of({"one": shot.calibration.thermal}).write(tmp_path / "lens.json")
+    for name, cause in (("rig.json", "holds 3 cameras"), ("lens.json", "is 320x240, but")):
+        run = eyeshine("detect", "--band", "thermal", tmp_path / "a.png", "--camera", tmp_path / name)
+        assert (run.status, cause in run.err) == (2, True)
+
+
+def test_few_real_turned_heads_are_ok_and_far_off(eyeshine, real_data):
+    """The labels are where people were asked to face, so each is taken from that person's frontal images."""
+    folder = real_data / "turned-heads"
+    labels = {
+        name: each["yaw_deg"] for name, each in json.loads((folder / "expected.json").read_text()).items()
+    }
+    lines = eyeshine("detect", "--band", "nir", *(folder / name for name in labels), "--json").lines
+    faces = {name: line["faces"][0] for name, line in zip(labels, lines, strict=True) if line["faces"]}
+    far_off = 0
+    for name, face in faces.items():
+        person = name.split("/")[0]
+        ahead = np.mean(
+            [each["yaw_deg"] for n, each in faces.items() if n.startswith(person) and labels[n] == 0]
+        )
+        far_off += face["status"] == "ok" and abs(face["yaw_deg"] - ahead - labels[name]) > 20
+    assert len(faces) > 0.8 * len(labels)
+    assert far_off <= 0.02 * len(labels)
