@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from eyeshine.twin.world import World
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 use_one_thread()
+# A run in the background ignores Ctrl-C, and so would the commands that tests start and then interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 CENTRED = {"distance_mm": 1000, "x_mm": -50, "y_mm": -50, "expression": "neutral", "hair": "cropped"}
 
