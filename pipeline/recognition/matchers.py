@@ -28,6 +28,7 @@ SHARED_PENALTY = 1.5  # over 1, since lost detail also spreads strangers' scores
 # Li et al.'s matcher: a mean of histograms is nearer to everybody than any one of them is. Strangers' scores
 # rise and widen by this much for a mean of very many (measured on the real people).
 POOLED_SHIFT, POOLED_WIDENING = 1.2, 0.35
+NIR_POOLED_SHIFT = 2.0  # likewise for the default NIR matcher, whose variety reaches about 0.18
 MIN_VARIANCE = 3.0  # among one person's separate photographs; frames of one moment have less, and gain less
 BLOCKS = histograms.grid(13, 12, (13, 12))  # 42, as in Ahonen et al. 2004
 
@@ -118,6 +119,13 @@ class CorrectedSubspace(Subspace):
 
 @dataclass(frozen=True)
 class SubspaceAndNetwork(CorrectedSubspace):
+    def variety(self, count: int, variance: float) -> float:
+        """By how much the mean of unit templates is shorter than they are."""
+        return 1 - max(1 - variance, 0.0) ** 0.5
+
+    def scores(self, template: Array, enrolled: Array, variety: Array | float = 0.0) -> Array:
+        return super().scores(template, enrolled) - NIR_POOLED_SHIFT * variety
+
     def described(self, view: Array) -> Array:
         both_ways = np.array([view[NETWORK_INPUT], view[NETWORK_INPUT][:, ::-1]])
         learnt = unit(run_network(f"matcher_{self.name}", both_ways[:, None])[0].mean(0))

@@ -155,6 +155,25 @@ def test_many_views_of_real_people_let_no_stranger_in_by_the_papers_method(real_
     assert (accepted[~is_own].sum(), accepted[is_own].mean() > 0.6) == (0, True)
 
 
+def test_real_strangers_pass_at_the_stated_rate_however_many_views_are_enrolled(real_data):
+    people = [
+        (path.parent.name, MATCHERS["nir"].template(sample.views["nir"]))
+        for path in sorted((real_data / "nir-people").glob("*/*.*"))
+        for sample in samples_in_image("nir", cv2.imread(str(path), 0), {"nir"})
+    ]
+    names, rng = np.array([name for name, _ in people]), np.random.default_rng(0)
+    for views in (1, 3, 5):
+        strangers, clients = [], []
+        for name in sorted(set(names)) * 8:
+            chosen = rng.choice(np.flatnonzero(names == name), views, replace=False)
+            roster = Roster((name, "nir", people[index][1]) for index in chosen)
+            for index in set(range(len(people))) - set(chosen):
+                is_accepted = roster.scores({"nir": people[index][1]})[0] >= threshold(1)
+                (clients if names[index] == name else strangers).append(is_accepted)
+        assert np.mean(strangers) <= 0.001
+        assert np.mean(clients) > (0.8 if views == 1 else 0.9)
+
+
 def test_a_poor_image_is_refused_by_every_command(gallery, eyeshine, faces):
     noise = np.random.default_rng(0).normal(0, 30, faces["nir"][0].shape)
     cv2.imwrite("poor.png", (faces["nir"][0] + noise).clip(0, 255).astype(np.uint8))
