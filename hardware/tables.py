@@ -1,0 +1,95 @@
+"""Tables of numbers as programs and spreadsheets save them: any usual separator, and decimal commas."""
+
+import codecs
+import csv
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from eyeshine.hardware.documents import read_limited
+from eyeshine.hardware.support.errors import InputError
+
+MAX_TABLE_BYTES = 200_000_000
+_LINES_SAMPLED = 200
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[str]  # without the empty ones at its end
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("#")
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    lines: list[str]
+    separator: str
+
+    @classmethod
+    def read(cls, path: Path) -> "Table":
+        content = read_limited(path, MAX_TABLE_BYTES)
+        is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+        if "\0" in text:
+            raise InputError(f"{path}: not a table in UTF-8 text; save it as CSV")
+        lines = text.splitlines()
+        return cls(path, lines, _separator(lines))
+
+    def rows(self) -> Iterator[Row]:
+        """Those that are not empty."""
+        for line, text in enumerate(self.lines, 1):
+            text = " ".join(text.split()) if self.separator == " " else text
+            try:
+                cells = next(csv.reader([text], delimiter=self.separator, skipinitialspace=True), [])
+            except csv.Error as error:
+                raise InputError(f"{self.path}, line {line}: {error}") from error
+            cells = [cell.strip() for cell in cells]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield Row(line, cells)
+
+    def number(self, row: Row, column: int, name: str) -> float:
+        """NaN for an empty cell."""
+        cell = row.cells[column] if column < len(row.cells) else ""
+        if (value := as_number(cell)) is None:
+            raise self.error(row, f"{name}: expected a number, got {cell!r:.40}")
+        return value
+
+    def error(self, row: Row, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {row.line}: {cause}")
+
+
+def as_number(cell: str) -> float | None:
+    """NaN for a cell that is empty or says that it has no value, and None for any other text."""
+    if cell.lower() in ("", "na", "n/a", "#n/a", "null", "none", "-"):
+        return math.nan
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+
+
+def as_key(heading: str) -> str:
+    """`Time (s)`, `time_s` and `#time [s]` are all time_s."""
+    heading = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading).replace("°", " deg").replace("µ", "u")
+    return "_".join(re.findall(r"[a-z0-9]+", heading.lower()))
+
+
+def _separator(lines: list[str]) -> str:
+    """Judged on the last lines, which no title precedes. A comma may be a decimal one, so it comes late."""
+    sample = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in lines[-_LINES_SAMPLED:]]
+    sample = [line for line in sample if line and not line.startswith("#")]
+    for separator in "\t;|,":
+        if 2 * sum(separator in line for line in sample) > len(sample):
+            is_decimal = separator == "," and all(
+                re.fullmatch(r"-?\d+(,\d+)?( +-?\d+(,\d+)?)+", line) for line in sample[1:] or sample
+            )
+            return " " if is_decimal else separator
+    return " " if 2 * sum(" " in line for line in sample) > len(sample) else ";"
