@@ -86,7 +86,7 @@ def checked_image(place: str, pixels: Array) -> Array:
     if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
         raise InputError(f"{place}: larger than the limit of {MAX_PIXELS:,} pixels")
     if pixels.dtype.kind == "f" and (is_void := ~(np.abs(pixels) <= np.finfo(np.float32).max)).any():
-        is_void = is_void.any(2) if pixels.ndim == 3 else is_void
+        is_void = np.asarray(np.atleast_3d(is_void).any(2))
         if is_void.all():
             raise InputError(f"{place}: all its values are NaN or infinite")
         pixels = pixels[tuple(distance_transform_edt(is_void, return_distances=False, return_indices=True))]

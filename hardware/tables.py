@@ -4,7 +4,7 @@ import codecs
 import csv
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +54,16 @@ class Table:
                 cells.pop()
             if cells:
                 yield Row(line, cells)
+
+    def split_at_heading(self, is_heading: Callable[[list[str]], bool]) -> tuple[Row | None, list[Row]]:
+        """The first row whose keys are those of a heading, and the rows of values. Titles are left out."""
+        rows = list(self.rows())
+        for index, row in enumerate(rows[:_LINES_SAMPLED]):
+            if is_heading([as_key(cell) for cell in row.cells]):
+                return row, [
+                    each for each in rows[index + 1 :] if not each.is_comment and each.cells != row.cells
+                ]
+        return None, [row for row in rows if not row.is_comment]
 
     def number(self, row: Row, column: int, name: str) -> float:
         """NaN for an empty cell."""

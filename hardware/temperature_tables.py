@@ -28,7 +28,10 @@ def read_temperature_table(path: Path) -> Array:
             raise table.error(row, f"has {len(row.cells)} values, and most rows have {width}")
     first = 1 if _are_labels([row.cells[0] for row in rows]) else 0
     return np.array(
-        [[table.number(row, column, f"column {column + 1}") for column in range(first, width)] for row in rows]
+        [
+            [table.number(row, column, f"column {column + 1}") for column in range(first, width)]
+            for row in rows
+        ]
     )
 
 

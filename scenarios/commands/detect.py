@@ -20,7 +20,7 @@ from eyeshine.pipeline.recognition.cascades import detect_faces
 from eyeshine.pipeline.results import Detection
 from eyeshine.pipeline.single_image import find_faces
 from eyeshine.pipeline.threads import one_blas_thread
-from eyeshine.scenarios.inputs.image_files import check_method, image_paths, read_in_band
+from eyeshine.scenarios.inputs.image_files import ImageName, check_method, images_in_band
 from eyeshine.scenarios.report.wording import face_words
 
 _GREEN, _MAGENTA = (90, 220, 60), (255, 80, 255)
@@ -28,12 +28,12 @@ _GREEN, _MAGENTA = (90, 220, 60), (255, 80, 255)
 
 @dataclass(frozen=True)
 class ImageResult:
-    image: Path
+    image: ImageName
     faces: list[Detection]
     error: str | None = None
 
     def as_json(self) -> dict[str, Any]:
-        found = {"image": str(self.image), "faces": [face.as_json() for face in self.faces]}
+        found = self.image.as_json() | {"faces": [face.as_json() for face in self.faces]}
         return found | {"error": self.error} if self.error else found
 
     def as_text(self) -> str:
@@ -54,19 +54,18 @@ def detect(
         raise InputError("--camera is for the pose, which --method paper does not give from one image")
     if out:
         check_unused(out)
-    for number, path in enumerate(image_paths(paths)):
-        try:
-            image = read_in_band(path, band, black_hot)
-            if camera and image.shape != camera.shape:
-                sizes = (f"{width}x{height}" for height, width in (image.shape, camera.shape))
-                raise InputError(f"{path}: is {next(sizes)}, but {camera_file} is for {next(sizes)}")
-        except InputError as error:
-            yield ImageResult(path, [], str(error))
+    for number, (name, image) in enumerate(images_in_band(paths, band, black_hot)):
+        if isinstance(image, InputError):
+            yield ImageResult(name, [], str(image))
+            continue
+        if camera and image.shape != camera.shape:
+            sizes = (f"{width}x{height}" for height, width in (image.shape, camera.shape))
+            yield ImageResult(name, [], f"{name}: is {next(sizes)}, but {camera_file} is for {next(sizes)}")
             continue
         faces = detect_faces(image) if method == "paper" else _with_poses(band, image, camera)
         if out:  # numbered, since two folders may hold the same name
-            create_private(out / f"{number:04d}-{path.stem}.png", encode_png(_drawn(image, faces)))
-        yield ImageResult(path, faces)
+            create_private(out / f"{number:04d}-{name.path.stem}.png", encode_png(_drawn(image, faces)))
+        yield ImageResult(name, faces)
 
 
 def _only_camera(path: Path) -> Camera:

@@ -22,7 +22,7 @@ from eyeshine.pipeline.recognition.matchers import views_for
 from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
 from eyeshine.pipeline.recognition.views import ViewKind
 from eyeshine.scenarios.execution.sources import Source, Taken
-from eyeshine.scenarios.inputs.image_files import check_method, image_paths, read_in_band
+from eyeshine.scenarios.inputs.image_files import check_method, images_in_band
 from eyeshine.scenarios.report.wording import decision_words
 
 CAPTURES_PER_ATTEMPT = 5
@@ -46,10 +46,11 @@ class Subjects:
             yield from _attempts_from(self.source, views)
         elif self.band:
             check_method(self.band, method)
-            for path in image_paths(self.images):
-                image = read_in_band(path, self.band, self.black_hot)
+            for name, image in images_in_band(self.images, self.band, self.black_hot):
+                if isinstance(image, InputError):
+                    raise image
                 yield (
-                    str(path),
+                    str(name),
                     iter([Probe(samples_in_image(self.band, image, views), needs_liveness=False)]),
                 )
 

@@ -17,6 +17,7 @@ from eyeshine.pipeline.api import Method
 
 SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".jpg", ".jpeg", ".bmp", ".npy")
 MAX_COLOURED_SHARE = 0.05  # a camera's logo or cross-hair may be in colour
+_CODEC_TINT = 5  # levels by which compression may tint a grey frame (assumed)
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class ImageName:
 
     def __str__(self) -> str:
         return str(self.path) if self.frame is None else f"{self.path}, frame {self.frame}"
+
+    def as_json(self) -> dict[str, object]:
+        return {"image": str(self.path), **({} if self.frame is None else {"frame": self.frame})}
 
 
 def image_paths(given: list[Path]) -> list[Path]:
@@ -51,7 +55,7 @@ def images_in_band(
             first = list(islice(frames, 2))
             for number, pixels in enumerate(chain(first, frames)):
                 name = ImageName(path, number if len(first) > 1 else None)
-                yield name, _white_hot(as_grey(str(name), pixels.astype(np.float32), band), band, black_hot)
+                yield name, _white_hot(as_grey(str(name), pixels, band), band, black_hot)
         except InputError as error:
             yield ImageName(path), error
 
@@ -63,17 +67,17 @@ def read_in_band(path: Path, band: Band, black_hot: bool) -> Array:
 
 
 def as_grey(place: str, pixels: Array, band: Band) -> Array:
-    """In the same type. A NIR picture from a colour sensor has a tint, which means nothing."""
+    """A NIR picture from a colour sensor has a tint, which means nothing."""
     if pixels.ndim == 2:
         return pixels
     if band == "thermal":
         values = pixels.astype(np.float32)
-        if np.mean(np.ptp(values, axis=2) > 0.06 * np.ptp(values)) > MAX_COLOURED_SHARE:
+        least_tint = max(0.06 * float(np.ptp(values)), _CODEC_TINT if pixels.dtype.kind in "ui" else 0)
+        if np.mean(np.ptp(values, axis=2) > least_tint) > MAX_COLOURED_SHARE:
             raise InputError(
                 f"{place}: is in false colour, whose brightness is not temperature; export it in grey"
             )
-    mean = (pixels[..., 0].astype(np.float32) + pixels[..., 1] + pixels[..., 2]) / 3
-    return mean if pixels.dtype.kind == "f" else np.rint(mean).astype(pixels.dtype)
+    return (pixels[..., 0].astype(np.float32) + pixels[..., 1] + pixels[..., 2]) / 3
 
 
 def _white_hot(grey: Array, band: Band, black_hot: bool) -> Array:

@@ -1,0 +1,94 @@
+"""The times of frames, from a table (docs/recordings.md)."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.tables import Row, Table, as_key, as_number
+
+_TIME_KEY = re.compile(
+    r"(?:frame_)?(?:t|time|times|time_?stamps?|stamp|seconds)(?:_(s|sec|seconds|ms|us|ns))?"
+)
+_CAMERA_KEY = re.compile(r"(cam|camera)(_id|_name|_index)?|port")
+_PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
+_LATEST_S = 1e10  # a time since 1970 that is greater must be in a finer unit
+
+
+def is_time_key(key: str) -> bool:
+    return bool(_TIME_KEY.fullmatch(key))
+
+
+def to_seconds(values: Array, key: str) -> Array:
+    if (unit := key.rpartition("_")[2]) in _PER_SECOND:
+        return values / _PER_SECOND[unit]
+    first = abs(values[0]) if len(values) else 0
+    return values / next((each for each in (1, *_PER_SECOND.values()) if first / each < _LATEST_S), 1)
+
+
+def check_rising(times_s: Array, place_of: Callable[[int], str]) -> None:
+    for index in np.flatnonzero(~(np.abs(times_s) < _LATEST_S))[:1]:
+        raise InputError(f"{place_of(index)}: the time is missing or too large")
+    for index in np.flatnonzero(np.diff(times_s) <= 0)[:1] + 1:
+        earlier_s, later_s = times_s[index - 1 : index + 1]
+        cause = "run backwards" if later_s < earlier_s else "stand still"
+        raise InputError(f"{place_of(index)}: the times {cause}: {later_s:.6f} s follows {earlier_s:.6f} s")
+
+
+def read_times_s(path: Path, camera: str) -> Array:
+    """A row for each frame, in order. Several cameras have a column each, or a column that names them."""
+    table, own_key = Table.read(path), re.compile(rf"{as_key(camera)}(_time)?(_(s|ms|us|ns))?")
+    heading, rows = table.split_at_heading(
+        lambda keys: any(is_time_key(key) or own_key.fullmatch(key) for key in keys)
+    )
+    keys = [as_key(cell) for cell in heading.cells] if heading else []
+    keys = keys[1:] if heading and heading.cells[0] == "#" else keys
+    if not rows or (not keys and len(rows[0].cells) > 1):
+        raise InputError(f"{path}: expected one time on each line, or a column headed time_s or {camera}")
+    keys = keys or ["time"]
+    if own := [key for key in keys if own_key.fullmatch(key)]:
+        column = keys.index(own[0])
+        while rows and not "".join(rows[-1].cells[column : column + 1]):  # another camera has more frames
+            rows.pop()
+    else:
+        if len(times := [*filter(is_time_key, keys)]) > 1 and "time_s" not in times:
+            raise InputError(f"{path}: has the columns {' and '.join(times)}; call the right one time_s")
+        column = keys.index("time_s" if "time_s" in times else times[0])
+        for naming in [index for index, key in enumerate(keys) if _CAMERA_KEY.fullmatch(key)][:1]:
+            rows = _rows_of(table, rows, naming, camera)
+    for row in rows:
+        if len(row.cells) > len(keys):
+            raise table.error(row, f"has {len(row.cells)} values for {len(keys)} columns")
+    times_s = to_seconds(np.array([_time(table, row, column, keys[column]) for row in rows]), keys[column])
+    check_rising(times_s, lambda index: f"{path}, line {rows[index].line}")
+    return times_s
+
+
+def _time(table: Table, row: Row, column: int, key: str) -> float:
+    cell = "".join(row.cells[column : column + 1])
+    if as_number(cell) is None and re.match(r"\d{4}-\d\d-\d\d[T ]", cell):
+        try:
+            moment = datetime.fromisoformat(cell)
+        except ValueError as error:
+            raise table.error(row, f"{key}: {error}") from error
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return table.number(row, column, key)
+
+
+def _rows_of(table: Table, rows: list[Row], column: int, camera: str) -> list[Row]:
+    """The camera cam2 may also be called 2."""
+    names = ["".join(row.cells[column : column + 1]).lower() for row in rows]
+    for row in (row for row, name in zip(rows, names, strict=True) if not name):
+        raise table.error(row, "names no camera")
+    for wanted in (camera.lower(), *(str(int(digits)) for digits in re.findall(r"\d+$", camera))):
+        if own := [
+            row for row, name in zip(rows, names, strict=True) if wanted in (name, name.lstrip("0") or "0")
+        ]:
+            return own
+    raise InputError(
+        f"{table.path}: has no times for {camera}, only for {', '.join(sorted(set(names))):.200}"
+    )
