@@ -41,6 +41,8 @@ calibrate = typer.Typer(
     help="Calibrate from views of a board; read and convert calibration files.", no_args_is_help=True
 )
 gallery = typer.Typer(help="Enrol people who have agreed to it, and recognise them.", no_args_is_help=True)
+rigs = typer.Typer(help="Draw a rig and estimate its signal; convert rig files.", no_args_is_help=True)
+app.add_typer(rigs, name="rig")
 app.add_typer(calibrate, name="calibrate")
 app.add_typer(gallery, name="gallery")
 
@@ -59,6 +61,7 @@ Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines to standard
 RigFile = Annotated[
     Path | None, typer.Option(help="A rig file, or a preset: paper, li, cab, door or bedside.")
 ]
+RigName = Annotated[Path, typer.Argument(help="A rig file, or a preset: paper, li, cab, door or bedside.")]
 OwnPipeline = Annotated[str | None, typer.Option(help="module:factory, in place of --method.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, in place of --jobs.")]
 CaseTimeout = Annotated[
@@ -280,6 +283,7 @@ def hunt(
     budget: Annotated[
         int, typer.Option(min=1, max=100_000, help="Cases to try; shrinking takes more.")
     ] = 300,
+    rig: RigFile = None,
     tested: PipelineOptions,
     seed: Seed = None,
     work: WorkerOptions,
@@ -292,8 +296,9 @@ def hunt(
 
     finish_without_a_reader()
     options = Options(tested.name, case_timeout_s=work.case_timeout)
+    loaded = Scenario.load(scenario, seed)
     with work.started(options) as workers:
-        found = hunt(Scenario.load(scenario, seed), options, budget, out, workers)
+        found = hunt(loaded.on_rig(rig) if rig else loaded, options, budget, out, workers)
     _print(found.as_json(), as_json)
     _say(f"Report: {out / 'report.html'}")
     raise typer.Exit(0 if found.passed else LIMIT_MISSED)
@@ -306,6 +311,7 @@ def explore(
     start: Annotated[str | None, typer.Argument(help="A scenario, or the folder of a report.")] = None,
     scenario: Annotated[str | None, typer.Option(help="Which of a report's scenarios.")] = None,
     case: Annotated[int, typer.Option(min=0)] = 0,
+    rig: RigFile = None,
     tested: PipelineOptions,
     port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1; or the next free one.")] = 8080,
 ) -> None:
@@ -313,7 +319,7 @@ def explore(
     from eyeshine.scenarios.commands.explore import explore
     from eyeshine.scenarios.runner import Options
 
-    explore(start, scenario, case, Options(tested.name), port, typer.echo)
+    explore(start, scenario, case, rig, Options(tested.name), port, typer.echo)
 
 
 @app.command()
@@ -504,6 +510,36 @@ def doctor(
     )
     typer.echo(json.dumps(findings.as_json()) if as_json else findings.as_text())
     raise typer.Exit(CANNOT_RUN if findings.faults else 0)
+
+
+@rigs.command("show")
+def rig_show(
+    file: RigName,
+    out: Annotated[
+        Path | None, typer.Option(help="The picture, as .png or .svg.", show_default="a new NAME.png here")
+    ] = None,
+    distance_mm: Annotated[
+        float | None, typer.Option(help="The face's z.", show_default="the rig's working distance")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Draw a rig, and give a face's pixels, signal-to-noise ratio, saturation and irradiance."""
+    from eyeshine.scenarios.commands.rig_show import show
+
+    _echo(show(file, distance_mm, out), as_json)
+
+
+@rigs.command("convert")
+def rig_convert(
+    file: RigName,
+    out: Annotated[Path | None, typer.Option(help="A new file.", show_default="standard output")] = None,
+) -> None:
+    """Write a preset, or a rig file of any version, as a whole version 2 file."""
+    from eyeshine.scenarios.commands.rig_convert import convert
+
+    text = convert(file, out)
+    if not out:
+        typer.echo(text, nl=False)
 
 
 @calibrate.command("board")

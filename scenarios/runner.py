@@ -16,6 +16,7 @@ from eyeshine.scenarios.execution.shots import shoot
 from eyeshine.scenarios.execution.workers import Workers
 from eyeshine.scenarios.scenario import Case, Scenario
 from eyeshine.scenarios.scoring.evaluator import Evaluator, Judgement, PlayedCase
+from eyeshine.scenarios.scoring.exposure import FrameWarning, frame_warnings
 from eyeshine.scenarios.scoring.limits import Limit
 from eyeshine.scenarios.scoring.pose_evaluator import PoseEvaluator
 from eyeshine.scenarios.scoring.recognition_evaluator import RecognitionEvaluator
@@ -121,6 +122,7 @@ class Outcome(Judgement):
     options: Options
     errors: dict[int, str] = field(default_factory=dict)  # what went wrong in the pipeline, by case
     skipped: list[Limit] = field(default_factory=list)  # those to which a single case cannot speak
+    warnings: list[FrameWarning] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -170,7 +172,8 @@ def judged(scenario: Scenario, options: Options, results: list[CaseResult]) -> O
         verdicts = with_errors_judged(
             verdicts, outcome.metrics.get("pipeline_error_rate") or len(errors) / len(results)
         )
-    return replace(outcome, verdicts=verdicts, errors=errors, skipped=skipped)
+    warnings = frame_warnings([result.exposure_faults for result in results])
+    return replace(outcome, verdicts=verdicts, errors=errors, skipped=skipped, warnings=warnings)
 
 
 _watch = cache(SourceWatch)

@@ -244,7 +244,9 @@ class Scenario:
 
     def on_rig(self, path: Path) -> "Scenario":
         """The same scenario with a rig file in place of its own rig."""
-        document = Document(self.document.source, self.document.data | {"rig": str(rig_path(path).resolve())})
+        found = rig_path(path)
+        rig = found.stem if found in PRESETS.values() else str(found.resolve())
+        document = Document(self.document.source, self.document.data | {"rig": rig})
         return Scenario(document, self.reference, self.seed)
 
 

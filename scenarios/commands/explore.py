@@ -6,27 +6,38 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from eyeshine.hardware.documents import Document, unknown_key
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError, missing_extra
 from eyeshine.scenarios.execution.isolation import Isolation
 from eyeshine.scenarios.report.results import read_results
+from eyeshine.scenarios.rig_design.coverage import face_place_mm
 from eyeshine.scenarios.runner import Options
 from eyeshine.scenarios.scenario import Scenario
 
-_FACING = {"distance_mm": 900, "x_mm": -55, "y_mm": -30, "yaw_deg": 15, "pitch_deg": 0, "roll_deg": 0}
-_START = {"name": "start", "subjects": [_FACING | {"identity": 1, "gaze_yaw_deg": 0, "gaze_pitch_deg": 0}]}
+_FACING = {
+    "identity": 1,
+    "yaw_deg": 15,
+    "pitch_deg": 0,
+    "roll_deg": 0,
+    "gaze_yaw_deg": 0,
+    "gaze_pitch_deg": 0,
+}
 
 
 def explore(
     reference: str | None,
     name: str | None,
     case: int,
+    rig: Path | None,
     options: Options,
     port: int,
     say: Callable[[str], None],
 ) -> None:
     if find_spec("viser") is None:
         raise missing_extra("explore", "explore")
-    scenarios = [(scenario, own) for scenario, own in _loaded(reference, options) if not scenario.trial]
+    scenarios = [(scenario, own) for scenario, own in _loaded(reference, rig, options) if not scenario.trial]
+    scenarios = [(scenario.on_rig(rig) if rig else scenario, own) for scenario, own in scenarios]
     names = [scenario.name for scenario, _ in scenarios]
     if not scenarios:
         raise InputError(f"{reference}: holds no pose scenario")
@@ -45,9 +56,15 @@ def explore(
         explorer.serve()
 
 
-def _loaded(reference: str | None, options: Options) -> list[tuple[Scenario, Options]]:
+def _start(rig: Rig) -> Scenario:
+    x_mm, y_mm, z_mm = face_place_mm(rig, rig.distance_mm).round().tolist()
+    subject = _FACING | {"distance_mm": z_mm, "x_mm": x_mm, "y_mm": y_mm}
+    return Scenario(Document("start", {"name": "start", "subjects": [subject]}), "start")
+
+
+def _loaded(reference: str | None, rig: Path | None, options: Options) -> list[tuple[Scenario, Options]]:
     if reference is None:
-        return [(Scenario(Document("start", _START), "start"), options)]
+        return [(_start(read_rig(rig)), options)]
     path = Path(reference)
     if not (path / "results.json").is_file() and path.name not in ("results.json", "report.html"):
         return [(Scenario.load(reference), options)]

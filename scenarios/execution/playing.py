@@ -11,6 +11,7 @@ from eyeshine.pipeline.api import flash_policy
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.execution.own_pipeline import pipeline_named
 from eyeshine.scenarios.scenario import Case
+from eyeshine.scenarios.scoring.exposure import exposure_faults
 from eyeshine.scenarios.scoring.pose import CaptureScore, score_faces
 from eyeshine.twin.devices import twin_devices
 from eyeshine.twin.truth import FaceTruth, truth_at
@@ -54,7 +55,16 @@ def play(case: Case, world: World, calibration: Calibration, method: str) -> Ite
             capture,
             truths,
             faces,
-            CaptureScore(case.index, number, flashed, false_faces, scores, fault, pipeline.error),
+            CaptureScore(
+                case.index,
+                number,
+                flashed,
+                false_faces,
+                scores,
+                fault,
+                pipeline.error,
+                exposure_faults(world, capture),
+            ),
         )
 
 

@@ -12,6 +12,7 @@ from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader
 from eyeshine.pipeline.recognition.views import ViewKind
 from eyeshine.scenarios.execution.playing import captures_of
 from eyeshine.scenarios.scenario import Case
+from eyeshine.scenarios.scoring.exposure import ExposureFault, exposure_faults
 from eyeshine.scenarios.scoring.recognition_metrics import Participant, Presentation
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.world import World
@@ -20,7 +21,9 @@ from eyeshine.twin.world import World
 def present(case: Case, world: World, calibration: Calibration, matchers: Sequence[str]) -> Presentation:
     assert case.turn is not None
     (subject,), tries, refusals = case.scene.subjects, [], set[str]()
-    for _, samples in face_samples_of(case, world, calibration, matchers):
+    faults: dict[str, ExposureFault] = {}
+    for capture, samples in face_samples_of(case, world, calibration, matchers):
+        faults |= exposure_faults(world, capture)
         refusals.update(*(each.refusals for each in samples), () if samples else ("no_face",))
         if templates := templates_of(unambiguous_views(samples), matchers):
             tries.append({name: template.tobytes() for name, template in templates.items()})
@@ -35,6 +38,7 @@ def present(case: Case, world: World, calibration: Calibration, matchers: Sequen
         world.room_light_share(np.array([0, 0, subject.distance_mm])),
         tries,
         sorted(refusals),
+        exposure_faults=faults,
     )
 
 

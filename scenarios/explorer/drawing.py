@@ -16,8 +16,9 @@ from eyeshine.twin.world import World
 
 _SKIN, _THING, _LED = (205, 180, 165), (150, 160, 170), (230, 60, 40)
 _AXES_M = 0.16 * np.array([[1, 0, 0], [0, -1, 0], [0, 0, -1]])
+_WIDEST_FRUSTUM_RAD = np.radians(120)
 _STRIP = (
-    "position: fixed; left: 0; bottom: 0; right: 392px; display: grid; grid-template-columns: repeat(5, 1fr);"
+    "position: fixed; left: 0; bottom: 0; right: 392px; overflow-x: auto;"
     " background: #111; color: #ccc; font-size: 12px;"
     " opacity: .99"  # under an opaque strip, Chromium without a GPU blanks the mirror-image part of the scene
 )
@@ -42,7 +43,7 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
         }
         scene.add_camera_frustum(
             f"/case/{name}",
-            height_rad,
+            min(height_rad, _WIDEST_FRUSTUM_RAD),
             camera.width_px / camera.height_px,
             scale=0.03,
             thickness=0.001,
@@ -60,19 +61,22 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
 
 
 def pictures_html(world: World, moment: Moment) -> str:
-    """The five frames, and under them each stage over the truth, along the foot of the window."""
+    """The frames, and under them each stage over the truth, along the foot of the window."""
     rows = [embedded(frame_pictures(moment.capture)), embedded(face_pictures(world, moment, 0))]
-    figures = [
-        f'<figure style="margin: 2px; grid-row: {number}"><img src="{source}" alt="{caption}"'
-        f' style="width: 100%; height: 21vh; object-fit: contain; display: block">'
-        f"<figcaption>{caption}</figcaption></figure>"
-        for number, row in enumerate(rows, 1)
-        for caption, source in row
-    ]
-    return f'<div id="pictures" style="{_STRIP}">{"".join(figures)}</div>'
+    lines = [f'<div style="display: flex">{"".join(_figure(*each) for each in row)}</div>' for row in rows]
+    return f'<div id="pictures" style="{_STRIP}">{"".join(lines)}</div>'
 
 
-def errors_html(moment: Moment, elapsed_s: float) -> str:
+def _figure(caption: str, source: str) -> str:
+    """Many frames share the width down to a least size, and then scroll."""
+    return (
+        f'<figure style="margin: 2px; flex: 1; min-width: 120px"><img src="{source}" alt="{caption}"'
+        ' style="width: 100%; height: 21vh; object-fit: contain; display: block">'
+        f'<figcaption style="text-align: center">{caption}</figcaption></figure>'
+    )
+
+
+def errors_html(world: World, moment: Moment, elapsed_s: float) -> str:
     score, lines = moment.score, []
     for face in score.faces:
         pose = f"True yaw {face.yaw_deg:.0f}°, pitch {face.pitch_deg:.0f}°, roll {face.roll_deg:.0f}°"
@@ -84,7 +88,8 @@ def errors_html(moment: Moment, elapsed_s: float) -> str:
         score.fault,
         score.error,
         f"False faces: {score.false_faces}" if score.false_faces else None,
-        None if score.flashed else "No flash",
+        "No flash" if world.rig.schedule.has_relays and not score.flashed else None,
+        *(f"{frame} is {fault.replace('_', ' ')}" for frame, fault in score.exposure_faults.items()),
     )
     lines += [f"<b>{html.escape(note)}</b>" for note in notes if note]
     return "<br>".join([*lines, f'<span style="color: grey">Rendered and scored in {elapsed_s:.2f} s</span>'])

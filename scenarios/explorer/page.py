@@ -10,10 +10,11 @@ from typing import Any
 import viser
 
 from eyeshine.hardware.documents import Document, as_yaml
+from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost, use_one_thread
 from eyeshine.scenarios.execution.playing import Moment
-from eyeshine.scenarios.explorer.controls import CONTROLS, Control
+from eyeshine.scenarios.explorer.controls import SCENE_CONTROLS, Control, rig_controls
 from eyeshine.scenarios.explorer.drawing import draw_scene, errors_html, pictures_html
 from eyeshine.scenarios.runner import Options
 from eyeshine.scenarios.scenario import Case, Scenario
@@ -78,22 +79,32 @@ class Explorer:
         self._method.on_update(lambda _: self._changed.set())
         gui.add_button("Save as a scenario").on_click(self._save)
         self._handles: dict[Control, Any] = {}
-        for number, (group, controls) in enumerate(CONTROLS.items()):
-            with gui.add_folder(group, expand_by_default=number < 2):
-                for control in controls:
-                    self._handles[control] = _widget(gui, control)
-                    self._handles[control].on_update(partial(self._edit, control))
+        for number, (group, controls) in enumerate(SCENE_CONTROLS.items()):
+            self._add_folder(group, controls, is_open=number < 2)
+        self._rig_folders: list[Any] = []
         self._pictures = gui.add_html("")
+
+    def _add_folder(self, title: str, controls: tuple[Control, ...], is_open: bool = False) -> Any:
+        with self._server.gui.add_folder(title, expand_by_default=is_open) as folder:
+            for control in controls:
+                self._handles[control] = _widget(self._server.gui, control)
+                self._handles[control].on_update(partial(self._edit, control))
+        return folder
+
+    def _offer_controls_of(self, rig: Rig) -> None:
+        for folder in self._rig_folders:
+            folder.remove()
+        self._handles = {each: own for each, own in self._handles.items() if not each.path.startswith("rig.")}
+        self._rig_folders = [self._add_folder(*group) for group in rig_controls(rig).items()]
 
     def _open(self) -> None:
         scenario, self._options = self._scenarios[self._scenario.value]
         self._case.value = index = min(max(int(self._case.value), 0), len(scenario) - 1)
         case, data = scenario.case(index), scenario.pinned(index)
-        if isinstance(data.get("rig"), str):  # so that its settings can be changed
-            data["rig"] = case.rig.model_dump(mode="json", exclude_defaults=True, exclude={"devices"})
         data["limits"] = scenario.limits_on_one_case(self._options.method)
         with self._lock:
-            self._reference, self._data = scenario.reference, data
+            self._reference, self._data, self._rig = scenario.reference, data, case.rig
+        self._offer_controls_of(case.rig)
         people = case.world().people
         for control, handle in self._handles.items():
             handle.disabled = not people and control.path.startswith("subject")
@@ -104,7 +115,7 @@ class Explorer:
     def _edit(self, control: Control, event: Any) -> None:
         if event.client is not None:  # and not `_open`
             with self._lock:
-                self._data = control.applied_to(self._data, event.target.value)
+                self._data = control.applied_to(self._data, event.target.value, self._rig)
             self._changed.set()
 
     def _save(self, event: Any) -> None:
@@ -113,14 +124,16 @@ class Explorer:
 
     def _show(self) -> None:
         started, options = time.perf_counter(), replace(self._options, method=self._method.value)
-        case = Scenario(Document(self._reference, self._data), self._reference).case(0)
+        scenario = Scenario(Document(self._reference, self._data), self._reference)
+        case = scenario.case(0)
+        options.evaluator(scenario).check()
         world = case.world(options.renderer)
         if options.is_isolated:
             moment = options.guarded(partial(_first_moment, options, case), 1, self._isolation)
         else:
             moment = next(options.play(case, world))
         self._pictures.content = pictures_html(world, moment)
-        self._say(errors_html(moment, time.perf_counter() - started))
+        self._say(errors_html(world, moment, time.perf_counter() - started))
         draw_scene(self._server.scene, world, moment)
 
     def _say(self, content: str) -> None:

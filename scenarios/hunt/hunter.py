@@ -1,15 +1,24 @@
 """Judges one point of a hunt, and shrinks a failure to a scenario of its own."""
 
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 from eyeshine.hardware.documents import Document
+from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.execution.isolation import Isolation
 from eyeshine.scenarios.hunt.search import FAILING, Fault, Trial
-from eyeshine.scenarios.hunt.shrinking import CaseSettings, shrunk
-from eyeshine.scenarios.hunt.space import Space, leaves
+from eyeshine.scenarios.hunt.shrinking import (
+    CaseSettings,
+    Neutral,
+    has_version_1_rig,
+    shrunk,
+    value_at,
+    with_value,
+)
+from eyeshine.scenarios.hunt.space import Path, Space, leaves, tidy
 from eyeshine.scenarios.report.hunt import Failure, setting_name
 from eyeshine.scenarios.runner import Options, Outcome, judged, run_case
 from eyeshine.scenarios.scenario import Scenario
@@ -59,13 +68,42 @@ class Hunter:
         missed = self.judge(settings, draw)[1][:1]
         if not missed:  # a pipeline that does not repeat itself
             return None
-        settings, matter = shrunk(settings, lambda smaller: missed[0] in self.judge(smaller, draw)[1])
+        settings, matter = shrunk(
+            settings, lambda smaller: missed[0] in self.judge(smaller, draw)[1], self._neutrals(settings)
+        )
         values = {setting_name(path): value for path, value in leaves(settings) if path in matter}
         words = ", ".join(f"{name} {value}" for name, value in values.items()) or "this person and room"
         description = f"Misses the {missed[0]} of {self.scenario.name}. What matters: {words}."[:2000]
         limit = {"max": 0} if missed[0] == ERROR_RATE else self.limits[missed[0]]
         pinned = self.pinned(settings, draw, {missed[0]: limit}, description=description)
         return Failure(pinned, missed[0], values)
+
+    def _neutrals(self, settings: CaseSettings) -> dict[Path, Neutral]:
+        """For the face's distance, and for the keys of the rig that the scenario varies."""
+        if has_version_1_rig(settings) or not (rig := self._rig_in(settings)):
+            return {}
+        neutrals: dict[Path, Neutral] = {
+            ("subjects", place, "distance_mm"): Neutral(rig.distance_mm, is_default=False)
+            for place in range(len(settings["subjects"]))
+        }
+        for path, value in leaves(settings):
+            if not (values := self.space.rig_values.get(path)):
+                continue
+            is_optional = isinstance(path[-1], str) and path[-1] not in ("rig", "preset")
+            if is_optional and (without := self._rig_in(with_value(settings, path, None))):
+                neutrals[path] = Neutral(value_at(without.model_dump(), path[1:]))
+            elif all(isinstance(each, float) for each in values):
+                neutrals[path] = Neutral(tidy(median(values)), is_default=False)
+            else:
+                other = next((each for each in values if each != value), value)
+                neutrals[path] = Neutral(other, is_default=False)
+        return neutrals
+
+    def _rig_in(self, settings: CaseSettings) -> Rig | None:
+        try:
+            return self.pinned(settings, 0, {}).rigs[0]
+        except InputError:
+            return None
 
 
 def never_measured(hunter: Hunter, trials: list[Trial]) -> list[str]:

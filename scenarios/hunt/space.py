@@ -13,7 +13,9 @@ from eyeshine.scenarios import variation
 from eyeshine.scenarios.scenario import AS_IN_LIFE, Scenario
 
 _NORMAL_REACH = 0.0015  # of each tail is left out: about 3 standard deviations
-_DRAWS_TO_FIND_AXES = 2_000
+_DRAWS_TO_FIND_AXES, _VALUES_KEPT = 2_000, 200
+
+Path = tuple[str | int, ...]
 
 
 @dataclass
@@ -36,9 +38,18 @@ class Space:
     def __init__(self, scenario: Scenario) -> None:
         self._varied = variation.parse(scenario.document, _sweeps_as_choices(scenario.settings))
         rng, met = np.random.default_rng(0), dict[tuple[str | int, ...], None]()
+        drawn: dict[Path, list[Any]] = {}
         for _ in range(_DRAWS_TO_FIND_AXES):
-            self._drawn(lambda key: met.setdefault(tuple(key)) or rng)
+            settings = self._drawn(lambda key: met.setdefault(tuple(key)) or rng)
+            for path, value in leaves(settings.get("rig", {}), ["rig"]):
+                drawn.setdefault(path, []).append(value)
         self.axes = list(met)
+        # Of each of the rig's keys that varies, a sample of its values.
+        self.rig_values = {
+            path: values[:_VALUES_KEPT] + list(dict.fromkeys(values))[:2]
+            for path, values in drawn.items()
+            if len(set(values)) > 1 or len(values) < _DRAWS_TO_FIND_AXES
+        }
 
     def settings_at(self, point: Array) -> dict[str, Any]:
         shares = dict(zip(self.axes, point.tolist(), strict=True))

@@ -21,19 +21,19 @@ def clear_reports(folder: Path, journal: Path | None = None) -> None:
     """Removes the last run's reports, which would otherwise pass for the verdict of a run that dies."""
     check_writable(folder)
     for name, start in _REPORTS.items():
-        _check_own(folder / name, start, "validate")
+        check_own(folder / name, start, "validate")
     if journal:
-        _check_own(journal, _JSON_START, "validate")
+        check_own(journal, _JSON_START, "validate")
     for name in _REPORTS:
         _remove(folder / name)
 
 
 def clear_comparison(path: Path) -> None:
-    _check_own(path, _COMPARISON_START, "compare")
+    check_own(path, _COMPARISON_START, "compare")
     _remove(path)
 
 
-def _check_own(path: Path, start: bytes, command: str) -> None:
+def check_own(path: Path, start: bytes, command: str) -> None:
     """An empty file holds nothing to lose."""
     try:
         if not path.exists() and not path.is_symlink():

@@ -43,6 +43,12 @@ class _Shown:
         )
 
     @property
+    def lacks_flash(self) -> bool:
+        """Only relays ever hold back the lights."""
+        is_unflashed = isinstance(self.score, CaptureScore) and not self.score.flashed
+        return is_unflashed and self.scenario.case(self.score.case).rig.schedule.has_relays
+
+    @property
     def command(self) -> str:
         return replay_command(self.scenario.as_json(), self.options, self.score.case)
 

@@ -9,7 +9,7 @@ from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FIVE_POINTS
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import has_pupil_pair
-from eyeshine.pipeline.crops import Crop, pixels_per_mm
+from eyeshine.pipeline.crops import Crop, angle_of, pixels_per_mm
 from eyeshine.pipeline.paper.pupils import flash_difference
 from eyeshine.pipeline.recognition.views import aligned_crop
 from eyeshine.pipeline.results import Face
@@ -34,15 +34,14 @@ def frame_pictures(capture: Capture | None) -> Pictures:
     white = max((float(np.percentile(image, 99.8)) for image in nir.values()), default=1.0)
     pictures = [(_caption(capture, name), _grey(image, 0, white, 0.7)) for name, image in nir.items()]
     return pictures + [
-        (name, _stretched(frame.pixels, 1, 99.8, 1.4)) for name, frame in capture.in_band("thermal").items()
+        (name if "thermal" in name else f"{name}, thermal", _stretched(frame.pixels, 1, 99.8, 1.4))
+        for name, frame in capture.in_band("thermal").items()
     ]
 
 
 def _caption(capture: Capture, name: str) -> str:
     source = capture.sources[name]
-    if len(capture.of_camera(source.camera)) == 1:
-        return source.camera
-    return f"{source.camera}, lit by {' and '.join(source.lights) or 'the room'}"
+    return f"{name}, lit by {' and '.join(source.lights) or 'the room'}"
 
 
 def face_pictures(world: World, moment: Moment, subject: int) -> Pictures:
@@ -57,7 +56,7 @@ def face_pictures(world: World, moment: Moment, subject: int) -> Pictures:
     _draw_pose(image, crop, camera, truth.rig_from_head, truth.landmarks_px[name], TRUE_BGR, 5)
     if face:
         _draw_pose(image, crop, camera, face.rig_from_head, face.landmarks_px, FOUND_BGR, 2)
-    pictures.append(("found (magenta) over true (green)", image))
+    pictures.append((f"{name}: found (magenta) over true (green)", image))
     return pictures + _frontal_pictures(pixels, truth, face)
 
 
@@ -110,9 +109,14 @@ def _close_up(camera: Camera, truth: FaceTruth) -> Crop:
     return Crop(
         camera.project(centre_mm),
         CLOSE_UP_MM / CLOSE_UP_PX * pixels_per_mm(camera, centre_mm),
-        0.0,
+        _quarter_turns(camera) * np.pi / 2,
         CLOSE_UP_PX,
     )
+
+
+def _quarter_turns(camera: Camera) -> int:
+    """By which an upright person lies over in the image of a camera that is mounted on its side."""
+    return round(angle_of(camera.camera_from_rig.rotation[:2, 1]) / (np.pi / 2)) - 1
 
 
 def _draw_pose(

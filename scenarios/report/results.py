@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from eyeshine.hardware.documents import Document, read_limited
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.runner import Options, Outcome
+from eyeshine.scenarios.scoring.exposure import FrameWarning
 from eyeshine.scenarios.scoring.limits import Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import Intervals, Metrics
@@ -72,6 +73,7 @@ class Summary:
     yardsticks: dict[str, Metrics]
     limits: list[Verdict]
     errors: dict[int, str]  # by case
+    warnings: list[FrameWarning]
 
     @classmethod
     def of(cls, outcome: Outcome) -> "Summary":
@@ -87,6 +89,7 @@ class Summary:
             outcome.yardsticks,
             outcome.verdicts,
             outcome.errors,
+            outcome.warnings,
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -101,7 +104,7 @@ class Summary:
             for verdict in self.limits
         ]
         errors = [{"case": case, "error": error} for case, error in self.errors.items()]
-        return vars(self) | {"limits": limits, "errors": errors}
+        return vars(self) | {"limits": limits, "errors": errors, "warnings": list(map(asdict, self.warnings))}
 
 
 def results_json(outcomes: list[Outcome]) -> str:

@@ -34,4 +34,5 @@ def outcome_lines(outcome: Outcome) -> str:
         lines.append(
             f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"
         )
+    lines += [f"  warning: {warning}" for warning in outcome.warnings]
     return "\n".join(lines)

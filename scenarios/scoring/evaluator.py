@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.scenarios.scenario import Case, Scenario
+from eyeshine.scenarios.scoring.exposure import ExposureFault
 from eyeshine.scenarios.scoring.limits import Limit, Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import Intervals, Metrics
@@ -20,6 +21,12 @@ class PlayedCase:
     yardstick: list[CaptureScore] = field(default_factory=list)
     presentation: Presentation | None = None
     error: str | None = None  # in place of a presentation
+
+    @property
+    def exposure_faults(self) -> list[dict[str, ExposureFault]]:
+        if self.presentation:
+            return [self.presentation.exposure_faults]
+        return [capture.exposure_faults for capture in self.captures]
 
     @property
     def first_error(self) -> str | None:

@@ -14,6 +14,7 @@ from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.recognition.views import aligned_crop
 from eyeshine.pipeline.results import Face
 from eyeshine.pipeline.stereo import triangulate
+from eyeshine.scenarios.scoring.exposure import ExposureFault
 from eyeshine.scenarios.scoring.rig_faults import true_faults
 from eyeshine.twin.rendering.sensors import COUNTS_PER_K
 from eyeshine.twin.truth import FaceTruth, glare_px, posed_in_frame
@@ -66,6 +67,7 @@ class CaptureScore:
     faces: list[FaceScore]
     fault: str | None = None  # why the devices gave no capture
     error: str | None = None  # what went wrong in the pipeline
+    exposure_faults: dict[str, ExposureFault] = field(default_factory=dict)  # by frame
 
 
 def match(world: World, truths: list[FaceTruth], faces: list[Face]) -> list[Face | None]:

@@ -11,6 +11,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.recognition.matchers import Templates
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.scenarios.recognition_plan import Role
+from eyeshine.scenarios.scoring.exposure import ExposureFault
 from eyeshine.scenarios.scoring.pose_metrics import (
     Intervals,
     Metrics,
@@ -67,6 +68,7 @@ class Presentation:
     room_light_share: float
     tries: list[dict[str, bytes]]  # for each usable capture, each matcher's template
     refusals: list[str]
+    exposure_faults: dict[str, ExposureFault] = field(default_factory=dict)  # by frame
 
     def templates(self, matchers: Sequence[str]) -> list[Templates]:
         decoded = [
