@@ -610,7 +610,7 @@ def calibrate_rig(
     lenses: Annotated[
         list[str] | None,
         typer.Option(
-            "--lens", help="pinhole, rational or fisheye; NAME=LENS for one camera.", show_default="pinhole"
+            "--lens", help="pinhole, rational or fisheye; NAME=LENS for one camera.", show_default="the rig's, or pinhole"
         ),
     ] = None,
     bands: CameraBands = None,

@@ -30,3 +30,10 @@ def test_results_can_be_compared_with_a_new_run_of_their_scenario(eyeshine, stor
     eyeshine("validate", "small.yaml", "--out", "now")
     (compared,) = eyeshine("compare", "results.json", "now", "--json").lines
     assert {change["metric"]: change["before"] for change in compared["changes"]}["registered_rate"] == 1
+
+
+def test_a_recording_of_one_camera_with_no_calibration_shows_the_face_that_it_did(eyeshine):
+    folder = Path(__file__).parent / "stored/v1/one_camera_recording"
+    (face,) = eyeshine("run", "--backend", "replay", "--recording", folder, "--json").lines[0]["faces"]
+    (then,) = json.loads((folder / "000000/result.json").read_text())["faces"]
+    assert face["box_px"] == pytest.approx(then["box_px"], abs=4)

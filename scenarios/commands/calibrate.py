@@ -119,7 +119,7 @@ def calibrate(
     say: Say,
 ) -> RigFit:
     """`lenses` and `bands` are as on the command line."""
-    lens_of = per_camera("--lens", lenses, LensKind, footage.bands)
+    lens_of = footage.lenses | per_camera("--lens", lenses, LensKind, footage.bands)
     band_of = footage.bands | per_camera("--band", bands, Band, footage.bands)
     survey = _Survey(finder, footage.is_continuous)
     with closing(footage.frame_sets):

@@ -13,6 +13,7 @@ from eyeshine.hardware.calibration import check_camera_names
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture, FrameSource, by_light_offset
 from eyeshine.hardware.images import read_grey
+from eyeshine.hardware.lenses import LensKind
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.recording import Recording, RecordingWriter, check_unused
 from eyeshine.hardware.rig.description import Rig
@@ -44,6 +45,7 @@ class Footage:
     frame_sets: Generator[FrameSet, None, None]
     is_continuous: bool  # whether the board may stay in one place for several frame sets
     views_wanted: int | None = None
+    lenses: dict[str, LensKind] = field(default_factory=dict)  # where a rig file says
 
 
 def one_camera_footage(paths: list[Path], camera: str | None) -> Footage:
@@ -107,7 +109,10 @@ def recorded_footage(folder: Path) -> Footage:
         raise InputError(f"{folder}: holds no capture")
     captures = itertools.islice(recording, 0, None, _step(len(recording)))
     frame_sets = (_frame_set(number, capture) for number, capture, _ in captures)
-    return Footage(_bands_of(next(iter(recording))[1].sources), frame_sets, is_continuous=True)
+    cameras = recording.calibration.cameras if recording.calibration else {}
+    lenses = {name: camera.lens for name, camera in cameras.items()}
+    bands = _bands_of(next(iter(recording))[1].sources)
+    return Footage(bands, frame_sets, is_continuous=True, lenses=lenses)
 
 
 def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path | None, views: int) -> Footage:
@@ -126,7 +131,8 @@ def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path |
                 yield _frame_set(number, capture)
 
     bands = {name: camera.band for name, camera in rig.cameras.items()}
-    return Footage(bands, frame_sets(), is_continuous=True, views_wanted=views)
+    lenses = {name: camera.lens for name, camera in rig.cameras.items()}
+    return Footage(bands, frame_sets(), is_continuous=True, views_wanted=views, lenses=lenses)
 
 
 def _from_files(given: dict[str, list[Path]]) -> Footage:
