@@ -610,7 +610,9 @@ def calibrate_rig(
     lenses: Annotated[
         list[str] | None,
         typer.Option(
-            "--lens", help="pinhole, rational or fisheye; NAME=LENS for one camera.", show_default="the rig's, or pinhole"
+            "--lens",
+            help="pinhole, rational or fisheye; NAME=LENS for one camera.",
+            show_default="the rig's, or pinhole",
         ),
     ] = None,
     bands: CameraBands = None,

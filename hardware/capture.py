@@ -52,7 +52,7 @@ def pupil_frame(sources: Mapping[str, FrameSource], camera: str) -> str:
 @dataclass(frozen=True, eq=False)
 class Capture:
     frames: dict[str, Frame]  # every frame of the rig's pattern, or between flashes the thermal ones alone
-    sources: Mapping[str, FrameSource]  # of at least those frames
+    sources: Mapping[str, FrameSource]  # of every frame of the pattern
     continues: bool = False  # whether it shows the same scene as the capture before it, a moment later
 
     def in_band(self, band: Band) -> dict[str, Frame]:
@@ -71,6 +71,11 @@ class Capture:
         if not (frames := self.in_band("thermal")):
             raise LookupError("the capture has no thermal frame")
         return next(iter(frames.values()))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has every frame of the pattern, and so was not taken between flashes."""
+        return self.frames.keys() == self.sources.keys()
 
     @property
     def flashed(self) -> bool:

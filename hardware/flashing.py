@@ -48,5 +48,9 @@ class FlashBudget:
         if schedule.has_relays:
             lit_s = min(self._devices.clock.now_s() - start_s, len(schedule.steps) * timing.max_pulse_s)
             self._next_s = start_s + max(timing.least_flash_interval_s, lit_s / timing.max_duty)
+            if not schedule.steps[
+                0
+            ].relays:  # its first exposure waits for no relay, so they must be open by then
+                self._next_s = max(self._next_s, self._devices.clock.now_s() + timing.lamp_settle_s)
         else:
             self._next_s = start_s + strobed_s / timing.max_duty

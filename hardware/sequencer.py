@@ -34,7 +34,7 @@ class FlashSequencer:
             ThermalVideo(name, camera, devices.clock, timing.thermal_delay_s)
             for name, camera in devices.thermal.items()
         ]
-        self._has_captured = False
+        self._has_captured, self._pattern_began_s = False, np.inf
 
     def capture(self) -> Capture:
         """Every frame of the pattern, or the thermal ones alone if a flash is not allowed or not wanted."""
@@ -53,16 +53,20 @@ class FlashSequencer:
 
     def _frames(self, continues: bool, is_retry: bool) -> dict[str, Frame]:
         schedule, videos = self._schedule, self._videos
-        if videos and (is_retry or not continues or self._is_paced_by_thermal):
-            for video in videos[1:]:
-                video.live_frames(continues)
-            earlier, latest = videos[0].live_frames(continues)
+        if videos and (is_retry or not continues or self._waits_for_thermal):
+            pacer = self._pacer
+            for video in (video for video in videos if video is not pacer):
+                if is_retry or not continues:
+                    video.live_frames(continues)
+                else:
+                    video.camera.arm()
+            earlier, latest = pacer.live_frames(continues)
             is_unwanted = schedule.has_relays and (
                 self.budget.wait_s > 0 or not self._should_flash(earlier, latest)
             )
             if is_unwanted or not schedule.steps:
-                return {videos[0].name: latest} | {
-                    each.name: each.nearest(latest.time_s) for each in videos[1:]
+                return {
+                    each.name: latest if each is pacer else each.nearest(latest.time_s) for each in videos
                 }
         else:
             for video in videos:
@@ -78,25 +82,40 @@ class FlashSequencer:
         return nir | thermal
 
     @property
-    def _is_paced_by_thermal(self) -> bool:
+    def _pacer(self) -> ThermalVideo:
+        """The one whose frames the policy judges, or with no relays the slowest."""
+        slowest = max(self._videos, key=lambda video: video.camera.period_s)
+        return self._videos[0] if self._schedule.has_relays else slowest
+
+    @property
+    def _waits_for_thermal(self) -> bool:
         """A pattern then starts as a thermal frame arrives, which keeps the two close in time."""
+        if self._schedule.has_relays:
+            return True
+        if self._pacer.has_just_given_frame_after(self._pattern_began_s):
+            return False
         pattern_s = sum(
             max(self._schedule.exposures[name].period_s for name in step.frames)
             for step in self._schedule.steps
         )
-        return self._schedule.has_relays or self._videos[0].camera.period_s > 1.5 * pattern_s
+        return self._pacer.camera.period_s > 1.01 * pattern_s
 
     def _pattern(self) -> dict[str, Frame]:
         lights, clock, timing = self._devices.lights, self._devices.clock, self._timing
         frames, closed_at_s, exposed = dict[str, Frame](), dict[str, float](), None
         strobed_s = sum(self._lit_s(step) for step in self._schedule.steps if step.strobes)
         with self.budget.flash(strobed_s):
+            self._pattern_began_s = clock.now_s()
             for step in self._schedule.steps:
                 settle_s = timing.lamp_settle_s if set(step.relays) != closed_at_s.keys() else 0.0
                 for light in [light for light in closed_at_s if light not in step.relays]:
                     lights.switch(light, False)
                     del closed_at_s[light]
-                for light in [light for light in step.relays if light not in closed_at_s]:
+                closing = [light for light in step.relays if light not in closed_at_s]
+                if exposed and closing and not self._can_overlap(exposed, closing):
+                    frames |= self._fetch(exposed, np.inf)
+                    exposed = None
+                for light in closing:
                     lights.switch(light, True)
                     closed_at_s[light] = clock.now_s()
                 settled_s = clock.now_s() + settle_s
@@ -110,6 +129,11 @@ class FlashSequencer:
         self._check_times(frames)
         return frames
 
+    def _can_overlap(self, exposed: ScheduledStep, closing: list[str]) -> bool:
+        """Whether relays that close now would still open in time, after the wait for a step's frames."""
+        wait_s = self._schedule.cycle_s(exposed) - self._lit_s(exposed)
+        return wait_s + max(map(self._schedule.held_s, closing)) < self._timing.max_pulse_s
+
     def _lit_s(self, step: ScheduledStep) -> float:
         longest_s = max(
             self._controls[name].exposure_s + self._schedule.exposures[name].readout_s for name in step.frames
@@ -121,7 +145,8 @@ class FlashSequencer:
             self._devices.lights.switch(light, True)
         for name in step.frames:
             self._devices.nir[name].trigger(self._controls[name].exposure_s)
-        self._devices.clock.sleep(self._lit_s(step))
+        if self._schedule.switched:
+            self._devices.clock.sleep(self._lit_s(step))
         for light in step.strobes:
             self._devices.lights.switch(light, False)
 

@@ -45,6 +45,10 @@ class ThermalVideo:
         self._latest = frame
         return frame
 
+    def has_just_given_frame_after(self, time_s: float) -> bool:
+        stamp_s = self._latest.time_s + self._delay_s if self._latest else -np.inf
+        return stamp_s > max(time_s, self._clock.now_s() - self.camera.period_s / 4)
+
     def _read(self, after_s: float) -> Frame | None:
         frame = self.camera.read(after_s)
         return frame and Frame(frame.pixels, frame.time_s - self._delay_s)

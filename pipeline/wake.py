@@ -17,7 +17,9 @@ def shows_warm_or_moving_target(earlier: Frame, latest: Frame) -> bool:
     change -= np.median(change[::7, ::7])
     noise = max(1.4826 * float(np.median(np.abs(change[::7, ::7]))) / np.sqrt(2), 0.5)
     cells = _in_cells(latest.pixels.astype(np.float32))
-    warm = cells > np.percentile(cells, 15) + WARM_NOISES * noise
+    # Automatic gain stretches the background's noise and flattens what is warm, so each cell has its own.
+    own_noise = np.maximum(_in_cells(np.abs(change)), 1.0) if latest.pixels.dtype == np.uint8 else noise
+    warm = cells > np.percentile(cells, 15) + WARM_NOISES * own_noise
     moving = np.abs(_in_cells(change)) > MOVING_NOISES * noise
     return bool(warm.sum() >= MIN_CELLS or moving.sum() >= MIN_CELLS)
 

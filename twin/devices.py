@@ -83,12 +83,13 @@ class TwinNirCamera:
             self._spec, world.rig.wavelength_nm, world.cameras[name].shape, world.rng(name, "sensor")
         )
         self._exposure_s: tuple[float, float] | None = None  # of the first row
+        self._overlap_s = _overlap_s(world.rig)
 
     def arm(self) -> None:
         self._exposure_s = None
 
     def trigger(self, exposure_s: float) -> None:
-        start_s = self._clock.now_s() + self._spec.sensor.skew_s
+        start_s = self._clock.now_s() + self._spec.sensor.skew_s - self._overlap_s
         self._exposure_s = (start_s, start_s + exposure_s)
 
     def fetch(self, timeout_s: float) -> Frame | None:
@@ -97,7 +98,7 @@ class TwinNirCamera:
         (start_s, end_s), self._exposure_s, spec = self._exposure_s, None, self._spec
         deadline_s, read_s = self._clock.now_s() + timeout_s, end_s + spec.rolling_s
         if spec.sensor.transfer_s is None:  # it overlaps the next exposure
-            arrives_s = max(read_s, start_s + 1 / spec.rate_hz)
+            arrives_s = max(read_s, start_s + self._overlap_s + 1 / spec.rate_hz)
         else:
             arrives_s = read_s + spec.sensor.transfer_s
         if self._losses.random() < spec.faults.drop_rate or arrives_s > deadline_s:
@@ -127,6 +128,14 @@ class TwinNirCamera:
             if light not in whole and own.any():
                 exposure += own.astype(np.float32) * world.nir_radiance(self._name, (light,), False, *shown_s)
         return exposure
+
+
+def _overlap_s(rig: Rig) -> float:
+    """In steady light, a rolling shutter's first rows start this long before the last frame has been read."""
+    exposures = rig.schedule.exposures.values()
+    if rig.schedule.switched:
+        return 0.0
+    return max((each.cycle_s - each.period_s for each in exposures if each.transfer_s is None), default=0.0)
 
 
 class TwinThermalCamera:

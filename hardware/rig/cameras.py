@@ -13,7 +13,7 @@ from eyeshine.hardware.rig.drivers import DRIVER_BANDS, CameraDevice
 from eyeshine.hardware.rig.placing import Point, aimed, as_aim
 
 MIN_EXPOSURE_S, MAX_EXPOSURE_S = 1e-6, 0.05
-MIN_AIM_MM = 1.0
+MIN_AIM_MM = 10.0  # an aim that is nearer was given in metres (assumed)
 MAX_FOCAL_PX = 20_000
 
 Filter = Literal["bandpass", "longpass"]
@@ -114,7 +114,7 @@ class RigCamera(Settings):
         if (self.focal_px is None) == (self.fov_deg is None):
             raise SettingError(["focal_px"], "give either focal_px or fov_deg, or name a calibration")
         if self.aim_at_mm and np.linalg.norm(np.subtract(self.aim_at_mm, self.position_mm)) < MIN_AIM_MM:
-            raise SettingError(["aim_at_mm"], "is where the camera itself is")
+            raise SettingError(["aim_at_mm"], "is where the camera itself is; is it in metres?")
         if self.readout_s is not None and self.shutter == "global":
             raise SettingError(["readout_s"], "is for shutter: rolling")
         for key, duration_s in (("readout_s", self.readout_s), ("exposure_s", self.exposure_s)):

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from eyeshine.hardware.calibration import MAX_CAMERAS, MIN_BASELINE_MM, Calibration, check_names
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.documents import Key, SettingError, Settings, unknown_key
-from eyeshine.hardware.rig.cameras import RigCamera
+from eyeshine.hardware.rig.cameras import MIN_AIM_MM, RigCamera
 from eyeshine.hardware.rig.lights import Emitter, Light, Step, Switching
 from eyeshine.hardware.rig.schedule import Schedule, schedule_of
 from eyeshine.hardware.rig.timing import TRIGGER_MARGIN_S, Relays, Timing
@@ -108,6 +108,8 @@ class Rig(Settings):
         for name, camera in self.cameras.items():
             if camera.geometry.camera_from_rig.rotation[2, 2] < MIN_FORWARD:
                 cause = "the camera faces away from the person, toward whom z points"
+                if camera.aim_at_mm and 0 < camera.aim_at_mm[2] < MIN_AIM_MM:
+                    cause += "; is it in metres?"
                 raise SettingError(["cameras", name, "aim_at_mm"], cause)
         for name, camera in self.cameras.items():
             if camera.position_mm[2] >= self.distance_mm:
@@ -127,6 +129,10 @@ class Rig(Settings):
                 raise SettingError(["lights", name], "no exposure uses it, since the rig has no NIR camera")
             for camera in light.at:
                 _check_known(["lights", name, "at"], camera, list(self.cameras), "camera")
+                place_mm = self.calibration[camera].camera_from_rig.inverse().apply(light.offset_mm)
+                if light.aim_at_mm and np.linalg.norm(place_mm - light.aim_at_mm) < MIN_AIM_MM:
+                    cause = "is where the light itself is; is it in metres?"
+                    raise SettingError(["lights", name, "aim_at_mm"], cause)
             if light.wavelength_nm != self.wavelength_nm:
                 cause = f"differs from the first light's {self.wavelength_nm}; a rig has one wavelength"
                 raise SettingError(["lights", name, "wavelength_nm"], cause)
@@ -169,6 +175,12 @@ class Rig(Settings):
             uses = [light in step.lights for step in self.steps]
             if sum(is_on for is_on, _ in itertools.groupby(uses)) > 1:
                 cause = f"closes the relay of {light} twice; put its steps next to each other, or strobe it"
+                raise SettingError(["pattern"], cause)
+            if (
+                sum(uses) > 1
+                and (on_s := timing.lamp_settle_s + schedule.held_s(light)) >= timing.max_pulse_s
+            ):
+                cause = f"keeps {light} on for {on_s:.3g} s, past timing.max_pulse_s; strobe it"
                 raise SettingError(["pattern"], cause)
 
     def _check_devices(self) -> None:

@@ -60,7 +60,7 @@ class Light(Settings):
         if self.position_mm and any(self.offset_mm):
             raise SettingError(["offset_mm"], "is for a light that is `at` a camera")
         if self.position_mm and self.aim_at_mm and math.dist(self.aim_at_mm, self.position_mm) < MIN_AIM_MM:
-            raise SettingError(["aim_at_mm"], "is where the light itself is")
+            raise SettingError(["aim_at_mm"], "is where the light itself is; is it in metres?")
         if self.shape == "led" and (self.leds or 1) > 1:
             raise SettingError(["leds"], "is for shape: ring or board")
         if self.device and self.switching == "steady":

@@ -1,5 +1,6 @@
 """From a rig file, a preset's name or a scenario's inline keys to a Rig."""
 
+import difflib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,7 @@ def rig_from(
         name = str(preset or DEFAULT_PRESET).strip().lower()
         if name not in PRESETS:
             raise document.error([*at, "preset"], unknown_key(name, list(PRESETS)).replace("key", "preset"))
+        _check_changed_names(document, _preset(PRESETS[name]).data, data, at)
         data = _merged(_preset(PRESETS[name]).data, data)
     if calibration is not None:
         if not isinstance(calibration, Calibration):
@@ -73,12 +75,29 @@ def is_version_1(data: dict[str, Any]) -> bool:
     error, calibration = data.get("calibration_error"), data.get("calibration")
     has_size = isinstance(error, dict) and "size" in error
     has_other_cameras = isinstance(calibration, Calibration) and not RigVersion1.can_take(calibration)
-    return not (data.keys() & _VERSION_2_KEYS or has_size or has_other_cameras)
+    known = [*_VERSION_2_KEYS, *RigVersion1.model_fields]
+    meant = {near for key in data for near in difflib.get_close_matches(str(key), known, n=1)}
+    return not (meant & _VERSION_2_KEYS or has_size or has_other_cameras)
 
 
 @cache
 def _preset(path: Path) -> Document:
     return Document.read(path)
+
+
+def _check_changed_names(
+    document: Document, preset: dict[str, Any], changes: dict[str, Any], at: Key
+) -> None:
+    """A name that the preset lacks is misspelt, unless its keys describe a new camera or light."""
+    for kind, own_keys in (("camera", {"band"}), ("light", {"at", "position_mm"})):
+        known, given = list(preset.get(f"{kind}s", {})), changes.get(f"{kind}s")
+        for name, keys in given.items() if known and isinstance(given, dict) else ():
+            if name not in known and not (isinstance(keys, dict) and keys.keys() & own_keys):
+                hint = unknown_key(str(name), known).removeprefix("unknown key; ")
+                cause = (
+                    f"is not in the preset, and a new {kind} needs {' or '.join(sorted(own_keys))}; {hint}"
+                )
+                raise document.error([*at, f"{kind}s", name], cause)
 
 
 # Keys that stand in for one another: giving one drops the preset's other.
@@ -97,6 +116,10 @@ def _merged(base: Any, changes: Any) -> Any:
     if changes.get("driver", base.get("driver")) != base.get("driver"):
         return changes
     dropped = {rival for key in changes for rival in _RIVALS.get(key, ())}
+    if changes.get("shutter") == "global":
+        dropped.add("readout_s")
+    if changes.get("switching") == "steady":
+        dropped.add("device")
     merged = {key: value for key, value in base.items() if key not in dropped}
     merged |= {key: _merged(base.get(key), value) for key, value in changes.items()}
     return {key: value for key, value in merged.items() if value is not None}

@@ -9,9 +9,10 @@ import numpy as np
 from eyeshine.hardware.capture import FrameSource
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.lights import Emitter, Light, Step
-from eyeshine.hardware.rig.timing import STROBE_MARGIN_S, Timing
+from eyeshine.hardware.rig.timing import STROBE_MARGIN_S, TRIGGER_MARGIN_S, Timing
 
 _LEAST_USEFUL_EXPOSURE_S = 2e-4
+_SWITCHING_S = 5 * TRIGGER_MARGIN_S  # for a step's margins and its commands to the relays (assumed)
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Exposure:
     longest_s: float  # if it is not automatic, the exposure itself
     readout_s: float
     period_s: float
+    transfer_s: float | None = None  # if it does not overlap the next exposure
+
+    @property
+    def cycle_s(self) -> float:
+        """From a trigger until its frame has come, at the longest."""
+        return max(self.period_s, self.longest_s + self.readout_s + (self.transfer_s or 0.0))
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Schedule:
     least_span_s: float  # from the first exposure's start to the last one's end, without the transfers
     usual_span_s: float  # and with them
     least_interval_s: float  # between captures, of those without a flash if the rig can take such
+    settle_s: float  # after any relay has moved
 
     @property
     def switched(self) -> list[str]:
@@ -52,6 +60,15 @@ class Schedule:
     def longest_s(self, step: ScheduledStep) -> float:
         """For which a step's lamps must be on."""
         return max(self.exposures[name].longest_s + self.exposures[name].readout_s for name in step.frames)
+
+    def cycle_s(self, step: ScheduledStep) -> float:
+        return max(self.exposures[name].cycle_s for name in step.frames)
+
+    def held_s(self, relay: str) -> float:
+        """For which a relay stays closed from the start of its first exposure."""
+        *earlier, last = (step for step in self.steps if relay in step.relays)
+        waits_s = (max(self.cycle_s(step), self.longest_s(step) + self.settle_s) for step in earlier)
+        return sum(waits_s) + self.longest_s(last) + (len(earlier) + 1) * _SWITCHING_S
 
 
 def schedule_of(
@@ -95,7 +112,13 @@ def schedule_of(
     lit_s = [
         max(exposures[name].longest_s + exposures[name].readout_s for name in step.frames) for step in steps
     ]
-    periods_s = [max(exposures[name].period_s for name in step.frames) for step in steps]
+    is_switched = any(step.relays or step.strobes for step in steps)
+    # In steady light, a rolling shutter starts its next frame while it reads the last rows of this one.
+    cycles_s = {
+        name: each.cycle_s if is_switched or each.transfer_s is not None else each.period_s
+        for name, each in exposures.items()
+    }
+    periods_s = [max(cycles_s[name] for name in step.frames) for step in steps]
     settles_s = [timing.lamp_settle_s if a.relays != b.relays else 0.0 for a, b in pairwise(steps)]
     usual_s = sum(
         max(period_s, on_s + settle_s)
@@ -109,6 +132,7 @@ def schedule_of(
         least_span_s=sum(lit_s) + sum(settles_s),
         usual_span_s=usual_s + sum(lit_s[-1:]),
         least_interval_s=_least_interval_s(cameras, steps, lit_s, periods_s, timing),
+        settle_s=timing.lamp_settle_s,
     )
 
 
@@ -125,7 +149,8 @@ def _exposure(camera: RigCamera, timing: Timing, is_strobed: bool) -> Exposure:
     within_duty_s = timing.max_duty * period_s - camera.rolling_s - STROBE_MARGIN_S
     if is_strobed and within_duty_s > _LEAST_USEFUL_EXPOSURE_S:  # otherwise the rate gives way
         longest_s = min(longest_s, within_duty_s)
-    return Exposure(camera.exposure_s is None, camera.exposure_s or longest_s, camera.rolling_s, period_s)
+    is_automatic, longest_s = camera.exposure_s is None, camera.exposure_s or longest_s
+    return Exposure(is_automatic, longest_s, camera.rolling_s, period_s, camera.sensor.transfer_s)
 
 
 def _least_interval_s(

@@ -170,7 +170,7 @@ def _tries(run: Iterator[Taken[SampleReader]], is_live: bool) -> Iterator[Probe]
     tries, deadline_s = 0, time.monotonic() + LIVE_PATIENCE_S
     for taken in run:
         samples = taken.reader.samples(taken.capture)
-        if samples and (taken.capture.flashed or taken.calibration is None):
+        if samples and taken.capture.is_whole:
             tries += 1
             yield Probe(samples, needs_liveness=not taken.accept_without_liveness)
         if tries == CAPTURES_PER_ATTEMPT or (is_live and time.monotonic() > deadline_s):

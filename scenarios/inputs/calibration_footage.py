@@ -194,7 +194,7 @@ def _bands_of(sources: Mapping[str, FrameSource]) -> dict[str, Band]:
 
 
 def _frame_set(number: int, capture: Capture) -> FrameSet:
-    if capture.frames.keys() != capture.sources.keys():  # taken between flashes
+    if not capture.is_whole:
         return FrameSet(f"capture {number}", {})
     # Light from near the lens casts no shadows into a target's holes.
     own = {camera: by_light_offset(capture.sources, camera) for camera in _bands_of(capture.sources)}

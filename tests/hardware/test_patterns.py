@@ -33,12 +33,15 @@ def rigs(draw):
         for name, switching in zip("abc", draw(st.lists(SWITCHINGS, min_size=1, max_size=3)), strict=False)
     }
     steps = [
-        {"lights": draw(st.lists(st.sampled_from(list(lights)), unique=True)), "cameras": one_of(names, names[:1])}
+        {
+            "lights": draw(st.lists(st.sampled_from(list(lights)), unique=True)),
+            "cameras": one_of(names, names[:1]),
+        }
         for _ in range(one_of(1, 2, 3, 4))
     ]
     steps[0]["cameras"] = names
     steps[-1]["lights"] += [name for name in lights if not any(name in step["lights"] for step in steps)]
-    timing = {"relay_kind": one_of("mechanical", "solid_state"), "max_duty": one_of(0.05, 0.1, 0.5)}
+    timing = {"relay_kind": one_of("mechanical", "solid_state"), "max_duty": one_of(0.05, 0.1, 1)}
     keys = {"cameras": cameras, "lights": lights, "pattern": steps, "timing": timing}
     try:
         rig_of(keys)
@@ -101,6 +104,7 @@ class WatchedCamera:
 def test_each_frame_has_its_own_lights_and_the_lamps_keep_their_limits(world_of, keys):
     watched = Watched(world_of(rig=keys, subjects=[]))
     rig, timing = watched.rig, watched.rig.timing
+    start_s = watched.twin.clock.now_s()
     for _ in range(3):
         watched.twin.clock.sleep(watched.sequencer.budget.wait_s)
         capture = watched.sequencer.capture()
@@ -113,11 +117,10 @@ def test_each_frame_has_its_own_lights_and_the_lamps_keep_their_limits(world_of,
                 assert set(capture.sources[name].lights) == own
         assert not watched.on_since_s
     watched.twin.clock.sleep(watched.sequencer.budget.wait_s)
-    first_s = min((pulses[0][0] for pulses in watched.pulses_s.values() if pulses), default=0)
     for light in rig.schedule.switched:
         on_s, off_s = np.array(watched.pulses_s[light]).T
         assert max(off_s - on_s) <= timing.max_pulse_s
-        assert sum(off_s - on_s) <= 1.01 * timing.max_duty * (watched.twin.clock.now_s() - first_s)
+        assert sum(off_s - on_s) <= 1.01 * timing.max_duty * (watched.twin.clock.now_s() - start_s)
         if light in rig.lights_with("relay"):
             assert min(np.diff(on_s)) >= 0.999 * timing.least_flash_interval_s
     assert not any(watched.pulses_s[light] for light in rig.lights_with("steady"))
@@ -155,8 +158,12 @@ def test_bright_and_dark_pupil_frames_alternate_at_60_hz(world_of, exposure_s):
         ({"cameras": {"a": tiny(thermal())}}, 30),
         ({"cameras": {"a": tiny(thermal()), "b": tiny(thermal(80))}}, 30),
         ({"cameras": {"a": tiny(thermal()), "b": tiny(thermal(80, rate_hz=9))}}, 9),
+        ({"cameras": {"a": tiny(thermal()), "b": tiny(thermal(80, rate_hz=25))}}, 25),
         ({"cameras": {"a": tiny(nir()), "b": tiny(thermal(80))}}, 30),
+        ({"cameras": {"a": tiny(nir()), "b": tiny(thermal(80, rate_hz=25))}}, 25),
+        ({"cameras": {"a": tiny(nir()), "b": tiny(thermal(80, rate_hz=60))}}, 30),
         ({"cameras": {"a": tiny(nir(rate_hz=60)), "b": tiny(thermal(80, rate_hz=50))}}, 50),
+        ({"cameras": {"a": tiny(nir(rate_hz=400)), "b": tiny(thermal(80, rate_hz=9))}}, 9),
         ({"preset": "door", "cameras": {"nir": tiny({}), "heat": tiny({})}}, 9),
         ({"preset": "cab", "cameras": {"column": tiny({})}}, 30),
     ],

@@ -1,12 +1,13 @@
 """The pipeline uses whatever views it is given."""
 
-
 import numpy as np
 import pytest
 
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.api import create_pipeline
+from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.execution.shots import shoot
+from eyeshine.twin.devices import twin_devices
 from tests.rigs import FACING, ONE_NIR, ONE_THERMAL, TWO_NIR, nir, thermal
 
 
@@ -23,9 +24,12 @@ def faces_in(shot):
 @pytest.mark.parametrize("seeing", ["left", "right", "heat"])
 def test_a_face_that_only_one_camera_has_in_view(seeing):
     cameras = {"left": nir(-60), "right": nir(60), "heat": thermal()}
-    cameras = {name: keys if name == seeing else keys | {"aim_at_mm": [600, 0, 750]} for name, keys in cameras.items()}
+    cameras = {
+        name: keys if name == seeing else keys | {"aim_at_mm": [600, 0, 750]}
+        for name, keys in cameras.items()
+    }
     (face,) = faces_in(shoot(1, rig={"cameras": cameras}, environment={"clutter": 6}, **FACING))
-    assert (face.cameras, face.status) == ((seeing,), "ok"), face.reasons
+    assert (face.cameras, face.reasons) == ((seeing,), ("no_nir_face",) if seeing == "heat" else ())
 
 
 @pytest.mark.parametrize("second", [nir, thermal])
@@ -38,9 +42,21 @@ def test_two_people_are_matched_across_a_wide_baseline(second):
 
 @pytest.mark.parametrize(("preset", "blind"), [("door", "nir"), ("door", "heat"), ("paper", "thermal")])
 def test_it_goes_on_degraded_when_a_camera_is_blind(preset, blind):
-    (face,) = faces_in(shoot(3, rig={"preset": preset, "cameras": {blind: {"faults": {"dead": True}}}}, **FACING))
+    (face,) = faces_in(
+        shoot(3, rig={"preset": preset, "cameras": {blind: {"faults": {"dead": True}}}}, **FACING)
+    )
     assert f"dead_camera:{blind}" in face.reasons
     assert blind not in face.cameras
+
+
+@pytest.mark.parametrize("subjects", [[], [FACING]])
+def test_a_thermal_camera_that_sets_its_own_gain_wakes_for_a_person_alone(world_of, subjects):
+    for seed in range(6):
+        world = world_of(rig={"cameras": {"heat": thermal(bits=8)}}, subjects=subjects, seed=seed)
+        camera = twin_devices(world).thermal["heat"]
+        assert shows_warm_or_moving_target(camera.read(0), camera.read(camera.period_s)) == bool(subjects), (
+            seed
+        )
 
 
 def test_range_is_far_less_certain_with_one_camera_than_with_two():

@@ -13,7 +13,7 @@ def present(eyeshine, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def to_gallery(command, rig, seed, **subject):
-        subjects = [FACING | {"identity": 5} | subject]
+        subjects = [FACING | {"identity": 5, "distance_mm": 450 if rig == "door" else 750} | subject]
         Path("case.yaml").write_text(json.dumps({"count": 1, "seed": seed, "rig": rig, "subjects": subjects}))
         source = ("--backend", "twin", "--scenario", "case.yaml")
         return eyeshine("gallery", command, "ada", *source, "--gallery", "people.db", "--json")
@@ -24,7 +24,7 @@ def present(eyeshine, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("rig", "bands", "sign", "refusal"),
     [
-        ("door", {"nir", "thermal"}, "warmth", "no_warmth"),
+        ("door", {"nir", "thermal"}, "warmth", "no_face"),
         (TWO_NIR, {"nir"}, "depth", "no_depth"),
         (bright_and_dark(nir()), {"nir"}, "reflex", "no_reflex"),
         (ONE_THERMAL, {"thermal"}, "warmth", "no_face"),

@@ -63,7 +63,9 @@ def test_two_people_side_by_side_are_not_crossed():
         [Spot(pixel, 0.9) for pixel in camera.project(np.vstack(heads))]
         for camera in (RIG["nir1"], RIG["nir2"])
     ]
-    pairs = sorted(pair_eyes(RIG, *spots), key=lambda pair: pair.eyes_mm[0, 0])
+    pairs = sorted(
+        pair_eyes({name: RIG[name] for name in RIG.names("nir")}, *spots), key=lambda pair: pair.eyes_mm[0, 0]
+    )
     assert np.array([pair.eyes_mm for pair in pairs]) == pytest.approx(np.array(heads), abs=0.01)
 
 

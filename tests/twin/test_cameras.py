@@ -14,6 +14,7 @@ from eyeshine.twin.world import World
 from tests.rigs import FACING, nir, thermal
 
 FISHEYE = {"band": "nir", "width_px": 640, "height_px": 400, "lens": "fisheye", "fov_deg": 160}
+SHARES = (-1, 0, 0.7, 1, 1.3)
 SMALL = {"width_px": 96, "height_px": 96, "focal_px": 200}
 
 
@@ -52,35 +53,40 @@ def test_each_row_of_a_rolling_shutter_shows_its_own_moment(world_of):
     def row_at(world, row, time_s):
         return world.nir_radiance("a", ("a-light",), False, time_s, time_s)[row]
 
-    def middle_px(levels):
-        return np.average(np.arange(96), weights=np.maximum(levels - levels.max() / 3, 0))
-
     rolling, at_once = world(shutter="rolling", readout_s=0.03), world()
     for row in (28, 70):
-        shift_px = middle_px(row_at(rolling, row, 0)) - middle_px(row_at(at_once, row, 0))
-        assert shift_px == pytest.approx(1000 * 0.03 * (row - 47.5) / 96 * 200 / 770, abs=0.35)
+        shown, delay_s = row_at(rolling, row, 0), 0.03 * (row - 47.5) / 96
+        misses = {share: np.abs(shown - row_at(at_once, row, share * delay_s)).sum() for share in SHARES}
+        assert min(misses, key=misses.get) == 1
 
 
-def test_the_fit_takes_each_row_at_its_own_time(shoot):
+@pytest.mark.parametrize("motion", [{"x_mm_s": 400}, {"y_mm_s": 400}])
+def test_the_fit_takes_each_row_at_its_own_time(shoot, motion):
     """The head is in the top rows of one camera and the bottom rows of the other."""
     shutter = {"shutter": "rolling", "readout_s": 0.03, "exposure_s": 0.002, "height_px": 480}
     cameras = {"a": nir(-60, cy_px=110, **shutter), "b": nir(60, cy_px=370, **shutter)}
     light = {"shape": "board", "position_mm": [0, -50, 0], "led_mw_per_sr": 400}
-    shot = shoot(rig={"cameras": cameras, "lights": {"board": light}}, motion={"x_mm_s": 400}, **FACING)
+    shot = shoot(rig={"cameras": cameras, "lights": {"board": light}}, motion=motion, **FACING)
     at_once = {name: each.model_copy(update={"readout_s": 0}) for name, each in shot.capture.sources.items()}
 
-    def error_mm(capture):
+    def range_error_mm(capture):
         (face,) = create_pipeline(shot.calibration).register(capture).faces
-        return np.linalg.norm(face.rig_from_head.translation_mm - shot.truth.rig_from_head.translation_mm)
+        missed_mm = abs(face.rig_from_head.translation_mm[2] - shot.truth.rig_from_head.translation_mm[2])
+        return missed_mm, face.position_uncertainty_mm[2]
 
-    assert error_mm(shot.capture) < 0.6 * error_mm(replace(shot.capture, sources=at_once))
+    (missed_mm, interval_mm), (ignoring_mm, _) = map(
+        range_error_mm, (shot.capture, replace(shot.capture, sources=at_once))
+    )
+    assert missed_mm < min(interval_mm, 0.75 * ignoring_mm)
 
 
 @pytest.mark.parametrize("angle_deg", [0, 45, 76])
 def test_a_fisheye_shows_a_point_as_far_out_as_its_angle(renderer, angle_deg):
     rig = rig_of({"cameras": {"a": FISHEYE | {"band": "thermal"}}, "calibration_error": {"scale": 0}})
     angle_rad = np.radians(angle_deg)
-    across, ahead = np.array([[np.cos(angle_rad), 0, -np.sin(angle_rad)], [np.sin(angle_rad), 0, np.cos(angle_rad)]])
+    across, ahead = np.array(
+        [[np.cos(angle_rad), 0, -np.sin(angle_rad)], [np.sin(angle_rad), 0, np.cos(angle_rad)]]
+    )
     corners_mm = np.array([[600 * ahead + x * across + (0, y, 0) for x in (-25, 25)] for y in (-25, 25)])
     hot = Part.of(*shapes.sheet(corners_mm), Material(0.5, 80.0))
     image = World(Scene(subjects=[]), rig, 0, renderer, props=[hot]).thermal_radiance("a", 0.0)

@@ -194,7 +194,7 @@ def test_without_opengl_the_default_renderer_runs_and_pyrender_says_what_to_inst
         )
 
     refused = render("pyrender")
-    assert (render("raycast").returncode, refused.returncode) == (0, 2)
+    assert (render("raycast").returncode, refused.returncode) == (0, 3)
     assert "apt-get install libegl1" in refused.stderr
     assert not (tmp_path / "pyrender").exists()
 

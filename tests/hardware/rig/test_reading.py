@@ -15,7 +15,7 @@ format_version: 2
 cameras:
   column: {band: nir, width_px: 1280, height_px: 800, focal_px: 1100, position_mm: [0, 300, 0], aim_at_mm: [0, 0, 700]}
   heat: {band: thermal, width_px: 160, height_px: 120, focal_px: 150, position_mm: [300, 0, 0], radiometric: true}
-"""  # noqa: E501
+"""
 LENS = "band: nir, width_px: 64, height_px: 48, focal_px: 60"
 
 
@@ -121,7 +121,11 @@ NONSENSE = [
     (camera("k1: -3"), 3, "cameras.b.lens: .*folds back"),
     (camera("k1: 0").replace("focal_px: 60}", "focal_px: 6}"), 2, "cameras.a.focal_px.*10"),
     (camera("k1: 0").replace("  b:", "  A:"), 1, "cameras: .*differ by more than case"),
-    ("cameras:\n" + "".join(f"  c{n}: {{{LENS}}}\n" for n in range(7)), 1, "cameras: .*1 to 6 cameras, got 7"),
+    (
+        "cameras:\n" + "".join(f"  c{n}: {{{LENS}}}\n" for n in range(7)),
+        1,
+        "cameras: .*1 to 6 cameras, got 7",
+    ),
     (lit("at: a, switching: strobe", "pattern: [[]]"), 4, "lights.x: no exposure uses it"),
     (lit("at: a", "pattern: [xx]"), 5, r"pattern\[0\]: no light is called 'xx'; did you mean x"),
     (lit("at: a", "pattern: [{cameras: c}]"), 5, r"pattern\[0\].cameras: no NIR camera is called 'c'"),
@@ -130,8 +134,19 @@ NONSENSE = [
     (lit("at: a, aim_at_mm: [0, 0, -500]"), 4, "lights.x.aim_at_mm: the light faces away"),
     (lit("at: a, aim_at_mm: [0, 0, 0]"), 4, "lights.x.aim_at_mm: is where the light itself is"),
     (lit("at: a, switching: relay", "pattern: [x, [], x]"), 5, "pattern: closes the relay of x twice"),
-    (lit("at: a, switching: relay, device: {chanel: 1}"), 4, "lights.x.device.chanel: .*did you mean channel"),
+    (
+        lit("at: a, switching: relay, device: {chanel: 1}"),
+        4,
+        "lights.x.device.chanel: .*did you mean channel",
+    ),
     (lit("at: a").replace("nir", "thermal"), 4, "lights.x: .*has no NIR camera"),
+    (
+        lit("at: a, switching: relay", "pattern: [x, x, x]"),
+        5,
+        "pattern: keeps x on for .* past timing.max_pulse_s",
+    ),
+    ("preset: door\ncameras: {heet: null}", 2, "cameras.heet: .*did you mean heat"),
+    ("baselin_mm: 100", 1, "baselin_mm: unknown key; did you mean baseline_mm"),
     ("preset: dor", 1, "preset: unknown preset; did you mean door"),
     ("preset: door\ncameras:\n  nri: {bits: 10}", 3, "cameras.nri: .*did you mean nir"),
     ("preset: door\ncameras:\n  heat:\n    bits: 2", 4, "cameras.heat.bits"),

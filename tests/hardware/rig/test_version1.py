@@ -57,7 +57,9 @@ def test_the_presets_are_the_rigs_of_version_1(preset, name):
 
 def test_the_twins_lenses_and_baseline_do_not_change_a_real_rigs_calibration(tmp_path):
     calibration = json.dumps(str(STORED.parent / "recording/calibration.json"))
-    (tmp_path / "rig.yaml").write_text(f"calibration: {calibration}\nbaseline_mm: 300\nnir: {{focal_px: 600}}")
+    (tmp_path / "rig.yaml").write_text(
+        f"calibration: {calibration}\nbaseline_mm: 300\nnir: {{focal_px: 600}}"
+    )
     rig = read_rig(tmp_path / "rig.yaml", simulated=False)
     assert_as_it_was(rig, THEN["calibrated.yaml"], 1e-4)
     assert (rig.geometry, rig_of({}).geometry) == ("measured", "assumed")
@@ -65,6 +67,12 @@ def test_the_twins_lenses_and_baseline_do_not_change_a_real_rigs_calibration(tmp
 
 def test_the_devices_are_those_that_the_file_named():
     rig = read_rig(STORED / "example.yaml", simulated=False)
-    assert [rig.cameras[name].device.guid for name in rig.names("nir")] == [0xB09D0100000001, 0xB09D0100000002]
+    assert [rig.cameras[name].device.guid for name in rig.names("nir")] == [
+        0xB09D0100000001,
+        0xB09D0100000002,
+    ]
     assert rig.cameras["thermal"].device.port == "/dev/serial/by-id/your-tamarisk"
-    assert [(each.device.serial_number, each.device.channel) for each in rig.lights.values()] == [(1, 0), (1, 1)]
+    assert [(each.device.serial_number, each.device.channel) for each in rig.lights.values()] == [
+        (1, 0),
+        (1, 1),
+    ]

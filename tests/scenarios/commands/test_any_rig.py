@@ -34,8 +34,10 @@ def test_what_is_rendered_replays_as_the_twin_ran_it(eyeshine, written, name):
     written(RIGS[name])
     assert eyeshine("render", "case.yaml", "--out", "take", "--coco", "--jobs", 1).status == 0
     (face,) = eyeshine("run", "--backend", "replay", "--recording", "take", "--json").lines[0]["faces"]
-    assert (face["status"], face["yaw_deg"]) == ("ok", pytest.approx(FACING["yaw_deg"], abs=4))
-    assert eyeshine("run", "--backend", "twin", "--scenario", "case.yaml", "--json").lines[0]["faces"] == [face]
+    assert (face["reasons"], face["yaw_deg"]) == ([], pytest.approx(FACING["yaw_deg"], abs=4))
+    assert eyeshine("run", "--backend", "twin", "--scenario", "case.yaml", "--json").lines[0]["faces"] == [
+        face
+    ]
     labelled = [json.loads(path.read_text()) for path in Path("take").glob("*coco*.json")]
     images = {image["file_name"] for each in labelled for image in each["images"]}
     assert images == {f"000000/{frame}.png" for frame in rig_of(RIGS[name]).schedule.sources}
@@ -51,7 +53,9 @@ def test_doctor_times_what_a_rig_has(eyeshine, written, name):
 
 
 @pytest.mark.parametrize(("rig", "lack"), [(TWO_NIR, "a thermal camera"), (ONE_THERMAL, "two NIR cameras")])
-@pytest.mark.parametrize("command", ["validate --jobs 1 --out out", "run --backend twin --out out --scenario"])
+@pytest.mark.parametrize(
+    "command", ["validate --jobs 1 --out out", "run --backend twin --out out --scenario"]
+)
 def test_the_papers_method_says_what_a_rig_lacks(eyeshine, written, command, rig, lack):
     written(rig)
     run = eyeshine(*command.split(), "case.yaml", "--method", "paper")
@@ -62,7 +66,9 @@ def test_each_camera_is_calibrated_with_its_own_kind_of_lens(eyeshine, written):
     wide = nir(width_px=480, height_px=360, focal_px=330, lens="fisheye")
     written(rig := {"cameras": {"wide": wide, "heat": thermal(80, width_px=320)}})
     board = ("--grid", "4x3", "--spacing-mm", 90, "--diameter-mm", 55)
-    run = eyeshine("calibrate", "rig", "--backend", "twin", "--rig", "rig.yaml", "--views", 10, *board, "--out", "c.json")
+    run = eyeshine(
+        "calibrate", "rig", "--backend", "twin", "--rig", "rig.yaml", "--views", 10, *board, "--out", "c.json"
+    )
     assert run.status == 0, run.err
     for name, camera in Calibration.read(Path("c.json")).cameras.items():
         true = rig_of(rig).calibration[name]
