@@ -29,12 +29,9 @@ from eyeshine.scenarios.scenario import Scenario
 
 CASES = 100
 STAGES = {
-    "propose_faces": "detector",
-    "faces_among": "thermal landmarks",
-    "find_landmarks": "NIR landmarks",
-    "pupils.inspect_eyes": "pupils",
-    "fit_head": "fit",
-    "with_pupils": "fit with pupils",
+    "find_sightings": "faces and landmarks",
+    "fit_and_diagnose": "fit",
+    "fit_eyes": "pupils, and the fit with them",
     "fitted_surface_mm": "surface",
     "with_depth_test": "frontal view",
 }

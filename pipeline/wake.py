@@ -7,6 +7,7 @@ from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.support.arrays import Array
 
 WARM_NOISES = 45.0  # above the background: about 3 K at a NETD of 72 mK
+WARM_NOISES_IN_8_BITS = 85.0  # on renders, an empty room stays under 45 and a person is over 150
 MOVING_NOISES = 3.0  # between frames, in cells whose own noise is a quarter of a pixel's
 MIN_CELLS = 12
 _CELL_PX = 4
@@ -17,11 +18,15 @@ def shows_warm_or_moving_target(earlier: Frame, latest: Frame) -> bool:
     change -= np.median(change[::7, ::7])
     noise = max(1.4826 * float(np.median(np.abs(change[::7, ::7]))) / np.sqrt(2), 0.5)
     cells = _in_cells(latest.pixels.astype(np.float32))
-    # Automatic gain stretches the background's noise and flattens what is warm, so each cell has its own.
-    own_noise = np.maximum(_in_cells(np.abs(change)), 1.0) if latest.pixels.dtype == np.uint8 else noise
-    warm = cells > np.percentile(cells, 15) + WARM_NOISES * own_noise
+    least_warmth = _warmth_in_8_bits(change) if latest.pixels.dtype == np.uint8 else WARM_NOISES * noise
+    warm = cells > np.percentile(cells, 15) + least_warmth
     moving = np.abs(_in_cells(change)) > MOVING_NOISES * noise
     return bool(warm.sum() >= MIN_CELLS or moving.sum() >= MIN_CELLS)
+
+
+def _warmth_in_8_bits(change: Array) -> Array:
+    """Automatic gain stretches the background's noise and flattens what is warm, so noise varies by place."""
+    return WARM_NOISES_IN_8_BITS * np.maximum(cv2.blur(_in_cells(np.abs(change)), (5, 5)), 1.0)
 
 
 def _in_cells(image: Array) -> Array:
