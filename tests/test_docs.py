@@ -1,11 +1,14 @@
+import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
 
-from eyeshine.hardware.documents import _types
+from eyeshine.hardware.documents import Document, _types
 from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.scenarios.scenario import Header
 from eyeshine.scenarios.scoring.pose_metrics import METRICS
 from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
@@ -57,3 +60,35 @@ def test_the_python_examples_run(eyeshine, tmp_path, monkeypatch, capfd, index, 
     eyeshine("render", "quick", "--case", 0, "--out", "out/recording")
     exec(blocks("pipeline.md", "python")[index], {})
     assert re.match(printed, capfd.readouterr().out)
+
+
+def test_the_rigs_in_the_reference_load(tmp_path):
+    small = {
+        "band": "nir",
+        "width_px": 64,
+        "height_px": 64,
+        "fx_px": 64,
+        "fy_px": 64,
+        "cx_px": 32,
+        "cy_px": 32,
+    }
+    cameras = {"left": small, "right": small | {"translation_mm": [-100, 0, 0]}}
+    (tmp_path / "calibration.json").write_text(json.dumps({"format_version": 2, "cameras": cameras}))
+    frames = []
+    for block in blocks("rigs.md", "yaml"):
+        (tmp_path / "rig.yaml").write_text(block)
+        frames.append(read_rig(tmp_path / "rig.yaml").schedule.frame_names)
+    assert frames == [["column", "heat"], ["nir"], ["cam_bright", "cam_dark"], ["left", "right"]]
+
+
+def test_the_tutorial_prints_what_it_says(eyeshine, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples/kiosk", tmp_path / "examples/kiosk")
+    monkeypatch.chdir(tmp_path)
+    for block, name in zip(blocks("rig-tutorial.md", "yaml"), ("first-try", "visitors"), strict=True):
+        quoted = Document.parse(Path(name), block.encode()).data
+        stored = Document.read(Path(f"examples/kiosk/{name}.yaml")).data
+        assert quoted == {key: value for key, value in stored.items() if key != "description"}
+    for command, said in zip(blocks("rig-tutorial.md", "sh"), blocks("rig-tutorial.md", "text"), strict=True):
+        run = eyeshine(*command.split()[1:], *(["--jobs", 1] if "validate" in command else []))
+        assert run.status == 0 and set(said.splitlines()) <= set(run.out.splitlines())
+        assert ("warning" in run.out) == ("warning" in said)
