@@ -94,7 +94,9 @@ def rig_controls(rig: Rig) -> dict[str, tuple[Control, ...]]:
     groups = {f"Camera {name}": _camera_controls(name, camera) for name, camera in rig.cameras.items()}
     groups["Rig's lights"] = tuple(
         Control(
-            f"{name} mW/sr", f"rig.lights.{name}.led_mw_per_sr", _up_to(min(4 * light.led_mw_per_sr, 1e5))
+            f"{name} mW/sr",
+            f"rig.lights.{name}.led_mw_per_sr",
+            (0, min(4 * light.led_mw_per_sr + 100, 1e5), 1),
         )
         for name, light in (rig.lights or {}).items()
     )
@@ -131,7 +133,3 @@ def _camera_controls(name: str, camera: RigCamera) -> tuple[Control, ...]:
         span = (min(faults.misplaced_mm, -10), max(faults.misplaced_mm, 10), 0.1)
         own.append(Control("Misplaced mm", f"{at}.faults.misplaced_mm", span))
     return tuple(own)
-
-
-def _up_to(high: float) -> tuple[float, float, float]:
-    return 0, max(high, 100), 1

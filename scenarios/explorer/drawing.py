@@ -60,6 +60,17 @@ def draw_scene(scene: Any, world: World, moment: Moment) -> None:
         scene.add_line_segments(f"/case/pose{number}", _axes_m(pose), colors=colour[::-1], thickness=0.004)
 
 
+def look_at_all(camera: Any, world: World) -> None:
+    """From the side, with the rig and the heads in the part of the window that the pictures leave free."""
+    heads_mm = [each.rig_from_head.translation_mm for each in world.posed(0.0)]
+    lenses_mm = [each.centre_mm for each in world.cameras.cameras.values()]
+    points_m = np.array([*lenses_mm, *(heads_mm or [(0, 0, world.rig.distance_mm)])]) / 1000
+    middle_m, extent_m = (points_m.min(0) + points_m.max(0)) / 2, np.ptp(points_m, axis=0)
+    size_m = max(float(np.linalg.norm(extent_m)), 1.6 * extent_m[1] + 0.5)
+    camera.position = middle_m + size_m * np.array([1.0, -0.17, -0.5])
+    camera.look_at = middle_m + size_m * np.array([0, 0.36, 0])
+
+
 def pictures_html(world: World, moment: Moment) -> str:
     """The frames, and under them each stage over the truth, along the foot of the window."""
     rows = [embedded(frame_pictures(moment.capture)), embedded(face_pictures(world, moment, 0))]

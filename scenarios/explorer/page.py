@@ -15,7 +15,7 @@ from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost, use_one_thread
 from eyeshine.scenarios.execution.playing import Moment
 from eyeshine.scenarios.explorer.controls import SCENE_CONTROLS, Control, rig_controls
-from eyeshine.scenarios.explorer.drawing import draw_scene, errors_html, pictures_html
+from eyeshine.scenarios.explorer.drawing import draw_scene, errors_html, look_at_all, pictures_html
 from eyeshine.scenarios.runner import Options
 from eyeshine.scenarios.scenario import Case, Scenario
 
@@ -67,7 +67,7 @@ class Explorer:
             control_layout="fixed", control_width="large", show_logo=False, show_share_button=False
         )
         self._server.scene.set_up_direction("-y")
-        camera.position, camera.look_at, camera.up = (0.8, -0.15, -0.05), (0, 0.3, 0.45), (0, -1, 0)
+        camera.up = (0, -1, 0)
         self._errors = gui.add_html("")
         with gui.add_folder("Case", expand_by_default=len(self._scenarios) > 1 or case > 0):
             self._scenario = gui.add_dropdown("Scenario", list(self._scenarios), initial_value=name)
@@ -105,7 +105,13 @@ class Explorer:
         with self._lock:
             self._reference, self._data, self._rig = scenario.reference, data, case.rig
         self._offer_controls_of(case.rig)
-        people = case.world().people
+        world = case.world()
+        for camera in (
+            self._server.initial_camera,
+            *(each.camera for each in self._server.get_clients().values()),
+        ):
+            look_at_all(camera, world)
+        people = world.people
         for control, handle in self._handles.items():
             handle.disabled = not people and control.path.startswith("subject")
             if not handle.disabled:
