@@ -73,7 +73,8 @@ def test_an_empty_scene_gives_no_face_and_no_flash(eyeshine, method):
     run = eyeshine(
         "run", "--backend", "twin", "--scenario", "empty", "--case", 0, "--method", method, "--json"
     )
-    assert without_times(run.lines) == [{"capture": 0, "flashed": False, "faces": []}]
+    nothing = {"capture": 0, "time_s": pytest.approx(0, abs=0.1), "flashed": False, "faces": [], "faults": []}
+    assert without_times(run.lines) == [nothing]
 
 
 def test_pyrender_is_a_choice_on_validate(opengl, eyeshine, scenario):
