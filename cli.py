@@ -343,6 +343,48 @@ def render(
     )
 
 
+@app.command("import")
+def import_recording(
+    cameras: Annotated[
+        list[str],
+        typer.Argument(help="NAME=PATH: a folder, video, TIFF or bag; NAME=BAG:/TOPIC for a topic."),
+    ],
+    out: Annotated[Path, typer.Option(help="A new or empty folder.")],
+    calibration: Annotated[
+        Path | None, typer.Option(help="Of the cameras.", show_default="a bag's camera_info")
+    ] = None,
+    rig: Annotated[Path | None, typer.Option(help="A rig file, for the calibration and the pattern.")] = None,
+    times: Annotated[list[str] | None, typer.Option(help="[NAME=]FILE: a CSV of the frames' times.")] = None,
+    rates: Annotated[list[str] | None, typer.Option("--rate", help="[NAME=]HZ, in place of times.")] = None,
+    offsets_s: Annotated[
+        list[str] | None, typer.Option("--offset-s", help="[NAME=]SECONDS to add to the times.")
+    ] = None,
+    patterns: Annotated[
+        list[str] | None,
+        typer.Option("--pattern", help="[NAME=]STEP,...: bright, dark, lit or unlit.", show_default="lit"),
+    ] = None,
+    first_steps: Annotated[
+        list[str] | None, typer.Option("--first-step", help="[NAME=]N: the first frame's step, from 1.")
+    ] = None,
+    bands: CameraBands = None,
+    bits: Annotated[
+        list[str] | None, typer.Option(help="[NAME=]N: of a 16-bit NIR file.", show_default="measured")
+    ] = None,
+    black_hot: BlackHot = False,
+    max_gap_s: Annotated[
+        float | None, typer.Option(help="Between cameras in a capture.", show_default="0.6 of a frame")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a recording from your own footage, pairing the cameras' frames by time."""
+    from eyeshine.scenarios.commands.import_recording import ImportOptions, import_recording
+
+    options = ImportOptions(
+        calibration, rig, times, rates, offsets_s, patterns, first_steps, bands, bits, black_hot, max_gap_s
+    )
+    _echo(import_recording(cameras, out, options), as_json)
+
+
 @app.command()
 @with_option_groups
 def run(

@@ -41,15 +41,19 @@ class Converted:
 
 
 def read_converted(paths: list[Path], hints: Hints) -> list[Converted]:
-    stored, converted = read_cameras(*paths), []
+    return converted(read_cameras(*paths), hints)
+
+
+def converted(stored: list[StoredCamera], hints: Hints) -> list[Converted]:
+    cameras = []
     for own in stored:
         place = f"{own.source}: {own.name}"
         camera, error_px = _lens(place, own, hints)
         pose = _mount(place, own, stored[0], hints.unit)
         camera = camera.mounted(pose or Transform()).changed(band=own.band or "nir")
         is_placed = pose is not None or own is stored[0]
-        converted.append(Converted(own.name, camera, is_placed, own.band is not None, error_px))
-    return converted
+        cameras.append(Converted(own.name, camera, is_placed, own.band is not None, error_px))
+    return cameras
 
 
 def _mount(place: str, own: StoredCamera, first: StoredCamera, unit: str | None) -> Transform | None:

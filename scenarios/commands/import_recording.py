@@ -1,0 +1,303 @@
+"""`eyeshine import`: makes a recording from folders of images, videos, files of pages and bags."""
+
+import heapq
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eyeshine.hardware.camera import Band
+from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.recording import RecordingWriter, check_unused
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError, ResourceError
+from eyeshine.hardware.support.files import atomically, create_private
+from eyeshine.hardware.time_tables import check_rising, read_times_s
+from eyeshine.scenarios.command_line.camera_options import numbers_per_camera, per_camera, texts_per_camera
+from eyeshine.scenarios.execution.workers import with_progress
+from eyeshine.scenarios.importing.cameras import (
+    Cameras,
+    calibration_for,
+    cameras_of_rig,
+    is_rig_file,
+    lit_as_stated,
+)
+from eyeshine.scenarios.importing.footage import Footage, Survey, footage_at, frames_of, surveyed
+from eyeshine.scenarios.importing.levels import Levels, levels_for
+from eyeshine.scenarios.importing.pairing import Cycles, cycles_of, paired
+from eyeshine.scenarios.inputs.image_files import as_grey
+from eyeshine.scenarios.report.encoding import json_bytes
+
+IMPORT_VERSION = 1
+ASSUMED_RATE_HZ = 30.0
+_RANGES_SHOWN = 8
+
+Moment = dict[str, int]  # the index of each input's first frame in a capture
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """Each list holds VALUE for every camera, or NAME=VALUE for one."""
+
+    calibration: Path | None = None
+    rig: Path | None = None
+    times: list[str] | None = None
+    rates: list[str] | None = None
+    offsets_s: list[str] | None = None
+    patterns: list[str] | None = None
+    first_steps: list[str] | None = None
+    bands: list[str] | None = None
+    bits: list[str] | None = None
+    black_hot: bool = False
+    max_gap_s: float | None = None
+
+
+@dataclass(frozen=True)
+class ImportedCamera:
+    source: str
+    frames: int
+    times: str  # where they came from
+    levels: str
+    dropped: int
+    dropped_for_pattern: list[tuple[int, int]]  # the first and last frame of each stretch, from 0
+    dropped_for_partner: list[tuple[int, int]]
+
+    def as_text(self) -> str:
+        words = [f"{self.frames - self.dropped} of {self.frames} frames", self.levels, f"times {self.times}"]
+        for ranges, cause in (
+            (self.dropped_for_pattern, "the rest of the pattern is missing"),
+            (self.dropped_for_partner, "another camera has no frame to go with them"),
+        ):
+            listed = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
+            more = f" and {len(listed) - _RANGES_SHOWN} more stretches" if len(listed) > _RANGES_SHOWN else ""
+            if listed:
+                words.append(f"dropped frames {', '.join(listed[:_RANGES_SHOWN])}{more}, because {cause}")
+        return "; ".join(words)
+
+
+@dataclass(frozen=True)
+class Imported:
+    recording: str
+    captures: int
+    cameras: dict[str, ImportedCamera]
+    warnings: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def as_text(self) -> str:
+        lines = [f"  {name}: {camera.as_text()}" for name, camera in self.cameras.items()]
+        warnings = [f"  warning: {warning}" for warning in self.warnings]
+        return "\n".join([f"{self.recording}: {self.captures} captures", *lines, *warnings])
+
+
+@dataclass(frozen=True, eq=False)
+class _Input:
+    footage: Footage
+    band: Band
+    frames: list[str]  # the names that its frames take in turn
+    levels: Levels
+    times_s: Array
+    times_from: str
+    cycles: Cycles
+
+
+def import_recording(arguments: Sequence[str], out: Path, options: ImportOptions) -> Imported:
+    """Reads everything once to check it and once to write it. The recording appears whole or not at all."""
+    check_unused(out)
+    if options.max_gap_s is not None and not options.max_gap_s > 0:
+        raise InputError("--max-gap-s: must be above 0")
+    footage, warnings = _named_footage(arguments), list[str]()
+    cameras = _cameras(footage, options, warnings)
+    inputs = _inputs(footage, cameras, options)
+    groups = _grouped(inputs, cameras, options.max_gap_s)
+    described = {
+        name: _described(each, [g[name] for g in groups if name in g]) for name, each in inputs.items()
+    }
+    result = Imported(str(out), sum(len(next(iter(g.values()))) for g in groups), described, warnings)
+    with atomically(out.resolve()) as draft:
+        try:
+            writer = RecordingWriter(
+                draft,
+                cameras.calibration,
+                accept_without_liveness=cameras.accept_without_liveness,
+                private=True,
+            )
+            captures = _captures(inputs, cameras, _moments(groups))
+            for capture in with_progress(captures, result.captures, str(out)):
+                writer.add(capture, cameras.calibration)
+            create_private(
+                draft / "import.json", json_bytes({"format_version": IMPORT_VERSION, **result.as_json()})
+            )
+        except (InputError, ResourceError) as error:
+            raise type(error)(f"{str(error).replace(str(draft), str(out))}; nothing was imported") from error
+    return result
+
+
+def _named_footage(arguments: Sequence[str]) -> dict[str, Footage]:
+    footage = {}
+    for argument in arguments:
+        if not (found := re.fullmatch(r"([\w-]+)=(.+)", argument)):
+            raise InputError(f"{argument}: expected NAME=PATH, with a camera's name")
+        if found[1] in footage:
+            raise InputError(f"{argument}: the camera {found[1]} is given twice")
+        footage[found[1]] = footage_at(found[2], found[1])
+    return footage
+
+
+def _cameras(footage: dict[str, Footage], options: ImportOptions, warnings: list[str]) -> Cameras:
+    if options.rig and options.calibration:
+        raise InputError("give --rig or --calibration; a rig file names its own calibration")
+    is_rig = options.calibration is not None and is_rig_file(options.calibration)
+    if rig := options.calibration if is_rig else options.rig:
+        if options.patterns or options.bands:
+            raise InputError(f"--pattern and --band do not go with the rig file {rig}, which gives both")
+        return cameras_of_rig(rig, list(footage), warnings)
+    bands = per_camera("--band", options.bands, Band, footage)
+    calibration = calibration_for(footage, options.calibration, bands)
+    return lit_as_stated(
+        calibration, texts_per_camera("--pattern", options.patterns, calibration.names("nir"))
+    )
+
+
+def _inputs(footage: dict[str, Footage], cameras: Cameras, options: ImportOptions) -> dict[str, _Input]:
+    frames = {name: cameras.frames_of(name) for name in footage}
+    lenses = {name: cameras.calibration[cameras.sources[frames[name][0]].camera] for name in footage}
+    bits = numbers_per_camera("--bits", options.bits, footage, int, (8, 16))
+    offsets_s = numbers_per_camera("--offset-s", options.offsets_s, footage, float, (-2e9, 2e9))
+    rates_hz = numbers_per_camera("--rate", options.rates, footage, float, (1e-3, 1e5))
+    steps = {name: len(own) for name, own in frames.items() if len(own) > 1}
+    firsts = numbers_per_camera(
+        "--first-step", options.first_steps, steps, int, (1, max(steps.values(), default=1))
+    )
+    tables = {
+        name: Path(path).expanduser()
+        for name, path in texts_per_camera("--times", options.times, footage).items()
+    }
+    listed_s = {name: read_times_s(path, name) for name, path in tables.items()}
+    surveys = {name: surveyed(each, lenses[name]) for name, each in footage.items()}
+
+    clocks = {}
+    for name, survey in surveys.items():
+        if name in listed_s:
+            if len(listed_s[name]) != survey.count:
+                raise InputError(
+                    f"{tables[name]}: has {len(listed_s[name])} times for {name}, "
+                    f"but {footage[name]} has {survey.count} frames"
+                )
+            clocks[name] = listed_s[name], f"from {tables[name]}"
+        elif name in rates_hz:
+            clocks[name] = np.arange(survey.count) / rates_hz[name], f"at {rates_hz[name]:g} Hz"
+        elif survey.times_s is not None:
+            check_rising(survey.times_s, _frame_places(footage[name]))
+            clocks[name] = survey.times_s, "from the container"
+    clocks |= _by_number(surveys, {name: len(own) for name, own in frames.items()}, clocks)
+
+    inputs = {}
+    for name, survey in surveys.items():
+        band, times_s = lenses[name].band, clocks[name][0] + offsets_s.get(name, 0.0)
+        levels = levels_for(name, survey, band, bits.get(name))
+        levels = levels.inverted() if options.black_hot and band == "thermal" else levels
+        cycles = cycles_of(times_s, len(frames[name]), firsts.get(name, 1) - 1)
+        inputs[name] = _Input(footage[name], band, frames[name], levels, times_s, clocks[name][1], cycles)
+    return inputs
+
+
+def _frame_places(footage: Footage) -> Callable[[int], str]:
+    return lambda index: f"{footage}, frame {index}"
+
+
+def _by_number(
+    surveys: dict[str, Survey], steps: dict[str, int], clocks: dict[str, tuple[Array, str]]
+) -> dict[str, tuple[Array, str]]:
+    """Times for footage that has none, such that the nth frames, or cycles of a pattern, belong together."""
+    lead, borrowed = max(clocks or steps, key=steps.__getitem__), {}
+    for name in (name for name in surveys if name not in clocks):
+        places = np.arange(surveys[name].count) * steps[lead] / steps[name]  # in the lead's frames
+        if not clocks:
+            borrowed[name] = (
+                places / ASSUMED_RATE_HZ,
+                f"assumed at {ASSUMED_RATE_HZ:g} Hz, as none were given",
+            )
+            continue
+        lead_s = clocks[lead][0]
+        period_s = np.median(np.diff(lead_s)) if len(lead_s) > 1 else 1 / ASSUMED_RATE_HZ
+        beyond_s = period_s * (places - len(lead_s) + 1).clip(0)
+        borrowed[name] = (
+            np.interp(places, range(len(lead_s)), lead_s) + beyond_s,
+            f"of {lead}'s frames, by number",
+        )
+    return borrowed
+
+
+def _grouped(inputs: dict[str, _Input], cameras: Cameras, max_gap_s: float | None) -> list[dict[str, Array]]:
+    """The first frames of the whole captures; then, on a rig that flashes, of the thermal ones between."""
+    cycles = {name: each.cycles for name, each in inputs.items()}
+    whole = paired(cycles, max_gap_s)
+    if not len(next(iter(whole.values()))):
+        spans = "; ".join(
+            f"{name} has {len(each.times_s)} frames from {each.times_s[0]:.3f} to {each.times_s[-1]:.3f} s"
+            for name, each in inputs.items()
+        )
+        raise InputError(f"no moment has all its frames: {spans}. See --offset-s and --max-gap-s")
+    groups = [{name: cycles[name].starts[whole[name]] for name in inputs}]
+    spare = {
+        name: cycles[name].without(whole[name]) for name, each in inputs.items() if each.band == "thermal"
+    }
+    if spare and any(source.switching == "relay" for source in cameras.sources.values()):
+        groups.append({name: spare[name].starts[own] for name, own in paired(spare, max_gap_s).items()})
+    return groups
+
+
+def _moments(groups: list[dict[str, Array]]) -> Iterator[Moment]:
+    def of_group(group: dict[str, Array]) -> Iterator[Moment]:
+        return (
+            dict(zip(group, map(int, starts), strict=True)) for starts in zip(*group.values(), strict=True)
+        )
+
+    in_all = next(iter(groups[-1]))
+    return heapq.merge(*map(of_group, groups), key=lambda moment: moment[in_all])
+
+
+def _captures(inputs: dict[str, _Input], cameras: Cameras, moments: Iterator[Moment]) -> Iterator[Capture]:
+    readers = {name: enumerate(frames_of(each.footage)) for name, each in inputs.items()}
+    for number, moment in enumerate(moments):
+        frames = {}
+        for name, start in moment.items():
+            own = inputs[name]
+            for index, frame in enumerate(own.frames, start):
+                read = next((each for at, each in readers[name] if at == index), None)
+                if read is None:
+                    raise InputError(f"{own.footage}: changed while it was being read")
+                pixels = own.levels.stored(as_grey(read.place, read.pixels, own.band))
+                frames[frame] = Frame(pixels, float(own.times_s[index]))
+        in_order = {name: frames[name] for name in cameras.sources if name in frames}
+        yield Capture(in_order, cameras.sources, continues=number > 0)
+
+
+def _described(own: _Input, used_starts: list[Array]) -> ImportedCamera:
+    def frames_from(starts: Array) -> Array:
+        return (starts[:, None] + np.arange(len(own.frames))).ravel()
+
+    count, in_cycles, used = (
+        len(own.times_s),
+        frames_from(own.cycles.starts),
+        frames_from(np.concatenate(used_starts)),
+    )
+    return ImportedCamera(
+        str(own.footage),
+        count,
+        own.times_from,
+        own.levels.meaning,
+        count - len(used),
+        _ranges(np.setdiff1d(np.arange(count), in_cycles)),
+        _ranges(np.setdiff1d(in_cycles, used)),
+    )
+
+
+def _ranges(indices: Array) -> list[tuple[int, int]]:
+    stretches = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1)
+    return [(int(each[0]), int(each[-1])) for each in stretches if len(each)]

@@ -1,0 +1,1 @@
+"""Making a recording from footage that other programs saved (docs/recordings.md)."""
