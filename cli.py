@@ -175,6 +175,19 @@ class FaceOptions:
 
 
 @dataclass(frozen=True)
+class RecordingOptions:
+    recording: Annotated[Path | None, typer.Option(help="Score this recording, in place of renders.")] = None
+    truth: Annotated[Path | None, typer.Option(help="The recording's true poses, as CSV or TUM.")] = None
+    truth_offset_s: Annotated[float, typer.Option(min=-1e10, max=1e10, help="Added to their times.")] = 0.0
+    align: Annotated[
+        bool, typer.Option("--align", help="Solve the tracker's frame, the marker's place and the clock.")
+    ] = False
+    limits: Annotated[
+        str | None, typer.Option(help="For the recording: a file of limits, or a scenario.")
+    ] = None
+
+
+@dataclass(frozen=True)
 class BoardSize:
     spacing_mm: Spacing
     diameter_mm: Diameter = None
@@ -229,17 +242,40 @@ def validate(
     seed: Seed = None,
     work: WorkerOptions,
     shard: Annotated[str | None, typer.Option(help="I/N, from 1: run a part, for `merge` to judge.")] = None,
+    recorded: RecordingOptions,
     as_json: Json = False,
 ) -> None:
-    """Render scenarios, run the pipeline on them and score it against the truth. A cut-off run resumes."""
+    """Score the pipeline on rendered scenarios or on a recording. A cut-off run of scenarios resumes."""
     from eyeshine.scenarios.commands.validate import validate
     from eyeshine.scenarios.runner import Options
 
     finish_without_a_reader()
     options = Options(tested.name, renderer, yardstick, case, calibration, work.case_timeout)
     show = partial(_show, as_json)
-    with work.started(options) as workers:
-        outcomes = validate(scenarios or [], out, options, workers, seed, shard, show, _say)
+    if recorded.recording:
+        from eyeshine.scenarios.commands.validate_recording import RecordingTest, validate_recording
+
+        if yardstick or renderer != "raycast" or (case, seed, shard, work.scheduler) != (None,) * 4:
+            raise InputError(
+                "--yardstick, --renderer, --case, --seed, --shard and --scheduler do not apply to a recording"
+            )
+        named = [*filter(None, [recorded.limits]), *(scenarios or [])]
+        if len(named) > 1:
+            raise InputError("a recording takes its limits from one file or scenario")
+        test = RecordingTest(
+            recorded.recording,
+            recorded.truth,
+            recorded.truth_offset_s,
+            recorded.align,
+            next(iter(named), None),
+        )
+        outcomes = [validate_recording(test, out, options)]
+        show(outcomes[0])
+    elif recorded != RecordingOptions():
+        raise InputError("--truth, --truth-offset-s, --align and --limits need --recording")
+    else:
+        with work.started(options) as workers:
+            outcomes = validate(scenarios or [], out, options, workers, seed, shard, show, _say)
     _conclude(outcomes, out)
 
 
@@ -393,7 +429,10 @@ def run(
     source: SourceOptions,
     out: Annotated[Path | None, typer.Option(help="Record captures and results in this new folder.")] = None,
     captures: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
-    method: Method = "fused",
+    tested: PipelineOptions,
+    case_timeout: Annotated[
+        float | None, typer.Option(help="Seconds that --pipeline has for a capture.", show_default="300")
+    ] = None,
     gallery_file: Annotated[
         Path | None, typer.Option("--gallery", help="Recognise and log its people.")
     ] = None,
@@ -403,7 +442,10 @@ def run(
     """Register faces, live or from a recording."""
     from eyeshine.scenarios.commands.run import run
 
-    with closing(run(source.on(backend), method, out, gallery_file, false_accept_rate)) as results:
+    results = run(
+        source.on(backend), tested.method, out, gallery_file, false_accept_rate, tested.pipeline, case_timeout
+    )
+    with closing(results):
         for result in islice(results, captures):
             _echo(result, as_json)
 

@@ -1,8 +1,10 @@
 """Captures on disk, with the calibration that the rig believed (docs/formats.md)."""
 
+import hashlib
 import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -127,16 +129,35 @@ class Recording:
         self.calibration = Calibration.read(folder / "calibration.json") if is_calibrated else None
         self._usual_sources = _version_1_sources(manifest.layout) if manifest.format_version == 1 else None
         numbered = [path for path in folder.iterdir() if path.name.isdecimal() and path.is_dir()]
-        self._folders = sorted(numbered, key=lambda path: int(path.name))
+        self.folder = folder
+        self.capture_folders = dict(sorted((int(path.name), path) for path in numbered))
 
     def __len__(self) -> int:
-        return len(self._folders)
+        return len(self.capture_folders)
+
+    def times_s(self) -> Array:
+        """Of the captures, as `Capture.time_s` gives them, without reading their frames."""
+        times_s = []
+        for folder in self.capture_folders.values():
+            described = Document.read(folder / "capture.json").validate(_CaptureFile)
+            sources, own = described.sources or self._usual_sources or {}, described.times_s
+            thermal = (own[name] for name, each in sources.items() if each.band == "thermal" and name in own)
+            times_s.append(next(thermal, max(own.values())))
+        return np.array(times_s)
+
+    def fingerprint(self) -> str:
+        """Tells one recording from another, by its length and its first capture."""
+        digest = hashlib.sha256(str(len(self)).encode())
+        for _, capture, _ in islice(self, 1):
+            for frame in capture.frames.values():
+                digest.update(frame.pixels.tobytes())
+        return digest.hexdigest()[:16]
 
     def __iter__(self) -> Iterator[tuple[int, Capture, Calibration | None]]:
         """Each capture with its number and the calibration that holds for it."""
         previous = None
-        for folder in self._folders:
-            number, own = int(folder.name), folder / "calibration.json"
+        for number, folder in self.capture_folders.items():
+            own = folder / "calibration.json"
             calibration = Calibration.read(own) if own.exists() else self.calibration
             capture = self._capture(folder, calibration)
             yield (

@@ -8,12 +8,14 @@ from typing import TypeVar
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.execution.isolated_pipeline import check_timeout
 from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
 from eyeshine.scenarios.execution.own_pipeline import check_loads, is_built_in
 from eyeshine.scenarios.execution.playing import Moment, play
 from eyeshine.scenarios.execution.provenance import Sources, SourceWatch
 from eyeshine.scenarios.execution.shots import shoot
 from eyeshine.scenarios.execution.workers import Workers
+from eyeshine.scenarios.recorded.facts import RecordingFacts
 from eyeshine.scenarios.scenario import Case, Scenario
 from eyeshine.scenarios.scoring.evaluator import Evaluator, Judgement, PlayedCase
 from eyeshine.scenarios.scoring.exposure import FrameWarning, frame_warnings
@@ -26,7 +28,6 @@ from eyeshine.twin.world import World
 
 # A case takes under a second a capture. This allows for a slow pipeline on a loaded machine (assumed).
 CASE_TIMEOUT_S, CAPTURE_TIMEOUT_S = 300.0, 10.0
-MAX_CASE_TIMEOUT_S = 1e6
 
 Result = TypeVar("Result")
 
@@ -71,8 +72,7 @@ class Options:
         """Whatever is wrong with the input is found before any time is spent."""
         scenario.indices(self.only_case)
         renderer_named(self.renderer)
-        if self.case_timeout_s is not None and not 0 < self.case_timeout_s <= MAX_CASE_TIMEOUT_S:
-            raise InputError(f"--case-timeout: must be above 0 and at most {MAX_CASE_TIMEOUT_S:,.0f} seconds")
+        check_timeout(self.case_timeout_s)
         if self.is_own and ":" not in self.method:
             raise InputError(f"--pipeline {self.method}: expected module:factory")
         self.evaluator(scenario).check()
@@ -123,10 +123,15 @@ class Outcome(Judgement):
     errors: dict[int, str] = field(default_factory=dict)  # what went wrong in the pipeline, by case
     skipped: list[Limit] = field(default_factory=list)  # those to which a single case cannot speak
     warnings: list[FrameWarning] = field(default_factory=list)
+    recording: RecordingFacts | None = None  # then `scenario` holds only its name and limits
 
     @property
     def passed(self) -> bool:
         return all(verdict.passed for verdict in self.verdicts)
+
+    @property
+    def skipped_on(self) -> str:
+        return "this recording" if self.recording else "one case"
 
 
 def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome:

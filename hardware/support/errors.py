@@ -9,6 +9,10 @@ class ResourceError(Exception):
     """Something other than a device is missing or failing: a library, a worker, a cluster or a disk."""
 
 
+class PipelineFailed(Exception):
+    """The pipeline under test raised an exception, ended its process or ran out of time."""
+
+
 class DeviceError(Exception):
     """A device is missing or failing."""
 

@@ -9,7 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 
 import typer
 
-from eyeshine.hardware.support.errors import DeviceError, InputError, ResourceError
+from eyeshine.hardware.support.errors import DeviceError, InputError, PipelineFailed, ResourceError
 from eyeshine.hardware.support.streams import GuardedStream, OutputLost
 
 LIMIT_MISSED, BAD_INPUT, CANNOT_RUN = 1, 2, 3
@@ -46,6 +46,8 @@ def _caught(command: Callable[[], object]) -> int:
         return INTERRUPTED
     except OutputLost:
         return PIPE_CLOSED
+    except PipelineFailed as error:
+        return _reported(str(error), LIMIT_MISSED)
     except InputError as error:
         return _reported(str(error), BAD_INPUT)
     except (DeviceError, ResourceError) as error:

@@ -70,5 +70,7 @@ def _loaded(reference: str | None, rig: Path | None, options: Options) -> list[t
         return [(Scenario.load(reference), options)]
     stored = read_results(path)
     for each in stored:
+        if each.recording:
+            raise InputError(f"{reference}: is the report on a recording, and the explorer needs a scenario")
         each.options.check_allowed(options.method, reference)
     return [(Scenario.from_json(each.scenario), each.options) for each in stored]

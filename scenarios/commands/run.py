@@ -10,12 +10,15 @@ from typing import Any
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.recording import RecordingWriter, check_unused
+from eyeshine.hardware.support.errors import InputError, PipelineFailed
 from eyeshine.pipeline.api import Method, Pipeline, create_pipeline
 from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
 from eyeshine.pipeline.recognition.door import Decision, Door, open_door
 from eyeshine.pipeline.recognition.matchers import views_for
 from eyeshine.pipeline.recognition.samples import SampleReader
 from eyeshine.pipeline.results import Detection, Face
+from eyeshine.scenarios.execution.isolated_pipeline import IsolatedPipeline, check_own_pipeline, check_timeout
+from eyeshine.scenarios.execution.isolation import Isolation
 from eyeshine.scenarios.execution.sources import Source, Taken
 from eyeshine.scenarios.report.encoding import counts_png, json_bytes
 from eyeshine.scenarios.report.wording import decision_words, face_words
@@ -61,13 +64,25 @@ def run(
     out: Path | None = None,
     gallery: Path | None = None,
     false_accept_rate: float = FALSE_ACCEPT_RATE,
+    own_pipeline: str | None = None,
+    timeout_s: float | None = None,
 ) -> Generator[CaptureResult, None, None]:
+    """`own_pipeline` is a module:factory, which has `timeout_s` for each capture."""
+    check_timeout(timeout_s)
+    if own_pipeline and gallery:
+        raise InputError("--gallery needs a built-in method, and does not go with --pipeline")
+    if timeout_s and not own_pipeline:
+        raise InputError("--case-timeout is for --pipeline here")
     if out is not None:
         check_unused(out)  # before anything is flashed
     with ExitStack() as stack:
         door = stack.enter_context(open_door(gallery, method, false_accept_rate)) if gallery else None
-        writer = None
-        for taken in stack.enter_context(closing(source.captures(partial(_reader, method, bool(door))))):
+        writer, new_reader = None, partial(_reader, method, bool(door))
+        if own_pipeline:
+            isolation = stack.enter_context(closing(Isolation()))
+            check_own_pipeline(own_pipeline, isolation, timeout_s)
+            new_reader = partial(_own_reader, own_pipeline, isolation, timeout_s)
+        for taken in stack.enter_context(closing(source.captures(new_reader))):
             started = time.perf_counter()
             faces, faults = _faces(taken, door)
             elapsed_ms = round(1000 * (time.perf_counter() - started), 1)
@@ -99,6 +114,14 @@ def _reader(method: Method, recognises: bool, calibration: Calibration | None) -
     return create_pipeline(calibration, method)
 
 
+def _own_reader(
+    name: str, isolation: Isolation, timeout_s: float | None, calibration: Calibration | None
+) -> Pipeline | SampleReader:
+    if calibration is None:
+        raise InputError(f"--pipeline {name}: is given a calibration, and these captures have none")
+    return IsolatedPipeline(name, calibration, isolation, timeout_s)
+
+
 def _faces(
     taken: Taken[Pipeline | SampleReader], door: Door | None
 ) -> tuple[list[FaceResult], tuple[str, ...]]:
@@ -110,4 +133,6 @@ def _faces(
             for sample in taken.reader.samples(taken.capture)
         ], ()
     registration = taken.reader.register(taken.capture)
+    if isinstance(taken.reader, IsolatedPipeline) and taken.reader.error:
+        raise PipelineFailed(f"the pipeline failed at capture {taken.number}: {taken.reader.error}")
     return [FaceResult(face) for face in registration.faces], registration.faults

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from eyeshine.hardware.documents import Document, read_limited
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.recorded.facts import RecordingFacts
 from eyeshine.scenarios.runner import Options, Outcome
 from eyeshine.scenarios.scoring.exposure import FrameWarning
 from eyeshine.scenarios.scoring.limits import Verdict
@@ -36,6 +37,7 @@ class StoredScenario:
     captures: list[CaptureScore]
     attempts: list[AttemptScore]
     limits: list[dict[str, Any]] = field(default_factory=list)
+    recording: RecordingFacts | None = None
 
 
 class _Stored(BaseModel):
@@ -66,7 +68,7 @@ class Summary:
     name: str
     passed: bool
     method: str
-    renderer: str
+    renderer: str | None  # None for a recording
     seed: int
     metrics: Metrics
     intervals: Intervals
@@ -74,6 +76,7 @@ class Summary:
     limits: list[Verdict]
     errors: dict[int, str]  # by case
     warnings: list[FrameWarning]
+    recording: RecordingFacts | None
 
     @classmethod
     def of(cls, outcome: Outcome) -> "Summary":
@@ -82,7 +85,7 @@ class Summary:
             scenario.name,
             outcome.passed,
             options.method,
-            options.renderer,
+            None if outcome.recording else options.renderer,
             scenario.seed,
             outcome.metrics,
             outcome.intervals,
@@ -90,6 +93,7 @@ class Summary:
             outcome.verdicts,
             outcome.errors,
             outcome.warnings,
+            outcome.recording,
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -104,7 +108,8 @@ class Summary:
             for verdict in self.limits
         ]
         errors = [{"case": case, "error": error} for case, error in self.errors.items()]
-        return vars(self) | {"limits": limits, "errors": errors, "warnings": list(map(asdict, self.warnings))}
+        warnings, recording = list(map(asdict, self.warnings)), self.recording and asdict(self.recording)
+        return vars(self) | {"limits": limits, "errors": errors, "warnings": warnings, "recording": recording}
 
 
 def results_json(outcomes: list[Outcome]) -> str:
@@ -144,7 +149,7 @@ def junit_xml(outcomes: list[Outcome]) -> str:
                 ElementTree.SubElement(case, "failure", message=message).text = message
         for limit in outcome.skipped:
             case = ElementTree.SubElement(suite, "testcase", classname=name, name=limit.name)
-            ElementTree.SubElement(case, "skipped", message="not judged on one case")
+            ElementTree.SubElement(case, "skipped", message=f"not judged on {outcome.skipped_on}")
         for count, tag in _JUNIT_COUNTS.items():
             suite.set(count, str(len(list(suite.iter(tag)))))
     ElementTree.indent(root)

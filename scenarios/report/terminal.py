@@ -5,6 +5,7 @@ from eyeshine.scenarios.scoring.limits import shown
 
 _HEADLINES: tuple[str, ...] = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")
 _HEADLINES += ("verified_rate", "rank1_rate", "client_accept_rate", "stranger_accept_rate")
+_HEADLINES += ("camera_disagreement_deg",)
 
 
 def outcome_lines(outcome: Outcome) -> str:
@@ -29,10 +30,13 @@ def outcome_lines(outcome: Outcome) -> str:
         if name not in limited and (value := outcome.metrics.get(name)) is not None:
             lines.append(row("", name, shown(value, outcome.intervals.get(name))))
     if outcome.skipped:
-        lines.append(f"  not judged on one case: {', '.join(limit.name for limit in outcome.skipped)}")
+        lines.append(
+            f"  not judged on {outcome.skipped_on}: {', '.join(limit.name for limit in outcome.skipped)}"
+        )
     if errors := outcome.errors:
         lines.append(
             f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"
         )
     lines += [f"  warning: {warning}" for warning in outcome.warnings]
+    lines += [f"  {line}" for line in outcome.recording.lines()] if outcome.recording else []
     return "\n".join(lines)

@@ -26,6 +26,7 @@ WORSE = {
     **dict.fromkeys(
         ("pose_mae_deg", "position_error_mm", "eye_error_mm", "landmark_error", "frontal_error_k"), 1
     ),
+    "camera_disagreement_deg": 1,
 }
 
 
@@ -62,6 +63,7 @@ class Comparison:
     worse_cases: list[WorseCase]
     note: str = ""
     faults: list[str] = field(default_factory=list)  # what is wrong with the later run, without statistics
+    is_rendered: bool = True
 
     @property
     def regressed(self) -> bool:
@@ -83,6 +85,8 @@ def compare_runs(before_path: Path, after_path: Path) -> list[Comparison]:
             raise InputError(
                 f"{after_path}: {key[0]}: has seed {new} against {old}, so its cases are other ones"
             )
+        if _footage(before[key]) != _footage(after[key]):
+            raise InputError(f"{after_path}: {key[0]}: is not of the same recording as {before_path}")
         paired[key] = _pairs(before[key], after[key])
     tests = sum(
         any(old != new for old, new in cases.values())
@@ -104,7 +108,9 @@ def compare_runs(before_path: Path, after_path: Path) -> list[Comparison]:
         edited = _settings(before[key]) != _settings(after[key])
         note = "the scenario's settings differ between the two" if edited else ""
         faults = _failures(after[key]) + _losses(before[key], after[key])
-        comparisons.append(Comparison(key[0], changes, _worse_cases(after[key], paired[key]), note, faults))
+        recording, worse = after[key].recording, _worse_cases(after[key], paired[key])
+        is_rendered = recording is None or recording.is_rendered
+        comparisons.append(Comparison(key[0], changes, worse, note, faults, is_rendered))
     return comparisons
 
 
@@ -115,7 +121,13 @@ def _by_name(scenarios: list[StoredScenario]) -> dict[tuple[str, int], StoredSce
     }
 
 
+def _footage(stored: StoredScenario) -> str | None:
+    return stored.recording.fingerprint if stored.recording else None
+
+
 def _settings(stored: StoredScenario) -> dict[str, object]:
+    if recording := stored.recording:
+        return {"truth": recording.truth_file or recording.truth, "is_aligned": bool(recording.alignment)}
     return {
         key: value
         for key, value in stored.scenario["data"].items()
@@ -203,6 +215,8 @@ def _worse_cases(after: StoredScenario, pairs: _Pairs) -> list[WorseCase]:
         return sum(map(is_share, worse[case])), float(np.ptp(worse[case].get("pose_mae_deg", (0, 0))))
 
     ranked = sorted(worse, key=badness, reverse=True)[:WORSE_CASES_SHOWN]
+    if after.recording:
+        return [WorseCase(case, worse[case], after.recording.command) for case in ranked]
     return [
         WorseCase(case, worse[case], replay_command(after.scenario, after.options, case)) for case in ranked
     ]

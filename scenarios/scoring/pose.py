@@ -1,14 +1,15 @@
 """One capture's result against its truth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from eyeshine.hardware.capture import Capture, pupil_frame
 from eyeshine.hardware.face import EYES, LOWER_FACE
-from eyeshine.hardware.geometry import wrap_deg
+from eyeshine.hardware.geometry import Transform, wrap_deg
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.recognition.views import aligned_crop
@@ -56,6 +57,7 @@ class FaceScore:
     range_error_mm: float | None = None  # of z, with its sign
     range_uncertainty_mm: float | None = None
     true_faults: list[str] | None = None  # the reasons that the rig's real faults call for
+    camera_gaps_deg: list[float] = field(default_factory=list)  # for each pair of cameras, each fitted alone
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,20 @@ class CaptureScore:
     exposure_faults: dict[str, ExposureFault] = field(default_factory=dict)  # by frame
 
 
+class HasPose(Protocol):
+    @property
+    def rig_from_head(self) -> Transform: ...
+
+
 def match(world: World, truths: list[FaceTruth], faces: list[Face]) -> list[Face | None]:
+    return match_from(next(iter(world.cameras.cameras.values())).centre_mm, truths, faces)
+
+
+def match_from(lens_mm: Array, truths: Sequence[HasPose], faces: list[Face]) -> list[Face | None]:
     """The result for each subject, if any.
 
     Of several results for one subject the worst counts, an ok one first, so that guessing gains nothing.
     """
-    lens_mm = next(iter(world.cameras.cameras.values())).centre_mm
     gaps = np.full((len(truths), len(faces)), 1e6)
     for row, column in np.ndindex(gaps.shape):
         true, found = (each.rig_from_head.translation_mm - lens_mm for each in (truths[row], faces[column]))
@@ -90,12 +100,12 @@ def match(world: World, truths: list[FaceTruth], faces: list[Face]) -> list[Face
     for column in np.flatnonzero((gaps < 1e6).any(0)):
         owners.setdefault(column, gaps[:, column].argmin())
     return [
-        _worst(truth, [faces[column] for column, owner in owners.items() if owner == row])
+        worst_of(truth, [faces[column] for column, owner in owners.items() if owner == row])
         for row, truth in enumerate(truths)
     ]
 
 
-def _worst(truth: FaceTruth, guesses: list[Face]) -> Face | None:
+def worst_of(truth: HasPose, guesses: list[Face]) -> Face | None:
     def badness(face: Face) -> tuple[bool, float, float]:
         found, true = face.rig_from_head, truth.rig_from_head
         gap_mm = float(np.linalg.norm(found.translation_mm - true.translation_mm))
@@ -119,6 +129,23 @@ def score_faces(
     return scores
 
 
+def pose_errors(true: Transform, face: Face) -> dict:
+    """The fields of a FaceScore that need only the true pose."""
+    return {
+        "status": face.status,
+        "reasons": list(face.reasons),
+        "track": face.track,
+        "angle_errors_deg": wrap_deg(face.rig_from_head.as_angles() - true.as_angles()).tolist(),
+        "geodesic_deg": face.rig_from_head.angle_to_deg(true),
+        "uncertainty_deg": None if face.uncertainty_deg is None else face.uncertainty_deg.tolist(),
+        "position_error_mm": float(np.linalg.norm(face.rig_from_head.translation_mm - true.translation_mm)),
+        "range_error_mm": float(face.rig_from_head.translation_mm[2] - true.translation_mm[2]),
+        "range_uncertainty_mm": None
+        if face.position_uncertainty_mm is None
+        else float(face.position_uncertainty_mm[2]),
+    }
+
+
 def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face: Face) -> dict:
     true_px, true_eyes = (
         truth.landmarks_px[world.cameras.main],
@@ -130,22 +157,8 @@ def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face
         if name in face.landmarks_px
     }
     return {
-        "status": face.status,
-        "reasons": list(face.reasons),
+        **pose_errors(truth.rig_from_head, face),
         "true_faults": true_faults(world.rig),
-        "track": face.track,
-        "angle_errors_deg": wrap_deg(
-            face.rig_from_head.as_angles() - truth.rig_from_head.as_angles()
-        ).tolist(),
-        "geodesic_deg": face.rig_from_head.angle_to_deg(truth.rig_from_head),
-        "uncertainty_deg": None if face.uncertainty_deg is None else face.uncertainty_deg.tolist(),
-        "position_error_mm": float(
-            np.linalg.norm(face.rig_from_head.translation_mm - truth.rig_from_head.translation_mm)
-        ),
-        "range_error_mm": float(face.rig_from_head.translation_mm[2] - truth.rig_from_head.translation_mm[2]),
-        "range_uncertainty_mm": None
-        if face.position_uncertainty_mm is None
-        else float(face.position_uncertainty_mm[2]),
         "gaze_error_deg": None
         if face.gaze_deg is None
         else float(np.linalg.norm(face.gaze_deg - truth.gaze_deg)),

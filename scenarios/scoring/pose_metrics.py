@@ -49,6 +49,7 @@ METRICS = {
     "fault_reported_rate": "Share of registered faces, on a rig with a fault, whose reasons name that fault",
     "false_alarm_rate": "Share of registered faces whose reasons name a fault that the rig does not have",
     "track_switch_rate": "Share of a face's successive results that change its track",
+    "camera_disagreement_deg": "With no truth: mean gap in angles between two cameras, each fitted alone",
 }
 NEEDS_YARDSTICK = "pose_mae_ratio_to_paper"
 OF_MANY_CASES = (
@@ -133,6 +134,7 @@ def samples_of(captures: Sequence[CaptureScore]) -> Samples:
             if face.true_faults is not None
         ),
         track_switch_rate=_track_switches(captures),
+        camera_disagreement_deg=(gap for face in faces for gap in face.camera_gaps_deg),
     )
 
 

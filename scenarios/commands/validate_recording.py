@@ -1,0 +1,183 @@
+"""`eyeshine validate --recording`: scores a pipeline on a recording, and writes the reports."""
+
+import shlex
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from eyeshine.hardware.recording import Recording
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.time_tables import check_rising
+from eyeshine.hardware.trajectory import Trajectory, read_trajectory
+from eyeshine.scenarios.execution.isolated_pipeline import check_own_pipeline, check_timeout
+from eyeshine.scenarios.execution.isolation import Isolation, use_one_thread
+from eyeshine.scenarios.execution.workers import with_progress
+from eyeshine.scenarios.recorded.alignment import MAX_OFFSET_S, MIN_POSES, Undetermined, align, check_turns
+from eyeshine.scenarios.recorded.facts import RecordingFacts, SolvedAlignment, SolvedTransform, TruthKind
+from eyeshine.scenarios.recorded.judging import judged, read_limits_for
+from eyeshine.scenarios.recorded.replay import Replayed, replay
+from eyeshine.scenarios.recorded.scoring import against_truth, camera_pairs, cases_of, without_truth
+from eyeshine.scenarios.recorded.truth import TRUTH_FILE, TrueFace, truths_along, twin_truth
+from eyeshine.scenarios.report.outputs import clear_reports
+from eyeshine.scenarios.report.recording_page import write_recording_reports
+from eyeshine.scenarios.runner import Options, Outcome
+from eyeshine.scenarios.scoring.pose import CaptureScore
+
+_Truths = list[list[TrueFace] | None]  # by capture; None where the truth says nothing
+
+
+@dataclass(frozen=True)
+class RecordingTest:
+    recording: Path
+    truth: Path | None = None
+    truth_offset_s: float = 0.0  # added to the truth's times
+    align: bool = False
+    limits: str | None = None  # a file, or a built-in scenario
+
+    def command(self, options: Options) -> str:
+        words = ["eyeshine", "validate", "--recording", str(self.recording), *options.as_arguments()]
+        for option, value in (
+            ("--truth", self.truth),
+            ("--truth-offset-s", self.truth_offset_s),
+            ("--limits", self.limits),
+        ):
+            words += [option, str(value)] if value else []
+        return shlex.join([*words, *(["--align"] if self.align else []), "--out", "out/again"])
+
+
+def validate_recording(test: RecordingTest, out: Path, options: Options) -> Outcome:
+    recording = Recording(test.recording)
+    if not len(recording):
+        raise InputError(f"{test.recording}: holds no capture")
+    check_timeout(options.case_timeout_s)
+    limits = read_limits_for(test.recording, test.limits)
+    is_rendered = any((folder / TRUTH_FILE).exists() for folder in recording.capture_folders.values())
+    kind: TruthKind = "file" if test.truth else "twin" if is_rendered else "none"
+    clear_reports(out)
+    marker = _checked_truth(test, recording)
+
+    use_one_thread()
+    each_alone = (
+        kind == "none" and recording.calibration is not None and len(recording.calibration.cameras) > 1
+    )
+    with closing(Isolation()) as isolation:
+        if options.is_own:
+            check_own_pipeline(options.method, isolation, options.case_timeout_s)
+        results = replay(recording, options, isolation, each_alone and options.method != "paper")
+        replayed = list(with_progress(results, len(recording), str(test.recording)))
+
+    facts = RecordingFacts(
+        path=str(test.recording),
+        fingerprint=recording.fingerprint(),
+        command=test.command(options),
+        is_rendered=is_rendered,
+        truth=kind,
+        truth_file=str(test.truth) if test.truth else None,
+        captures=len(replayed),
+        unscored=0,
+        tracks=len(
+            {(each.take, face.track) for each in replayed for face in each.faces if face.track is not None}
+        ),
+    )
+    if kind == "none":
+        captures = [without_truth(*each) for each in zip(cases_of(replayed), replayed, strict=True)]
+        facts = replace(facts, camera_pairs=camera_pairs(replayed), warnings=_failures_alone(replayed))
+    elif marker is None:
+        truths = [
+            twin_truth(recording.capture_folders[each.number], each.calibration.main) for each in replayed
+        ]
+        captures, facts = _scored(replayed, truths, facts)
+    else:
+        captures, facts = _scored_on_poses(replayed, marker, test.align, facts)
+    outcome = judged(limits, options, captures, facts)
+    write_recording_reports(outcome, facts, {each.number: each.time_s for each in replayed}, out)
+    return outcome
+
+
+def _checked_truth(test: RecordingTest, recording: Recording) -> Trajectory | None:
+    """Whatever is wrong with it is found before any time is spent on the pipeline."""
+    if test.truth is None:
+        if test.align or test.truth_offset_s:
+            raise InputError("--align and --truth-offset-s need a file of poses: add --truth FILE")
+        return None
+    read, times_s = read_trajectory(test.truth), recording.times_s()
+    marker, folders = (
+        replace(read, times_s=read.times_s + test.truth_offset_s),
+        [*recording.capture_folders.values()],
+    )
+    check_rising(times_s, lambda index: f"--truth needs a recording on one clock: {folders[index]}")
+    offsets_s = np.linspace(-MAX_OFFSET_S, MAX_OFFSET_S, 21) if test.align else [0.0]
+    if not any(marker.covers(times_s + offset_s).any() for offset_s in offsets_s):
+        raise InputError(
+            f"{test.truth}: has no pose at any capture's time: it runs from {marker.times_s[0]:.3f} to "
+            f"{marker.times_s[-1]:.3f} s, and the recording from {times_s[0]:.3f} to {times_s[-1]:.3f} s; "
+            "--truth-offset-s adds to its times"
+        )
+    if test.align:
+        if len(times_s) < MIN_POSES:
+            raise Undetermined(f"{len(times_s)} captures cannot determine it; it needs {MIN_POSES} or more")
+        check_turns(marker, times_s)
+    return marker
+
+
+def _scored_on_poses(
+    replayed: list[Replayed], marker: Trajectory, aligns: bool, facts: RecordingFacts
+) -> tuple[list[CaptureScore], RecordingFacts]:
+    times_s = np.array([each.time_s for each in replayed])
+    if not aligns:
+        captures, facts = _scored(replayed, truths_along(marker, times_s), facts)
+        if all(face.status == "missed" for each in captures for face in each.faces) and any(
+            each.faces for each in replayed
+        ):
+            advice = (
+                "faces were found, but none where the truth is; if it is in a tracker's frame, add --align"
+            )
+            facts = replace(facts, warnings=[advice])
+        return captures, facts
+    single = [each for each in replayed if len(each.faces) == 1]
+    try:
+        if len(single) < MIN_POSES:
+            raise Undetermined(f"needs {MIN_POSES} captures with one face, and has {len(single)}")
+        poses = [each.faces[0].rig_from_head for each in single]
+        head = Trajectory(
+            np.array([each.time_s for each in single]),
+            Rotation.from_matrix([pose.rotation for pose in poses]),
+            np.array([pose.translation_mm for pose in poses]),
+        )
+        solved = align(marker, head)
+    except Undetermined as refusal:
+        if not any(each.error for each in replayed) and any(each.faces for each in replayed):
+            raise
+        # The pipeline is at fault and not the input, so there is a verdict to give.
+        unplaced = [replace(each, faces=[]) for each in replayed]
+        facts = replace(facts, warnings=[f"every face counts as missed, because of {refusal}"])
+        return _scored(unplaced, truths_along(marker, times_s), facts)
+    has_position = marker.positions_mm is not None
+    alignment = SolvedAlignment(
+        round(solved.clock_offset_s, 5),
+        SolvedTransform.of(solved.rig_from_tracker, has_position),
+        SolvedTransform.of(solved.marker_from_head, has_position),
+    )
+    return _scored(
+        replayed, truths_along(solved.applied_to(marker), times_s), replace(facts, alignment=alignment)
+    )
+
+
+def _scored(
+    replayed: list[Replayed], truths: _Truths, facts: RecordingFacts
+) -> tuple[list[CaptureScore], RecordingFacts]:
+    """An error of the pipeline counts even where there is no truth."""
+    captures = [
+        against_truth(case, each, truth or [])
+        for case, each, truth in zip(cases_of(replayed), replayed, truths, strict=True)
+        if truth is not None or each.error
+    ]
+    return captures, replace(facts, unscored=truths.count(None))
+
+
+def _failures_alone(replayed: list[Replayed]) -> list[str]:
+    errors = {name: error for each in replayed for name, error in each.errors_alone.items()}
+    return [f"the pipeline cannot be run on {name} alone: {error}" for name, error in errors.items()]

@@ -1,0 +1,1 @@
+"""Scoring a pipeline on a recording (docs/recordings.md)."""

@@ -1,0 +1,94 @@
+"""What a result on a recording says beside its metrics. The fields are the keys of its JSON."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from eyeshine.hardware.geometry import Transform
+
+TruthKind = Literal["twin", "file", "none"]
+ALIGNMENT_CAVEAT = (
+    "The alignment was fitted to this pipeline's own results, so a constant bias in pose, position or time "
+    "cannot be seen in these figures."
+)
+AGREEMENT_CAVEAT = "One person is taken to be there throughout. Cameras that agree may share an error."
+
+
+@dataclass(frozen=True)
+class SolvedTransform:
+    yaw_deg: float
+    pitch_deg: float
+    roll_deg: float
+    translation_mm: list[float] | None  # None if the truth has no positions
+
+    @classmethod
+    def of(cls, transform: Transform, has_position: bool) -> "SolvedTransform":
+        yaw, pitch, roll = transform.as_angles().round(3).tolist()
+        return cls(yaw, pitch, roll, transform.translation_mm.round(2).tolist() if has_position else None)
+
+    def __str__(self) -> str:
+        turn = f"yaw {self.yaw_deg:.1f}°, pitch {self.pitch_deg:.1f}°, roll {self.roll_deg:.1f}°"
+        if self.translation_mm is None:
+            return turn
+        return f"{turn}, at ({', '.join(f'{each:.0f}' for each in self.translation_mm)}) mm"
+
+
+@dataclass(frozen=True)
+class SolvedAlignment:
+    clock_offset_s: float  # the truth's clock less the recording's
+    rig_from_tracker: SolvedTransform
+    marker_from_head: SolvedTransform
+
+    def lines(self) -> list[str]:
+        side = "ahead of" if self.clock_offset_s >= 0 else "behind"
+        return [
+            f"Solved: the truth's clock is {1000 * abs(self.clock_offset_s):.1f} ms {side} the recording's.",
+            f"Solved: the tracker's frame in the rig's has {self.rig_from_tracker}.",
+            f"Solved: the head in the marker's frame has {self.marker_from_head}.",
+            ALIGNMENT_CAVEAT,
+        ]
+
+
+@dataclass(frozen=True)
+class CameraPair:
+    cameras: tuple[str, str]
+    captures: int
+    disagreement_deg: float
+    median_gap_deg: list[float]  # the second's yaw, pitch and roll less the first's
+
+    def __str__(self) -> str:
+        steady = ", ".join(f"{each:+.1f}°" for each in self.median_gap_deg)
+        return (
+            f"{' and '.join(self.cameras)}, each fitted alone, differ by {self.disagreement_deg:.2f}° in "
+            f"{self.captures} captures; the median gaps in yaw, pitch and roll are {steady}."
+        )
+
+
+@dataclass(frozen=True)
+class RecordingFacts:
+    path: str
+    fingerprint: str
+    command: str
+    is_rendered: bool  # whether it holds the twin's truth
+    truth: TruthKind
+    truth_file: str | None
+    captures: int
+    unscored: int  # captures for which the truth has no pose
+    tracks: int
+    alignment: SolvedAlignment | None = None
+    camera_pairs: list[CameraPair] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        """For a person to read."""
+        against = {"twin": "the twin's truth", "file": str(self.truth_file), "none": "no truth"}[self.truth]
+        lines = [
+            f"{self.captures - self.unscored} of {self.captures} captures were scored, against {against}."
+        ]
+        if self.unscored:
+            lines.append(
+                f"{self.unscored} were not scored, as they lie outside the truth's span or in its gaps."
+            )
+        if self.truth == "none":
+            lines += [f"Tracks: {self.tracks}.", *map(str, self.camera_pairs), AGREEMENT_CAVEAT]
+        lines += self.alignment.lines() if self.alignment else []
+        return lines + [f"Warning: {warning}." for warning in self.warnings]

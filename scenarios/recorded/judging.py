@@ -1,0 +1,95 @@
+"""Limits for a recording, and its verdict by the same rule as a scenario's."""
+
+from pathlib import Path
+
+from eyeshine.hardware.documents import Document
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.recorded.facts import RecordingFacts, TruthKind
+from eyeshine.scenarios.runner import Options, Outcome
+from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.scoring.limits import Limit, Verdict
+from eyeshine.scenarios.scoring.pose import CaptureScore
+from eyeshine.scenarios.scoring.pose_metrics import METRICS, pose_intervals, summarise
+from eyeshine.scenarios.scoring.verdicts import ERROR_RATE, with_errors_judged, without_empty_passes
+
+_OF_ANY_RECORDING = {
+    "cases",
+    "faces",
+    "registered_rate",
+    "ok_rate",
+    "flash_rate",
+    "track_switch_rate",
+    ERROR_RATE,
+}
+_OF_POSE = {
+    *("wrong_rate", "false_face_rate", "interval_coverage", "pose_geodesic_deg"),
+    *("pose_mae_deg", "yaw_mae_deg", "pitch_mae_deg", "roll_mae_deg"),
+}
+_WITH_POSES = (
+    _OF_ANY_RECORDING
+    | _OF_POSE
+    | {"position_error_mm", "range_coverage", "two_pupil_rate", "drift_reported_rate"}
+)
+MEASURABLE: dict[TruthKind, set[str]] = {
+    "none": _OF_ANY_RECORDING | {"camera_disagreement_deg"},
+    "file": _WITH_POSES,
+    "twin": _WITH_POSES
+    | {"gaze_error_deg", "eye_error_mm", "eye_error_thermal_px", "landmark_error", "landmark_failure_rate"},
+}
+_KEYS_OF_LIMITS = ("name", "description", "limits", "method_limits")
+
+
+def read_limits_for(recording: Path, reference: str | None) -> Scenario:
+    """A scenario, a file with only `limits`, or a file with only what would stand under that key."""
+    if reference is None:
+        return Scenario(Document(str(recording), {}), recording.resolve().name)
+    document = Document.read(Path(reference)) if Path(reference).is_file() else None
+    if document and isinstance(document.data, dict) and document.data.keys() & METRICS.keys():
+        scenario = Scenario(Document(document.source, {"limits": document.data}), reference)
+    else:
+        scenario = Scenario.load(reference)
+    if scenario.trial:
+        raise InputError(f"{reference}: is a recognition scenario, and a recording is scored for pose")
+    if not any(scenario.limits_for(method) for method in ("fused", "paper")):
+        raise InputError(f"{reference}: holds no limits")
+    return scenario
+
+
+def judged(
+    limits: Scenario, options: Options, captures: list[CaptureScore], facts: RecordingFacts
+) -> Outcome:
+    """A scenario's limits on what this truth cannot give are skipped, unless they are on the pose."""
+    measurable = MEASURABLE[facts.truth]
+    metrics = {name: value if name in measurable else None for name, value in summarise(captures).items()}
+    is_borrowed = bool(limits.document.data.keys() - {"format_version", *_KEYS_OF_LIMITS})
+    given = limits.limits_for(options.method)
+    skipped = [each for each in given if is_borrowed and each.metric not in measurable | _OF_POSE]
+    skipped = [] if skipped == given else skipped
+    verdicts = [_verdict(limit, captures, facts.truth) for limit in given if limit not in skipped]
+    verdicts = without_empty_passes(verdicts, captures, metrics)
+    errors: dict[int, str] = {}
+    for capture in (capture for capture in captures if capture.error):
+        errors.setdefault(capture.case, str(capture.error))
+    if errors:
+        verdicts = with_errors_judged(verdicts, metrics[ERROR_RATE] or 0.0)
+    kept = {key: value for key, value in limits.document.data.items() if key in ("limits", "method_limits")}
+    named = Document(facts.path, kept | {"name": Path(facts.path).resolve().name[:200] or "recording"})
+    return Outcome(
+        metrics,
+        pose_intervals(metrics, captures),
+        verdicts,
+        {},
+        captures,
+        scenario=Scenario(named, facts.path),
+        options=options,
+        errors=errors,
+        skipped=skipped,
+        recording=facts,
+    )
+
+
+def _verdict(limit: Limit, captures: list[CaptureScore], truth: TruthKind) -> Verdict:
+    if limit.metric in MEASURABLE[truth] and not (truth == "none" and limit.bounds.within):
+        return limit.judge(captures, None)
+    why = "there is no truth" if truth == "none" else "this truth cannot give it"
+    return Verdict(limit, None, False, why_unmeasured=why)

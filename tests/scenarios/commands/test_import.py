@@ -1,0 +1,220 @@
+import errno
+import json
+import tracemalloc
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.recording import Recording
+from eyeshine.pipeline.camera_frames import has_pupil_pair
+from tests.stand_ins.footage import write_bag, write_video
+
+LENS = Camera(width_px=32, height_px=24, fx_px=40, fy_px=41, cx_px=15, cy_px=12, k1=0.1)
+DEEP = np.random.default_rng(0).integers(0, 2**16, (12, 24, 32), dtype="u2")
+EPOCH_S = 1_700_000_000
+
+
+@pytest.fixture(autouse=True)
+def rig(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cameras = {"nir": LENS, "heat": LENS.changed(band="thermal", translation_mm=(80.0, 0.0, 0.0))}
+    Calibration.of(cameras).write(Path("cameras.json"))
+
+
+@pytest.fixture
+def imported(eyeshine):
+    def run(*arguments, calibration=("--calibration", "cameras.json")):
+        done = eyeshine("import", *calibration, *arguments, "--out", "take", "--json")
+        assert done.status == 0, done.err
+        return done.lines[0], [capture for _, capture, _ in Recording(Path("take"))]
+
+    return run
+
+
+def numbered(count):
+    return np.broadcast_to(np.arange(count, dtype="u1")[:, None, None], (count, 24, 32)).copy()
+
+
+def numbers(captures, frame):
+    return [int(capture.frames[frame].pixels[0, 0]) for capture in captures]
+
+
+def folder(name, frames, suffix=".png"):
+    Path(name).mkdir()
+    for number, frame in enumerate(frames):
+        cv2.imwrite(f"{name}/frame{number}{suffix}", frame)
+    return name
+
+
+def listed(name, times_s):
+    Path(name).write_text("time_s\n" + "\n".join(map(str, times_s)))
+    return name
+
+
+@pytest.mark.parametrize("kind", ["folder", "a.mkv", "a.tif", "a.bag", "sqlite", "mcap", "bare mcap"])
+def test_every_container_keeps_its_frames_depth_and_times(imported, kind):
+    path, times_s, options = Path(kind), np.arange(12) / 10, ["--calibration", "cameras.json"]
+    if kind in ("folder", "a.tif"):
+        folder(kind, DEEP) if kind == "folder" else tifffile.imwrite(kind, DEEP)
+        options += ["--rate", "10"]
+    elif kind == "a.mkv":
+        write_video(path, DEEP)
+    else:
+        times_s, options = times_s + EPOCH_S, []
+        write_bag(path, DEEP, times_s, LENS)
+        path = next(path.glob("*.mcap")).rename("a.mcap") if kind == "bare mcap" else path
+    _, captures = imported(f"nir={path}", calibration=options)
+    assert np.array_equal([capture.frames["nir"].pixels for capture in captures], DEEP)
+    assert [capture.time_s for capture in captures] == pytest.approx(times_s, abs=1e-6, rel=0)
+    assert Recording(Path("take")).calibration.is_same_as(Calibration.of({"nir": LENS}))
+    assert not any(each.stat().st_mode & 0o077 for each in [Path("take"), *Path("take").rglob("*")])
+
+
+def test_with_no_times_the_nth_frames_belong_together(imported):
+    said, captures = imported(f"nir={folder('a', numbered(12))}", f"heat={folder('b', numbered(11))}")
+    assert numbers(captures, "nir") == numbers(captures, "heat") == list(range(11))
+    assert said["cameras"]["nir"]["dropped_for_partner"] == [[11, 11]]
+
+
+def test_a_slow_camera_takes_the_nearest_frames_and_a_lost_frame_loses_its_moment(imported):
+    nir, heat = (
+        listed("nir.csv", np.delete(np.arange(30), 20) / 30),
+        listed("heat.csv", np.arange(9) / 9 + 0.002),
+    )
+    footage = f"nir={folder('a', np.delete(numbered(30), 20, 0))}", f"heat={folder('b', numbered(9))}"
+    said, captures = imported(*footage, "--times", f"nir={nir}", "--times", f"heat={heat}")
+    assert numbers(captures, "nir") == [0, 3, 7, 10, 13, 17, 23, 27]
+    assert captures[0].thermal.pixels.dtype == np.uint8
+    assert (said["cameras"]["heat"]["dropped_for_partner"], said["cameras"]["nir"]["dropped"]) == (
+        [[6, 6]],
+        21,
+    )
+
+
+def test_a_lost_frame_does_not_swap_the_steps_of_a_pattern(imported):
+    kept = np.delete(np.arange(1, 20), 7)
+    pattern = ("--pattern", "bright,dark", "--first-step", 2, "--times", listed("t.csv", kept / 60))
+    said, captures = imported(f"nir={folder('a', numbered(20)[kept])}", *pattern)
+    assert numbers(captures, "nir_bright") == [2, 4, 6, 10, 12, 14, 16, 18]
+    assert numbers(captures, "nir_dark") == [3, 5, 7, 11, 13, 15, 17, 19]
+    assert said["cameras"]["nir"]["dropped_for_pattern"] == [[0, 0], [7, 7]]
+    assert has_pupil_pair(captures[0].sources, "nir")
+
+
+def test_a_rig_file_gives_the_pattern_and_keeps_thermal_frames_between_flashes(imported):
+    lens = {"width_px": 32, "height_px": 24, "focal_px": 40}
+    rig = {
+        "cameras": {
+            "nir": lens | {"band": "nir", "shutter": "rolling", "readout_s": 0.004},
+            "heat": lens | {"band": "thermal"},
+        },
+        "lights": {
+            name: {"at": "nir", "offset_mm": [x, 0, 0], "switching": "relay"}
+            for name, x in (("far", 90), ("near", 10))
+        },
+        "pattern": [{"name": "face", "lights": "far"}, {"name": "eye", "lights": "near"}],
+    }
+    Path("rig.yaml").write_text(json.dumps(rig))
+    times = ("--times", f"nir={listed('t.csv', [0, 0.03, 0.5, 0.53, 1.0, 1.03])}", "--rate", "heat=10")
+    footage = f"nir={folder('a', numbered(6))}", f"heat={folder('b', numbered(11))}"
+    _, captures = imported(*footage, *times, calibration=("--rig", "rig.yaml"))
+    assert numbers(captures, "heat") == list(range(11))
+    assert numbers(captures[::5], "nir_eye") == [1, 3, 5]
+    assert (sum(capture.flashed for capture in captures), captures[0].sources["nir_eye"].readout_s) == (
+        3,
+        0.004,
+    )
+
+
+@pytest.mark.parametrize(
+    ("camera", "saved", "stored"),
+    [
+        ("heat", DEEP / 2000 + 10, DEEP / 20 + 28315),
+        ("heat", DEEP / 2000 + 283.15, DEEP / 20 + 28315),
+        ("nir", DEEP >> 6, (DEEP >> 6) * (65535 / 1023)),
+        ("nir", DEEP / 65535, DEEP),
+        ("nir", np.stack([numbered(3), numbered(3) + 10, numbered(3) + 50], -1), numbered(3) + 20),
+    ],
+    ids=["celsius", "kelvin", "10 bits", "shares", "colour"],
+)
+def test_levels(imported, camera, saved, stored):
+    _, captures = imported(f"{camera}={folder('a', saved, '.tiff')}")
+    assert (
+        np.abs([capture.frames[camera].pixels for capture in captures] - stored.astype(float)).max() <= 0.51
+    )
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (lambda: [f"nir={cut(write_video(Path('a.mkv'), DEEP))}"], "a.mkv: truncated or damaged"),
+        (
+            lambda: [f"nir={cut(write_bag(Path('a.bag'), DEEP, range(1, 13)))}"],
+            "a.bag: not a bag that can be read",
+        ),
+        (
+            lambda: [f"nir={write_bag(Path('a.bag'), DEEP[:1], [1])}:/ir"],
+            "no images on the topic /ir; its topics of images are /nir/image_raw",
+        ),
+        (
+            lambda: [f"nir={write_bag(Path('a.bag'), DEEP[:3], [1, 3, 2])}"],
+            "frame 2: the times run backwards",
+        ),
+        (
+            lambda: [f"nir={folder('a', DEEP[:3])}", "--times", listed("t.csv", [1, 3, 2])],
+            "t.csv, line 4: the times run backwards",
+        ),
+        (
+            lambda: [f"nir={folder('a', DEEP[:3])}", "--times", listed("t.csv", [1, 2])],
+            "has 2 times for nir, but a has 3 frames",
+        ),
+        (lambda: [f"nir={folder('a', DEEP[:, :20])}"], "is 32x20, but its camera is calibrated for 32x24"),
+        (lambda: [f"left={folder('a', DEEP)}"], "has no camera called left; it has nir, heat"),
+        (
+            lambda: [f"nir={folder('a', DEEP)}", "heat=a", "--offset-s", "heat=5"],
+            "no moment has all its frames",
+        ),
+        (lambda: [f"nir={folder('a', DEEP)}", "--rate", "nan"], "--rate nan: expected a number"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_nothing(eyeshine, arguments, message):
+    done = eyeshine("import", "--calibration", "cameras.json", *arguments(), "--out", "take")
+    assert (done.status, message in done.err) == (2, True), done.err
+    assert not list(Path().glob("*take*"))
+
+
+def test_a_full_disk_leaves_nothing(eyeshine, monkeypatch):
+    written, write = [], Path.write_bytes
+
+    def until_full(path, content):
+        written.append(path)
+        if len(written) > 7:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", until_full)
+    done = eyeshine("import", "--calibration", "cameras.json", f"nir={folder('a', DEEP)}", "--out", "take")
+    assert (done.status, "take/000003: cannot be written: No space left" in done.err) == (3, True), done.err
+    assert not list(Path().glob("*take*"))
+
+
+def test_ten_times_the_length_holds_no_more_frames(eyeshine):
+    Calibration.of({"nir": LENS.changed(width_px=160, height_px=120, k1=0.0)}).write(Path("one.json"))
+    peaks = []
+    for count in (2, 20, 200):  # the first loads the modules
+        write_video(Path("a.mkv"), np.zeros((count, 120, 160), "u2"))
+        tracemalloc.start()
+        assert eyeshine("import", "--calibration", "one.json", "nir=a.mkv", "--out", count).status == 0
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] - peaks[1] < 20 * 2 * 160 * 120
