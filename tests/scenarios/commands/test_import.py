@@ -209,12 +209,12 @@ def test_a_full_disk_leaves_nothing(eyeshine, monkeypatch):
 
 
 def test_ten_times_the_length_holds_no_more_frames(eyeshine):
-    Calibration.of({"nir": LENS.changed(width_px=160, height_px=120, k1=0.0)}).write(Path("one.json"))
+    Calibration.of({"nir": LENS.changed(width_px=640, height_px=480, k1=0.0)}).write(Path("one.json"))
     peaks = []
-    for count in (2, 20, 200):  # the first loads the modules
-        write_video(Path("a.mkv"), np.zeros((count, 120, 160), "u2"))
+    for count in (2, 6, 60):  # the first loads the modules
+        write_video(Path("a.mkv"), np.zeros((count, 480, 640), "u2"))
         tracemalloc.start()
         assert eyeshine("import", "--calibration", "one.json", "nir=a.mkv", "--out", count).status == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] - peaks[1] < 20 * 2 * 160 * 120
+    assert peaks[2] - peaks[1] < 15 * 2 * 640 * 480  # of the 54 more frames

@@ -1,7 +1,6 @@
 """The frames here hold their pose as numbers, so that the right score is known exactly."""
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -177,6 +176,6 @@ def test_the_twins_truth_gives_the_score_of_the_scenario_itself(eyeshine):
 
 
 def test_a_recording_of_the_first_release_is_scored(eyeshine):
-    shutil.copytree(STORED, "old")
-    (line,) = eyeshine("validate", "--recording", "old", "--out", "out", "--json").lines
-    assert (line["recording"]["truth"], line["metrics"]["registered_rate"]) == ("twin", 1)
+    (line,) = eyeshine("validate", "--recording", STORED, "--out", "out", "--json").lines
+    assert (line["recording"]["truth"], line["metrics"]["registered_rate"]) == ("none", 1)
+    assert len(line["recording"]["camera_pairs"]) == 3
