@@ -64,7 +64,7 @@ def look_at_all(camera: Any, world: World) -> None:
     """From the side, with the rig and the heads in the part of the window that the pictures leave free."""
     heads_mm = [each.rig_from_head.translation_mm for each in world.posed(0.0)]
     lenses_mm = [each.centre_mm for each in world.cameras.cameras.values()]
-    points_m = np.array([*lenses_mm, *(heads_mm or [(0, 0, world.rig.distance_mm)])]) / 1000
+    points_m = np.array([*lenses_mm, *(heads_mm or [np.array([0, 0, world.rig.distance_mm])])]) / 1000
     middle_m, extent_m = (points_m.min(0) + points_m.max(0)) / 2, np.ptp(points_m, axis=0)
     size_m = max(float(np.linalg.norm(extent_m)), 1.6 * extent_m[1] + 0.5)
     camera.position = middle_m + size_m * np.array([1.0, -0.17, -0.5])

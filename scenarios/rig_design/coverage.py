@@ -8,8 +8,8 @@ from eyeshine.hardware.support.arrays import Array
 REACH = 2.0  # a wide lens is followed this many working distances to each side
 _STEPS = 241
 _FARTHEST_MM, _LINE_STEPS = 20_000.0, 20_001
-# The corners of an adult's face, from the head's origin (docs/conventions.md).
-_FACE_MM = np.array([[x, y, 0.0] for x in (-70, 70) for y in (-60, 115)])
+# The corners of an adult's face and 20 mm more, from the head's origin (docs/conventions.md).
+_FACE_MM = np.array([[x, y, 0.0] for x in (-90, 90) for y in (-80, 135)])
 
 
 def seen_by(rig: Rig, points_mm: Array) -> Array:

@@ -23,7 +23,7 @@ def rounded(keys: Any) -> Any:
     """Without the last digits that a conversion leaves."""
     if isinstance(keys, dict):
         return {key: rounded(value) for key, value in keys.items()}
-    if isinstance(keys, list):
+    if isinstance(keys, list | tuple):
         return [rounded(value) for value in keys]
     if isinstance(keys, float):
         number = float(f"{keys:.{_DIGITS}g}") if abs(keys) > _NOISE else 0.0
