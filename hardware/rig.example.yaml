@@ -12,6 +12,7 @@ cameras:
       driver: flea2
       guid: "0x00B09D0100000001"       # `eyeshine doctor` lists the cameras on the bus
       gain_db: 0
+      speed_mbit_s: 400                # 800 needs a FireWire 800 card and cable
       # libdc1394: /usr/local/lib/libdc1394.so   # if the system does not find it
   nir2:
     exposure_s: 0.005
@@ -27,7 +28,8 @@ cameras:
       # gige:
       #   address: 192.0.2.10
       #   pixel_format: mono14
-      #   registers: {0x12500: 640, 0x12510: 480, 0x12540: 0x01100025}   # only some bridges need these
+      #   # Only some bridges need registers. These are the six that tridge/PyTamarisk writes to its bridge.
+      #   registers: {0x12500: 640, 0x12510: 480, 0x12540: 0x01100025, 0x12550: 0, 0x11030: 0, 0x13100: 0}
       shutter_interval_s: 300          # a calibration is made between captures this often
       shutter_duration_s: 1            # and frames are ignored for this long
 

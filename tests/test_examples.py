@@ -21,7 +21,7 @@ def test_the_plug_in_runs_scenario_files_on_ones_own_pipeline(tmp_path):
     (tmp_path / "typo.scenario.yaml").write_text("cont: 1")
     command = [sys.executable, "-m", "pytest", "--eyeshine-pipeline", "examples.own_pipeline:ThermalOnly"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert "2 failed, 2 passed" in printed
+    assert "2 failed, 8 passed" in printed
     assert "FAIL  pose_mae_deg" in printed and "did you mean count?" in printed and "ThermalOnly" in printed
 
 

@@ -4,11 +4,9 @@ import ctypes
 import ctypes.util
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
-import cv2
-
+from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import DeviceError, install_hint
 
 Opened = TypeVar("Opened")
@@ -29,13 +27,9 @@ def load_library(
     return library
 
 
-def open_v4l2(name: str, path: str) -> Any:
-    if not Path(path).exists():
-        raise DeviceError(f"{name}: no such device; check the cable and ls /dev/v4l/by-id")
-    capture = cv2.VideoCapture(str(Path(path).resolve()), cv2.CAP_V4L2)
-    if not capture.isOpened():
-        raise DeviceError(f"{name}: did not open; check that you are in the group video")
-    return capture
+def to_full_range(pixels: Array, bits: int) -> Array:
+    """Samples of so many bits, in the low end of 16, stretched so that the brightest is 65,535."""
+    return pixels if bits in (8, 16) else pixels << (16 - bits) | pixels >> (2 * bits - 16)
 
 
 def reopened(open_device: Callable[[], Opened], patience_s: float) -> Opened:

@@ -1,4 +1,4 @@
-"""A Point Grey Flea2 on software trigger, in 640x480 Mono8."""
+"""A Point Grey Flea2 on software trigger, in one of the fixed Mono8 modes."""
 
 import ctypes
 import select
@@ -14,20 +14,42 @@ import numpy as np
 from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.real import dc1394
 from eyeshine.hardware.real.connection import reopened
+from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.drivers import Flea2Settings
 from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 RING_BUFFERS = 6
 EMBEDDED_DATA_REGISTER, EMBED_TIME_AND_COUNTER = 0x12F8, 0x80000041
 READY_PATIENCE_S = 0.01
+LEAST_EXPOSURE_S, EXPOSURE_STEP_S = 2e-5, 2e-5  # assumed
 MAX_TRIGGER_LAG_S = 0.02
 BUS_TIME_WRAPS_S = 128
+_MODES = {
+    (640, 480): dc1394.VIDEO_MODE_640x480_MONO8,
+    (800, 600): dc1394.VIDEO_MODE_800x600_MONO8,
+    (1024, 768): dc1394.VIDEO_MODE_1024x768_MONO8,
+    (1280, 960): dc1394.VIDEO_MODE_1280x960_MONO8,
+    (1600, 1200): dc1394.VIDEO_MODE_1600x1200_MONO8,
+}
+_RATES = {
+    7.5: dc1394.FRAMERATE_7_5,
+    15: dc1394.FRAMERATE_15,
+    30: dc1394.FRAMERATE_30,
+    60: dc1394.FRAMERATE_60,
+}
 
 
 class Flea2:
-    def __init__(self, name: str, settings: Flea2Settings, exposure_s: float, reconnect_s: float) -> None:
+    def __init__(
+        self, name: str, spec: RigCamera, settings: Flea2Settings, exposure_s: float, reconnect_s: float
+    ) -> None:
         self._name, self._reconnect_s, self._exposure_s = f"Flea2 {name}", reconnect_s, exposure_s
-        self._settings = settings
+        self._settings, size = settings, (spec.width_px, spec.height_px)
+        if size not in _MODES or spec.bit_depth != 8 or spec.rate_hz > max(_RATES):
+            sizes = ", ".join(f"{width}x{height}" for width, height in _MODES)
+            raise DeviceError(f"{self._name}: its driver gives 8 bits, up to 60 Hz, at one of {sizes}")
+        self._mode = _MODES[size]
+        self._rate = _RATES[min(rate_hz for rate_hz in _RATES if rate_hz >= spec.rate_hz)]
         try:
             self._library = dc1394.load(settings.libdc1394)
         except DeviceError as error:
@@ -48,6 +70,7 @@ class Flea2:
 
     def trigger(self, exposure_s: float) -> None:
         with self._noting_failure():
+            exposure_s = max(exposure_s, LEAST_EXPOSURE_S)
             if exposure_s != self._exposure_s:
                 self._set_manually(dc1394.FEATURE_SHUTTER, "exposure", exposure_s)
                 self._exposure_s = exposure_s
@@ -119,14 +142,13 @@ class Flea2:
 
     def _configure(self) -> None:
         self._call("video_set_transmission", dc1394.OFF)  # a crash leaves it streaming
-        if self._camera.contents.bmode_capable:
+        # The camera's `bmode_capable` says nothing of the card and cable, so only the rig file asks for S800.
+        is_fast = self._settings.speed_mbit_s == 800
+        if is_fast:
             self._call("video_set_operation_mode", dc1394.OPERATION_MODE_1394B)  # or S800 is refused
-        self._call(
-            "video_set_iso_speed",
-            dc1394.ISO_SPEED_800 if self._camera.contents.bmode_capable else dc1394.ISO_SPEED_400,
-        )
-        self._call("video_set_mode", dc1394.VIDEO_MODE_640x480_MONO8)
-        self._call("video_set_framerate", dc1394.FRAMERATE_30)
+        self._call("video_set_iso_speed", dc1394.ISO_SPEED_800 if is_fast else dc1394.ISO_SPEED_400)
+        self._call("video_set_mode", self._mode)
+        self._call("video_set_framerate", self._rate)
         for feature in (dc1394.FEATURE_EXPOSURE, dc1394.FEATURE_GAMMA, dc1394.FEATURE_SHARPNESS):
             if self._get("feature_is_present", ctypes.c_int, feature):
                 self._call("feature_set_power", feature, dc1394.OFF)
@@ -150,7 +172,7 @@ class Flea2:
         self._call("feature_set_absolute_control", feature, dc1394.ON)
         self._call("feature_set_absolute_value", feature, value)  # reports success even when it fails
         held = self._get("feature_get_absolute_value", ctypes.c_float, feature)
-        if abs(held - value) > (0.2 if feature == dc1394.FEATURE_GAIN else 0.05 * value):
+        if abs(held - value) > (0.2 if feature == dc1394.FEATURE_GAIN else 0.05 * value + EXPOSURE_STEP_S):
             raise DeviceError(f"{self._name}: its {meaning} is {held:.4g} after being set to {value:.4g}")
 
     def _waiting_frames(self) -> Iterator[tuple[np.ndarray, float]]:

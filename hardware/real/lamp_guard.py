@@ -1,10 +1,12 @@
-"""The process that alone holds the Phidget's outputs, since that board keeps them on when their owner dies.
+"""The process that alone holds the Phidget's outputs, since a board keeps them on when their owner dies.
 
 It takes lines such as `eye on` and answers `ok` or a fault. It puts a lamp out when the pulse has run too
-long, when its parent's end of the pipe closes, and when it is itself told to stop. It imports little, so
-that it starts quickly.
+long, when its parent's end of the pipe closes, and when it is itself told to stop. Where the board has a
+failsafe, the guard keeps it from tripping, so the board puts its lamps out if the guard is lost too. It
+imports little, so that it starts quickly.
 """
 
+import json
 import os
 import select
 import signal
@@ -14,22 +16,34 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 ATTACH_TIMEOUT_MS = 1500
-INTERFACE_KIT_8_8_8 = 6
+FAILSAFE_MS = 1000
+FAILSAFE_RESET_S = FAILSAFE_MS / 4000  # its maker advises a third of the time at most
+UNSUPPORTED = 20  # a PhidgetException's code
+
+Place = tuple[int | None, int | None]  # hub port and channel
 
 
-def guard(serial_number: int, channels: dict[str, int], max_pulse_s: float) -> None:
+def guard(serial_number: int, places: dict[str, Place], max_pulse_s: float) -> None:
     with ExitStack() as on_the_way_out:
-        outputs = {name: _open(serial_number, channel, on_the_way_out) for name, channel in channels.items()}
+        outputs = {name: _open(serial_number, place, on_the_way_out) for name, place in places.items()}
+        # Only now, since a failsafe would trip while a later output was being waited for.
+        with_failsafe = [output for output in outputs.values() if _enable_failsafe(output)]
+        reset_by_s = [time.monotonic() + FAILSAFE_RESET_S] if with_failsafe else []
         _answer("ok")
         off_by_s: dict[str, float] = {}
         cut_short = False
         while True:
-            wait_s = max(min(off_by_s.values()) - time.monotonic(), 0) if off_by_s else None
+            dues_s = [*off_by_s.values(), *reset_by_s]
+            wait_s = max(min(dues_s) - time.monotonic(), 0) if dues_s else None
             has_command = select.select([0], [], [], wait_s)[0]
             for name in [name for name, due_s in off_by_s.items() if time.monotonic() >= due_s]:
                 outputs[name].setState(False)
                 del off_by_s[name]
                 cut_short = True
+            if reset_by_s and time.monotonic() >= reset_by_s[0]:
+                reset_by_s[0] = time.monotonic() + FAILSAFE_RESET_S
+                for output in with_failsafe:
+                    output.resetFailsafe()
             if has_command:
                 if not (command := os.read(0, 64).decode()):
                     return
@@ -43,19 +57,31 @@ def guard(serial_number: int, channels: dict[str, int], max_pulse_s: float) -> N
                 cut_short = False
 
 
-def _open(serial_number: int, channel: int, on_the_way_out: ExitStack) -> Any:
+def _open(serial_number: int, place: Place, on_the_way_out: ExitStack) -> Any:
     from Phidget22.Devices.DigitalOutput import DigitalOutput
 
     output = DigitalOutput()
     output.setIsLocal(True)  # never a device on the network
     output.setDeviceSerialNumber(serial_number)
-    output.setChannel(channel)
+    hub_port, channel = place
+    if hub_port is not None:
+        output.setHubPort(hub_port)
+    output.setIsHubPortDevice(channel is None)
+    output.setChannel(channel or 0)
     on_the_way_out.callback(_put_out, output)
     output.openWaitForAttachment(ATTACH_TIMEOUT_MS)
-    if output.getDeviceID() != INTERFACE_KIT_8_8_8:
-        raise ValueError("is not an InterfaceKit 8/8/8")
     output.setState(False)
     return output
+
+
+def _enable_failsafe(output: Any) -> bool:
+    try:
+        output.enableFailsafe(max(FAILSAFE_MS, output.getMinFailsafeTime()))
+    except Exception as error:
+        if getattr(error, "code", None) != UNSUPPORTED:
+            raise
+        return False
+    return True
 
 
 def _put_out(output: Any) -> None:
@@ -80,8 +106,7 @@ if __name__ == "__main__":
     for stop_signal in _STOP_SIGNALS:
         signal.signal(stop_signal, _stop)
     try:
-        wiring = (pair.split("=") for pair in sys.argv[3:])
-        guard(int(sys.argv[1]), {name: int(channel) for name, channel in wiring}, float(sys.argv[2]))
+        guard(int(sys.argv[1]), json.loads(sys.argv[3]), float(sys.argv[2]))
     except Exception as error:
         # Only the details tell a missing board from a missing permission.
         with suppress(OSError):

@@ -1,5 +1,6 @@
-"""The lamps, on a Phidget InterfaceKit 8/8/8 that a guard process holds."""
+"""The lamps, on the digital outputs of one Phidget board or hub, which a guard process holds."""
 
+import json
 import os
 import select
 import subprocess
@@ -8,6 +9,7 @@ from contextlib import suppress
 
 from eyeshine.hardware.real import lamp_guard
 from eyeshine.hardware.real.connection import INSTALL_EXTRA, reopened
+from eyeshine.hardware.rig.drivers import PhidgetOutput
 from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 START_PATIENCE_S = 6.0
@@ -16,13 +18,17 @@ UDEV_RULE = 'SUBSYSTEM=="usb", ATTRS{idVendor}=="06c2", MODE="660", GROUP="plugd
 _REMEDIES = {
     "ModuleNotFoundError": INSTALL_EXTRA,
     "OSError": "run apt-get install libusb-1.0-0",
-    "PhidgetException": f"check its cable and serial number, and that udev has the rule {UDEV_RULE}",
+    "PhidgetException": f"check its cable, serial number and channel, and that udev has the rule {UDEV_RULE}",
 }
 
 
 class PhidgetLights:
     def __init__(
-        self, serial_number: int | None, channels: dict[str, int], max_pulse_s: float, reconnect_s: float
+        self,
+        serial_number: int | None,
+        outputs: dict[str, PhidgetOutput],
+        max_pulse_s: float,
+        reconnect_s: float,
     ) -> None:
         if serial_number is None:
             raise DeviceError("Phidget: the rig file does not give its serial_number")
@@ -30,7 +36,7 @@ class PhidgetLights:
         self._arguments = [
             serial_number,
             max_pulse_s,
-            *(f"{name}={number}" for name, number in channels.items()),
+            json.dumps({name: (output.hub_port, output.channel) for name, output in outputs.items()}),
         ]
         self._guard: subprocess.Popen[bytes] | None = None
         self._start()

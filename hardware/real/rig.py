@@ -1,18 +1,31 @@
 """Opens the whole rig, or says at once everything that stands in the way."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any
 
-from eyeshine.hardware.devices import Devices
+from eyeshine.hardware.devices import Devices, Lights
 from eyeshine.hardware.real.flea2 import Flea2
+from eyeshine.hardware.real.genicam import GenicamCamera, TriggerWire
 from eyeshine.hardware.real.lights import RigLights
+from eyeshine.hardware.real.own import OwnCamera, OwnLight
+from eyeshine.hardware.real.phidget import PhidgetLights
 from eyeshine.hardware.real.tamarisk import Tamarisk
-from eyeshine.hardware.real.webcam import Webcam
+from eyeshine.hardware.real.uvc_nir import SharedMoment, UvcNirCamera
+from eyeshine.hardware.real.uvc_thermal import UvcThermalCamera
 from eyeshine.hardware.rig.description import Rig
-from eyeshine.hardware.rig.drivers import Flea2Settings, TamariskSettings, WebcamSettings
+from eyeshine.hardware.rig.drivers import (
+    CameraOutput,
+    Flea2Settings,
+    GenicamSettings,
+    OwnDevice,
+    PhidgetOutput,
+    TamariskSettings,
+    UvcSettings,
+    runs_free,
+)
 from eyeshine.hardware.support.errors import DeviceError
 
 
@@ -27,36 +40,77 @@ class SystemClock:
 @contextmanager
 def real_devices(rig: Rig) -> Iterator[Devices]:
     with ExitStack() as on_the_way_out:
-        faults: list[str] = []
-
-        def opened(open_device: Callable[[], Any]) -> Any:
-            try:
-                device = open_device()
-            except DeviceError as error:
-                return faults.append(str(error))
-            on_the_way_out.callback(device.close)
-            return device
-
+        opening = _Opening(rig, on_the_way_out)
         nir, thermal = (
-            {name: opened(partial(_open_camera, rig, name)) for name in rig.names(band)}
-            for band in ("nir", "thermal")
+            {name: opening.camera(name) for name in rig.names(band)} for band in ("nir", "thermal")
         )
-        lights = opened(partial(RigLights, rig))  # last, so that it is closed first
-        if faults:
-            raise DeviceError("\n".join(faults))
+        lights = opening.lights(nir)  # last, so that they are closed first
+        if opening.faults:
+            raise DeviceError("\n".join(opening.faults))
         yield Devices(nir, thermal, lights, SystemClock(), rig.schedule)
 
 
-def _open_camera(rig: Rig, name: str) -> Flea2 | Webcam | Tamarisk:
-    match settings := rig.cameras[name].device:
-        case Flea2Settings():
-            return Flea2(name, settings, rig.schedule.exposures[name].longest_s, rig.reconnect_s)
-        case WebcamSettings() if rig.schedule.switched or len(rig.names("nir")) > 1:
-            raise DeviceError(
-                f"{name}: a V4L2 camera has no trigger, so it must be the only NIR one, in steady light"
+class _Opening:
+    """A device that does not open leaves a fault, and None in its place."""
+
+    def __init__(self, rig: Rig, on_the_way_out: ExitStack) -> None:
+        self._rig, self._on_the_way_out, self.faults = rig, on_the_way_out, list[str]()
+        self._moment, self._wires = SharedMoment(), defaultdict[str, TriggerWire](TriggerWire)
+
+    def camera(self, name: str) -> Any:
+        rig, spec = self._rig, self._rig.cameras[name]
+        if spec.band == "nir" and runs_free(spec.device) and rig.schedule.switched:
+            return self.faults.append(
+                f"{name}: the sequencer cannot trigger it, so every light must be steady"
             )
-        case WebcamSettings():
-            return Webcam(name, settings.path, rig.reconnect_s)
-        case TamariskSettings():
-            return Tamarisk(settings, rig.reconnect_s)
-    raise DeviceError(f"{name}: the rig file does not give cameras.{name}.device")
+        match settings := spec.device:
+            case GenicamSettings():
+                strobes = {
+                    light: each.device
+                    for light, each in rig.all_lights.items()
+                    if isinstance(each.device, CameraOutput) and each.device.camera == name
+                }
+                wire = self._wires[settings.triggered_by or name]
+                return self._opened(GenicamCamera, name, spec, settings, strobes, wire, rig.reconnect_s)
+            case UvcSettings() if spec.band == "nir":
+                return self._opened(UvcNirCamera, name, spec, settings, self._moment, rig.reconnect_s)
+            case UvcSettings():
+                return self._opened(UvcThermalCamera, name, spec, settings, rig.reconnect_s)
+            case Flea2Settings():
+                exposure_s = rig.schedule.exposures[name].longest_s
+                return self._opened(Flea2, name, spec, settings, exposure_s, rig.reconnect_s)
+            case TamariskSettings() if spec.radiometric:
+                return self.faults.append(f"{name}: a Tamarisk gives no temperatures, and is not radiometric")
+            case TamariskSettings():
+                return self._opened(Tamarisk, spec, settings, rig.reconnect_s)
+            case OwnDevice():
+                return self._opened(OwnCamera, name, spec, settings)
+        return self.faults.append(f"{name}: the rig file does not give cameras.{name}.device")
+
+    def lights(self, nir: dict[str, Any]) -> RigLights:
+        rig, max_pulse_s = self._rig, self._rig.timing.max_pulse_s
+        switches, boards = dict[str, Lights](), defaultdict[int | None, dict[str, PhidgetOutput]](dict)
+        for name in rig.schedule.switched:
+            match settings := rig.all_lights[name].device:
+                case PhidgetOutput():
+                    boards[settings.serial_number][name] = settings
+                case CameraOutput():
+                    switches[name] = nir[settings.camera]
+                case OwnDevice():
+                    switches[name] = self._opened(OwnLight, name, rig.all_lights[name], settings, max_pulse_s)
+                case None if not all(name in step.strobes for step in rig.schedule.steps):
+                    self.faults.append(
+                        f"{name}: the rig file does not give lights.{name}.device to switch it"
+                    )
+        for serial_number, outputs in boards.items():
+            board = self._opened(PhidgetLights, serial_number, outputs, max_pulse_s, rig.reconnect_s)
+            switches |= dict.fromkeys(outputs, board)
+        return RigLights(switches)
+
+    def _opened(self, driver: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            device = driver(*arguments)
+        except DeviceError as error:
+            return self.faults.append(str(error))
+        self._on_the_way_out.callback(device.close)
+        return device

@@ -1,35 +1,36 @@
 """A DRS Tamarisk 640: raw white-hot video, with shutter calibrations only between captures."""
 
-import threading
 import time
-from collections import deque
 from contextlib import suppress
 
 from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.real.connection import reopened
+from eyeshine.hardware.real.gige_bridge import GigeVideo
 from eyeshine.hardware.real.tamarisk_protocol import Command, RefusedError, Reply, TamariskLink
-from eyeshine.hardware.real.video import Video, open_video
+from eyeshine.hardware.real.v4l2_video import Mode, V4l2Video
+from eyeshine.hardware.real.video import Video, VideoReader
+from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.drivers import TamariskSettings
 from eyeshine.hardware.support.errors import DeviceError
 
 RAW_14_BIT_SOURCE, WITH_SHUTTER = 6, 3
 PENDING_POLL_S = 60.0  # as the ICD asks of a host that has turned automatic calibration off
 SILENCE_S = 1.0  # without a frame, after which the camera counts as unplugged
-RING_S = 0.5
 
 
 class Tamarisk:
-    def __init__(self, settings: TamariskSettings, reconnect_s: float) -> None:
+    def __init__(self, spec: RigCamera, settings: TamariskSettings, reconnect_s: float) -> None:
         self._settings, self._reconnect_s = settings, reconnect_s
-        self.period_s, self.version = 1 / settings.rate_hz, ""
+        self.period_s, self.version = 1 / spec.rate_hz, ""
+        self._shape = (spec.height_px, spec.width_px)
         self._link: TamariskLink | None = None
-        self._reader: _Reader | None = None
+        self._reader: VideoReader | None = None
         self._calibrated_s = self._polled_s = self._usable_from_s = 0.0
         self._open()
 
     def arm(self) -> None:
         try:
-            if self._reader is None or not self._reader.is_alive():
+            if self._reader is None or self._reader.fault:
                 raise DeviceError("not connected")
             self._calibrate_if_due()
         except DeviceError:
@@ -38,7 +39,7 @@ class Tamarisk:
     def read(self, after_s: float) -> Frame | None:
         after_s = max(after_s, self._usable_from_s)
         deadline_s = after_s + max(3 * self.period_s, 0.1)
-        return self._reader.first_after(after_s, deadline_s) if self._reader else None
+        return self._reader.read(after_s, deadline_s) if self._reader else None
 
     def close(self) -> None:
         if self._reader:
@@ -70,7 +71,13 @@ class Tamarisk:
             raise DeviceError("Tamarisk control: the rig file does not give its port")
         link = TamariskLink(self._settings.port, self._settings.baud)
         try:
-            lines = [reply.payload.rstrip(b"\0") for reply in link.ask(Command.VERSION)]
+            replies = link.ask(Command.VERSION)
+            # Only verbose mode tells of the 9 Hz model, and it can only be toggled: so ask in both states.
+            with suppress(RefusedError):
+                link.ask(Command.TOGGLE_VERBOSE)
+                replies += link.ask(Command.VERSION)
+                link.ask(Command.TOGGLE_VERBOSE)
+            lines = dict.fromkeys(reply.payload.rstrip(b"\0") for reply in replies)
         except BaseException:
             link.close()
             raise
@@ -84,9 +91,14 @@ class Tamarisk:
         link.ask(Command.AUTOMATIC_CALIBRATION, 0)
 
     def _open_video(self) -> None:
-        self._reader = _Reader(open_video(self._settings), int(RING_S / self.period_s) + 2)
-        if self._reader.first_after(0.0, time.monotonic() + 2 * SILENCE_S) is None:
-            raise DeviceError(self._reader.fault or "Tamarisk video: no frames come")
+        settings, shape = self._settings, self._shape
+        if settings.gige:
+            video: Video = GigeVideo(settings.gige, shape)
+        elif settings.v4l2:
+            video = V4l2Video(f"Tamarisk video at {settings.v4l2}", settings.v4l2, [Mode("Y16 ", shape)])
+        else:
+            raise DeviceError("Tamarisk video: the rig file gives neither its gige nor its v4l2")
+        self._reader = VideoReader("Tamarisk video", video, self.period_s, SILENCE_S)
 
     def _calibrate_if_due(self) -> None:
         assert self._link is not None
@@ -103,38 +115,3 @@ class Tamarisk:
         self._link.ask(Command.CALIBRATE, WITH_SHUTTER)
         time.sleep(self._settings.shutter_duration_s)
         self._calibrated_s = self._polled_s = self._usable_from_s = time.monotonic()
-
-
-class _Reader(threading.Thread):
-    """Keeps the latest frames, so that each is stamped when it comes and not when it is wanted."""
-
-    def __init__(self, video: Video, frames: int) -> None:
-        super().__init__(daemon=True)
-        self._video, self._ring = video, deque[Frame](maxlen=frames)
-        self._changed, self._stopping, self.fault = threading.Condition(), threading.Event(), ""
-        self.start()
-
-    def run(self) -> None:
-        latest_s = time.monotonic() + SILENCE_S
-        try:
-            while not self._stopping.is_set() and time.monotonic() < latest_s + SILENCE_S:
-                if frame := self._video.grab():
-                    latest_s = frame.time_s
-                    with self._changed:
-                        self._ring.append(frame)
-                        self._changed.notify_all()
-        except DeviceError as error:
-            self.fault = str(error)
-        finally:
-            self._video.close()
-
-    def first_after(self, after_s: float, deadline_s: float) -> Frame | None:
-        def found() -> Frame | None:
-            return next((frame for frame in self._ring if frame.time_s > after_s), None)
-
-        with self._changed:
-            return self._changed.wait_for(found, deadline_s - time.monotonic())
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self.join(2 * SILENCE_S)

@@ -31,6 +31,7 @@ class Command(IntEnum):
     CALIBRATE = 0x27
     WHITE_HOT = 0x29
     VIDEO_SOURCE = 0xD7
+    TOGGLE_VERBOSE = 0xFF
 
 
 @dataclass(frozen=True)

@@ -143,7 +143,7 @@ class RigCamera(Settings):
             raise SettingError(
                 ["bits"], "a thermal camera with 8 bits sets its own gain, and is not radiometric"
             )
-        if self.device and DRIVER_BANDS[self.device.driver] != self.band:
+        if self.device and DRIVER_BANDS.get(self.device.driver, self.band) != self.band:
             raise SettingError(["device", "driver"], cause)
 
     @cached_property

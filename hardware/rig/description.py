@@ -14,6 +14,7 @@ from eyeshine.hardware.rig.cameras import MIN_AIM_MM, RigCamera
 from eyeshine.hardware.rig.lights import Emitter, Light, Step, Switching
 from eyeshine.hardware.rig.schedule import Schedule, schedule_of
 from eyeshine.hardware.rig.timing import TRIGGER_MARGIN_S, Relays, Timing
+from eyeshine.hardware.rig.wiring import check_wiring
 
 MAX_LIGHTS, MAX_STEPS = 64, 16
 DEFAULT_DISTANCE_MM = 1000.0
@@ -53,7 +54,7 @@ class Rig(Settings):
         self._check_lights()
         self._check_pattern()
         self._check_timing()
-        self._check_devices()
+        check_wiring(self.cameras, self.all_lights, self.schedule)
         return self
 
     @cached_property
@@ -182,18 +183,6 @@ class Rig(Settings):
             ):
                 cause = f"keeps {light} on for {on_s:.3g} s, past timing.max_pulse_s; strobe it"
                 raise SettingError(["pattern"], cause)
-
-    def _check_devices(self) -> None:
-        seen: dict[object, str] = {}
-        for name, camera in self.cameras.items():
-            if (guid := getattr(camera.device, "guid", None)) and seen.setdefault(guid, name) != name:
-                raise SettingError(["cameras", name, "device"], f"has the same guid as {seen[guid]}")
-        for name, light in self.all_lights.items():
-            if (
-                light.device
-                and seen.setdefault((light.device.serial_number, light.device.channel), name) != name
-            ):
-                raise SettingError(["lights", name, "device"], "has the same channel as another light")
 
 
 def _check_names(key: Key, names: list[str], longest: int = 32) -> None:

@@ -12,7 +12,7 @@ from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.documents import SettingError, Settings
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.cameras import MIN_AIM_MM
-from eyeshine.hardware.rig.drivers import PhidgetOutput
+from eyeshine.hardware.rig.drivers import CameraOutput, LightDevice
 from eyeshine.hardware.rig.placing import Point, aimed
 from eyeshine.hardware.support.arrays import Array
 
@@ -46,7 +46,7 @@ class Light(Settings):
     aim_at_mm: Point | None = None
 
     switching: Switching = "steady"
-    device: PhidgetOutput | None = None
+    device: LightDevice | None = None
 
     @field_validator("at", mode="before")
     @classmethod
@@ -67,6 +67,8 @@ class Light(Settings):
             raise SettingError(
                 ["device"], "a steady light is never switched; choose switching: relay or strobe"
             )
+        if isinstance(self.device, CameraOutput) and self.switching != "strobe":
+            raise SettingError(["switching"], "must be strobe for a light on a camera's output")
         return self
 
     def emitters(self, cameras: Mapping[str, Camera]) -> list[Emitter]:

@@ -96,6 +96,12 @@ class _NirDevice(Settings):
     v4l2: str | None = None
 
 
+class _ThermalDevice(TamariskSettings):
+    width_px: int = Field(default=640, ge=16, le=2048)
+    height_px: int = Field(default=480, ge=16, le=2048)
+    rate_hz: float = Field(default=30.0, ge=2, le=500)
+
+
 class _Phidget(Settings):
     serial_number: int | None = Field(default=None, gt=0, lt=2**31)
     face_channel: int = Field(default=0, ge=0, le=7)
@@ -111,7 +117,7 @@ class _Phidget(Settings):
 class _Devices(Settings):
     nir1: _NirDevice = _NirDevice()
     nir2: _NirDevice = _NirDevice()
-    thermal: TamariskSettings = TamariskSettings()
+    thermal: _ThermalDevice = _ThermalDevice()
     phidget: _Phidget = _Phidget()
     libdc1394: str | None = None
     reconnect_s: float = Field(default=10.0, ge=0, le=3600)
@@ -125,7 +131,7 @@ class _Devices(Settings):
     def of_nir(self, name: str) -> dict[str, Any]:
         own: _NirDevice = getattr(self, name)
         if own.v4l2:
-            return {"driver": "v4l2", "path": own.v4l2}
+            return {"driver": "v4l2", "path": own.v4l2, "own_exposure": True, "nearest_mode": True}
         return {"driver": "flea2", "guid": own.guid, "gain_db": own.gain_db, "libdc1394": self.libdc1394}
 
 
@@ -185,6 +191,17 @@ class RigVersion1(Settings):
             cameras[name] = geometry_keys(camera) | (
                 self._nir_keys(name) if camera.band == "nir" else self._thermal_keys()
             )
+        is_measured = self.calibration is not None and not is_alone
+        if not simulated:  # the real cameras had settings of their own
+            for name in cameras.keys() - {"thermal"}:
+                cameras[name]["bits"] = 8
+            if not is_alone:
+                video = self.devices.thermal
+                if base["thermal"].shape != (video.height_px, video.width_px):
+                    size = _Imager.model_construct(width_px=video.width_px, height_px=video.height_px)
+                    cameras["thermal"] |= geometry_keys(size.applied_to(base["thermal"]))
+                    is_measured = False
+                cameras["thermal"]["rate_hz"] = video.rate_hz
         steps = (
             [{"name": "face"}] if is_alone else [{"name": name, "lights": [name]} for name in ("face", "eye")]
         )
@@ -193,7 +210,7 @@ class RigVersion1(Settings):
             "lights": self._lights([name for name in names if name != "thermal"]),
             "pattern": steps,
             "working_distance_mm": paper["working_distance_mm"],
-            "geometry": "measured" if self.calibration and not is_alone else "assumed",
+            "geometry": "measured" if is_measured else "assumed",
             "timing": self.timing.model_dump(exclude={"exposure_s"}),
             "reconnect_s": self.devices.reconnect_s,
             "accept_without_liveness": self.accept_without_liveness,
@@ -232,7 +249,7 @@ class RigVersion1(Settings):
             "rate_hz": thermal.rate_hz,
             "sensor": sensor,
             "faults": faults,
-            "device": self.devices.thermal,
+            "device": self.devices.thermal.model_dump(include={*TamariskSettings.model_fields}),
         }
 
     def _lights(self, cameras: list[str]) -> dict[str, Any]:

@@ -11,12 +11,13 @@ static const uint64_t FIRST_GUID = 0x00B09D0100000001;
 
 /* Set from the test. The counts are of triggers still to be affected. */
 int unplugged[CAMERAS], lose[CAMERAS], delay[CAMERAS], shutter_is_stuck[CAMERAS], open_cameras, misuses;
+int link_is_s400; /* a FireWire 400 card: the camera still takes S800, and its frames never arrive */
 double bus_offset_s;
 void (*expose)(int camera, double exposure_s, unsigned char *pixels);
 
 typedef struct {
     dc1394camera_t public;
-    int index, is_dead, is_1394b, streaming, mode, trigger_source, trigger_on, manual, descriptor;
+    int index, is_dead, is_1394b, speed, streaming, mode, trigger_source, trigger_on, manual, descriptor;
     uint32_t embedded, counter, ring, filled, taken, returned;
     float shutter_s, gain_db;
     dc1394video_frame_t frames[MAX_RING];
@@ -55,13 +56,14 @@ dc1394camera_t *dc1394_camera_new(dc1394_t *context, uint64_t guid) {
     self->index = guid - FIRST_GUID;
     self->public.bmode_capable = self->streaming = 1; /* as a crash leaves it */
     self->shutter_s = 0.033;
+    self->speed = DC1394_ISO_SPEED_800;
     open_cameras++;
     return &self->public;
 }
 void dc1394_camera_free(dc1394camera_t *camera) { misuses += ((Flea2 *)camera)->ring != 0; open_cameras--; free(camera); }
 
 SETTER(video_set_operation_mode, dc1394operation_mode_t, self->is_1394b = value == DC1394_OPERATION_MODE_1394B)
-SETTER(video_set_iso_speed, dc1394speed_t, if (value > DC1394_ISO_SPEED_400 && !self->is_1394b) return DC1394_INVALID_ISO_SPEED)
+SETTER(video_set_iso_speed, dc1394speed_t, if (value > DC1394_ISO_SPEED_400 && !self->is_1394b) return DC1394_INVALID_ISO_SPEED; self->speed = value)
 SETTER(video_set_mode, dc1394video_mode_t, if (self->streaming) return DC1394_FAILURE; self->mode = value)
 SETTER(video_set_framerate, dc1394framerate_t, if (value > DC1394_FRAMERATE_30) return DC1394_INVALID_FRAMERATE)
 SETTER(video_set_transmission, dc1394switch_t, self->streaming = value)
@@ -106,7 +108,7 @@ dc1394error_t dc1394_capture_stop(dc1394camera_t *camera) {
 int dc1394_capture_get_fileno(dc1394camera_t *camera) { return ((Flea2 *)camera)->descriptor; }
 
 static void deliver(Flea2 *self, const unsigned char *pixels) {
-    if (self->filled - self->returned == self->ring) return;
+    if (self->filled - self->returned == self->ring || (link_is_s400 && self->speed > DC1394_ISO_SPEED_400)) return;
     memcpy(self->frames[self->filled++ % self->ring].image, pixels, BYTES);
     eventfd_write(self->descriptor, 1);
 }

@@ -1,4 +1,4 @@
-"""A Tamarisk: its protocol on a pseudo-terminal, and its video under OpenCV's V4L2 reader."""
+"""A Tamarisk: its protocol on a pseudo-terminal, and its video on a V4L2 grabber."""
 
 import os
 import random
@@ -7,8 +7,9 @@ import threading
 import time
 import tty
 
-import cv2
 import numpy as np
+
+from tests.stand_ins.v4l2 import UvcStandIn
 
 SHUTTER_COUNTS = 5000
 
@@ -20,12 +21,14 @@ def packet(kind, payload=b""):
 
 class TamariskStandIn:
     def __init__(self, port, shape, rate_hz, shutter_s):
-        self.port, self.shape, self.period_s, self.shutter_s = port, shape, 1 / rate_hz, shutter_s
+        self.port, self.shape, self.shutter_s = port, shape, shutter_s
+        self.video = UvcStandIn([("YUYV", (480, 640), 30), ("Y16 ", shape, rate_hz)], self._picture)
+        self.is_verbose = self.is_export_model = False
         self.rng = np.random.default_rng(0)
         self.scene = lambda: self.rng.integers(7000, 7020, shape, dtype=np.uint16)
         self.settings = {0xD7: 8, 0x26: 1}
-        self.calibrations, self.pending, self.ignore, self.lose_frames, self.freeze_frames = 0, 0, 0, 0, 0
-        self._shut_until_s, self._random, self._frame = 0.0, random.Random(0), None
+        self.calibrations, self.pending, self.ignore = 0, 0, 0
+        self._shut_until_s, self._random = 0.0, random.Random(0)
         self.plugged = False
         self.plug()
 
@@ -35,29 +38,20 @@ class TamariskStandIn:
         self.port.symlink_to(os.ttyname(self._near))
         self.plugged, self._thread = True, threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
+        self.video.plugged = True
 
     def unplug(self):
         if self.plugged:
-            self.plugged = False
+            self.plugged = self.video.plugged = False
             self._thread.join()
             self.port.unlink()
             os.close(self._far)
             os.close(self._near)
 
-    def video_capture(self, path, api):
-        assert api == cv2.CAP_V4L2
-        return VideoCaptureStandIn(self)
-
-    def next_frame(self):
-        time.sleep(self.period_s * (1 + self.lose_frames) - time.monotonic() % self.period_s)
-        self.lose_frames = 0
+    def _picture(self):
         if time.monotonic() < self._shut_until_s:
             return self.rng.integers(SHUTTER_COUNTS, SHUTTER_COUNTS + 20, self.shape, dtype=np.uint16)
-        if self.freeze_frames and self._frame is not None:
-            self.freeze_frames -= 1
-        else:
-            self._frame = self.scene() >> (0 if self.settings[0xD7] == 6 else 6)
-        return self._frame
+        return self.scene() >> (0 if self.settings[0xD7] == 6 else 6)
 
     def _serve(self):
         while self.plugged:
@@ -72,7 +66,11 @@ class TamariskStandIn:
         own = command.to_bytes(2)
         ack = packet(0x02, own)
         if command == 0x07:
-            return packet(0x00, b"System: Tamarisk-640\0") + packet(0x00, b"FPA: \x01") + ack
+            rate = packet(0x00, b"9Hz Enabled\0") if self.is_verbose and self.is_export_model else b""
+            return packet(0x00, b"System: Tamarisk-640\0") + packet(0x00, b"FPA: \x01") + rate + ack
+        if command == 0xFF:
+            self.is_verbose = not self.is_verbose
+            return ack
         if command == 0x23:  # older firmware
             return packet(0x04, own)
         if command == 0x25:
@@ -93,26 +91,3 @@ class TamariskStandIn:
             sent = os.write(self._far, data[: self._random.randint(1, 9)])
             data = data[sent:]
             time.sleep(0.0003)
-
-
-class VideoCaptureStandIn:
-    """Like OpenCV, it converts to 8-bit colour unless told not to."""
-
-    def __init__(self, camera):
-        self._camera, self._properties = camera, {}
-
-    def isOpened(self):
-        return self._camera.plugged
-
-    def set(self, key, value):
-        self._properties[key] = value
-
-    def read(self):
-        frame = self._camera.next_frame()
-        is_raw = self._properties.get(cv2.CAP_PROP_CONVERT_RGB) == 0
-        if not is_raw or self._properties.get(cv2.CAP_PROP_FOURCC) != int.from_bytes(b"Y16 ", "little"):
-            frame = np.dstack([(frame >> 8).astype(np.uint8)] * 3)
-        return (True, frame.copy()) if self._camera.plugged else (False, None)
-
-    def release(self):
-        pass

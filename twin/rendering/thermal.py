@@ -3,6 +3,7 @@
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.rendering.snapshot import Snapshot
 
@@ -10,11 +11,6 @@ from eyeshine.twin.rendering.snapshot import Snapshot
 _COSINES = np.cos(np.radians([90, 85, 80, 70, 60, 45, 0]))
 _EMISSIVITIES = np.array([0.0, 0.42, 0.66, 0.874, 0.947, 0.978, 0.985])
 _GRAZING_COSINE, _NEIGHBOUR_MM = 0.6, 100.0
-
-
-def band_radiance(temperature_c: Array | float) -> Array:
-    """A fit to Planck's law over the band, good to 0.21 K from -20 to 60 °C."""
-    return 4954.9 / (np.exp(1353.5 / (temperature_c + 273.15)) - 1)
 
 
 def emissivity(cosines: Array) -> Array:

@@ -1,84 +1,204 @@
-"""The GigE driver against Aravis's own fake camera.
+"""The GenICam driver and the Tamarisk's GigE bridge, against Aravis's own fake camera at full frame size."""
 
-That camera also listens for broadcasts, so it runs only in a network namespace that has loopback alone.
-"""
-
-import ctypes
-import ctypes.util
+import itertools
 import os
-import socket
+import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
-from pydantic import ValidationError
 
-from eyeshine.hardware.real.rig import real_devices
-from eyeshine.hardware.real.video import GigeVideo, load_aravis
+from eyeshine import DEVICE_CHECKS, DeviceError, FlashSequencer, real_devices
+from eyeshine.hardware.real.gige_bridge import GigeVideo
 from eyeshine.hardware.rig.drivers import GigeSettings
-from eyeshine.hardware.sequencer import FlashSequencer
-from eyeshine.hardware.support.errors import DeviceError
+from tests.stand_ins import genicam
+from tests.stand_ins.bench import camera
+from tests.stand_ins.namespace import inside, outside, run_isolated
+from tests.stand_ins.twin_views import check_pose, shown
 
-IS_ISOLATED = [name for _, name in socket.if_nameindex()] == ["lo"]
-isolated = pytest.mark.skipif(not IS_ISOLATED, reason="run by test_in_a_network_of_its_own")
-FAKE = {"address": "127.0.0.1", "pixel_format": "mono16"}
+BRIDGE = {"address": "127.0.0.1", "pixel_format": "mono16"}
+FULL = (1024, 1280)
+RAMP = np.tile(np.linspace(0, 1, FULL[1], dtype=np.float32), (FULL[0], 1))
 
 
-@pytest.mark.skipif(IS_ISOLATED, reason="already in one")
+@outside
 def test_in_a_network_of_its_own(needs):
-    needs(ctypes.util.find_library("aravis-0.8"), "libaravis-0.8-0")
-    unshare = ["unshare", "--map-root-user", "--net", "sh", "-c"]
-    if subprocess.run(
-        [*unshare, "ip link set lo up"], env=os.environ | {"PATH": os.environ["PATH"] + ":/usr/sbin"}
-    ).returncode:
-        pytest.skip("needs iproute2, and leave to make a network namespace")
-    script = 'PATH="$PATH:/usr/sbin" ip link set lo up && exec "$0" -m pytest -q -p no:cacheprovider "$1"'
-    run = subprocess.run(
-        [*unshare, script, sys.executable, __file__], capture_output=True, text=True, timeout=120
-    )
-    assert "7 passed, 1 skipped" in run.stdout, run.stdout
+    run_isolated(__file__, needs)
 
 
-@pytest.fixture
-def fake_camera(needs):
-    needs(ctypes.util.find_library("aravis-0.8"), "libaravis-0.8-0")
-    aravis = load_aravis()
-    aravis.arv_gv_fake_camera_new.restype = ctypes.c_void_p
-    camera = aravis.arv_gv_fake_camera_new(b"127.0.0.1", b"stand-in")
-    yield
-    aravis.g_object_unref(camera)
+def strobe(on, line="Line2", **keys):
+    return {
+        "at": on,
+        "switching": "strobe",
+        "device": {"driver": "camera", "camera": on, "line": line},
+    } | keys
 
 
-@isolated
-def test_frames_come_by_address_whole_and_stamped(fake_camera):
-    video = GigeVideo(GigeSettings(**FAKE), (120, 160))
-    frames = [frame for _ in range(12) if (frame := video.grab())]
+def captured(rig):
+    with real_devices(rig) as devices:
+        return FlashSequencer(devices, rig.timing).capture()
+
+
+@inside
+def test_a_bridge_that_was_left_triggered_streams_whole_frames_to_a_busy_host(gige):
+    bridge, _ = gige()
+    bridge[genicam.TRIGGER_MODE], bridge[genicam.ACQUISITION_MODE] = 1, 2
+    numbers = itertools.count()
+    bridge.scene = lambda _: np.full((480, 640), next(numbers), np.uint16)
+    video = GigeVideo(GigeSettings(**BRIDGE, registers={0x8400: 7}), (480, 640))
+    frames = list(itertools.islice(filter(None, (video.grab() for _ in range(100))), 6))
+    buffers = subprocess.check_output(["ss", "--udp", "--all", "--memory"], text=True)
     video.close()
-    assert len(frames) >= 6
-    assert {(frame.pixels.shape, frame.pixels.dtype) for frame in frames} == {
-        ((120, 160), np.dtype(np.uint16))
-    }
-    assert not np.array_equal(frames[0].pixels, frames[1].pixels)
+    assert (len(frames), bridge[genicam.ACQUISITION_MODE], bridge[0x8400]) == (6, 1, 7)
+    assert all(frame.pixels.shape == (480, 640) and np.ptp(frame.pixels) == 0 for frame in frames)
     assert (np.diff([*(frame.time_s for frame in frames), time.monotonic()]) > 0).all()
+    # Linux doubles the size that is asked for, after cutting it to its limit.
+    least = 2 * min(2 * 480 * 640, int(os.environ["EYESHINE_OWN_NETWORK"]))
+    assert max(int(part.split(",")[0]) for part in buffers.split(",rb")[1:]) >= least
 
 
-@isolated
-def test_a_whole_capture_with_gige_video(fake_camera, bench):
-    bench.settings["devices"]["thermal"] |= {"v4l2": None, "gige": FAKE, "rate_hz": 25}
-    with real_devices(bench.rig) as devices:
-        capture = FlashSequencer(devices, bench.rig.timing, lambda *_: True).capture()
+@inside
+def test_a_whole_capture_of_the_papers_rig_with_gige_video(gige, bench):
+    rng = np.random.default_rng(0)
+    gige()[0].scene = lambda _: rng.integers(0, 99, (48, 64), np.uint16)
+    bench.settings["devices"]["thermal"] |= {"v4l2": None, "gige": BRIDGE, "rate_hz": 25}
+    capture = captured(bench.rig)
     assert (capture.flashed, capture.thermal.pixels.shape) == (True, (48, 64))
 
 
-@isolated
-def test_nothing_at_the_address():
-    with pytest.raises(DeviceError, match=r"Tamarisk video at 127\.0\.0\.1: .*check its address"):
-        GigeVideo(GigeSettings(**FAKE), (120, 160))
+@inside
+def test_nothing_at_the_address(bench):
+    device = {"driver": "genicam", "address": "127.0.0.1"}
+    with pytest.raises(DeviceError, match=r"nir at 127\.0\.0\.1: .*check its address"):
+        captured(bench.rig_of(cameras={"nir": camera("nir", FULL, device)}))
 
 
-@pytest.mark.parametrize("address", ["255.255.255.255", "0.0.0.0", "224.0.0.1", "tamarisk"])
-def test_only_one_devices_address_is_accepted(address):
-    with pytest.raises(ValidationError, match="address"):
-        GigeSettings(address=address)
+@inside
+@pytest.mark.parametrize(("bits", "sent_bits"), [(8, 8), (10, 10), (12, 12), (14, 16)])
+def test_exposure_gain_and_format_are_set_and_frames_fill_their_range(gige, bench, bits, sent_bits):
+    fake, device = gige()
+    fake[genicam.GAIN_AUTO] = 3
+    fake.scene = lambda _: (RAMP * (2**sent_bits - 1)).round().astype(np.uint8 if bits == 8 else np.uint16)
+    device |= {
+        "gain": 6,
+        "offset_px": [16, 8],
+        "features": {"TestRegister": 77, "TriggerActivation": "RisingEdge"},
+    }
+    rig = bench.rig_of(cameras={"nir": camera("nir", FULL, device, bits=bits, exposure_s=0.004)})
+    frame = captured(rig).frames["nir"]
+    assert frame.pixels.max() == frame.full_scale
+    assert np.abs(frame.as_share_of_full_scale() - RAMP).max() < 2.0**-sent_bits + 2e-5
+    registers = (genicam.EXPOSURE_US, genicam.GAIN, genicam.GAIN_AUTO, 0x130, 0x1F0, genicam.ACQUIRING)
+    assert [fake[each] for each in registers] == [4000, 6, 1, 16, 77, 0]
+
+
+@inside
+@pytest.mark.parametrize(
+    ("keys", "device", "cause"),
+    [
+        ({"exposure_s": 2e-6}, {}, "its exposure_s is from 1e-05"),
+        ({}, {"trigger_line": "Line9"}, "Line9"),
+        ({}, {"features": {"NoSuchThing": 1}}, "NoSuchThing"),
+    ],
+)
+def test_what_the_camera_cannot_do_is_named(gige, bench, keys, device, cause):
+    rig = bench.rig_of(cameras={"nir": camera("nir", FULL, gige()[1] | device, **keys)})
+    with pytest.raises(DeviceError, match=f"nir at 127.0.0.1: .*{cause}"):
+        captured(rig)
+
+
+@inside
+@pytest.mark.parametrize("off_source", ["Off", "UserOutput1"])
+def test_a_strobing_camera_keeps_the_contract_and_ctrl_c_leaves_its_lamp_off(gige, bench, off_source):
+    fake, device = gige(off_source=off_source)
+    fake[genicam.USER_OUTPUT] = off_source != "Off"
+    fake.scene = lambda exposure_s: np.full(
+        (480, 640), min(exposure_s * 5e4, 255) * fake.strobes(2), np.uint8
+    )
+    rig = bench.rig_of(cameras={"nir": camera("nir", (480, 640), device)}, lights={"flash": strobe("nir")})
+    with pytest.raises(KeyboardInterrupt), real_devices(rig) as devices:
+        for check in DEVICE_CHECKS:
+            check(devices, rig)
+        assert FlashSequencer(devices, rig.timing).capture().frames["nir"].pixels[0, 0] == pytest.approx(
+            191, abs=40
+        )
+        devices.lights.switch("flash", True)
+        raise KeyboardInterrupt
+    assert (fake.strobes(2), fake[genicam.USER_OUTPUT]) == (False, 0)
+
+
+@inside
+def test_a_late_frame_is_not_taken_for_the_next(gige, bench):
+    fake, device = gige()
+    rig, levels = bench.rig_of(cameras={"nir": camera("nir", (480, 640), device)}), []
+    with real_devices(rig) as devices:
+        for number in range(1, 9):
+            fake.scene = lambda _, number=number: np.full((480, 640), number, np.uint8)
+            fake.delay_s, fake.lose_frames = 0.2 * (number == 3), number == 5
+            devices.nir["nir"].trigger(0.001)
+            frame = devices.nir["nir"].fetch(0.02 if number in (3, 5) else 2)
+            levels.append(frame and frame.pixels[0, 0] - number)
+    assert set(levels) == {0, None}
+
+
+@inside
+def test_a_camera_that_lost_power_between_captures_is_set_up_again(gige, bench):
+    fake, device = gige()
+    rig = bench.rig_of(cameras={"nir": camera("nir", (480, 640), device, exposure_s=0.002)})
+    with real_devices(rig) as devices:
+        fake.unplug()
+        fake.plug()
+        with suppress(DeviceError):  # a busy host may lose the attempts that remain
+            FlashSequencer(devices, rig.timing).capture()
+        assert (fake[genicam.EXPOSURE_US], fake[genicam.WIDTH], fake[genicam.TRIGGER_MODE]) == (2000, 640, 1)
+
+
+@inside
+def test_the_twins_frames_through_two_wired_cameras_give_the_twins_pose(gige, bench, shoot, eyeshine):
+    (leader, first), (follower, second) = gige(), gige(trigger_name="Line1")
+    leader.followers = [follower]
+    shared = {"bits": 12, "exposure_s": 0.003, "fov_deg": 40}
+    cameras = {  # the leader comes first, so it must wait for the other to be ready
+        "left": camera("nir", (600, 800), first | {"sync_line": "Line3"}, **shared),
+        "right": camera("nir", (600, 800), second | {"trigger_line": "Line1", "triggered_by": "left"}, **shared, position_mm=[120, 0, 0]),
+    }  # fmt: skip
+    lights = {"flash": strobe("left", shape="board", offset_mm=[60, 0, 0])}
+    shot = shown(shoot, cameras, lights=lights)
+    for name, fake in (("left", leader), ("right", follower)):
+        fake.scene = lambda _, name=name: (shot.capture.frames[name].pixels >> 4) * leader.strobes(2)
+    bench.rig_of(cameras=cameras, lights=lights)
+    check_pose(eyeshine, bench, shot)
+
+
+USB_PROGRAM = """
+import socket, sys
+from eyeshine import DeviceError, FlashSequencer, real_devices
+from eyeshine.hardware.real.aravis import load_aravis
+from eyeshine.hardware.rig.reading import rig_of
+load_aravis().arv_enable_interface(b"Fake")  # found by its ID, as a USB3 camera is
+for usb in ("Fake_1", "Maker-Model-1"):
+    device = {"driver": "genicam", "usb": usb, "trigger_line": "Line0"}
+    nir = {"band": "nir", "width_px": 1280, "height_px": 1024, "fov_deg": 50, "rate_hz": 5, "exposure_s": 0.002}
+    rig = rig_of({"cameras": {"nir": nir | {"device": device}}})
+    try:
+        with real_devices(rig) as devices:
+            print(FlashSequencer(devices, rig.timing).capture().frames["nir"].pixels.shape)
+    except DeviceError as error:
+        print(error)
+socket.socket(socket.AF_INET, socket.SOCK_DGRAM).close()  # which the trace must show
+"""
+
+
+@inside
+def test_opening_a_usb3_camera_found_or_not_makes_no_internet_socket(needs, tmp_path):
+    needs(shutil.which("strace"), "strace")
+    trace = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=socket", "--output", tmp_path / "trace"]
+    found, missing = subprocess.check_output(
+        [*trace, sys.executable, "-c", USB_PROGRAM], text=True
+    ).splitlines()
+    assert found == "(1024, 1280)"
+    assert missing.startswith("nir at Maker-Model-1: ") and missing.endswith("USB3 cameras: Fake_1")
+    assert (tmp_path / "trace").read_text().count("AF_INET") == 1

@@ -1,82 +1,76 @@
 """What the sequencer relies on, held for the twin's devices and for the real drivers alike."""
 
-from itertools import pairwise
+from dataclasses import replace
 
-import numpy as np
 import pytest
 
+from eyeshine import DEVICE_CHECKS
+from eyeshine.hardware import contract
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.twin.devices import twin_devices
 
+SMALL = {"width_px": 96, "height_px": 72, "focal_px": 150}
+
+
+@pytest.fixture
+def twin_rig(world_of):
+    world = world_of(rig={"nir": SMALL, "thermal": SMALL})
+    return twin_devices(world), world.rig
+
 
 @pytest.fixture(params=["twin", "real"])
-def rig(request, world_of):
+def rig(request):
     if request.param == "twin":
-        world = world_of()
-        yield twin_devices(world), world.rig.timing
+        yield request.getfixturevalue("twin_rig")
     else:
         bench = request.getfixturevalue("bench_of")(thermal_shape=(480, 640), rate_hz=30)
-        bench.settings["timing"] = {"max_skew_s": 0.03}
+        bench.settings["timing"] |= {"max_pair_s": 1, "max_pulse_s": 1, "max_skew_s": 0.1}
         with real_devices(bench.rig) as devices:
-            yield devices, bench.rig.timing
+            yield devices, bench.rig
 
 
-def brightness(frame):
-    dark, bright = np.percentile(frame.as_share_of_full_scale(), [1, 97])
-    return bright - dark
+def test_the_papers_devices_keep_the_contract(rig):
+    for check in DEVICE_CHECKS:
+        check(*rig)
 
 
-def exposed(devices, lighting=None):
-    if lighting:
-        devices.lights.switch(lighting, True)
-    devices.clock.sleep(0.03)
-    before_s = devices.clock.now_s()
-    devices.nir["nir1"].trigger(0.005)
-    devices.clock.sleep(0.006)
-    after_s = devices.clock.now_s()
-    if lighting:
-        devices.lights.switch(lighting, False)
-    frame = devices.nir["nir1"].fetch(0.2)
-    assert before_s < frame.time_s < after_s
-    return frame
+def _late(fetch, by_s):
+    return lambda timeout_s: (frame := fetch(timeout_s)) and replace(frame, time_s=frame.time_s + by_s)
 
 
-def test_a_frame_shows_the_light_of_its_own_exposure(rig):
-    devices, _ = rig
-    face, dark, eye = exposed(devices, "face"), exposed(devices), exposed(devices, "eye")
-    assert (face.pixels.shape, face.pixels.dtype) == ((480, 640), np.uint8)
-    assert brightness(face) > brightness(eye) > 0.1 > 0.02 > brightness(dark)
-    assert dark.pixels[0, :8].max() < 10
+def _freeze(camera):
+    still = camera.read(0).pixels
+    camera._pixels = lambda time_s: still
 
 
-def test_a_frame_is_fetched_once_and_a_new_trigger_drops_the_old_one(rig):
-    devices, _ = rig
-    assert devices.nir["nir1"].fetch(0.01) is None
-    devices.lights.switch("face", True)
-    devices.clock.sleep(0.03)
-    devices.nir["nir1"].trigger(0.005)
-    devices.lights.switch("face", False)
-    assert brightness(exposed(devices)) < 0.02
-    assert devices.nir["nir1"].fetch(0.01) is None
+BREAKAGES = {
+    "outside its exposure": lambda d: setattr(d.nir["nir1"], "fetch", _late(d.nir["nir1"].fetch, -0.03)),
+    "changed no camera's frame": lambda d: setattr(d.lights, "switch", lambda light, on: None),
+    "nir2 lost its frame": lambda d: setattr(d.nir["nir2"], "trigger", lambda exposure_s: None),
+    "every frame is the same": lambda d: _freeze(d.thermal["thermal"]),
+}
 
 
-def test_thermal_frames_come_in_order_at_the_rate_with_14_bits(rig):
-    devices, _ = rig
-    devices.thermal["thermal"].arm()
-    frames = [devices.thermal["thermal"].read(devices.clock.now_s())]
-    for _ in range(8):
-        frames.append(devices.thermal["thermal"].read(frames[-1].time_s))
-    assert np.median([b.time_s - a.time_s for a, b in pairwise(frames)]) == pytest.approx(
-        devices.thermal["thermal"].period_s, rel=0.3
-    )
-    assert all(frame.pixels.dtype == np.uint16 and 255 < frame.pixels.max() < 2**14 for frame in frames)
-    assert np.array_equal(devices.thermal["thermal"].read(frames[-2].time_s).pixels, frames[-1].pixels)
+@pytest.mark.parametrize("cause", BREAKAGES)
+def test_a_device_that_breaks_the_contract_is_told_how(twin_rig, cause):
+    BREAKAGES[cause](twin_rig[0])
+    with pytest.raises(AssertionError, match=cause):
+        for check in DEVICE_CHECKS:
+            check(*twin_rig)
 
 
-def test_mechanical_relays_get_one_flash_in_three_seconds(rig):
-    devices, timing = rig
-    sequencer = FlashSequencer(devices, timing, lambda *_: True)
+def test_a_camera_that_keeps_a_waiting_frame_breaks_the_contract(twin_rig):
+    camera = twin_rig[0].nir["nir1"]
+    trigger = camera.trigger
+    camera.trigger = lambda exposure_s: camera._exposure_s or trigger(exposure_s)
+    with pytest.raises(AssertionError, match="is it an old one"):
+        contract.a_new_trigger_drops_the_frame_that_was_waiting(*twin_rig)
+
+
+def test_mechanical_relays_get_one_flash_in_three_seconds(twin_rig):
+    devices, rig = twin_rig
+    sequencer = FlashSequencer(devices, rig.timing)
     first, second = sequencer.capture(), sequencer.capture()
-    assert (set(first.frames), second.flashed) == (set(devices.schedule.sources), False)
+    assert (first.flashed, second.flashed) == (True, False)
     assert 2 < sequencer.budget.wait_s < 3

@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 from Phidget22.Devices.DigitalOutput import DigitalOutput
 
 from eyeshine import hardware
-from eyeshine.hardware.real import dc1394
+from eyeshine.hardware.real import dc1394, v4l2
 from eyeshine.hardware.real.flea2 import Flea2, bus_seconds
 from eyeshine.hardware.real.phidget import PhidgetLights
 from eyeshine.hardware.real.tamarisk_protocol import Packet, PacketParser
-from eyeshine.hardware.rig.drivers import Flea2Settings
+from eyeshine.hardware.real.v4l2_video import GREY_8_BIT, Mode, V4l2Video
+from eyeshine.hardware.rig.drivers import Flea2Settings, PhidgetOutput
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import DeviceError
 from tests.stand_ins.bench import PHIDGET_PACKAGE
@@ -29,6 +30,48 @@ STRUCTURES = {
 }
 
 
+def by_the_compiler(expressions, header, compile_c, folder):
+    prints = "".join(f'printf("%ld\\n", (long){expression});' for expression in expressions)
+    includes = "".join(f"#include <{name}>\n" for name in ("stddef.h", "stdio.h", header))
+    (folder / "probe.c").write_text(f"{includes}int main(void) {{ {prints} }}")
+    compile_c(folder / "probe.c", folder / "probe")
+    return dict(zip(expressions, map(int, subprocess.check_output(folder / "probe").split()), strict=True))
+
+
+def test_every_v4l2_offset_request_and_format_is_the_headers(compile_c, tmp_path):
+    ours = {
+        name if name.startswith("VIDIOC") else f"V4L2_{name}": value  # a request holds its structure's size
+        for name, value in vars(v4l2).items()
+        if type(value) is int
+    }
+    structures = {
+        "pix_format": v4l2.PixFormat,
+        "format": v4l2.Format,
+        "streamparm": v4l2.StreamParameters,
+        "requestbuffers": v4l2.RequestBuffers,
+        "buffer": v4l2.Buffer,
+        "control": v4l2.Control,
+        "queryctrl": v4l2.QueryControl,
+    }
+    nested = {field: f"parm.capture.{field}" for field in ("capability", "capturemode")}
+    nested |= {field: f"parm.capture.timeperframe.{field}" for field in ("numerator", "denominator")}
+    for name, structure in structures.items():
+        for field in (field for field, _ in structure._fields_ if field != "rest"):
+            ours[f"offsetof(struct v4l2_{name}, {nested.get(field, field)})"] = getattr(
+                structure, field
+            ).offset
+    for fourcc in (*GREY_8_BIT, "Y10 ", "Y12 ", "Y14 ", "Y16 "):
+        name = {"YU12": "YUV420", "MJPG": "MJPEG"}.get(fourcc, fourcc)
+        ours[f"V4L2_PIX_FMT_{name}"] = int.from_bytes(fourcc.encode(), "little")
+    assert by_the_compiler(ours, "linux/videodev2.h", compile_c, tmp_path) == ours
+
+
+def test_the_real_ioctl_on_a_file_that_is_no_camera(tmp_path):
+    (tmp_path / "video").touch()
+    with pytest.raises(DeviceError, match="not a V4L2 camera"):
+        V4l2Video("nir", str(tmp_path / "video"), [Mode("GREY", (480, 640))])
+
+
 def test_every_offset_size_and_constant_is_the_headers(compile_c, tmp_path):
     ours = {f"DC1394_{name}": value for name, value in vars(dc1394).items() if type(value) is int}
     ours["sizeof(dc1394camera_id_t)"] = ctypes.sizeof(dc1394.CameraId)
@@ -36,12 +79,7 @@ def test_every_offset_size_and_constant_is_the_headers(compile_c, tmp_path):
         for field, _ in structure._fields_:
             ours[f"offsetof({name}, {field})"] = getattr(structure, field).offset
             ours[f"sizeof((({name} *)0)->{field})"] = getattr(structure, field).size
-    prints = "".join(f'printf("%ld\\n", (long){expression});' for expression in ours)
-    (tmp_path / "probe.c").write_text(
-        f"#include <dc1394/dc1394.h>\n#include <stddef.h>\nint main(void) {{ {prints} }}"
-    )
-    compile_c(tmp_path / "probe.c", tmp_path / "probe")
-    assert dict(zip(ours, map(int, subprocess.check_output(tmp_path / "probe").split()), strict=True)) == ours
+    assert by_the_compiler(ours, "dc1394/dc1394.h", compile_c, tmp_path) == ours
 
 
 def test_the_real_libdc1394_has_every_function_and_no_such_camera(needs):
@@ -49,14 +87,14 @@ def test_the_real_libdc1394_has_every_function_and_no_such_camera(needs):
     with pytest.raises(
         DeviceError, match=r"Flea2 nir1: (no camera has the guid|libdc1394 found no FireWire)"
     ):
-        Flea2("nir1", Flea2Settings(guid=1), 0.005, 0)
+        Flea2("nir1", read_rig().cameras["nir1"], Flea2Settings(guid=1), 0.005, 0)
 
 
 def test_the_phidget_stand_in_has_the_real_signatures(monkeypatch, tmp_path):
     monkeypatch.setenv("PHIDGET_STAND_IN", str(tmp_path))
     stand_in = runpy.run_path(str(PHIDGET_PACKAGE / "Phidget22/Devices/DigitalOutput.py"))["DigitalOutput"]
     methods = [name for name in vars(stand_in) if not name.startswith("_")]
-    assert len(methods) == 7
+    assert len(methods) == 11
     for name in methods:
         assert inspect.signature(getattr(stand_in, name)) == inspect.signature(getattr(DigitalOutput, name))
 
@@ -64,7 +102,7 @@ def test_the_phidget_stand_in_has_the_real_signatures(monkeypatch, tmp_path):
 def test_the_real_phidget_library_without_a_board(needs):
     needs(ctypes.util.find_library("usb-1.0"), "libusb-1.0-0")
     with pytest.raises(DeviceError, match=r"Phidget 1: PhidgetException: .*udev"):
-        PhidgetLights(1, {"face": 0}, 0.1, 0)
+        PhidgetLights(1, {"face": PhidgetOutput(channel=0)}, 0.1, 0)
 
 
 def test_the_example_rig_file_is_valid_and_states_the_default_timing():

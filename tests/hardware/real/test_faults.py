@@ -50,8 +50,8 @@ def faults_of(bench):
         "lost frame": lambda: bench.flea2("lose").__setitem__(1, 1),
         "late frame": lambda: bench.flea2("delay").__setitem__(0, 1),
         "unlit frames": lambda: setattr(bench, "unlit_exposures", 2),
-        "lost video": lambda: setattr(bench.thermal, "lose_frames", 8),
-        "frozen video": lambda: setattr(bench.thermal, "freeze_frames", 12),
+        "lost video": lambda: setattr(bench.thermal.video, "lose_frames", 8),
+        "frozen video": lambda: setattr(bench.thermal.video, "freeze_frames", 12),
         "Flea2 unplugged": lambda: for_a_moment(
             lambda: unplugged.__setitem__(0, 1), lambda: unplugged.__setitem__(0, 0)
         ),
@@ -139,6 +139,24 @@ def test_the_tamarisk_is_set_up_calibrated_when_it_asks_and_restored(bench, monk
             7000,
         )
     assert bench.thermal.settings[0x26] == 1
+
+
+def test_a_flea2_on_a_firewire_400_card_gives_frames(bench):
+    bench.set("link_is_s400", 1)
+    with real_devices(bench.rig) as devices:
+        assert flashed(FlashSequencer(devices, bench.rig.timing)).nir["nir1_face"].pixels.max() > 150
+
+
+@pytest.mark.parametrize("was_verbose", [False, True])
+def test_the_9_hz_tamarisk_is_told_and_its_verbose_mode_is_left_as_it_was(bench, was_verbose):
+    bench.thermal.is_export_model, bench.thermal.is_verbose = True, was_verbose
+    with real_devices(bench.rig) as devices:
+        assert (devices.thermal["thermal"].period_s, bench.thermal.is_verbose) == (1 / 9, was_verbose)
+
+
+def test_a_version_1_file_gives_the_real_thermal_camera_its_own_size_and_rate(bench):
+    thermal = bench.rig.cameras["thermal"]
+    assert (thermal.width_px, thermal.height_px, thermal.rate_hz) == (64, 48, 250)
 
 
 def test_the_duty_limit_spaces_flashes(bench):

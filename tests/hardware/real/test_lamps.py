@@ -4,20 +4,24 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
 from eyeshine.hardware.real.phidget import PhidgetLights
 from eyeshine.hardware.real.rig import real_devices
+from eyeshine.hardware.rig.drivers import PhidgetOutput
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import SpoiltError
-from tests.stand_ins.bench import CHANNELS
+from tests.stand_ins.bench import CHANNELS, HUB, KIT
 
+OUTPUTS = {name: PhidgetOutput(channel=channel) for name, channel in CHANNELS.items()}
 PROGRAM = """
 import signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 from eyeshine.hardware.real.phidget import PhidgetLights
-lights = PhidgetLights(123456, {"face": 2, "eye": 5}, float(sys.argv[1]), 0)
+from eyeshine.hardware.rig.drivers import PhidgetOutput
+lights = PhidgetLights(123456, {"eye": PhidgetOutput(channel=5)}, float(sys.argv[1]), 0)
 lights.switch("eye", True)
 print(flush=True)
 exec(input())
@@ -48,7 +52,7 @@ def test_lamps_go_off_however_the_program_ends(bench, end):
 
 @pytest.mark.parametrize("end", [signal.SIGTERM, signal.SIGKILL])
 def test_lamps_go_off_when_the_guard_itself_is_killed(bench, end):
-    lights = PhidgetLights(123456, CHANNELS, 60, 1)
+    lights = PhidgetLights(KIT, OUTPUTS, 60, 1)
     lights.switch("face", True)
     lights._guard.send_signal(end)
     lights._guard.wait()
@@ -59,8 +63,24 @@ def test_lamps_go_off_when_the_guard_itself_is_killed(bench, end):
     lights.close()
 
 
+def test_a_failsafe_is_kept_from_tripping_and_puts_its_lamp_out_when_the_guard_is_lost(bench):
+    on_a_hub = {"face": PhidgetOutput(hub_port=1, channel=2), "eye": PhidgetOutput(hub_port=5)}
+    lights = PhidgetLights(HUB, on_a_hub, 60, 1)
+    for light in on_a_hub:
+        lights.switch(light, True)
+    time.sleep(1.2)
+    assert bench.lit == ("face", "eye")
+    lights._guard.kill()
+    lights._guard.wait()
+    time.sleep(1.0)
+    assert bench.lit == ("eye",)  # the hub's own port has no failsafe
+    lights.arm()
+    assert bench.lit == ()
+    lights.close()
+
+
 def test_a_pulse_that_ran_too_long_is_cut_and_spoils_its_capture(bench):
-    lights = PhidgetLights(123456, CHANNELS, 0.05, 1)
+    lights = PhidgetLights(KIT, OUTPUTS, 0.05, 1)
     lights.switch("face", True)
     assert bench.goes_dark_within(5)
     with pytest.raises(SpoiltError, match="max_pulse_s"):
@@ -70,10 +90,10 @@ def test_a_pulse_that_ran_too_long_is_cut_and_spoils_its_capture(bench):
 
 def test_ctrl_c_in_the_middle_of_a_switch_is_not_swallowed(bench):
     def interrupted(patience_s):
-        del devices.lights._boards["face"]._answer
+        del devices.lights._switches["face"]._answer
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), real_devices(bench.rig) as devices:
-        devices.lights._boards["face"]._answer = interrupted
+        devices.lights._switches["face"]._answer = interrupted
         FlashSequencer(devices, bench.rig.timing, lambda *_: True).capture()
     assert bench.exposures == 0

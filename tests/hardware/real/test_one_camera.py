@@ -2,51 +2,10 @@
 
 import itertools
 import re
+from types import SimpleNamespace
 
 import cv2
-import numpy as np
 import pytest
-
-from eyeshine.hardware.real.rig import real_devices
-from eyeshine.hardware.rig.reading import rig_of
-from eyeshine.hardware.sequencer import FlashSequencer
-from eyeshine.hardware.support.errors import DeviceError
-
-
-class WebcamStandIn:
-    """Like OpenCV's V4L2 back end, it gives colour, from a queue that fills while nobody reads."""
-
-    def __init__(self, picture):
-        self.picture, self.plugged, self._queue = picture, True, []
-
-    def __call__(self, path, api):
-        assert api == cv2.CAP_V4L2
-        self.idle()
-        return self
-
-    def idle(self):
-        self._queue = [self.picture] * 4
-
-    def isOpened(self):
-        return self.plugged
-
-    def read(self):
-        picture = self._queue.pop() if self._queue else self.picture
-        return (True, np.dstack([picture] * 3)) if self.plugged else (False, None)
-
-    def release(self):
-        pass
-
-
-@pytest.fixture
-def webcam(tmp_path, monkeypatch):
-    (tmp_path / "video").touch()
-    (tmp_path / "rig.yaml").write_text(
-        "layout: one_camera\naccept_without_liveness: true\n"
-        f"devices: {{nir1: {{v4l2: {tmp_path / 'video'}}}, reconnect_s: 0.2}}"
-    )
-    monkeypatch.setattr(cv2, "VideoCapture", WebcamStandIn(np.zeros((480, 640), np.uint8)))
-    return cv2.VideoCapture
 
 
 @pytest.fixture(scope="module")
@@ -58,27 +17,17 @@ def portraits(twin):
     ]
 
 
-def test_a_webcam_never_gives_a_queued_frame_and_its_loss_is_noticed(webcam, tmp_path):
-    devices = {"nir1": {"v4l2": str(tmp_path / "video")}, "reconnect_s": 0.2}
-    rig = rig_of({"layout": "one_camera", "devices": devices})
-    with real_devices(rig) as camera:
-        sequencer = FlashSequencer(camera, rig.timing)
-        webcam.picture = webcam.picture + 9
-        assert sequencer.capture().frames["nir1_face"].pixels.min() == 9
-        webcam.plugged = False
-        with pytest.raises(DeviceError, match="not back within"):
-            sequencer.capture()
-
-
 @pytest.mark.parametrize("driver", ["v4l2", "flea2"])
 def test_a_person_enrolled_live_is_recognised_live_and_in_the_recording(
-    eyeshine, bench, portraits, tmp_path, driver, request
+    eyeshine, bench, portraits, tmp_path, driver
 ):
-    if driver == "v4l2":
-        webcam, rig = request.getfixturevalue("webcam"), tmp_path / "rig.yaml"
-    else:
-        webcam, rig = WebcamStandIn(None), bench.rig_path(layout="one_camera", accept_without_liveness=True)
-        bench.nir_scene = lambda camera, lit: webcam.picture
+    webcam = SimpleNamespace(picture=portraits[0])
+    if driver == "v4l2":  # version 1 took whatever size, rate and exposure the camera had
+        camera, device = bench.uvc([("YUYV", (450, 600), 25)], lambda: cv2.resize(webcam.picture, (600, 450)))
+        camera.controls = {}
+        bench.settings["devices"] = {"nir1": {"v4l2": device["path"]}}
+    bench.nir_scene = lambda camera, lit: webcam.picture
+    rig = bench.rig_path(layout="one_camera", accept_without_liveness=True)
     live, gallery, names = (
         ("--backend", "real", "--rig", rig),
         ("--gallery", tmp_path / "people.db", "--json"),

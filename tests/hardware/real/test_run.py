@@ -116,7 +116,7 @@ def test_doctor_lists_a_missing_library_and_missing_devices_at_once(bench, eyesh
     (bench.folder / "unplugged").touch()
     run = eyeshine("doctor", "--rig", bench.rig_path())
     assert run.status == 3
-    for remedy in ("apt-get install libdc1394-25", "group dialout", "group video", "udev"):
+    for remedy in ("apt-get install libdc1394-25", "group dialout", "/dev/v4l/by-id", "udev"):
         assert remedy in run.out
 
 
@@ -128,7 +128,7 @@ def test_doctor_times_the_real_drivers(bench, eyeshine):
 
 
 def test_doctor_finds_the_twins_known_delays(eyeshine, tmp_path):
-    small = "width_px: 480, height_px: 360"
+    small = "width_px: 400, height_px: 300"
     (tmp_path / "rig.yaml").write_text(
         f"relays: {{delay_s: 0.031, release_s: 0.02}}\nnir: {{skew_s: 0.0007, {small}}}\nthermal: {{latency_s: 0.025, {small}}}"
     )

@@ -1,0 +1,124 @@
+"""A NIR camera on V4L2. It has no trigger, so a trigger picks the frame that is nearest in time."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.real import v4l2
+from eyeshine.hardware.real.connection import reopened, to_full_range
+from eyeshine.hardware.real.v4l2_video import GREY_8_BIT, Mode, V4l2Video
+from eyeshine.hardware.real.video import VideoReader
+from eyeshine.hardware.rig.cameras import RigCamera
+from eyeshine.hardware.rig.drivers import UvcSettings
+from eyeshine.hardware.support.errors import DeviceError, SpoiltError
+
+SILENCE_S = 2.0  # without a frame, after which the camera counts as unplugged
+EXPOSURE_STEP_S = 1e-4  # V4L2's unit
+SETTLING_FRAMES = 3  # before a new exposure shows (assumed)
+SMALL_CHANGE = 0.25  # of the exposure; no capture waits for one to show
+_DEEP_FORMATS = {"Y10 ": 10, "Y12 ": 12, "Y14 ": 14, "Y16 ": 16}
+
+
+@dataclass
+class SharedMoment:
+    """The time of the first frame taken since a trigger. Other cameras take their frames nearest to it."""
+
+    time_s: float | None = None
+
+
+class UvcNirCamera:
+    def __init__(
+        self, name: str, spec: RigCamera, settings: UvcSettings, moment: SharedMoment, reconnect_s: float
+    ) -> None:
+        self._name, self._spec, self._settings = f"{name} at {settings.path}", spec, settings
+        self._moment, self._reconnect_s, self._period_s = moment, reconnect_s, 1 / spec.rate_hz
+        self._reader: VideoReader | None = None
+        self._steps_range: tuple[int, int] | None = None  # of the exposure, if this driver sets it
+        self._auto_before: int | None = None
+        self._steps = 0
+        self._triggered_s: float | None = None
+        self._usable_from_s = 0.0  # a stamp; earlier frames were given already, or had another exposure
+        self._open()
+
+    def arm(self) -> None:
+        self._triggered_s = None
+        if self._reader is None or self._reader.fault:
+            reopened(self._open, self._reconnect_s)
+
+    def trigger(self, exposure_s: float) -> None:
+        if self._reader is None:
+            raise SpoiltError(f"{self._name}: not connected")
+        try:
+            self._set_exposure(exposure_s)
+        except DeviceError as error:
+            self.close()
+            raise SpoiltError(str(error)) from error
+        self._triggered_s, self._moment.time_s = time.monotonic(), None
+
+    def fetch(self, timeout_s: float) -> Frame | None:
+        triggered_s, self._triggered_s = self._triggered_s, None
+        if triggered_s is None or self._reader is None:
+            return None
+        # The kernel stamps a frame as it starts to arrive, which is when its first row has been exposed.
+        half_s, half_readout_s = self._steps * EXPOSURE_STEP_S / 2, self._spec.rolling_s / 2
+        lag_s = half_s - half_readout_s
+        wanted_s = self._moment.time_s or triggered_s + half_s + half_readout_s
+        after_s = max(wanted_s + lag_s - self._period_s / 2, self._usable_from_s)
+        frame = self._reader.read(after_s, time.monotonic() + timeout_s)
+        if frame is None:
+            return None
+        self._usable_from_s, time_s = frame.time_s, frame.time_s - lag_s
+        self._moment.time_s = self._moment.time_s or time_s
+        return Frame(to_full_range(frame.pixels, _DEEP_FORMATS.get(self._video.mode.fourcc, 8)), time_s)
+
+    def close(self) -> None:
+        if self._reader:
+            if self._auto_before is not None:  # a control outlasts the program
+                with suppress(DeviceError):
+                    self._video.set_control(v4l2.CID_EXPOSURE_AUTO, self._auto_before)
+            self._reader.stop()
+        self._reader = self._auto_before = self._steps_range = None
+        self._steps = 0
+
+    def _open(self) -> None:
+        self.close()
+        spec, settings = self._spec, self._settings
+        deep = [fourcc for fourcc, bits in _DEEP_FORMATS.items() if bits >= spec.bit_depth]
+        modes = [Mode(each, spec.geometry.shape) for each in (GREY_8_BIT if spec.bit_depth == 8 else deep)]
+        self._video = V4l2Video(self._name, settings.path, modes, spec.rate_hz, nearest=settings.nearest_mode)
+        self._reader = VideoReader(self._name, self._video, self._period_s, SILENCE_S)
+        try:
+            if not settings.own_exposure:
+                self._take_over_exposure()
+        except BaseException:
+            self.close()
+            raise
+
+    def _take_over_exposure(self) -> None:
+        video, fixed_s = self._video, self._spec.exposure_s
+        self._steps_range = video.control_range(v4l2.CID_EXPOSURE_ABSOLUTE)
+        if self._steps_range and video.control_range(v4l2.CID_EXPOSURE_AUTO):
+            self._auto_before = video.control(v4l2.CID_EXPOSURE_AUTO)
+            video.set_control(v4l2.CID_EXPOSURE_AUTO, v4l2.EXPOSURE_MANUAL)
+        if fixed_s is None:
+            return
+        if self._steps_range is None:
+            raise DeviceError(f"{self._name}: its exposure cannot be set; give it own_exposure: true")
+        self._set_exposure(fixed_s)
+        held_s = video.control(v4l2.CID_EXPOSURE_ABSOLUTE) * EXPOSURE_STEP_S
+        if abs(held_s - fixed_s) > max(0.05 * fixed_s, EXPOSURE_STEP_S):
+            raise DeviceError(
+                f"{self._name}: its exposure is {held_s:.4g} s after being set to {fixed_s:.4g}"
+            )
+
+    def _set_exposure(self, exposure_s: float) -> None:
+        if self._steps_range is None:
+            return
+        least, most = self._steps_range
+        before, self._steps = self._steps, min(max(round(exposure_s / EXPOSURE_STEP_S), least), most)
+        if self._steps != before:
+            self._video.set_control(v4l2.CID_EXPOSURE_ABSOLUTE, self._steps)
+        if abs(self._steps - before) > SMALL_CHANGE * before:
+            time.sleep(SETTLING_FRAMES * self._period_s)  # its light is steady, so no lamp waits on this
+            self._usable_from_s = time.monotonic()

@@ -1,0 +1,30 @@
+"""The twin's frames, for stand-ins to show to the real back end."""
+
+import numpy as np
+import pytest
+
+from eyeshine import create_pipeline
+from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE, band_radiance
+
+POSE = {"yaw_deg": 20, "pitch_deg": -10, "roll_deg": 5}
+
+
+def shown(shoot, cameras, **keys):
+    rig = {"format_version": 2, "cameras": cameras, "calibration_error": {"scale": 0}} | keys
+    return shoot(rig=rig, distance_mm=700, x_mm=0, y_mm=0, **POSE)
+
+
+def kelvins(counts):
+    celsius = np.linspace(-20, 80, 1001)
+    return np.interp(counts, COUNTS_PER_RADIANCE * band_radiance(celsius), celsius + 273.15)
+
+
+def check_pose(eyeshine, bench, shot):
+    run = eyeshine("run", "--backend", "real", "--rig", bench.rig_file, "--captures", 1, "--json")
+    assert run.status == 0, run.err
+    (face,), (expected,) = (
+        run.lines[0]["faces"],
+        create_pipeline(shot.world.rig.calibration).register(shot.capture).faces,
+    )
+    assert [face[name] for name in POSE] == pytest.approx(expected.rig_from_head.as_angles(), abs=0.3)
+    assert [face[name] for name in POSE] == pytest.approx(list(POSE.values()), abs=8)
