@@ -171,7 +171,7 @@ class FlashSequencer:
         starts_s = {name: frame.time_s - lengths_s[name] / 2 for name, frame in frames.items()}
         span_s = max(starts_s[name] + lengths_s[name] for name in frames) - min(starts_s.values())
         skew_s = max(np.ptp([starts_s[name] for name in step.frames.values()]) for step in schedule.steps)
-        if span_s > (timing.max_pair_s or 1.5 * schedule.usual_span_s + 0.01):
+        if span_s > (timing.max_pair_s or 1.5 * schedule.usual_span_s + max(0.01, 2 * timing.max_skew_s)):
             raise SpoiltError(f"the pattern took {span_s:.3f} s, past max_pair_s")
         if skew_s > timing.max_skew_s:
             raise SpoiltError(f"the cameras were {skew_s:.4f} s apart, past max_skew_s")

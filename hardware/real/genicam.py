@@ -14,6 +14,7 @@ from eyeshine.hardware.rig.drivers import CameraOutput, GenicamSettings, runs_fr
 from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 LATEST_FRAME_S = 0.4  # after its exposure; twice as long as Aravis waits for missing packets
+LAST_PACKETS_S = 0.05  # after a camera has been stopped (assumed)
 EXPOSURE_STEP_S = 5e-5  # a camera may round to its row time (assumed)
 GAIN_STEP = 0.5
 _WHILE_EXPOSING = "ExposureActive"
@@ -204,6 +205,7 @@ class GenicamCamera:
                     raise DeviceError(f"{self._name}: sends no frames")
                 self._has_missed = True
                 camera.call("stop_acquisition")
+                camera.pop(LAST_PACKETS_S)
                 camera.call("start_acquisition")
         while camera.pop(0)[0]:
             pass

@@ -37,7 +37,7 @@ def for_a_moment(unplug, plug):
 @inside
 def test_no_hang_no_mismatched_frame_no_lamp_left_on_and_flat_memory(bench, gige):  # noqa: F811
     """Each NIR frame shows which lamps were on, and a count of the Flea2's exposures. A thermal one shows noise."""
-    fake, gige_device = gige()
+    fake, gige_device = gige(polls_hz=1000)
     flea2_picture, seen = np.zeros((480, 640), np.uint8), [0]
 
     def flea2_scene(_, lit):

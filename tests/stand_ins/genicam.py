@@ -88,8 +88,9 @@ def description(off_source="Off", trigger_name="Software"):
 
 
 class GigeStandIn:
-    def __init__(self, folder, address, **options):
-        self.address, self._file = address, folder / f"{address}.xml"
+    def __init__(self, folder, address, polls_hz=200, **options):
+        """It looks for a trigger `polls_hz` times a second, and spins for up to a millisecond each time."""
+        self.address, self._polls_hz, self._file = address, polls_hz, folder / f"{address}.xml"
         self._file.write_text(description(**options))
         self.scene = lambda exposure_s: np.zeros((self[HEIGHT], self[WIDTH]), np.uint8)
         self.followers = []  # wired to Line3
@@ -102,7 +103,7 @@ class GigeStandIn:
         self._server = c_void_p(aravis.arv_gv_fake_camera_new_full(name, name, bytes(self._file)))
         assert aravis.arv_gv_fake_camera_is_running(self._server)
         self._camera = c_void_p(aravis.arv_gv_fake_camera_get_fake_camera(self._server))
-        aravis.arv_fake_camera_set_trigger_frequency(self._camera, c_double(1000))  # it looks this often
+        aravis.arv_fake_camera_set_trigger_frequency(self._camera, c_double(self._polls_hz))
         aravis.arv_fake_camera_set_fill_pattern(self._camera, self._fill_pattern, None, None)
 
     def unplug(self):

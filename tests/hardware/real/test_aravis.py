@@ -13,6 +13,7 @@ import pytest
 
 from eyeshine import DEVICE_CHECKS, DeviceError, FlashSequencer, real_devices
 from eyeshine.hardware.real.gige_bridge import GigeVideo
+from eyeshine.hardware.real.system import SOCKET_BUFFER_LIMIT
 from eyeshine.hardware.rig.drivers import GigeSettings
 from tests.stand_ins import genicam
 from tests.stand_ins.bench import camera
@@ -26,6 +27,8 @@ RAMP = np.tile(np.linspace(0, 1, FULL[1], dtype=np.float32), (FULL[0], 1))
 
 @outside
 def test_in_a_network_of_its_own(needs):
+    if int(SOCKET_BUFFER_LIMIT.read_text()) < 2 * RAMP.size:  # the fake camera never sends a packet again
+        pytest.skip("needs sysctl -w net.core.rmem_max=4194304, so that a socket holds a whole frame")
     run_isolated(__file__, needs)
 
 

@@ -73,19 +73,18 @@ def test_a_leptons_shutter_is_waited_out_and_none_of_its_frames_is_given(bench):
     with real_devices(rig) as devices:
         sequencer, heat = FlashSequencer(devices, rig.timing), devices.thermal["heat"]
         frozen = live()[:120] + np.uint16(50)
-        # Frames that repeat beneath changing telemetry, and then the shutter itself.
+        # Frames that repeat beneath changing telemetry, then the shutter itself, and then a warmer scene.
         frames = itertools.chain(
             (with_telemetry(frozen) for _ in range(15)),
             (with_telemetry(live()[:120] // 2, shutter=True) for _ in range(5)),
-            (live() for _ in itertools.count()),
+            (with_telemetry(live()[:120] + np.uint16(900)) for _ in itertools.count()),
         )
-        lepton.scene, after_s, given = lambda: next(frames), time.monotonic(), []
-        while not given or given[-1] >= frozen[-1, -1] or frozen[-1, -1] not in given:
+        lepton.scene, after_s, given = lambda: next(frames), time.monotonic(), [frozen.min() - 1]
+        while given[-1] <= frozen.min():
             heat.arm()
-            frame = heat.read(after_s)
-            after_s = frame.time_s if frame else max(after_s, time.monotonic() - 0.3)
-            given += [frame.pixels[-1, -1]] if frame else []
-        assert (given.count(frozen[-1, -1]), min(given) > 30_000, lepton.openings) == (1, True, 1)
+            if frame := heat.read(after_s):
+                after_s, given = frame.time_s, [*given, frame.pixels.min()]
+        assert (given.count(frozen.min()) <= 1, min(given) > 30_000, lepton.openings) == (True, True, 1)
         assert sequencer.capture().thermal.pixels.min() > 30_000
 
 
@@ -147,6 +146,21 @@ def test_two_free_running_cameras_and_a_thermal_one_keep_the_contract_and_half_a
         0.007, abs=5e-4
     )
     assert takes[-1]["nir0"].pixels[0, 0] == pytest.approx(0.75 * 255, abs=4)  # the automatic exposure's aim
+
+
+def test_max_skew_s_alone_admits_cameras_that_are_half_a_frame_apart(bench):
+    cameras = {}
+    for number in range(2):
+        _, device = bench.uvc(
+            [("GREY", (48, 64), 10)], lambda: np.ones((48, 64), np.uint8), phase_s=0.04 * number
+        )
+        cameras[f"nir{number}"] = camera(
+            "nir", (48, 64), device, rate_hz=10, exposure_s=0.001, position_mm=[99 * number, 0, 0]
+        )
+    frames = captured(bench.rig_of(cameras=cameras, timing={"max_skew_s": 0.05, "max_pair_s": None})).frames
+    assert abs(frames["nir1"].time_s - frames["nir0"].time_s) == pytest.approx(0.04, abs=1e-4)
+    with pytest.raises(DeviceError, match="past max_"):
+        captured(bench.rig_of(cameras=cameras, timing={"max_skew_s": 0.03}))
 
 
 def test_old_and_damaged_frames_are_never_given_and_a_stall_is_named(bench, monkeypatch):
