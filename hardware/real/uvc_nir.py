@@ -22,9 +22,10 @@ _DEEP_FORMATS = {"Y10 ": 10, "Y12 ": 12, "Y14 ": 14, "Y16 ": 16}
 
 @dataclass
 class SharedMoment:
-    """The time of the first frame taken since a trigger. Other cameras take their frames nearest to it."""
+    """What a rig's free-running cameras share, so that they take their frames nearest to each other."""
 
-    time_s: float | None = None
+    time_s: float | None = None  # of the first frame taken since a trigger
+    spent_until_s: float = 0.0  # a stamp; some camera's earlier frames were given, or had another exposure
 
 
 class UvcNirCamera:
@@ -38,7 +39,7 @@ class UvcNirCamera:
         self._auto_before: int | None = None
         self._steps = 0
         self._triggered_s: float | None = None
-        self._usable_from_s = 0.0  # a stamp; earlier frames were given already, or had another exposure
+        self._given_s = 0.0  # the last frame's stamp
         self._open()
 
     def arm(self) -> None:
@@ -63,13 +64,16 @@ class UvcNirCamera:
         # The kernel stamps a frame as it starts to arrive, which is when its first row has been exposed.
         half_s, half_readout_s = self._steps * EXPOSURE_STEP_S / 2, self._spec.rolling_s / 2
         lag_s = half_s - half_readout_s
-        wanted_s = self._moment.time_s or triggered_s + half_s + half_readout_s
-        after_s = max(wanted_s + lag_s - self._period_s / 2, self._usable_from_s)
+        moment, half_period_s = self._moment, self._period_s / 2
+        if moment.time_s is None:  # late enough that every other camera's nearest frame is a new one
+            after_s = max(triggered_s + 2 * half_s - half_period_s, moment.spent_until_s + half_period_s)
+        else:
+            after_s = max(moment.time_s + lag_s - half_period_s, self._given_s)
         frame = self._reader.read(after_s, time.monotonic() + timeout_s)
         if frame is None:
             return None
-        self._usable_from_s, time_s = frame.time_s, frame.time_s - lag_s
-        self._moment.time_s = self._moment.time_s or time_s
+        moment.spent_until_s, time_s = max(moment.spent_until_s, frame.time_s), frame.time_s - lag_s
+        moment.time_s, self._given_s = moment.time_s or time_s, frame.time_s
         return Frame(to_full_range(frame.pixels, _DEEP_FORMATS.get(self._video.mode.fourcc, 8)), time_s)
 
     def close(self) -> None:
@@ -121,4 +125,4 @@ class UvcNirCamera:
             self._video.set_control(v4l2.CID_EXPOSURE_ABSOLUTE, self._steps)
         if abs(self._steps - before) > SMALL_CHANGE * before:
             time.sleep(SETTLING_FRAMES * self._period_s)  # its light is steady, so no lamp waits on this
-            self._usable_from_s = time.monotonic()
+            self._moment.spent_until_s = time.monotonic()
