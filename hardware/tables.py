@@ -13,6 +13,9 @@ from eyeshine.hardware.support.errors import InputError
 
 MAX_TABLE_BYTES = 200_000_000
 _LINES_SAMPLED = 200
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
+_GROUPED = re.compile(r"-?\d{1,3}(([,.\s'])\d{3})+(?!\2)[.,]\d+")  # as 1,234.5 or 1.234,5
+_UNITS = ("", "s", "ms", "us", "ns", "deg", "rad", "mm", "cm", "m")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Row:
 
     @property
     def is_comment(self) -> bool:
-        return self.cells[0].startswith("#")
+        return self.cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(self.cells[0])
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,17 @@ class Table:
         rows = list(self.rows())
         for index, row in enumerate(rows[:_LINES_SAMPLED]):
             if is_heading([as_key(cell) for cell in row.cells]):
-                return row, [
+                below = [
                     each for each in rows[index + 1 :] if not each.is_comment and each.cells != row.cells
                 ]
+                return _with_units(row, below)
         return None, [row for row in rows if not row.is_comment]
 
     def number(self, row: Row, column: int, name: str) -> float:
         """NaN for an empty cell."""
         cell = row.cells[column] if column < len(row.cells) else ""
+        if self.separator == "," and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
+            raise self.error(row, f"{name}: the comma in {cell} may mark thousands or decimals; use a point")
         if (value := as_number(cell)) is None:
             raise self.error(row, f"{name}: expected a number, got {cell!r:.40}")
         return value
@@ -80,10 +86,25 @@ def as_number(cell: str) -> float | None:
     """NaN for a cell that is empty or says that it has no value, and None for any other text."""
     if cell.lower() in ("", "na", "n/a", "#n/a", "null", "none", "-"):
         return math.nan
+    cell = cell.replace("\N{MINUS SIGN}", "-")
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped[2], "")
     try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(cell.replace(",", "."))
     except ValueError:
         return None
+
+
+def _with_units(heading: Row, rows: list[Row]) -> tuple[Row, list[Row]]:
+    """A row of units below the heading becomes part of it."""
+    if not rows or not all(as_key(cell) in _UNITS for cell in rows[0].cells):
+        return heading, rows
+    units = [*map(as_key, rows[0].cells), *[""] * len(heading.cells)]
+    cells = [
+        cell if as_key(cell).endswith(f"_{unit}") else f"{cell} {unit}".strip()
+        for cell, unit in zip(heading.cells, units, strict=False)
+    ]
+    return Row(heading.line, cells), rows[1:]
 
 
 def as_key(heading: str) -> str:

@@ -90,16 +90,13 @@ def read_trajectory(path: Path) -> Trajectory:
 
 def _keys_and_rows(table: Table) -> tuple[list[str], list[Row]]:
     heading, rows = table.split_at_heading(lambda keys: any(map(is_time_key, keys)) and len(keys) >= 4)
-    keys = [as_key(cell) for cell in heading.cells] if heading else []
-    keys = [
-        re.sub(r"^q_(?=[wxyz]$)", "q", key) for key in keys if key or not heading or not heading.is_comment
-    ]
-    is_bare = heading is None or (
-        heading.is_comment and not {"x_mm", "x_m"} & set(keys) and "qw" in keys[-1:]
-    )
-    if is_bare and rows and len(rows[0].cells) == len(_TUM_KEYS):
+    if heading:
+        keys = [re.sub(r"^q_", "q", as_key(cell)) for cell in heading.cells if cell != "#"]
+        if set(_QUATERNION) <= set(keys):  # TUM's own names, which are in metres
+            keys = [re.sub(r"^t?([xyz])$", r"\1_m", key) for key in keys]
+    elif rows and len(rows[0].cells) == len(_TUM_KEYS):
         keys = _TUM_KEYS
-    elif is_bare:
+    else:
         raise InputError(
             f"{table.path}: expected the heading time_s,yaw_deg,pitch_deg,roll_deg, "
             "or the TUM form: t x y z qx qy qz qw"

@@ -22,7 +22,7 @@ _OTHER_DEEP_GREY = re.compile(rb"Y1\0[\x09-\x0f]|[\x09-\x10]\x001Y|RGB0|0RGB")
 # FFmpeg paints over damage, and says so only on standard error.
 _DAMAGE = re.compile(
     r"error while decoding|corrupt|damaged|invalid nal|crc mismatch|ended prematurely|partial file"
-    r"|bytestream end mismatch|error at mb|invalid as first byte|error dc",
+    r"|end mismatch|error at mb|invalid mb|error dc|ebml|exceeds containing|unknown-sized element",
     re.IGNORECASE,
 )
 _SLACK_FRAMES = 2.5  # a container's length may be only an estimate
@@ -45,9 +45,10 @@ def read_frames(path: Path, step: int = 1) -> Iterator[Array]:
 
 
 def timed_frames(path: Path, step: int = 1) -> Iterator[tuple[float, Any]]:
-    """Each frame's time in the container, with the pixels of every `step`th: RGB, or grey of 16 bits."""
+    """Each frame's time from the first, with the pixels of every `step`th: RGB, or grey of 16 bits."""
     with tempfile.TemporaryFile(buffering=0) as log, _opened(path, log) as video:
-        count, time_s = 0, 0.0
+        count, time_s, start_s = 0, 0.0, 0.0
+        stated, rate_hz = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
         while True:
             with _errors_to(log):
                 is_there = video.grab()
@@ -55,7 +56,10 @@ def timed_frames(path: Path, step: int = 1) -> Iterator[tuple[float, Any]]:
                 raise InputError(f"{path}: truncated or damaged near frame {count}: {damage}")
             if not is_there:
                 break
-            time_s, pixels = video.get(cv2.CAP_PROP_POS_MSEC) / 1000, None
+            stamp_s, pixels = video.get(cv2.CAP_PROP_POS_MSEC) / 1000, None
+            start_s = start_s if count else stamp_s
+            # In an AVI or MPEG stream, the last frames that the decoder held back have no stamp.
+            time_s = time_s + 1 / rate_hz if count and not stamp_s and rate_hz > 0 else stamp_s - start_s
             if step and count % step == 0:
                 with _errors_to(log):
                     is_read, pixels = video.retrieve()
@@ -65,8 +69,8 @@ def timed_frames(path: Path, step: int = 1) -> Iterator[tuple[float, Any]]:
             count += 1
         if not count:
             raise InputError(f"{path}: holds no frame that can be decoded")
-        stated, rate_hz = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
-        if max(count, time_s * rate_hz + 1) + _SLACK_FRAMES < stated:
+        # Only an AVI ends without a word. Other containers' counts may take in sound, or frames trimmed off.
+        if path.suffix.lower() == ".avi" and max(count, time_s * rate_hz + 1) + _SLACK_FRAMES < stated:
             raise InputError(f"{path}: truncated or damaged: it ends after {count} of {stated:.0f} frames")
 
 

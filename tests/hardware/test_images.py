@@ -9,7 +9,7 @@ from PIL import Image
 
 from eyeshine.hardware.images import read_grey, read_pages
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.video_files import count_frames
+from eyeshine.hardware.video_files import count_frames, timed_frames
 
 COUNTS = np.random.default_rng(0).integers(7000, 9000, (3, 20, 24), dtype="u2")
 CELSIUS = COUNTS[0] / 100 - 50
@@ -115,6 +115,14 @@ def test_a_damaged_video_is_refused(tmp_path, capfd, name, codec, damage):
     with pytest.raises(InputError, match=f"{name}: .*truncated or damaged"):
         count_frames(path)
     assert capfd.readouterr().err == ""
+
+
+def test_frames_that_a_decoder_holds_back_have_their_times(tmp_path):
+    video = cv2.VideoWriter(str(tmp_path / "a.mpg"), cv2.VideoWriter_fourcc(*"MPEG"), 25, (64, 48))
+    for frame in np.random.default_rng(0).integers(0, 255, (12, 48, 64, 3), dtype="u1"):
+        video.write(frame)
+    video.release()
+    assert [time_s for time_s, _ in timed_frames(tmp_path / "a.mpg")] == pytest.approx(np.arange(12) / 25)
 
 
 def test_detect_and_match_take_each_page_and_frame(eyeshine, tmp_path):

@@ -25,6 +25,8 @@ def saved(tmp_path):
         f"{HEADING},x_mm,y_mm,z_mm\n0,0,0,0,0,0,700\n0.5,20,0,0,10,0,700\n",
         "Take 3\n\nTime (ms);Roll [°];Pitch [°];Yaw [°];X (m);Y (m);Z (m);Note\r\n0;0;0;0;0;0;0,7\r\n500;0;0;20,0;0,01;0;0,7;hi\r\n",
         f"0 0 0 0.7 0 0 0 1\n0.5 0.01 0 0.7 {TURNED}\n",
+        f"t x y z qx qy qz qw\n0 0 0 0.7 0 0 0 1\n0.5 0.01 0 0.7 {TURNED}\n",
+        "Time;Yaw;Pitch;Roll;X;Y;Z\nms;°;°;°;mm;mm;mm\n0;0;0;0;0;0;700\n1.000,0;40;0;0;20;0;700\n",
         f"# ground truth\n# timestamp tx ty tz qx qy qz qw\n0 0 0 0.7 0 0 0 1\n0.5 0.01 0 0.7 {TURNED}\n",
     ],
 )
@@ -54,6 +56,8 @@ def test_nothing_is_known_beyond_the_ends_or_where_the_tracker_was_lost(saved):
         (f"{HEADING}\n1,0,0,0\n0,0,0,0", "line 3: the times run backwards"),
         (f"{HEADING}\n0,0,0,0\n1,left,0,0", "line 3: yaw_deg: expected a number"),
         (f"{HEADING}\n0,0,0,0\n1,5,0,0,0", "line 3: has 5 values for 4 columns"),
+        (f"{HEADING}\n0,0,0,0\n#REF!,0,0,0", "line 3: time_s: expected a number"),
+        (f'{HEADING}\n0,0,0,0\n"1,250",0,0,0', "thousands or decimals"),
         ("time_s,yaw,pitch,roll\n0,0,0,0", "has no column yaw_deg"),
         ("0 0 0 0 0 0 0 1\n1 0 0 0 10 20 30 1", "line 2: the quaternion"),
     ],
