@@ -5,7 +5,7 @@
 A scan over the offset, with the rotations in closed form, starts a robust least-squares fit of everything.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -59,6 +59,8 @@ class Alignment:
 
 def align(marker: Trajectory, head: Trajectory) -> Alignment:
     """`head` is what a pipeline found. Raises Undetermined unless the marker's motion fixes one answer."""
+    # Times since 1970 are too coarse for the fit's finite differences.
+    marker, head = (replace(each, times_s=each.times_s - head.times_s[0]) for each in (marker, head))
     few = _thinned(head, np.arange(len(head.times_s)), _MAX_SCANNED)
     check_turns(marker, few.times_s)
     offset_s = float(_SCANNED_S[_scanned_misses_deg(marker, few).argmin()])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -9,7 +11,7 @@ from eyeshine.scenarios.recorded.alignment import Alignment, Undetermined, align
 TRUE = Alignment(
     Transform.from_angles((170, -20, 100), (900, -400, 1500)),
     Transform.from_angles((-30, 50, 10), (20, -110, 60)),
-    -0.83,
+    -0.835,
 )
 
 
@@ -35,7 +37,8 @@ def poses(angles_deg, has_positions=True):
 
 @pytest.mark.parametrize("has_positions", [True, False])
 def test_the_frame_the_marker_and_the_clock_are_recovered(has_positions):
-    solved = align(*poses(looking_about, has_positions))
+    since_1970 = (replace(each, times_s=each.times_s + 1.7e9) for each in poses(looking_about, has_positions))
+    solved = align(*since_1970)
     assert solved.clock_offset_s == pytest.approx(TRUE.clock_offset_s, abs=0.003)
     for name in ("rig_from_tracker", "marker_from_head"):
         assert getattr(solved, name).angle_to_deg(getattr(TRUE, name)) < 0.5
