@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from eyeshine.hardware.radiometry import ZERO_C_K
 from eyeshine.hardware.support.arrays import Array
 
-ZERO_C_K = 273.15
 _SEGMENT_START, _SEGMENT_HEADER_BYTES = b"FLIR\0", 8
 _RAW_DATA, _CAMERA_INFO = 0x01, 0x20
 _ENTRY_BYTES = _RAW_HEADER_BYTES = 32

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.flir_jpeg import ZERO_C_K
+from eyeshine.hardware.radiometry import ZERO_C_K, counts_from_temperatures
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.importing.footage import Survey
 
 FULL_SCALE = 2**16 - 1
+_STEP_K = 0.01
 _USUAL_BITS = (8, 10, 12, 14, 16)
 _COLDEST_C, _COLDEST_K = -100.0, 150.0  # of any scene with a person; so the coldest pixel tells the unit
 _LEAST_SPAN_K = 1.001  # values with less span are shares of full scale
@@ -22,14 +23,18 @@ class Levels:
     gain: float = 1.0
     offset: float = 0.0
     dtype: type[np.uint8 | np.uint16] = np.uint16
+    is_temperature: bool = False  # then the gain and the offset give steps of _STEP_K
 
     def stored(self, grey: Array) -> Array:
         if grey.dtype == self.dtype and (self.gain, self.offset) == (1, 0):
             return grey
         values = grey.astype(np.float32 if self.dtype is np.uint8 else float) * self.gain + self.offset
-        return np.rint(values).clip(0, np.iinfo(self.dtype).max).astype(self.dtype)
+        steps = np.rint(values).clip(0, np.iinfo(self.dtype).max).astype(self.dtype)
+        return counts_from_temperatures(steps, _STEP_K) if self.is_temperature else steps
 
     def inverted(self) -> "Levels":
+        if self.is_temperature:  # which no palette changes
+            return self
         top = np.iinfo(self.dtype).max
         return Levels(f"{self.meaning}, turned to white-hot", -self.gain, top - self.offset, self.dtype)
 
@@ -43,10 +48,10 @@ def levels_for(name: str, survey: Survey, band: Band, bits: int | None) -> Level
     if band == "nir" and low >= 0 and high <= 1:
         return Levels("0 to 1, scaled to 16 bits", FULL_SCALE)
     if band == "thermal" and high - low > _LEAST_SPAN_K:
-        if low > _COLDEST_K and 100 * high <= FULL_SCALE:
-            return Levels("kelvins, stored in hundredths", 100)
-        if _COLDEST_C < low <= _COLDEST_K and 100 * (high + ZERO_C_K) <= FULL_SCALE:
-            return Levels("degrees Celsius, stored in hundredths of a kelvin", 100, 100 * ZERO_C_K)
+        if low > _COLDEST_K and high / _STEP_K <= FULL_SCALE:
+            return Levels("kelvins", 1 / _STEP_K, is_temperature=True)
+        if _COLDEST_C < low <= _COLDEST_K and (high + ZERO_C_K) / _STEP_K <= FULL_SCALE:
+            return Levels("degrees Celsius", 1 / _STEP_K, ZERO_C_K / _STEP_K, is_temperature=True)
     low = min(low, 0) if band == "nir" else low
     gain = FULL_SCALE / (high - low or 1)
     return Levels(f"{low:.6g} to {high:.6g}, scaled to 16 bits", gain, -gain * low)

@@ -10,6 +10,7 @@ import tifffile
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.recording import Recording
 from eyeshine.pipeline.camera_frames import has_pupil_pair
 from tests.stand_ins.footage import write_bag, write_video
@@ -134,8 +135,8 @@ def test_a_rig_file_gives_the_pattern_and_keeps_thermal_frames_between_flashes(i
 @pytest.mark.parametrize(
     ("camera", "saved", "stored"),
     [
-        ("heat", DEEP / 2000 + 10, DEEP / 20 + 28315),
-        ("heat", DEEP / 2000 + 283.15, DEEP / 20 + 28315),
+        ("heat", DEEP / 2000 + 10, 100 * band_radiance(DEEP / 2000 + 10)),
+        ("heat", DEEP / 2000 + 283.15, 100 * band_radiance(DEEP / 2000 + 10)),
         ("nir", DEEP >> 6, (DEEP >> 6) * (65535 / 1023)),
         ("nir", DEEP / 65535, DEEP),
         ("nir", np.stack([numbered(3), numbered(3) + 10, numbered(3) + 50], -1), numbered(3) + 20),
@@ -144,9 +145,7 @@ def test_a_rig_file_gives_the_pattern_and_keeps_thermal_frames_between_flashes(i
 )
 def test_levels(imported, camera, saved, stored):
     _, captures = imported(f"{camera}={folder('a', saved, '.tiff')}")
-    assert (
-        np.abs([capture.frames[camera].pixels for capture in captures] - stored.astype(float)).max() <= 0.51
-    )
+    assert np.abs([capture.frames[camera].pixels for capture in captures] - stored.astype(float)).max() < 1
 
 
 def cut(path):
