@@ -172,7 +172,10 @@ def test_the_twins_frames_through_two_wired_cameras_give_the_twins_pose(gige, be
     shot = shown(shoot, cameras, lights=lights)
     for name, fake in (("left", leader), ("right", follower)):
         fake.scene = lambda _, name=name: (shot.capture.frames[name].pixels >> 4) * leader.strobes(2)
-    bench.rig_of(cameras=cameras, lights=lights)
+    rig = bench.rig_of(cameras=cameras, lights=lights)
+    with real_devices(rig) as devices:
+        for check in DEVICE_CHECKS:
+            check(devices, rig)
     check_pose(eyeshine, bench, shot)
 
 

@@ -77,6 +77,7 @@ def test_only_the_real_back_end_imports_what_a_rig_file_names(folder, eyeshine):
         "run --backend twin --scenario one.yaml --rig rig.json --out take",
         "run --backend replay --recording take",
         "doctor --backend twin --rig rig.json",
+        "rig show rig.json",
     ]
     assert [eyeshine(*command.split()).status for command in commands] == [0] * len(commands)
     assert not (folder / "imported").exists()
