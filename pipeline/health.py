@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames
@@ -12,6 +13,7 @@ from eyeshine.pipeline.crops import pixels_per_mm
 
 MAX_AGE_S = 0.5  # of a frame, before or after its capture's time
 MIN_DETAIL = 0.6  # between the means of 8x8 cells, over one pixel's noise; noise alone gives about 0.3
+MIN_UNEVENNESS = 1.4  # of large cells, over what their noise explains; noise alone gives about 0.8
 # Below this share of the other frame's light, one of a flash's two frames missed its lamps. The off-axis
 # boards are the stronger lamps, and their frame comes first, so it is the first to suffer.
 LATE_DARK_PUPIL_SHARE, LATE_BRIGHT_PUPIL_SHARE = 0.6, 0.3
@@ -19,7 +21,7 @@ LATE_DARK_PUPIL_SHARE, LATE_BRIGHT_PUPIL_SHARE = 0.6, 0.3
 # gives about 0.25 at 1 m.
 DIM_LEVEL, DIM_LEVEL_AT_1_M = 0.08, 0.045
 MAX_BLACK_LEVEL = 0.07
-_CELL_PX, _STRIDE_PX = 8, 2
+_CELL_PX, _STRIDE_PX, _LARGE_CELLS = 8, 2, 24
 _FACE_PATCH_PX, _FACE_PATCH_MM = 12, 110.0
 
 LAMPS_LATE, LAMPS_LATE_OR_WEAK = "lamps_late", "lamps_late_or_weak"
@@ -57,7 +59,7 @@ class HealthMonitor:
         self._latest: dict[str, tuple[Frame, ...]] = {}
 
     def check(self, groups: list[CameraFrames], time_s: float) -> Health:
-        blank = [group for group in groups if all(is_blank(frame.pixels) for frame in group.frames)]
+        blank = [group for group in groups if all(is_blank(f.pixels, group.band) for f in group.frames)]
         stale = [group for group in groups if group not in blank and self._is_stale(group, time_s)]
         self._latest |= {group.name: group.frames for group in groups}
         usable = [group for group in groups if group not in blank + stale]
@@ -90,7 +92,22 @@ def _is_same(first: Array, second: Array) -> bool:
     return np.array_equal(first[::16, ::16], second[::16, ::16]) and np.array_equal(first, second)
 
 
-def is_blank(pixels: Array) -> bool:
+def is_blank(pixels: Array, band: Band) -> bool:
+    """A bare wall has no edges in thermal, but it is never evenly warm."""
+    return _has_no_edges(pixels) and (band == "nir" or _is_even(pixels))
+
+
+def _is_even(pixels: Array) -> bool:
+    sample, cell_px = pixels.astype(np.float32), max(min(pixels.shape) // _LARGE_CELLS, 4)
+    if min(sample.shape) < 3 * cell_px:
+        return True
+    cells = cv2.resize(sample, None, fx=1 / cell_px, fy=1 / cell_px, interpolation=cv2.INTER_AREA)
+    without_stripes = cells - cells.mean(axis=0) - cells.mean(axis=1, keepdims=True)
+    noise = np.abs(np.diff(sample[::4], axis=1)).mean()
+    return bool(without_stripes.std() <= MIN_UNEVENNESS * noise / cell_px)
+
+
+def _has_no_edges(pixels: Array) -> bool:
     """Nothing but noise, stripes and smooth shading."""
     sample = pixels[::_STRIDE_PX, ::_STRIDE_PX].astype(np.float32)
     cells = cv2.resize(sample, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA)

@@ -106,6 +106,8 @@ _RIVALS = {
     "fov_deg": ("focal_px",),
     "position_mm": ("at", "offset_mm"),
     "at": ("position_mm",),
+    "width_px": ("cx_px",),
+    "height_px": ("cy_px",),
 }
 
 

@@ -41,7 +41,7 @@ class FusedPipeline:
 
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
         """For a face that is new, in doubt or not flashed for a while, and if this camera is blind."""
-        if is_blank(latest.pixels):
+        if is_blank(latest.pixels, self._main.band):
             return True
         sightings = find_sightings(
             [CameraFrames(self._calibration.main, self._main, (latest,))], latest.time_s

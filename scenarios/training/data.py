@@ -34,9 +34,10 @@ class TrainingSet:
     scenes: int
     make: Callable[[World], Example]  # arrays whose first axis counts examples
     sittings: int = 1  # successive scenes that show the same person
+    fewest_scenes: int = 8  # however small the scale
 
     def load(self, folder: Path, seed: int, scale: float, jobs: int) -> Example:
-        scenes = max(round(self.scenes * scale), 8)
+        scenes = max(round(self.scenes * scale), self.fewest_scenes)
         spans = [range(start, min(start + SHARD_SCENES, scenes)) for start in range(0, scenes, SHARD_SCENES)]
         paths = {span: folder / f"{self.name}-seed{seed}-{span.start}-{span.stop}.npz" for span in spans}
         missing = [span for span in spans if not paths[span].exists()]
@@ -112,5 +113,6 @@ SPOTS = TrainingSet("spots", "spots.yaml", 1_200, _spots)
 FACES = TrainingSet("faces", "faces.yaml", 20_000, _face)
 ROOMS = TrainingSet("rooms", "rooms.yaml", 4_500, _room)
 NIR_ROOMS = TrainingSet("nir-rooms", "nir_rooms.yaml", 3_000, _nir_room)
-PEOPLE = TrainingSet("people", "people.yaml", 20_000, _sitting, sittings=4)
-COHORT = TrainingSet("cohort", "people.yaml", 500, _sitting)
+# Only one sitting in six has a thermal view.
+PEOPLE = TrainingSet("people", "people.yaml", 20_000, _sitting, sittings=4, fewest_scenes=40)
+COHORT = TrainingSet("cohort", "people.yaml", 500, _sitting, fewest_scenes=40)

@@ -10,8 +10,10 @@ from eyeshine.hardware.face import EYES
 from eyeshine.hardware.rig.reading import read_rig, rig_of
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.api import create_pipeline
+from eyeshine.pipeline.health import is_blank
 from eyeshine.scenarios.runner import Options, run_scenario
 from eyeshine.twin.calibration_error import believed_calibration, true_calibration
+from eyeshine.twin.devices import twin_devices
 from eyeshine.twin.truth import in_frames
 
 GLARING = {"kind": "coated", "power_dioptres": -5, "tilt_deg": 8, "wrap_deg": 2, "surface_reflectance": 0.2}
@@ -75,6 +77,16 @@ def test_a_dead_thermal_camera_is_named_and_no_face_is_ok(sound, method):
     result = create_pipeline(sound.calibration, method).register(capture)
     assert result.faults == ("dead_camera:thermal",)
     assert all("dead_camera:thermal" in face.reasons for face in result.faces)
+
+
+@pytest.mark.parametrize("dead", [False, True])
+@pytest.mark.parametrize("bits", [8, 14])
+def test_a_bare_room_is_told_from_a_dead_thermal_camera(scenario_of, bits, dead):
+    camera = f"{{band: thermal, width_px: 160, height_px: 120, fov_deg: 30, bits: {bits}, faults: {{dead: {dead}}}}}"
+    scenario = scenario_of(f"count: 6\nsubjects: []\nrig: {{cameras: {{heat: {camera}}}}}")
+    for index in range(len(scenario)):
+        frame = twin_devices(scenario.case(index).world()).thermal["heat"].read(0)
+        assert is_blank(frame.pixels, "thermal") == dead
 
 
 def test_a_camera_that_repeats_a_frame_is_named(sound):

@@ -61,6 +61,12 @@ def test_a_change_to_a_preset_drops_the_keys_that_it_replaces(preset, changes):
     assert rig_of({"preset": preset} | changes).model_dump() != read_rig(preset).model_dump()
 
 
+def test_another_frame_size_does_not_keep_the_presets_principal_point():
+    changes = {"nir1": {"width_px": 1280, "height_px": 960}}
+    camera = rig_of({"preset": "li", "cameras": changes}).cameras["nir1"].geometry
+    assert (camera.cx_px, camera.cy_px) == pytest.approx((640, 480), abs=1)
+
+
 @pytest.mark.parametrize("moved", ["nir1", "nir2", "thermal"])
 def test_moving_one_camera_moves_its_lights_and_no_other_camera(moved):
     before, after = read_rig(), rig_of({"preset": "paper", "cameras": {moved: {"position_mm": [200, 50, 0]}}})
