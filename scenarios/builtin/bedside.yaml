@@ -10,3 +10,12 @@ subjects:
     roll_deg: {uniform: [-25, 25]}
     lids_closed: {choice: [0, 1, 1]}
     in_bed: true
+limits:
+  registered_rate: {min: 0.97}
+  ok_rate: {min: 0.95}
+  wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 2.4}
+  interval_coverage: {min: 0.9, max: 0.99}
+  range_coverage: {min: 0.9}
+  false_alarm_rate: {max: 0.02}

@@ -13,3 +13,12 @@ subjects:
 environment:
   ambient_lux: {choice: [0, {log_uniform: [1000, 100000]}]}
   light: sun
+limits:
+  registered_rate: {min: 0.97}
+  ok_rate: {min: 0.95}
+  wrong_rate: {max: 0.005}
+  false_face_rate: {max: 0.02}
+  pose_mae_deg: {max: 1.6}
+  interval_coverage: {min: 0.9, max: 0.99}
+  range_coverage: {min: 0.9}
+  false_alarm_rate: {max: 0.02}

@@ -13,8 +13,20 @@ from eyeshine.scenarios.runner import Options, judged, run_cases
 from eyeshine.scenarios.scenario import Scenario, built_in_names
 
 CASES = 60
-# Streams have 20 captures a case, and crowds several faces. The two headline scenarios run whole.
-OTHER_SIZES = {"stream": 4, "crowd": 30, "overlap": 40, "baseline": 200, "nominal": 200, "empty-clutter": 200}
+# Streams have 20 captures a case, and crowds several faces.
+OTHER_SIZES = {"stream": 4, "crowd": 30, "overlap": 40, "empty-clutter": 200}
+# A limit on an interval's coverage needs all the cases.
+WHOLE = (
+    "baseline",
+    "nominal",
+    "one-nir",
+    "two-nir",
+    "one-thermal",
+    "nir-and-thermal",
+    "cab",
+    "door",
+    "bedside",
+)
 # A recognition scenario needs its enrolment, so it is made smaller rather than sampled.
 SMALLER = {
     "service-trial": {"count": 100, "enrolled": 60, "clients": 50, "strangers": 50, "stranger_attempts": 100},
@@ -31,7 +43,8 @@ def at_gate_size(name):
         sizes, data = dict(SMALLER[name]), scenario.document.data
         data = data | {"count": sizes.pop("count"), "recognition": data["recognition"] | sizes}
         scenario = Scenario(Document(scenario.document.source, data), name)
-    count = len(scenario) if scenario.trial else min(OTHER_SIZES.get(name, CASES), len(scenario))
+    is_whole = scenario.trial or name in WHOLE
+    count = len(scenario) if is_whole else min(OTHER_SIZES.get(name, CASES), len(scenario))
     return scenario, np.linspace(0, len(scenario) - 1, count).round().astype(int).tolist()
 
 
