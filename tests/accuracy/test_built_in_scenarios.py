@@ -14,7 +14,7 @@ from eyeshine.scenarios.scenario import Scenario, built_in_names
 
 CASES = 60
 # Streams have 20 captures a case, and crowds several faces.
-OTHER_SIZES = {"stream": 4, "crowd": 30, "overlap": 40, "empty-clutter": 200}
+OTHER_SIZES = {"stream": 4, "crowd": 30, "overlap": 40, "glare": 100, "empty-clutter": 200}
 # A limit on an interval's coverage needs all the cases.
 WHOLE = (
     "baseline",

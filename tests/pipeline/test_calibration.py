@@ -144,12 +144,17 @@ def test_the_rig_from_rendered_targets(eyeshine, tmp_path):
     assert cv2.imread(str(tmp_path / "rig-coverage.png")).shape == (720, 1440, 3)
     assert eyeshine("calibrate", "rig", "--out", tmp_path / "again.json", *board).lines == run.lines
     assert "already exists" in eyeshine("calibrate", "rig", "--out", tmp_path / "rig.json", *board).err
-    assert (
-        eyeshine(
-            "validate", "quick", "--calibration", tmp_path / "rig.json", "--out", tmp_path, "--jobs", 1
-        ).status
-        == 0
+    (line,) = eyeshine(
+        "validate", "quick", "--calibration", tmp_path / "rig.json", "--out", tmp_path, "--jobs", 1, "--json"
+    ).lines
+    metrics = line["metrics"]
+    assert (metrics["ok_rate"], metrics["pose_mae_deg"] < 1.5, metrics["eye_error_thermal_px"] < 0.6) == (
+        1,
+        1,
+        1,
     )
+    # Distortion that the model lacks moves the principal point, which turns the rig's frame by about 0.5°.
+    assert metrics["eye_error_mm"] < 15
 
 
 def test_opencvs_photographs_of_boards(eyeshine, real_data):
