@@ -12,10 +12,10 @@ limits:
   ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: {max: 1.55}
+  pose_mae_deg: {max: 1.45}
   false_alarm_rate: {max: 0.02}
 method_limits:
   paper:
     registered_rate: {min: 0.55}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 6.5}
+    pose_mae_deg: {max: 6}
