@@ -59,7 +59,7 @@ def test_the_twins_lenses_and_baseline_do_not_change_a_real_rigs_calibration(tmp
     calibration = json.dumps(str(STORED.parent / "recording/calibration.json"))
     (tmp_path / "rig.yaml").write_text(
         f"calibration: {calibration}\nbaseline_mm: 300\nnir: {{focal_px: 600}}\n"
-        "devices: {thermal: {width_px: 160, height_px: 120}}"
+        "devices: {thermal: {width_px: 160, height_px: 128}}"
     )
     rig = read_rig(tmp_path / "rig.yaml", simulated=False)
     assert_as_it_was(rig, THEN["calibrated.yaml"], 1e-4)
