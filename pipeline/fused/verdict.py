@@ -7,7 +7,7 @@ from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.fit import Fit
 from eyeshine.pipeline.fused.parameters import SHIFT, TURN, Cameras
-from eyeshine.pipeline.uncertainty import TurnError
+from eyeshine.pipeline.uncertainty import TurnError, is_extreme
 
 # The fit's own 95 % intervals times this hold the truth as often as they claim to, on a development seed.
 INTERVAL_WIDENING = 1.1
@@ -18,7 +18,6 @@ HEAD_AXES_SD_RAD = np.radians([0.7, 0.25, 0.35])
 FAMILIAR_SPREAD_PX = 1.0
 MAX_MISFIT = 1.5
 MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.0
-MAX_YAW_DEG, MAX_PITCH_DEG = 82.0, 66.0  # from a camera; the networks have seen little beyond
 
 
 def turn_error(fit: Fit) -> TurnError:
@@ -44,15 +43,9 @@ def reasons_for_doubt(fit: Fit, cameras: Cameras) -> list[str]:
     checks = {
         "uncertain_pose": turn_error(fit).is_too_large,
         "poor_fit": not max(fit.misfits) <= MAX_MISFIT,
-        "extreme_pose": all(_is_extreme(fit.head.pose(), cameras[name]) for name in fit.head.cameras),
+        "extreme_pose": all(is_extreme(fit.head.pose(), cameras[name]) for name in fit.head.cameras),
     }
     return [reason for reason, applies in checks.items() if applies]
-
-
-def _is_extreme(rig_from_head: Transform, camera: Camera) -> bool:
-    x, y, z = unit(rig_from_head.translation_mm - camera.centre_mm) @ rig_from_head.rotation
-    yaw_deg, pitch_deg = np.degrees(np.arcsin(np.clip(np.abs([x, y]), 0, 1)))
-    return bool(z < 0 or yaw_deg > MAX_YAW_DEG or pitch_deg > MAX_PITCH_DEG)
 
 
 def has_drifted(fit: Fit) -> bool:

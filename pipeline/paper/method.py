@@ -20,6 +20,7 @@ from eyeshine.pipeline.paper.pose import pose_from_five_points, pose_from_two_ey
 from eyeshine.pipeline.paper.pupils import Spot, find_pupils
 from eyeshine.pipeline.results import Face, Registration
 from eyeshine.pipeline.threads import one_blas_thread
+from eyeshine.pipeline.uncertainty import is_extreme
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 
 MAX_LIKELY_ERROR_DEG = 8.0
@@ -79,6 +80,8 @@ class PaperPipeline:
             )
             if np.degrees(np.linalg.norm(error.mean)) > MAX_LIKELY_ERROR_DEG:
                 reasons.append("unusual_face")
+            if is_extreme(pose, camera):  # three stray points often fit a head that is seen end on
+                reasons.append("extreme_pose")
         return Face(
             rig_from_head=pose,
             landmarks_px=dict(zip(FIVE_POINTS if box else EYES, points_px, strict=True)),

@@ -21,3 +21,4 @@ method_limits:
   paper:
     registered_rate: {min: 0}
     wrong_rate: {max: 0.01}
+    pose_mae_deg: {max: 16}

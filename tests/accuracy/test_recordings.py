@@ -53,7 +53,7 @@ def test_a_turn_as_video_and_as_a_bag_scores_as_it_does_directly(
     # The alignment takes up the pipeline's constant bias on this head, so it is left out of the direct score too.
     unbiased_deg = np.abs(errors_deg - errors_deg.mean(0)).mean()
     record_property(
-        "direct_deg", (direct["metrics"]["pose_mae_deg"], unbiased_deg, errors_deg.mean(0).tolist())
+        "direct_deg", (direct["metrics"]["pose_mae_deg"], float(unbiased_deg), errors_deg.mean(0).tolist())
     )
 
     recording, world = Recording(Path("rendered")), Scenario.load("turn.yaml").case(0).world()
