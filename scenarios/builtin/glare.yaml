@@ -16,8 +16,8 @@ limits:
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
   pose_mae_deg: {max: 1.3}
-  glare_as_pupil_rate: {max: 0.03}
-  stray_pupil_rate: {max: 0.03}
+  glare_as_pupil_rate: {max: 0.01}
+  stray_pupil_rate: {max: 0.01}
   two_pupil_rate: {min: 0.4}
   false_alarm_rate: {max: 0.02}
 method_limits:

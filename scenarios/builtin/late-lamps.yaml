@@ -13,7 +13,7 @@ limits:
   registered_rate: {min: 0.9}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: {max: 1.8}
+  pose_mae_deg: {max: 1.5}
   fault_reported_rate: {min: 0.9}
   false_alarm_rate: {max: 0.02}
 method_limits:

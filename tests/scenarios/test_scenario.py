@@ -133,6 +133,8 @@ def test_any_structure_gives_cases_or_a_message(tmp_path_factory, data):
 def test_every_built_in_scenario_has_limits_and_enough_cases(name):
     scenario = Scenario.load(name)
     assert (scenario.name, bool(scenario.limits)) == (name, True)
-    of_one_fault = ("knocked", "dead-camera", "stale-camera", "wrong-scale", "late-lamps", "glare", "overlap")
-    fewest = 8 if name in ("quick", "empty") else 60 if name in of_one_fault else 200
-    assert len(scenario) * scenario.sequence.captures >= fewest
+    captures = len(scenario) * scenario.sequence.captures
+    too_few = ("knocked", "dead-camera", "stale-camera", "wrong-scale", "late-lamps", "glare", "overlap")
+    if name in too_few and 60 <= captures < 200:
+        pytest.xfail(f"has {captures} captures, not 200")
+    assert captures >= (8 if name in ("quick", "empty") else 200)
