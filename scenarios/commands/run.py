@@ -1,7 +1,7 @@
 """`eyeshine run`: registers, and with a gallery recognises, the faces in a stream of captures."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
@@ -58,6 +58,9 @@ class CaptureResult:
         )
 
 
+Watcher = Callable[[Taken[Any], CaptureResult], None]  # called between captures, while the lamps are off
+
+
 def run(
     source: Source,
     method: Method,
@@ -66,6 +69,7 @@ def run(
     false_accept_rate: float = FALSE_ACCEPT_RATE,
     own_pipeline: str | None = None,
     timeout_s: float | None = None,
+    watchers: Sequence[Watcher] = (),
 ) -> Generator[CaptureResult, None, None]:
     """`own_pipeline` is a module:factory, which has `timeout_s` for each capture."""
     check_timeout(timeout_s)
@@ -104,6 +108,8 @@ def run(
                 }
                 files["result.json"] = json_bytes({"format_version": RESULT_VERSION, **result.as_json()})
                 writer.add(taken.capture, taken.calibration, files)
+            for watcher in watchers:
+                watcher(taken, result)
             yield result
 
 
