@@ -1,7 +1,7 @@
 """An eyeball with a corneal bulge. Iris, pupil and glint are found along each ray, not painted."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from eyeshine.twin.rendering.surfaces import Material, Part, Samples
 
 BALL_RADIUS_MM = 12.0
 CORNEA_RADIUS_MM = 7.8
-GLINT_AREA_MM2 = np.pi * 0.02 * CORNEA_RADIUS_MM**2 / 4  # of a white diffuser as bright as a 2 % mirror
+CORNEA_REFLECTANCE = 0.02
 SCLERA_REFLECTANCE = {850: 0.5, 940: 0.4}  # assumed
 _CORNEA_HALF_ANGLE_DEG = 46.0
 _CONJUNCTIVA_RADII_MM = (15.0, 11.3, 11.5)  # fills the corners between ball and lids
@@ -33,21 +33,52 @@ class EyeOptics:
     corners_k: float  # over the cornea, which has no vessels
 
 
+@dataclass(frozen=True)
+class EyeBuild:
+    """How an eye departs from a centred one. Pairs are to the subject's left and down, as in the head."""
+
+    optical_axis_deg: tuple[float, float] = (0.0, 0.0)  # from the visual axis
+    pupil_offset_mm: tuple[float, float] = (0.0, 0.0)  # from the optical axis
+    cornea_radius_mm: float = CORNEA_RADIUS_MM  # of the mirror that makes the glints
+
+
+CENTRED = EyeBuild()
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Eye(Material):
     optics: EyeOptics
-    centre_mm: Array
-    gaze: Array
+    build: EyeBuild
+    rig_from_socket: Transform
+    socket_from_gaze: Transform  # the visual axis is that frame's -z
+
+    @cached_property
+    def rig_from_eye(self) -> Transform:
+        """The optical axis is the eye frame's -z."""
+        left_deg, down_deg = self.build.optical_axis_deg
+        return self.rig_from_socket @ self.socket_from_gaze @ Transform.from_angles((-left_deg, down_deg, 0))
 
     @property
+    def centre_mm(self) -> Array:
+        return self.rig_from_socket.translation_mm
+
+    @property
+    def optical_axis(self) -> Array:
+        return -self.rig_from_eye.rotation[:, 2]
+
+    @property
+    def visual_axis(self) -> Array:
+        return -self.rig_from_socket.rotation @ self.socket_from_gaze.rotation[:, 2]
+
+    @cached_property
     def pupil_centre_mm(self) -> Array:
         """The centre of the entrance pupil."""
-        return self.centre_mm + PUPIL_REACH_MM * self.gaze
+        return self.rig_from_eye.apply([*self.build.pupil_offset_mm, -PUPIL_REACH_MM])
 
     def albedo(self, samples: Samples) -> Array:
         offsets = samples.points_mm - self.centre_mm
-        ahead = offsets @ self.gaze
-        off_axis = np.linalg.norm(offsets - ahead[:, None] * self.gaze, axis=1)
+        ahead = offsets @ self.optical_axis
+        off_axis = np.linalg.norm(offsets - ahead[:, None] * self.optical_axis, axis=1)
         iris = _edge(self.optics.iris_mm / 2 - off_axis, 0.8) * (ahead > 0)
         tissue = self.optics.sclera_reflectance + iris * (
             self.optics.iris_reflectance - self.optics.sclera_reflectance
@@ -55,50 +86,56 @@ class Eye(Material):
         return tissue * (1 - self._pupil_coverage(samples))
 
     def temperature(self, samples: Samples) -> Array:
-        off_axis = np.linalg.norm(np.cross(samples.points_mm - self.centre_mm, self.gaze), axis=1)
+        off_axis = np.linalg.norm(np.cross(samples.points_mm - self.centre_mm, self.optical_axis), axis=1)
         return self.optics.cornea_c + self.optics.corners_k * np.clip((off_axis - 4) / 7, 0, 1.3)
 
     def returned(self, samples: Samples, lamp: Lamp) -> Array:
         return self._pupil_coverage(samples) * self._reflex(samples, lamp) + self._glint(samples, lamp)
 
-    def _view_deg(self, samples: Samples) -> float:
+    def _view_deg(self, samples: Samples, axis: Array) -> float:
         return float(
-            np.degrees(np.arccos(np.clip(unit(samples.camera_mm - self.pupil_centre_mm) @ self.gaze, -1, 1)))
+            np.degrees(np.arccos(np.clip(unit(samples.camera_mm - self.pupil_centre_mm) @ axis, -1, 1)))
         )
+
+    def _pupil_aspect(self, samples: Samples) -> float:
+        return reflex.pupil_aspect(self._view_deg(samples, self.optical_axis))
 
     def _pupil_coverage(self, samples: Samples) -> Array:
         toward = unit(samples.camera_mm - self.pupil_centre_mm)
-        short_axis = unit(self.gaze - (self.gaze @ toward) * toward)
+        short_axis = unit(self.optical_axis - (self.optical_axis @ toward) * toward)
         misses = _misses(samples, self.pupil_centre_mm)
-        squeezed = (misses @ short_axis) ** 2 * (reflex.pupil_aspect(self._view_deg(samples)) ** -2 - 1)
+        squeezed = (misses @ short_axis) ** 2 * (self._pupil_aspect(samples) ** -2 - 1)
         radii = np.sqrt((misses**2).sum(1) + squeezed)
-        through_cornea = (samples.points_mm - self.centre_mm) @ self.gaze > PUPIL_REACH_MM - 1
+        through_cornea = (samples.points_mm - self.centre_mm) @ self.optical_axis > PUPIL_REACH_MM - 1
         return _edge(self.optics.pupil_mm / 2 - radii, samples.footprint_mm) * through_cornea
 
     def _reflex(self, samples: Samples, lamp: Lamp) -> float:
-        optics, view_deg = self.optics, self._view_deg(samples)
+        optics, off_gaze_deg = self.optics, self._view_deg(samples, self.visual_axis)
         range_m = float(np.linalg.norm(samples.camera_mm - self.pupil_centre_mm)) / 1000
         defocus = optics.focus_dioptres - reflex.CHROMATIC_DIOPTRES - 1 / range_m
         angles = lamp.angles_from_lens_rad(self.pupil_centre_mm, samples.camera_mm)
         reflectance = reflex.pupil_reflectance(angles, optics.pupil_mm, defocus, optics.fundus_return).mean()
-        return float(reflectance) * reflex.pupil_aspect(view_deg) * reflex.gaze_factor(view_deg)
+        return float(reflectance) * self._pupil_aspect(samples) * reflex.gaze_factor(off_gaze_deg)
 
     def _glint(self, samples: Samples, lamp: Lamp) -> Array | float:
         """The lamp's image in the cornea, spread over about one ray's footprint."""
-        centre = self.centre_mm + (CORNEA_REACH_MM - CORNEA_RADIUS_MM) * self.gaze
+        radius_mm = self.build.cornea_radius_mm
+        centre = self.centre_mm + (CORNEA_REACH_MM - radius_mm) * self.optical_axis
         normal = unit(unit(lamp.centre_mm - centre) + unit(samples.camera_mm - centre))
-        if normal @ self.gaze < np.cos(np.radians(_CORNEA_HALF_ANGLE_DEG)):
+        if normal @ self.optical_axis < np.cos(np.radians(_CORNEA_HALF_ANGLE_DEG)):
             return 0.0
         variance = (0.6 * samples.footprint_mm) ** 2
-        squared = (_misses(samples, centre + CORNEA_RADIUS_MM * normal) ** 2).sum(1)
-        return GLINT_AREA_MM2 * np.exp(-squared / (2 * variance)) / (2 * np.pi * variance)
+        squared = (_misses(samples, centre + radius_mm * normal) ** 2).sum(1)
+        area_mm2 = np.pi * CORNEA_REFLECTANCE * radius_mm**2 / 4  # of a white diffuser that is as bright
+        return area_mm2 * np.exp(-squared / (2 * variance)) / (2 * np.pi * variance)
 
 
-def eyeball(optics: EyeOptics, rig_from_socket: Transform, socket_from_eye: Transform) -> Part:
-    rig_from_eye = rig_from_socket @ socket_from_eye
+def eyeball(
+    optics: EyeOptics, rig_from_socket: Transform, socket_from_gaze: Transform, build: EyeBuild = CENTRED
+) -> Part:
     (ball, filler), triangles = _meshes()
-    material = Eye(optics=optics, centre_mm=rig_from_eye.translation_mm, gaze=-rig_from_eye.rotation[:, 2])
-    return Part.of(np.vstack([rig_from_eye.apply(ball), rig_from_socket.apply(filler)]), triangles, material)
+    eye = Eye(optics=optics, build=build, rig_from_socket=rig_from_socket, socket_from_gaze=socket_from_gaze)
+    return Part.of(np.vstack([eye.rig_from_eye.apply(ball), rig_from_socket.apply(filler)]), triangles, eye)
 
 
 @cache

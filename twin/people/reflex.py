@@ -32,7 +32,7 @@ def pupil_reflectance(
 
 
 def pupil_aspect(view_deg: float) -> float:
-    """Short over long axis, seen off the eye's axis. Mathur et al. 2013, without their 5° nasal offset."""
+    """Short over long axis, seen off the optical axis (Mathur et al. 2013)."""
     return max(0.99 * float(np.cos(np.radians(view_deg / 1.121))), 0.02)
 
 

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from eyeshine.twin.people.eye_builds import draw_eye_builds
+
+
+def eyes_of(world):
+    return [part.material for part in world.posed(0.0)[0].parts[1:3]]
+
+
+def test_the_visual_axes_follow_the_gaze_and_the_optical_axes_point_outward(world_of):
+    right, left = eyes_of(world_of(gaze_pitch_deg=20))
+    assert np.degrees(np.arcsin([right.visual_axis[1], left.visual_axis[1]])) == pytest.approx(20)
+    assert right.optical_axis[0] < right.visual_axis[0] - 0.02
+    assert left.optical_axis[0] > left.visual_axis[0] + 0.02
+
+
+def test_the_true_eye_is_the_off_centre_pupil(world_of):
+    world = world_of()
+    for eye, name in zip(eyes_of(world), ("right_eye", "left_eye"), strict=True):
+        offset_mm = np.cross(world.posed(0.0)[0].landmarks_mm[name] - eye.centre_mm, eye.optical_axis)
+        assert np.linalg.norm(offset_mm) == pytest.approx(np.hypot(*eye.build.pupil_offset_mm))
+        assert np.linalg.norm(offset_mm) > 0.05
+
+
+def test_eyes_differ_between_people_and_mirror_each_other():
+    rng = np.random.default_rng(0)
+    axes_deg = np.array([[eye.optical_axis_deg for eye in draw_eye_builds(rng)] for _ in range(500)])
+    assert axes_deg.mean(0) == pytest.approx(np.array([[-5, 2.2], [5, 2.2]]), abs=0.2)
+    assert axes_deg.std(0) == pytest.approx(1.5, abs=0.15)
+    assert np.corrcoef(axes_deg[..., 0].T)[0, 1] == pytest.approx(-0.8, abs=0.06)
+
+
+def test_a_person_has_the_same_eyes_at_every_sitting(world_of):
+    first, again, other = (
+        [eye.build for eye in eyes_of(world_of(identity=identity, yaw_deg=yaw_deg))]
+        for identity, yaw_deg in ((4, 0), (4, 20), (5, 0))
+    )
+    assert first == again != other
