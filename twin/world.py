@@ -12,6 +12,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.calibration_error import true_calibration
 from eyeshine.twin.exposure_moments import even_shares, moment_count, rolling_moments, row_delays_s
+from eyeshine.twin.people.eye_builds import PersonWithOwnEyes
 from eyeshine.twin.people.person import Person, Posed
 from eyeshine.twin.picture import picture_of
 from eyeshine.twin.placement import place
@@ -41,8 +42,8 @@ class World:
         self.scene, self.rig, self.seed, self.renderer = scene, rig, seed, renderer
         self.cameras = true_calibration(rig)
         environment, cameras = scene.environment, list(self.cameras.cameras.values())
-        everyone = [
-            Person(
+        everyone: list[Person] = [
+            PersonWithOwnEyes(
                 subject, environment, rig.wavelength_nm, stream, int(self.rng("subject", i).integers(2**63))
             )
             for i, subject in enumerate(scene.subjects)
