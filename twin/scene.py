@@ -89,7 +89,13 @@ class Subject(Settings):
 class Environment(Settings):
     ambient_lux: float = Field(default=0.0, ge=0, le=150_000)
     light: AmbientLight = "led"
-    light_azimuth_deg: float | None = Field(default=None, ge=-90, le=90)
+    light_azimuth_deg: float | None = Field(default=None, ge=-180, le=180)
+    light_elevation_deg: float | None = Field(default=None, ge=-30, le=90)
+    light_spread_deg: float | None = Field(default=None, ge=0, le=60)  # the source's angular radius
+    light_fill_share: float = Field(default=0.35, ge=0, le=1)  # which arrives from all round (assumed)
+    wall: Literal["plain", "furnished"] | None = None
+    wall_gap_mm: float | None = Field(default=None, ge=250, le=10_000)  # behind the farthest subject
+    wall_reflectance: float | None = Field(default=None, ge=0, le=0.95)
     air_c: float = Field(default=22.0, ge=-20, le=45)
     wind_m_s: float = Field(default=0.0, ge=0, le=20)
     clutter: int = Field(default=0, ge=0, le=30)  # warm and shiny objects

@@ -12,6 +12,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.calibration_error import true_calibration
 from eyeshine.twin.exposure_moments import even_shares, moment_count, rolling_moments, row_delays_s
+from eyeshine.twin.furnishing import furnished
 from eyeshine.twin.people.eye_builds import PersonWithOwnEyes
 from eyeshine.twin.people.person import Person, Posed
 from eyeshine.twin.picture import picture_of
@@ -52,8 +53,9 @@ class World:
         self.people = [person for person in everyone if person.subject.shown_as == "person"]
         self._positions_mm = [places_mm[everyone.index(person)] for person in self.people]
         farthest_mm = max((subject.distance_mm for subject in scene.subjects), default=_EMPTY_ROOM_DEPTH_MM)
-        wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"))
+        wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"), environment.wall_gap_mm)
         self.wall = with_heat_patterns(wall, environment.clutter, environment.air_c, self.rng("wall", "heat"))
+        self.wall = furnished(self.wall, environment, self.rng("wall", "furniture"))
         self.wall = with_pictures(self.wall, environment.clutter, self.rng("wall", "pictures"))
         self.things = list(props)
         for index, (person, at) in enumerate(zip(everyone, places_mm, strict=True)):
@@ -90,7 +92,10 @@ class World:
         if source.band != "nir":
             return 0.0
         room, whole = (
-            sum(lamp.irradiance_w_per_m2(point_mm) * lamp.axis[2] + lamp.fill_w_per_m2 for lamp in lamps)
+            sum(
+                lamp.irradiance_w_per_m2(point_mm) * max(lamp.axis[2], 0) + lamp.fill_w_per_m2
+                for lamp in lamps
+            )
             for lamps in (self.room_lamps(source.camera), self.lamps_on(source.camera, source.lights))
         )
         return float(room / (whole + 1e-12))

@@ -8,8 +8,8 @@ from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.head import Head
 from eyeshine.twin.people.template import SIDES
-from eyeshine.twin.rendering import shapes
 from eyeshine.twin.rendering.surfaces import Air, Material, Part
+from eyeshine.twin.rendering.wires import wire_part
 from eyeshine.twin.scene import Eyewear
 
 INDICES = (1.5, 1.6, 1.67)
@@ -148,7 +148,7 @@ def fit_eyewear(spec: Eyewear, head: Head, air: Air, rng: np.random.Generator) -
         temperature_c=float(air.surface_c(warmth)), emissivity=rng.uniform(0.89, 0.97), grain_k=0.1
     )
 
-    lenses, tubes, inner_ends = [], [], []
+    lenses, paths, inner_ends = [], [], []
     radius_mm = rng.uniform(*_FRAME_RADII_MM[drawn["frame"]])
     for side, sign in zip(SIDES, (-1, 1), strict=True):
         x, y, _ = points[f"{side}_cornea"]
@@ -174,21 +174,23 @@ def fit_eyewear(spec: Eyewear, head: Head, air: Air, rng: np.random.Generator) -
         arm = np.array(
             [hinge, (temple_x, hinge[1], hinge[2] + 8), ((temple_x + ear[0]) / 2 + sign * 3, -4, 40), ear]
         )
-        tubes.append(shapes.tube(arm, radius_mm))
+        paths.append(arm)
         if drawn["frame"] != "rimless":
-            tubes.append(shapes.tube(outline, radius_mm))
+            paths.append(outline)
         lenses.append(lens)
         inner_ends.append(inner)
     over_nose = np.mean(inner_ends, 0) - (0, 2, 0)
     over_nose[2] = min(over_nose[2], points["nose_bridge"][2] - radius_mm)
-    tubes.append(shapes.tube(np.array([inner_ends[0], over_nose, inner_ends[1]]), radius_mm))
+    paths.append(np.array([inner_ends[0], over_nose, inner_ends[1]]))
 
     metal = drawn["frame"] != "plastic"
-    material = Material(
-        reflectance=rng.uniform(0.03, 0.45),
+    frame = wire_part(
+        paths,
+        radius_mm,
+        reflectance=0.03 + 0.42 * rng.random() ** 2.5,  # most are dark
         temperature_c=float(air.surface_c(warmth + rng.uniform(0, 0.15))),
         gloss=0.5 if metal else 0.05,
         shininess=80,
         emissivity=0.5 if metal else 0.96,
     )
-    return Part.of(*shapes.joined(tubes), material), lenses
+    return frame, lenses

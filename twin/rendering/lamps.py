@@ -8,16 +8,48 @@ from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.rig.cameras import Sensor
 from eyeshine.hardware.rig.lights import Emitter, disc_mm
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.rendering.soft_light import cone
 from eyeshine.twin.rendering.spectra import ambient_w_per_m2_lux
 from eyeshine.twin.scene import Environment
 
 AMBIENT_DISTANCE_MM = 6000.0
-AMBIENT_DIRECT_SHARE = 0.65  # the rest arrives from all round (assumed)
+_SHARP_DEG = 5.0  # a source with a smaller angular radius casts traced shadows
+_SOURCE_DIRECTIONS, _FILL_DIRECTIONS = 6, 14
+_SKY_GRADIENT = 0.6  # the fill is this much brighter overhead and dimmer underfoot (assumed)
+# Where a room's main light is: its share of rooms, and its ranges of azimuth and elevation (assumed).
+_PLACES_DEG = {
+    "front": (0.25, (0, 10), (80, 60)),
+    "ceiling": (0.4, (0, 45), (110, 80)),
+    "side": (0.23, (55, 0), (110, 35)),
+    "behind": (0.12, (110, 5), (180, 60)),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Lamp(Emitter):
-    fill_w_per_m2: float = 0.0  # light without direction or shadow
+    fill_w_per_m2: float = 0.0  # a room's light from all round
+    spread_deg: float | None = None  # the angular radius of a room's light; None for the rig's own
+
+    @property
+    def is_soft(self) -> bool:
+        return self.spread_deg is not None and self.spread_deg >= _SHARP_DEG
+
+    @property
+    def room_w_per_m2(self) -> float:
+        """The source's and the fill's irradiance together; none for the rig's own lights."""
+        if self.spread_deg is None:
+            return 0.0
+        return self.intensity_w_per_sr / (AMBIENT_DISTANCE_MM / 1000) ** 2 + self.fill_w_per_m2
+
+    def soft_directions(self) -> tuple[Array, Array]:
+        """Unit vectors toward the light, and the weight of each in the source and in the fill."""
+        count = _SOURCE_DIRECTIONS * self.is_soft
+        around = cone(np.array([0, -1.0, 0]), 140, _FILL_DIRECTIONS)  # the body hides the floor
+        fill = 1 - _SKY_GRADIENT * around[:, 1]
+        weights = np.zeros((count + len(around), 2))
+        weights[:count, 0] = 1 / _SOURCE_DIRECTIONS
+        weights[count:, 1] = fill / (fill @ np.maximum(-around[:, 2], 0))
+        return np.vstack([cone(-self.axis, self.spread_deg or 0.0, count), around]), weights
 
     @classmethod
     def of(cls, emitter: Emitter) -> "Lamp":
@@ -37,17 +69,31 @@ class Lamp(Emitter):
 def ambient_lamps(
     environment: Environment, sensor: Sensor, wavelength_nm: int, rng: np.random.Generator
 ) -> list[Lamp]:
-    """A lamp or the sun, somewhere above and in front of the subjects, as it passes a camera's filter."""
+    """The room's main light or the sun, and its fill, as it passes a camera's filter."""
     irradiance = environment.ambient_lux * ambient_w_per_m2_lux(
         environment.light, sensor.filter, wavelength_nm, sensor.response
     )
     if not irradiance:
         return []
-    azimuth, elevation = np.radians(rng.uniform((-80, 10), (80, 60)))
-    if environment.light_azimuth_deg is not None:
-        azimuth = np.radians(environment.light_azimuth_deg)
+    azimuth_deg, elevation_deg, spread_deg = _placed(environment, rng)
+    azimuth, elevation = np.radians([azimuth_deg, elevation_deg])
     axis = np.array([np.sin(azimuth), np.tan(elevation), np.cos(azimuth)]) * np.cos(elevation)
     centre = np.array([0, 0, 1200]) - AMBIENT_DISTANCE_MM * axis
-    intensity = AMBIENT_DIRECT_SHARE * irradiance * (AMBIENT_DISTANCE_MM / 1000) ** 2
-    fill = (1 - AMBIENT_DIRECT_SHARE) * irradiance
-    return [Lamp(centre + disc_mm(12, 40.0), centre, axis, intensity, 0.0, fill)]
+    fill = environment.light_fill_share * irradiance
+    intensity = (irradiance - fill) * (AMBIENT_DISTANCE_MM / 1000) ** 2
+    return [Lamp(centre + disc_mm(12, 40.0), centre, axis, intensity, 0.0, fill, spread_deg)]
+
+
+def _placed(environment: Environment, rng: np.random.Generator) -> tuple[float, float, float]:
+    """Azimuth, elevation and spread. By default the sun is in front, which is its worst place."""
+    (azimuth, elevation), spread = rng.uniform((-80, 10), (80, 60)), 0.0
+    if environment.light != "sun":
+        spread, places = rng.uniform(10, 40), list(_PLACES_DEG.values())
+        if environment.light_azimuth_deg is None:
+            _, low, high = places[rng.choice(len(places), p=[place[0] for place in places])]
+            azimuth, elevation = rng.uniform(low, high) * (np.sign(azimuth), 1)
+    return (
+        azimuth if environment.light_azimuth_deg is None else environment.light_azimuth_deg,
+        elevation if environment.light_elevation_deg is None else environment.light_elevation_deg,
+        spread if environment.light_spread_deg is None else environment.light_spread_deg,
+    )

@@ -6,16 +6,20 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin.rendering.lamps import Lamp
-from eyeshine.twin.rendering.snapshot import Snapshot, View, pixel_rays
+from eyeshine.twin.rendering.snapshot import Footing, Snapshot, View, pixel_rays
 from eyeshine.twin.rendering.surfaces import Material, Samples
+from eyeshine.twin.rendering.wires import Wire, facets
 
 SHADOW_TOLERANCE_MM = 2.0  # keeps facets from shading their neighbours
 SUBSURFACE_SHARE = 0.6  # of skin's diffuse light (assumed)
 BOUNCED_SHARE = 0.04  # of a lamp's light, which reaches shadows by way of other surfaces (assumed)
 _WALL_STEP_PX = 4  # the wall's light is smooth, and its shadows are soft
+_WIRE_LIGHT = 0.8  # the share of a room's soft light that reaches spectacles (assumed)
+_HEAD_RADIUS_MM = 110.0
 _COSINE_STEPS = 2**14  # in a table of powers
 
 
@@ -23,14 +27,18 @@ def nir_radiance(snapshot: Snapshot, camera: Camera, lamps: list[Lamp], fine_eye
     def render(window: Camera) -> Array:
         view = snapshot.view(window, lenses_are_opaque=False)
         image = _wall_radiance(snapshot, view, lamps)
-        for (material, samples), (albedo, gloss) in zip(view.surfaces, view.reflectances, strict=True):
-            diffuse, direct = _light_on(snapshot, window, material, samples, gloss, lamps)
+        for (material, samples), (albedo, gloss), footing in zip(
+            view.surfaces, view.reflectances, view.footings, strict=True
+        ):
+            diffuse, direct = _light_on(snapshot, window, material, samples, gloss, lamps, footing)
             image[samples.pixels] = (albedo * diffuse + direct) / np.pi
         for pixels, transmission in view.through_lenses:  # crossed on the way in and again on the way out
             image[pixels] *= transmission**2
         return image.reshape(window.shape)
 
     image = snapshot.supersampled(camera, render, eyes_too=fine_eyes)
+    for wire, vertices_mm in snapshot.wires:
+        _add_wire(image, snapshot, camera, lamps, wire, vertices_mm)
     _add_glare(image, snapshot, camera, lamps)
     return image
 
@@ -42,27 +50,45 @@ def _light_on(
     samples: Samples,
     gloss: Array | float,
     lamps: list[Lamp],
+    footing: Footing | None,
 ) -> tuple[Array, Array]:
     """The irradiance that the albedo scatters, and what gloss and retroreflection return."""
     diffuse, direct = np.zeros((2, len(samples.pixels)), np.float32)
     for lamp in lamps:
-        matt, lit, lobes = _illuminate(
-            snapshot,
-            lamp,
-            samples.points_mm,
-            samples.normals,
-            samples.directions,
-            samples.camera_mm,
-            material.shininess,
-        )
+        if lamp.spread_deg is None:
+            matt, lit, lobes = _illuminate_samples(snapshot, lamp, samples, material)
+        else:
+            matt, lit, lobes = _room_light_on(snapshot, lamp, samples, material, footing)
         diffuse += matt
-        if lamp.fill_w_per_m2:
-            diffuse += lamp.fill_w_per_m2 * (1 - 0.4 * samples.normals[:, 1])
         direct += lit * (gloss * lobes + material.returned(samples, lamp))
     if material.subsurface_mm > 0.4 * samples.footprint_mm:
         scattered = _blurred(diffuse, samples.pixels, camera, material.subsurface_mm / samples.footprint_mm)
         diffuse += SUBSURFACE_SHARE * (scattered - diffuse)
     return diffuse, direct
+
+
+def _illuminate_samples(
+    snapshot: Snapshot, lamp: Lamp, samples: Samples, material: Material
+) -> tuple[Array, Array, Array]:
+    rays = (samples.points_mm, samples.normals, samples.directions, samples.camera_mm)
+    return _illuminate(snapshot, lamp, *rays, material.shininess)
+
+
+def _room_light_on(
+    snapshot: Snapshot, lamp: Lamp, samples: Samples, material: Material, footing: Footing | None
+) -> tuple[Array, Array, Array]:
+    """As `_illuminate`, with the fill and with soft shadows."""
+    known = footing.room_light if footing else {}
+    key = (lamp.axis.tobytes(), lamp.spread_deg, lamp.intensity_w_per_sr, lamp.fill_w_per_m2)
+    if key not in known:
+        matt, lit, lobes = _illuminate_samples(snapshot, lamp, samples, material)
+        cosines = np.maximum(samples.normals @ -lamp.axis.astype(np.float32), 0)
+        source, fill = snapshot.soft_light(lamp, footing) if footing else (_WIRE_LIGHT * cosines, _WIRE_LIGHT)
+        if lamp.is_soft:
+            matt = lit * (source + BOUNCED_SHARE * fill)
+            lit = lit * np.minimum(source / (cosines + 0.05), 1)
+        known[key] = matt + np.float32(lamp.fill_w_per_m2) * fill, lit, lobes
+    return known[key]
 
 
 def _wall_radiance(snapshot: Snapshot, view: View, lamps: list[Lamp]) -> Array:
@@ -73,12 +99,33 @@ def _wall_radiance(snapshot: Snapshot, view: View, lamps: list[Lamp]) -> Array:
     rays = pixel_rays(camera.window(0, 0, width, height, 1 / _WALL_STEP_PX))
     points, normals = view.wall.points_mm(centre, rays), np.zeros_like(rays)
     normals[:, 2] = -1
-    light = np.zeros(len(rays), np.float32)
+    light, room_w_per_m2 = np.zeros(len(rays), np.float32), 0.0
     for lamp in lamps:
-        light += _illuminate(snapshot, lamp, points, normals, rays, centre, 1.0)[0] + lamp.fill_w_per_m2
+        if lamp.is_soft:
+            light += _soft_light_on_wall(snapshot, lamp, points)
+        else:
+            light += _illuminate(snapshot, lamp, points, normals, rays, centre, 1.0)[0] + lamp.fill_w_per_m2
+        room_w_per_m2 += lamp.room_w_per_m2
     soft = cv2.GaussianBlur(light.reshape(height, width) / np.float32(np.pi), (0, 0), 1.0)
     spread = cv2.resize(soft, None, fx=_WALL_STEP_PX, fy=_WALL_STEP_PX)[: camera.height_px, : camera.width_px]
-    return spread.ravel() * view.wall_albedo
+    radiance = spread.ravel() * view.wall_albedo
+    if room_w_per_m2:
+        radiance += float(room_w_per_m2 / np.pi) * view.wall_glow
+    return radiance
+
+
+def _soft_light_on_wall(snapshot: Snapshot, lamp: Lamp, points_mm: Array) -> Array:
+    """It fades away from the source, and each head casts a blurred shadow."""
+    axis = lamp.axis.astype(np.float32)
+    source = (lamp.room_w_per_m2 - lamp.fill_w_per_m2) * (0.25 + 0.75 * max(axis[2], 0))  # some grazes it
+    light = source * (1 - 0.5 * np.tanh(points_mm[:, :2] @ axis[:2] / 1500))
+    for person in snapshot.people:
+        offsets_mm = points_mm - person.rig_from_head.apply([0, 30, 70]).astype(np.float32)
+        behind_mm = np.maximum(offsets_mm @ axis, 0)
+        aside_mm2 = np.einsum("ij,ij->i", offsets_mm, offsets_mm) - behind_mm**2
+        size_mm2 = _HEAD_RADIUS_MM**2 + (behind_mm * float(np.tan(np.radians(lamp.spread_deg or 0)))) ** 2
+        light *= 1 - _HEAD_RADIUS_MM**2 / size_mm2 * np.exp(-np.minimum(aside_mm2 / size_mm2, 20))
+    return light + lamp.fill_w_per_m2
 
 
 def _illuminate(
@@ -94,7 +141,13 @@ def _illuminate(
     place = np.concatenate([lamp.centre_mm, lamp.axis, [lamp.intensity_w_per_sr * 1e6]]).astype(np.float32)
     irradiance, along_beam, cosines, halfway = _geometry(points_mm, normals, directions, place)
     irradiance *= _powers(lamp.beam_exponent).take(along_beam)
-    lit = irradiance * _reached(snapshot, lamp, points_mm, camera_mm)
+    if lamp.is_soft:  # its shadows are the caller's, and its highlights are as wide as it is
+        lit, shininess = (
+            irradiance,
+            round(1 / (1 / shininess + np.radians(lamp.spread_deg or 0) ** 2 / 16), 1),
+        )
+    else:
+        lit = irradiance * _reached(snapshot, lamp, points_mm, camera_mm)
     lobes = _powers(shininess).take(halfway) * cosines * np.float32((shininess + 8) / 8)
     return lit * cosines + np.float32(BOUNCED_SHARE) * irradiance, lit, lobes
 
@@ -116,6 +169,48 @@ def _blurred(values: Array, pixels: Array, camera: Camera, sigma_px: float) -> A
         cv2.GaussianBlur(layer.reshape(camera.shape), (0, 0), sigma_px).ravel()[pixels] for layer in layers
     )
     return total / weight
+
+
+def _add_wire(
+    image: Array, snapshot: Snapshot, camera: Camera, lamps: list[Lamp], wire: Wire, vertices_mm: Array
+) -> None:
+    centre_mm, footprint_mm = camera.centre_mm, float(_footprints_mm(camera, vertices_mm).mean())
+    points, normals, areas_mm2 = facets(wire, vertices_mm, centre_mm, footprint_mm)
+    strips = points.shape[1]
+    middles_mm = points[:, strips // 2]
+    seen = camera.sees(middles_mm) & snapshot.caster.is_clear(centre_mm, middles_mm, 0.5 + wire.radius_mm)
+    if not seen.any():
+        return
+    # A wire is so thin that its projection is linear across it.
+    first, last = camera.project(points[seen, 0]), camera.project(points[seen, -1])
+    places_px = (first[:, None] + np.linspace(0, 1, strips)[:, None] * (last - first)[:, None]).reshape(-1, 2)
+    directions = np.repeat(unit(middles_mm[seen] - centre_mm).astype(np.float32), strips, 0)
+    points, normals = points[seen].reshape(-1, 3), normals[seen].reshape(-1, 3)
+    samples = Samples(np.arange(len(points)), points, directions, normals, points, footprint_mm, centre_mm)
+    diffuse, direct = _light_on(snapshot, camera, wire, samples, wire.gloss, lamps, None)
+    covers = np.repeat(areas_mm2[seen] / _footprints_mm(camera, middles_mm[seen]) ** 2, strips)
+    _lay_over(image, places_px, covers, (wire.reflectance * diffuse + direct) / np.pi)
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _lay_over(image: Array, places_px: Array, covers: Array, radiances: Array) -> None:
+    """Each facet covers a share of the four nearest pixels."""
+    left, top = max(int(places_px[:, 0].min()), 0), max(int(places_px[:, 1].min()), 0)
+    window = image[
+        top : max(int(places_px[:, 1].max()) + 2, 0), left : max(int(places_px[:, 0].max()) + 2, 0)
+    ]
+    covered, light = np.zeros(window.shape), np.zeros(window.shape)
+    for i in range(len(covers)):
+        x, y = places_px[i, 0] - left, places_px[i, 1] - top
+        for row in range(max(int(y), 0), min(int(y) + 2, window.shape[0])):
+            for column in range(max(int(x), 0), min(int(x) + 2, window.shape[1])):
+                share = covers[i] * max(1 - abs(x - column), 0) * max(1 - abs(y - row), 0)
+                covered[row, column] += share
+                light[row, column] += share * radiances[i]
+    for row in range(window.shape[0]):
+        for column in range(window.shape[1]):
+            share = covered[row, column]
+            window[row, column] = window[row, column] * max(1 - share, 0) + light[row, column] / max(share, 1)
 
 
 def _add_glare(image: Array, snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> None:

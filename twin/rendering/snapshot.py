@@ -1,7 +1,7 @@
 """A scene frozen at one moment, and what a camera's rays meet in it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import cv2
@@ -14,14 +14,28 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin.people.eyewear import Lens
 from eyeshine.twin.people.person import Posed
+from eyeshine.twin.rendering import soft_light
+from eyeshine.twin.rendering.lamps import Lamp
 from eyeshine.twin.rendering.renderers import RayCaster, RendererName, Visibility, renderer_named
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples, vertex_normals
+from eyeshine.twin.rendering.wires import Wire
 from eyeshine.twin.room import Wall
 
 _RAY_GRID_PX = 8  # rays are undistorted this far apart and interpolated, to within 0.02 px
 # Half-size and the ray spacing wanted, in mm, of the regions that one ray a pixel would be too coarse for.
 _HEAD_DETAIL_MM, _EYE_DETAIL_MM = (150.0, 2.0), (15.0, 0.42)
 _MAX_ZOOM = 8
+_WIRE_CROSSINGS = 7  # into and out of three wires, and onto what lies behind
+
+
+@dataclass(frozen=True, eq=False)
+class Footing:
+    """Where samples lie on the scene's mesh."""
+
+    triangles: Array
+    shares: Array  # of the second and third corners, and 1 where the back is seen
+    # What a room's light does there, which is the same in every frame.
+    room_light: dict[object, tuple[Array, Array, Array]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +47,7 @@ class View:
         tuple[Array, float]
     ]  # pixels, and the transmission of the lens that they look through
     wall: Wall
+    footings: list[Footing]  # of each surface but opaque lenses
 
     @property
     def shows_wall(self) -> bool:
@@ -41,6 +56,12 @@ class View:
     @cached_property
     def wall_albedo(self) -> Array:
         return self.wall.look_up(self.wall.albedo_map, self.camera.centre_mm, self.directions)
+
+    @cached_property
+    def wall_glow(self) -> Array | float:
+        if self.wall.glow_map is None:
+            return 0.0
+        return self.wall.look_up(self.wall.glow_map, self.camera.centre_mm, self.directions)
 
     @cached_property
     def reflectances(self) -> list[tuple[Array, Array | float]]:
@@ -81,6 +102,9 @@ class Snapshot:
         )
         self.caster = RayCaster(*self._mesh)
         self._views: dict[tuple[str, bool], View] = {}
+        self._vertex_starts = offsets
+        self._soft_lights: dict[tuple[bytes, float | None], Array] = {}
+        self.wires = [(p.material, p.vertices_mm) for p in self._parts if isinstance(p.material, Wire)]
 
     @cached_property
     def visibility(self) -> Visibility:
@@ -95,13 +119,43 @@ class Snapshot:
             self._views[key] = self._traced(camera, lenses_are_opaque)
         return self._views[key]
 
+    def soft_light(self, lamp: Lamp, footing: Footing) -> Array:
+        """The irradiance on samples from a room's wide source and from its fill, each of unit strength."""
+        key = (lamp.axis.tobytes(), lamp.spread_deg)
+        if key not in self._soft_lights:
+            self._soft_lights[key] = np.vstack(list(self._soft_light_on_vertices(lamp)))
+        return _between_vertices(self._soft_lights[key], self._mesh[1], footing.triangles, footing.shares)
+
+    def _soft_light_on_vertices(self, lamp: Lamp) -> Iterator[Array]:
+        """Each person shades themselves, and things are in no shade."""
+        (vertices, triangles), normals, first = self._mesh, np.vstack(self._normals), 0
+        light = lamp.soft_directions()
+        for person in self.people:
+            last = first + len(person.parts)
+            start, end = self._vertex_starts[[first, last]]
+            own, first = triangles[self._starts[first] : self._starts[last]] - start, last
+            centre_mm = person.rig_from_head.apply([0, 70, 70])
+            yield soft_light.irradiance(vertices[start:end], normals[start:end], own, centre_mm, *light)
+        if (start := self._vertex_starts[first]) < len(vertices):
+            yield soft_light.irradiance(vertices[start:], normals[start:], triangles[:0], np.zeros(3), *light)
+
+    def _pass_through_wires(self, hits: Array, origins: Array, directions: Array) -> None:
+        is_wire = np.array([isinstance(part.material, Wire) for part in self._parts])
+        on_wire = np.append(is_wire[self._owners], False)  # a miss is -1
+        pixels = np.flatnonzero(on_wire[hits])
+        for _ in range(_WIRE_CROSSINGS):
+            hits[pixels] = self.caster.trace(origins[pixels], directions[pixels])
+            pixels = pixels[on_wire[hits[pixels]]]
+            steps_mm = self.caster.distances_mm(origins[pixels], directions[pixels]) + 0.02
+            origins[pixels] += steps_mm[:, None] * directions[pixels]
+
     def _traced(self, camera: Camera, lenses_are_opaque: bool) -> View:
         directions, centre = pixel_rays(camera), camera.centre_mm
         hits = self.visibility.first_hits(camera, directions)
         origins, bent = centre.astype(np.float32)[None], directions
-        if self.lenses and not lenses_are_opaque:
+        if (self.lenses or self.wires) and not lenses_are_opaque:
             origins, bent = np.repeat(origins, len(hits), 0), directions.copy()
-        surfaces, through_lenses = [], []
+        surfaces, through_lenses, footings = [], [], []
         for lens in sorted(self.lenses, key=lambda lens: -lens.rig_from_lens.translation_mm[2]):
             pixels, points, normals = self._reaching(lens, centre, directions)
             if lenses_are_opaque:
@@ -113,6 +167,8 @@ class Snapshot:
                 origins[pixels], bent[pixels] = lens.refract(points, directions[pixels], normals)
                 hits[pixels] = self.caster.trace(origins[pixels], bent[pixels])
                 through_lenses.append((pixels, lens.transmission))
+        if self.wires and not lenses_are_opaque:
+            self._pass_through_wires(hits, origins, bent)
 
         covered = np.flatnonzero(hits >= 0)
         owners = self._owners[hits[covered]]
@@ -120,12 +176,15 @@ class Snapshot:
             part, pixels = self._parts[index], covered[owners == index]
             triangles = (hits[pixels] - self._starts[index]).astype(np.int32)
             mesh = (part.vertices_mm, part.triangles, self._normals[index], part.attributes)
-            points, arriving, normals, attributes = _interpolate(pixels, triangles, origins, bent, *mesh)
+            points, arriving, normals, attributes, shares = _interpolate(
+                pixels, triangles, origins, bent, *mesh
+            )
+            footings.append(Footing(hits[pixels], shares))
             footprint_mm = float(np.linalg.norm(points[0] - centre)) / camera.fx_px
             surfaces.append(
                 (part.material, Samples(pixels, points, arriving, normals, attributes, footprint_mm, centre))
             )
-        return View(camera, directions, surfaces, through_lenses, self.wall)
+        return View(camera, directions, surfaces, through_lenses, self.wall, footings)
 
     def supersampled(self, camera: Camera, render: Callable[[Camera], Array], eyes_too: bool) -> Array:
         """An image whose heads, and eyes if asked, are rendered again with more rays and averaged down."""
@@ -216,9 +275,10 @@ def _interpolate(
     triangles: Array,
     vertex_normals: Array,
     vertex_attributes: Array,
-) -> tuple[Array, Array, Array, Array]:
-    """Point, direction, normal and attributes where each pixel's ray meets its triangle (Möller-Trumbore)."""
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Point, direction, normal, attributes and shares where each ray meets its triangle (Möller-Trumbore)."""
     count = len(pixels)
+    shares = np.empty((count, 3), np.float32)
     points, arriving = np.empty((count, 3), np.float32), np.empty((count, 3), np.float32)
     normals, attributes = (
         np.empty((count, 3), np.float32),
@@ -245,11 +305,23 @@ def _interpolate(
         )
         for k in range(3):
             normals[i, k] *= to_unit
+        shares[i, 0], shares[i, 1], shares[i, 2] = u, v, to_unit < 0
         for k in range(attributes.shape[1]):
             attributes[i, k] = (
                 w * vertex_attributes[a, k] + u * vertex_attributes[b, k] + v * vertex_attributes[c, k]
             )
-    return points, arriving, normals, attributes
+    return points, arriving, normals, attributes, shares
+
+
+@compiled(fastmath=True)
+def _between_vertices(values: Array, triangles: Array, hits: Array, shares: Array) -> Array:
+    found = np.empty((values.shape[2], len(hits)), np.float32)
+    for i in range(len(hits)):
+        a, b, c = triangles[hits[i], 0], triangles[hits[i], 1], triangles[hits[i], 2]
+        u, v, side = shares[i, 0], shares[i, 1], int(shares[i, 2])
+        for k in range(len(found)):
+            found[k, i] = (1 - u - v) * values[a, side, k] + u * values[b, side, k] + v * values[c, side, k]
+    return found
 
 
 _Vector = tuple[float, float, float]
