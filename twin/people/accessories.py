@@ -1,13 +1,17 @@
 """What hangs round or in front of a head: long hair, masks, hats, a hand, earrings. All in the head frame."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
 
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.noise import smoothstep
+from eyeshine.twin.people.body import scalp_triangles_mm
 from eyeshine.twin.people.head import Head
+from eyeshine.twin.people.locks import Strands, hanging_locks, scalp_locks
 from eyeshine.twin.people.template import SIDES, template
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.rendering import shapes
@@ -26,12 +30,25 @@ class Wardrobe:
     air: Air
     wavelength_nm: int
 
-    def long_hair(self) -> Part:
+    def loose_hair(self, under_hat: bool, sitting: np.random.Generator) -> Part | None:
+        """What stands off the scalp or hangs from it."""
+        locks = None if under_hat else scalp_locks(self.traits, scalp_triangles_mm(self.body), sitting)
+        meshes = [] if locks is None else [locks]
+        if self.traits.hair == "long":
+            curtain = self._curtain_mm(-40 if under_hat else -85)
+            meshes += [shapes.sheet(curtain), hanging_locks(self.traits, curtain, sitting)]
+        return Part.of(*shapes.joined(meshes), self._hair(self.traits.rng("loose hair"))) if meshes else None
+
+    def _curtain_mm(self, top_mm: float) -> Array:
         rng = self.traits.rng("long hair")
         right, left = rng.uniform(52, 100) + rng.normal(0, 6, 2)  # how far round from the nose it starts
-        azimuths = np.linspace(left, 360 - right, 56)
+        azimuths = np.linspace(left, 360 - right, 40)
         ends = rng.uniform(50, 230) + rng.normal(0, 7, len(azimuths))
-        return Part.of(*self._hanging(azimuths, -85, ends, rng), self._hair(rng))
+        curtain = self._hanging(azimuths, top_mm, ends, rng)
+        # It stands off the head, but for its front edges, which frame the face.
+        inward = np.minimum(azimuths - left, 360 - right - azimuths)
+        volume = rng.uniform(4, 20) * smoothstep(inward, 0, 25) * smoothstep(curtain[..., 1], top_mm, 20)
+        return curtain + _points(azimuths, np.zeros_like(volume), volume) - (0, 0, _AXIS_Z_MM)
 
     def lock_of_hair(self, rng: np.random.Generator) -> Part:
         """Strands that fall over one eye."""
@@ -40,7 +57,7 @@ class Wardrobe:
             self._hanging(side * (at + np.array([0, rng.uniform(2, 6)])), -85, rng.uniform(0, 75, 2), rng)
             for at in np.arange(start, 62, 4.0)
         ]
-        return Part.of(*shapes.joined(strands), self._hair(rng))
+        return Part.of(*shapes.joined([shapes.sheet(strand) for strand in strands]), self._hair(rng))
 
     def mask(self, rng: np.random.Generator) -> Part:
         azimuths = np.linspace(-72, 72, 25)
@@ -106,35 +123,37 @@ class Wardrobe:
         metal = Material(0.05, float(self.air.surface_c(0.3)), gloss=0.8, shininess=60, emissivity=0.2)
         return Part.of(*shapes.joined([(vertices + lobe, triangles) for lobe in lobes]), metal)
 
-    def _hair(self, rng: np.random.Generator) -> Material:
-        return Material(
+    def _hair(self, rng: np.random.Generator) -> Strands:
+        return Strands(
             reflectance=self.traits.hair_reflectance(self.wavelength_nm),
             temperature_c=float(self.air.surface_c(rng.uniform(0.15, 0.38))),
-            gloss=0.04,
-            grain_mm=(rng.uniform(1.5, 4), rng.uniform(10, 60)),
-            grain_contrast=0.18,
+            gloss=0.012,
+            emissivity=0.99,
+            grain_mm=(rng.uniform(1, 2.5), rng.uniform(10, 60)),
+            grain_contrast=0.25,
             grain_k=0.045 * abs(CORE_C - self.air.temperature_c),
         )
 
-    def _hanging(
-        self, azimuths_deg: Array, top_mm: float, ends_mm: Array, rng: np.random.Generator
-    ) -> shapes.Mesh:
-        heights = np.linspace(np.full(len(ends_mm), top_mm), ends_mm, 16)
+    def _hanging(self, azimuths_deg: Array, top_mm: float, ends_mm: Array, rng: np.random.Generator) -> Array:
+        heights = np.linspace(np.full(len(ends_mm), top_mm), ends_mm, 12)
         radii = np.maximum.accumulate(self._radii_mm(azimuths_deg, heights))
-        standoff = np.linspace(0, 1, 16)[:, None] ** 0.5 * rng.uniform(3, 9, len(ends_mm))
-        return shapes.sheet(_points(azimuths_deg, heights, radii + standoff - 3))
+        standoff = np.linspace(0, 1, 12)[:, None] ** 0.5 * rng.uniform(3, 9, len(ends_mm))
+        return _points(azimuths_deg, heights, radii + standoff - 3)
 
     def _radii_mm(self, azimuths_deg: Array, heights_mm: Array) -> Array:
         """How far the head reaches from its axis, at azimuths counted from the nose toward the left."""
+        places = np.broadcast_arrays((heights_mm - _TOP_MM) / _ROW_MM, azimuths_deg / _COLUMN_DEG)
+        return ndimage.map_coordinates(self._reach_mm, places, order=1, mode="grid-wrap")
+
+    @cached_property
+    def _reach_mm(self) -> Array:
         on_head = self.body.triangles[(self.head.masks["head"][self.body.triangles] > 0.4).all(1)]
         x, y, z = np.vstack([self.body.vertices_mm[on_head[:, 0]], self.body.vertices_mm[on_head].mean(1)]).T
         rows = np.clip(np.round((y - _TOP_MM) / _ROW_MM), 0, _ROWS - 1).astype(int)
         columns = np.round(np.degrees(np.arctan2(x, _AXIS_Z_MM - z)) / _COLUMN_DEG).astype(int) % _COLUMNS
         reach = np.zeros((_ROWS, _COLUMNS))
         np.maximum.at(reach, (rows, columns), np.hypot(x, z - _AXIS_Z_MM))
-        reach = ndimage.grey_closing(reach, size=(3, 3), mode="wrap")
-        places = np.broadcast_arrays((heights_mm - _TOP_MM) / _ROW_MM, azimuths_deg / _COLUMN_DEG)
-        return ndimage.map_coordinates(reach, places, order=1, mode="grid-wrap")
+        return ndimage.grey_closing(reach, size=(3, 3), mode="wrap")
 
 
 def _points(azimuths_deg: Array, heights_mm: Array, radii_mm: Array) -> Array:

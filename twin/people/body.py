@@ -8,6 +8,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.noise import smoothstep
 from eyeshine.twin.people import chart
+from eyeshine.twin.people.clothes import Cloth, collar, draw_pattern
 from eyeshine.twin.people.complexion import complexion
 from eyeshine.twin.people.hair import grow_hair
 from eyeshine.twin.people.head import Head
@@ -18,7 +19,7 @@ from eyeshine.twin.rendering.surfaces import CORE_C, Air, Material, Part, Sample
 from eyeshine.twin.scene import Subject
 
 # Columns of the part's attributes, after the canonical position.
-_ALBEDO, _WARMTH, _CHARTED, _COVER_MM = 3, 4, 5, 6
+_ALBEDO, _WARMTH, _CHARTED, _COVER_MM, _SCALP = 3, 4, 5, 6, 7
 VEST_RETROREFLECTANCE = 300.0  # assumed
 
 
@@ -28,7 +29,7 @@ class Body(Material):
 
     albedo_maps: tuple[Array, Array]
     warmth_maps: tuple[Array, Array]
-    cloth: Material
+    cloth: Cloth
     air: Air
 
     def albedo(self, samples: Samples) -> Array:
@@ -37,7 +38,7 @@ class Body(Material):
         )
 
     def glossiness(self, samples: Samples) -> Array:
-        return self._dressed(samples, self.gloss, 0.0)
+        return self._dressed(samples, self.gloss * (1 - 0.75 * samples.attributes[:, _SCALP]), 0.0)
 
     def temperature(self, samples: Samples) -> Array:
         skin = self.air.surface_c(self._skin(samples, _WARMTH, self.warmth_maps))
@@ -64,15 +65,20 @@ class Body(Material):
 
 def build_body(
     head: Head, traits: Traits, subject: Subject, air: Air, wavelength_nm: int, sitting: np.random.Generator
-) -> Part:
+) -> tuple[Part, Part | None]:
+    """The body, and its collar."""
     rng, masks, canonical = traits.rng("skin"), head.masks, head.canonical_mm
     hair, inner = grow_hair(traits, sitting), smoothstep(masks["cavity"], 0.5, 0.9)
     charted = smoothstep(canonical[:, 1], 175, 145) * (1 - masks["ears"]) * (1 - masks["lips"]) * (1 - inner)
 
     albedo = traits.skin_reflectance(wavelength_nm) * (1 + masks["lips"] * rng.normal(-0.04, 0.05))
     albedo *= (1 - 0.55 * inner * (1 - masks["teeth"])) * (
-        1 - masks["lashes"].clip(0, 1) * rng.uniform(0.3, 0.8)
+        1 - masks["lashes"].clip(0, 1) * rng.uniform(0.55, 0.95)
     )
+    # Little light comes back out of the nostrils and the ears' hollows.
+    nostrils = smoothstep(np.linalg.norm(canonical - np.float32([0, 42, -27]), axis=1), 20, 15)
+    hollows = np.maximum(nostrils, 0.5 * masks["ears"]) * smoothstep(masks["cavity"], 0.25, 0.7)
+    albedo *= 1 - traits.rng("hollows").uniform(0.4, 0.85) * hollows
 
     nose = (
         None
@@ -80,8 +86,10 @@ def build_body(
         else (subject.nose_c - air.temperature_c) / (CORE_C - air.temperature_c + 1e-6)
     )
     warmth = skin_warmth(head, traits, sitting, nose)
-    cover_mm = _cloth_cover_mm(head, sitting)
+    neckline_mm, opening_mm = sitting.uniform(125, 155), sitting.choice([0, sitting.uniform(15, 70)])
+    cover_mm = _cloth_cover_mm(head, neckline_mm, opening_mm, sitting)
     cloth_warmth = sitting.uniform(0.15, 0.55)
+    tailor = sitting.spawn(1)[0]
     material = Body(
         gloss=rng.uniform(0.015, 0.04) * sitting.uniform(0.75, 1.25),
         shininess=rng.uniform(5, 30),
@@ -91,34 +99,45 @@ def build_body(
             hair.coverage * hair.shade * np.float32(traits.hair_reflectance(wavelength_nm)),
         ),
         warmth_maps=(1 - hair.insulation, fine_warmth(traits, sitting) * (1 - hair.insulation)),
-        cloth=Material(
-            reflectance=sitting.uniform(0.08, 0.75),
+        cloth=Cloth(
+            pattern=draw_pattern(tailor),
+            reflectance=0.03 + 0.75 * sitting.random() ** 1.4,
             temperature_c=float(air.surface_c(cloth_warmth)),
             retroreflectance=VEST_RETROREFLECTANCE * subject.reflective_vest,
             grain_mm=(sitting.uniform(6, 25), sitting.uniform(15, 60)),
-            grain_contrast=sitting.uniform(0.02, 0.15),
-            grain_k=0.12 * cloth_warmth * abs(CORE_C - air.temperature_c),
+            grain_k=sitting.uniform(0.06, 0.18) * cloth_warmth * abs(CORE_C - air.temperature_c),
         ),
         air=air,
     )
 
     clothed = smoothstep(cover_mm, -4, 8)
-    lift_mm = noise.sample(hair.thickness_mm.astype(np.float32), *chart.texels(canonical)) * charted
+    texels = chart.texels(canonical)
+    lift_mm, scalp = (
+        noise.sample(each.astype(np.float32), *texels) * charted for each in (hair.thickness_mm, hair.scalp)
+    )
     folds = noise.sample(noise.tile(7, 4), canonical[:, 0] / 4 + sitting.uniform(0, 500), canonical[:, 1] / 6)
-    lift_mm += clothed * (sitting.uniform(5, 16) + 2 * folds)
+    lift_mm += clothed * (sitting.uniform(4, 11) + 2 * folds)
     vertices = head.vertices_mm + (clothed * (1 - masks["head"]))[:, None] * head.cloth_offsets_mm
     vertices = vertices + lift_mm[:, None] * vertex_normals(vertices.astype(np.float32), head.triangles)
-    attributes = np.column_stack([canonical, albedo, warmth, charted, cover_mm]).astype(np.float32)
-    return Part(vertices, head.triangles, attributes, material)
+    attributes = np.column_stack([canonical, albedo, warmth, charted, cover_mm, scalp]).astype(np.float32)
+    body = Part(vertices, head.triangles, attributes, material)
+    return body, collar(head, neckline_mm, opening_mm > 0, material.cloth, tailor)
 
 
-def _cloth_cover_mm(head: Head, rng: np.random.Generator) -> Array:
+def scalp_triangles_mm(body: Part) -> Array:
+    """(triangles, 3, 3): the outside of the scalp's hair."""
+    on_scalp = (body.attributes[:, _SCALP] > 0.5) & (body.attributes[:, _COVER_MM] < 0)
+    first = body.triangles[on_scalp[body.triangles[:, 0]]]
+    return body.vertices_mm[first[on_scalp[first].all(1)]]
+
+
+def _cloth_cover_mm(head: Head, neckline_mm: float, opening_mm: float, rng: np.random.Generator) -> Array:
     """How far inside the clothes each vertex lies; negative on bare skin."""
     x, y, z = head.canonical_mm.T
-    collar = rng.uniform(105, 160) + 0.3 * np.maximum(120 - z, 0)
-    open_neck = rng.choice([0, rng.uniform(20, 90)]) * np.clip(1 - np.abs(x) / 65, 0, 1) * (z < 90)
+    neckline = neckline_mm + 0.3 * np.maximum(120 - z, 0)
+    open_neck = opening_mm * np.clip(1 - np.abs(x) / 65, 0, 1) * (z < 90)
     sleeve_end = rng.choice([370, 560, 740, 740])
     cuff = np.where(head.masks["arm"] > 0.5, sleeve_end - y, 100)
-    return np.minimum(np.minimum(y - collar - open_neck, cuff), 100 * (0.75 - head.masks["head"])).clip(
+    return np.minimum(np.minimum(y - neckline - open_neck, cuff), 100 * (0.75 - head.masks["head"])).clip(
         -30, 30
     )

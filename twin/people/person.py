@@ -58,11 +58,12 @@ class Person:
 
         strengths = draw_expression(subject.expression, list(self.head.actions_mm), sitting("expression"))
         self._expression_mm = self._actions_mm(strengths)
-        body = build_body(self.head, self.traits, subject, air, wavelength_nm, sitting("body"))
+        body, collar = build_body(self.head, self.traits, subject, air, wavelength_nm, sitting("body"))
         self._body = replace(body, vertices_mm=body.vertices_mm + self._expression_mm)
 
         wardrobe = Wardrobe(self.head, self._body, self.traits, air, wavelength_nm)
-        self._worn = [wardrobe.long_hair()] if self.traits.hair == "long" else []
+        hair = wardrobe.loose_hair(subject.occluder == "hat", sitting("locks"))
+        self._worn, self._on_shoulders = [hair] if hair else [], [collar] if collar else []
         occluders = {
             "mask": wardrobe.mask,
             "hat": wardrobe.hat,
@@ -121,6 +122,7 @@ class Person:
                 replace(self._body, vertices_mm=skin),
                 *eyes,
                 *(p.moved(rig_from_head) for p in self._worn),
+                *(p.moved(rig_from_body) for p in self._on_shoulders),
             ],
             lenses=[lens.moved(rig_from_head) for lens in self._lenses],
             landmarks_mm=landmarks,

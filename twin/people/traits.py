@@ -10,7 +10,7 @@ from eyeshine.twin.scene import BeardStyle, HairStyle, Stream, Subject
 
 # Diffuse reflectance at 850 and 940 nm (assumed). Pigment matters less toward 1 µm.
 _LIGHT_SKIN, _DARK_SKIN = {850: 0.60, 940: 0.52}, {850: 0.42, 940: 0.43}
-_FAIR_HAIR, _BLACK_HAIR = {850: 0.55, 940: 0.55}, {850: 0.15, 940: 0.22}
+_FAIR_HAIR, _BLACK_HAIR = {850: 0.47, 940: 0.47}, {850: 0.08, 940: 0.13}
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,6 @@ class Traits:
         )
 
     def hair_reflectance(self, wavelength_nm: int) -> float:
-        return float(
-            np.interp(self.hair_darkness, (0, 1), (_FAIR_HAIR[wavelength_nm], _BLACK_HAIR[wavelength_nm]))
-        )
+        """Pigment absorbs, so each further share of it takes the same fraction of the light."""
+        fair, black = _FAIR_HAIR[wavelength_nm], _BLACK_HAIR[wavelength_nm]
+        return float(fair * (black / fair) ** self.hair_darkness)
