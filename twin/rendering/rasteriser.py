@@ -12,7 +12,7 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import ResourceError
 
-OVERSAMPLING = 3  # OpenGL draws only pinhole images, in which each distorted ray looks up its nearest pixel
+OVERSAMPLING = 4  # OpenGL draws only pinhole images, in which each distorted ray looks up its nearest pixel
 MAX_SIDE_PX = 4096
 MIN_PINHOLE_COSINE = 0.4  # a lens with rays further from its axis is drawn on the faces of a cube
 _CUBE_FACES = [
