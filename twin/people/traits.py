@@ -10,7 +10,7 @@ from eyeshine.twin.scene import BeardStyle, HairStyle, Stream, Subject
 
 # Diffuse reflectance at 850 and 940 nm (assumed). Pigment matters less toward 1 µm.
 _LIGHT_SKIN, _DARK_SKIN = {850: 0.60, 940: 0.52}, {850: 0.42, 940: 0.43}
-_FAIR_HAIR, _BLACK_HAIR = {850: 0.47, 940: 0.47}, {850: 0.08, 940: 0.13}
+_FAIR_HAIR, _BLACK_HAIR = {850: 0.47, 940: 0.47}, {850: 0.07, 940: 0.12}
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Traits:
             femininity=abs(float(female) - rng.uniform(0, 0.3)),
             ancestry=tuple(ancestry),
             skin_darkness=float(np.clip(ancestry @ (0.9, 0.4, 0.12) + rng.normal(0, 0.12), 0, 1)),
-            hair_darkness=(1 - ancestry[2] * rng.random()) * (0.25 if grey else 1.0),
+            hair_darkness=(1 - ancestry[2] * rng.random()) * (0.38 if grey else 1.0),
             hair=subject.hair or hair,
             beard=subject.beard or beard,
         )
