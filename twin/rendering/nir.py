@@ -188,7 +188,7 @@ def _add_wire(
     points, normals = points[seen].reshape(-1, 3), normals[seen].reshape(-1, 3)
     samples = Samples(np.arange(len(points)), points, directions, normals, points, footprint_mm, centre_mm)
     diffuse, direct = _light_on(snapshot, camera, wire, samples, wire.gloss, lamps, None)
-    covers = np.repeat(areas_mm2[seen] / _footprints_mm(camera, middles_mm[seen]) ** 2, strips)
+    covers = (areas_mm2[seen] / _footprints_mm(camera, middles_mm[seen])[:, None] ** 2).ravel()
     _lay_over(image, places_px, covers, (wire.reflectance * diffuse + direct) / np.pi)
 
 

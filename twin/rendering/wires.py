@@ -33,19 +33,25 @@ def wire_part(paths_mm: list[Array], radius_mm: float, **material: Any) -> Part:
 def facets(
     wire: Wire, vertices_mm: Array, camera_mm: Array, footprint_mm: float
 ) -> tuple[Array, Array, Array]:
-    """Points and normals on the side that a camera sees, as (steps, strips, 3), and each step's facets' area
-    across the view in mm²."""
+    """Points, normals and areas in mm² across the view, by step and strip, on the side that a camera sees."""
     rings_mm, starts = vertices_mm.reshape(len(wire.continues), -1, 3).mean(1), np.flatnonzero(wire.continues)
     spans_mm, step_mm = rings_mm[starts + 1] - rings_mm[starts], max(_STEP_PX * footprint_mm, _FINEST_STEP_MM)
+    tangents = np.zeros_like(rings_mm)  # shared by both spans at a ring, so that a bend opens no gap
+    tangents[starts] += unit(spans_mm)
+    tangents[starts + 1] += unit(spans_mm)
     counts = (np.linalg.norm(spans_mm, axis=1) / step_mm).astype(int) + 1
-    steps_mm = np.repeat(spans_mm / counts[:, None], counts, 0)
-    taken = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts) + 0.5
-    centres_mm = np.repeat(rings_mm[starts], counts, 0) + taken[:, None] * steps_mm
-    across = np.cross(steps_mm, unit(camera_mm - centres_mm))
-    lengths_mm = np.linalg.norm(across, axis=1)
-    across /= lengths_mm[:, None] + 1e-12
+    rings, widths = np.repeat(starts, counts), np.repeat(1 / counts, counts)[:, None]
+    shares = (np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts) + 0.5)[:, None] * widths
+    steps_mm, tangents = widths * (rings_mm[rings + 1] - rings_mm[rings]), unit(tangents)
+    centres_mm, bends = rings_mm[rings] + shares / widths * steps_mm, tangents[rings + 1] - tangents[rings]
+    along, toward = unit(tangents[rings] + shares * bends), unit(camera_mm - centres_mm)
+    across = unit(np.cross(along, toward))
     strips = int(np.clip(2 * wire.radius_mm / step_mm, *_STRIPS))
     sines = ((2 * np.arange(strips) + 1) / strips - 1)[:, None]
-    normals = sines * across[:, None] + np.sqrt(1 - sines**2) * np.cross(across, unit(steps_mm))[:, None]
+    normals = sines * across[:, None] + np.sqrt(1 - sines**2) * np.cross(across, along)[:, None]
     points_mm = centres_mm[:, None] + wire.radius_mm * normals
-    return points_mm.astype(np.float32), normals.astype(np.float32), lengths_mm * 2 * wire.radius_mm / strips
+    # The outside of a bend is longer.
+    lengths_mm = np.linalg.norm(np.cross(steps_mm, toward), axis=1, keepdims=True)
+    lengths_mm = lengths_mm - wire.radius_mm * widths * (bends * across).sum(1, keepdims=True) * sines.T
+    areas_mm2 = np.abs(lengths_mm) * 2 * wire.radius_mm / strips
+    return points_mm.astype(np.float32), normals.astype(np.float32), areas_mm2
