@@ -1,6 +1,7 @@
 """What the HTML pages share."""
 
 import base64
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -8,31 +9,35 @@ from typing import Any
 import cv2
 import jinja2
 
+from eyeshine.scenarios.report.overlays import COLOURS
 from eyeshine.scenarios.report.pictures import Pictures
+from eyeshine.scenarios.report.reasons import reason_sentence
 from eyeshine.scenarios.scoring.limits import shown
-
-Row = list[tuple[str, str]]  # captions and data URIs
 
 
 def rendered(template: str, **values: Any) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
-    return environment.get_template(template).render(values, version=version("eyeshine"), shown=shown)
+    return _environment().get_template(template).render(values)
 
 
-def embedded(pictures: Pictures) -> Row:
+def embedded(pictures: Pictures) -> list[tuple[str, str]]:
     quality = [cv2.IMWRITE_JPEG_QUALITY, 85]
     return [
-        (caption, _uri("jpeg", cv2.imencode(".jpg", image, quality)[1].tobytes()))
+        (caption, data_uri(cv2.imencode(".jpg", image, quality)[1].tobytes(), "jpeg"))
         for caption, image in pictures
     ]
 
 
-def png_uri(content: bytes) -> str:
-    return _uri("png", content)
+def data_uri(content: bytes, encoding: str = "png") -> str:
+    return f"data:image/{encoding};base64,{base64.b64encode(content).decode()}"
 
 
-def _uri(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+@cache
+def _environment() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.globals.update(
+        version=version("eyeshine"), colours=COLOURS, shown=shown, data_uri=data_uri, sentence=reason_sentence
+    )
+    return environment

@@ -1,25 +1,28 @@
 """A hunt's report: where the pipeline works, and which settings drive its failures."""
 
-import shlex
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from eyeshine.hardware.documents import Key
-from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
+from eyeshine.hardware.support.files import write_text
+from eyeshine.scenarios.execution.isolation import Isolation
 from eyeshine.scenarios.hunt.search import FAILING
 from eyeshine.scenarios.hunt.space import leaves
-from eyeshine.scenarios.report.html import Row, embedded, png_uri, rendered
-from eyeshine.scenarios.report.pictures import face_pictures, frame_pictures
-from eyeshine.scenarios.report.plots import as_png, new_figure
-from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.report.cards import Card
+from eyeshine.scenarios.report.commands import explore_from_anywhere, replay_from_anywhere
+from eyeshine.scenarios.report.findings import findings_in, worst_in_each_case
+from eyeshine.scenarios.report.html import rendered
+from eyeshine.scenarios.report.plots import RED, Plots, add_legend, as_png, new_figure
+from eyeshine.scenarios.report.pose_cards import scenario_card
+from eyeshine.scenarios.report.results import results_json
+from eyeshine.scenarios.runner import Options, Outcome, judged, run_case
 from eyeshine.scenarios.scenario import Scenario
-from eyeshine.scenarios.scoring.pose import FaceScore
 
 _BINS, _MAP_CELLS = 5, (9, 6)
+_USUAL_AXES = ("yaw_deg", "distance_mm")
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,16 @@ class Failure:
     settings: dict[str, Any]  # those that matter
 
 
-Ranking = list[
-    tuple[str, int, float]
-]  # a setting, the failures that need it, and the severity that it explains
+@dataclass(frozen=True)
+class _ShownFailure:
+    file: str
+    outcome: Outcome
+    cards: list[Card]
+    commands: dict[str, str]
+
+
+# A setting, the failures that need it, and the severity that it explains.
+Ranking = list[tuple[str, int, float]]
 
 
 def setting_name(path: Key) -> str:
@@ -46,7 +56,7 @@ def setting_name(path: Key) -> str:
 
 
 def ranked_settings(tried: list[Tried], failures: list[Failure]) -> Ranking:
-    rows = [{setting_name(path): value for path, value in leaves(each.settings)} for each in tried]
+    rows = _rows(tried)
     severities, ranking = np.minimum([each.severity for each in tried], 1.5 * FAILING), []
     for name in dict.fromkeys(name for row in rows for name in row):
         values = [row.get(name) for row in rows]
@@ -57,42 +67,49 @@ def ranked_settings(tried: list[Tried], failures: list[Failure]) -> Ranking:
     return sorted(ranking, key=lambda entry: entry[1] / max(len(failures), 1) + entry[2], reverse=True)
 
 
-def hunt_html(
+def write_hunt_reports(
     scenario: Scenario,
     options: Options,
     tried: list[Tried],
     ranking: Ranking,
-    failures: dict[Path, Failure],
+    failures: list[Path],
     unmeasured: list[str],
+    out: Path,
     isolation: Isolation,
-) -> str:
-    shown = []
-    for path, failure in failures.items():
-        replay = partial(_worst_capture, failure.scenario, options)
-        try:
-            faces, error, rows = options.guarded(replay, scenario.sequence.captures, isolation)
-        except WorkerLost as lost:
-            faces, error, rows = [], str(lost), []
-        command = shlex.join(
-            ["eyeshine", "validate", str(path), *options.as_arguments(), "--out", f"out/{path.stem}"]
-        )
-        shown.append((path.name, failure.scenario.description, faces, error, command, rows))
-    plot = _working_range_png(tried) if any(each.settings["subjects"] for each in tried) else None
-    failing = sum(each.severity >= FAILING for each in tried)
-    values = {"scenario": scenario, "method": options.method, "trials": len(tried), "failing": failing}
-    values |= {"unmeasured": unmeasured}
-    return rendered("hunt.html", **values, plot=plot and png_uri(plot), ranking=ranking, failures=shown)
-
-
-def _worst_capture(scenario: Scenario, options: Options) -> tuple[list[FaceScore], str | None, list[Row]]:
-    case = scenario.case(0)
-    world = case.world(options.renderer)
-    moment = max(
-        options.play(case, world),
-        key=lambda each: (bool(each.score.error), sum(face.geodesic_deg or 90 for face in each.score.faces)),
+) -> None:
+    """With results.json on the failures, the folder opens in the explorer as any report's does."""
+    shown = [_shown(path, options, out, isolation) for path in failures]
+    if shown:
+        write_text(out / "results.json", results_json([each.outcome for each in shown]))
+    page = rendered(
+        "hunt.html",
+        scenario=scenario,
+        method=options.method,
+        trials=len(tried),
+        failing=sum(each.severity >= FAILING for each in tried),
+        unmeasured=unmeasured,
+        maps=working_range(tried, ranking),
+        ranking=ranking,
+        failures=shown,
     )
-    rows = [embedded(frame_pictures(moment.capture)), embedded(face_pictures(world, moment, 0))]
-    return moment.score.faces, moment.score.error, rows
+    write_text(out / "report.html", page)
+
+
+def _shown(path: Path, options: Options, out: Path, isolation: Isolation) -> _ShownFailure:
+    scenario = Scenario.load(str(path.absolute()))
+    outcome = judged(scenario, options, [run_case(scenario, options, 0, isolation, keeps_exhibits=True)])
+    worst = worst_in_each_case(finding for score in outcome.captures for finding in findings_in(score))
+    worst = [each for each in worst if each.kind != "error"] or worst
+    cards = [replace(scenario_card(outcome, outcome.exhibits, None, each), commands={}) for each in worst]
+    commands = {
+        "Explore": explore_from_anywhere(out, scenario, options, 0),
+        "Replay": replay_from_anywhere(scenario, options, 0),
+    }
+    return _ShownFailure(path.name, outcome, cards, commands)
+
+
+def _rows(tried: list[Tried]) -> list[dict[str, Any]]:
+    return [{setting_name(path): value for path, value in leaves(each.settings)} for each in tried]
 
 
 def _explained(values: list[Any], severities: np.ndarray) -> float:
@@ -105,23 +122,41 @@ def _explained(values: list[Any], severities: np.ndarray) -> float:
     return max(float(means[groups].var() / (severities.var() + 1e-12)) - groups.max() / len(values), 0.0)
 
 
-def _working_range_png(tried: list[Tried]) -> bytes:
-    faces = [
-        (s["yaw_deg"], s["distance_mm"], each.severity)
-        for each in tried
-        for s in each.settings["subjects"][:1]
-    ]
-    yaws, distances, severities = np.array(faces, float).T
-    failed, figure = severities >= FAILING, new_figure(4.6)
-    counts, *edges = np.histogram2d(yaws, distances, _MAP_CELLS)
-    shares = np.ma.masked_where(
-        counts == 0, np.histogram2d(yaws, distances, edges, weights=failed)[0] / counts.clip(1)
+def working_range(tried: list[Tried], ranking: Ranking) -> Plots:
+    """Over yaw and distance where they vary, and over the two numbers that drive failure most."""
+    rows, failed = _rows(tried), np.array([each.severity >= FAILING for each in tried])
+    numbers = {}
+    for name, *_ in ranking:
+        values = np.array([value if type(value := row.get(name)) in (int, float) else np.nan for row in rows])
+        if len(np.unique(values[np.isfinite(values)])) > 1:
+            numbers[name] = values
+    usual = list(dict.fromkeys([*(name for name in _USUAL_AXES if name in numbers), *numbers]))[:2]
+    maps = {frozenset(names): names for names in (list(numbers)[:2], usual) if names}
+    return {
+        f"Failures by {' and '.join(names)}": _map_png({name: numbers[name] for name in names}, failed)
+        for names in reversed(maps.values())
+    }
+
+
+def _map_png(columns: dict[str, np.ndarray], failed: np.ndarray) -> bytes:
+    """Of one setting or two."""
+    known, figure = np.isfinite(list(columns.values())).all(0), new_figure(3.8 if len(columns) > 1 else 2.2)
+    axes, (x_name, *y_names), failed = figure.subplots(), columns, failed[known]
+    x, y = columns[x_name][known], columns[y_names[0]][known] if y_names else failed.astype(float)
+    if y_names:
+        counts, *edges = np.histogram2d(x, y, _MAP_CELLS)
+        shares = np.ma.masked_where(
+            counts == 0, np.histogram2d(x, y, edges, weights=failed)[0] / counts.clip(1)
+        )
+        cells = axes.pcolormesh(*edges, shares.T, cmap="RdYlGn_r", vmin=0, vmax=1, alpha=0.45)
+        figure.colorbar(cells, label="share of trials that failed")
+        axes.set_ylabel(y_names[0], parse_math=False)
+    else:
+        axes.set(yticks=[], ylim=(-0.5, 1.5))
+    axes.plot(
+        x[~failed], y[~failed], ".", color="#1d2329", markersize=3, label="within limits", clip_on=False
     )
-    axes = figure.subplots()
-    cells = axes.pcolormesh(*edges, shares.T, cmap="RdYlGn_r", vmin=0, vmax=1, alpha=0.45)
-    axes.plot(yaws[~failed], distances[~failed], ".", color="#1d2329", markersize=3, label="within limits")
-    axes.plot(yaws[failed], distances[failed], "x", color="#c62828", label="failed")
-    axes.set(xlabel="yaw (°)", ylabel="distance (mm)")
-    figure.colorbar(cells, label="share of trials that failed")
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    axes.plot(x[failed], y[failed], "x", color=RED, label="failed", clip_on=False)
+    axes.set_xlabel(x_name, parse_math=False)
+    add_legend(figure, axes)
     return as_png(figure)

@@ -4,7 +4,7 @@ from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
 from eyeshine.pipeline.recognition.gallery import UNKNOWN
 from eyeshine.pipeline.results import Detection, Face
 
-_ANGLES = "yaw {:+.1f}°, pitch {:+.1f}°, roll {:+.1f}°"
+ANGLES = "yaw {:+z.1f}°, pitch {:+z.1f}°, roll {:+z.1f}°"
 
 
 def decision_words(decision: Decision) -> str:
@@ -28,8 +28,10 @@ def face_words(face: Face | Detection) -> str:
         )
         if (pose := face.pose) is None:
             return words
-        return f"{words}; {_ANGLES.format(*pose.angles_deg)}, {' '.join([pose.status, *pose.reasons])}"
-    angles = _ANGLES.format(*face.rig_from_head.as_angles())
-    return (
-        f"{angles} at {face.rig_from_head.translation_mm[2]:.0f} mm, {' '.join([face.status, *face.reasons])}"
-    )
+        return f"{words}; {ANGLES.format(*pose.angles_deg)}, {' '.join([pose.status, *pose.reasons])}"
+    return f"{face_pose_words(face)}, {' '.join([face.status, *face.reasons])}"
+
+
+def face_pose_words(face: Face) -> str:
+    pose = face.rig_from_head
+    return f"{ANGLES.format(*pose.as_angles())} at {pose.translation_mm[2]:.0f} mm"

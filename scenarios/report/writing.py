@@ -12,4 +12,4 @@ from eyeshine.scenarios.runner import Outcome
 def write_reports(outcomes: list[Outcome], out: Path, workers: Workers) -> None:
     write_text(out / "results.json", results_json(outcomes))
     write_text(out / "junit.xml", junit_xml(outcomes))
-    write_text(out / "report.html", report_html(outcomes, workers))
+    write_text(out / "report.html", report_html(outcomes, workers, out))

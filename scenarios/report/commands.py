@@ -1,0 +1,43 @@
+"""The commands that a report gives, which work from any folder."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.scenario import Scenario, built_in_names
+
+
+def replay_command(stored: dict[str, Any], options: Options, case: int) -> str:
+    """With the paths as they were given."""
+    words = ["eyeshine", "validate", stored["reference"], "--case", str(case), *options.as_arguments()]
+    if stored["seed"] != stored["data"].get("seed", 0):
+        words += ["--seed", str(stored["seed"])]
+    return shlex.join([*words, "--out", f"out/case-{case}"])
+
+
+def replay_from_anywhere(scenario: Scenario, options: Options, case: int) -> str:
+    stored = scenario.as_json() | {"reference": absolute_reference(scenario.reference)}
+    return from_anywhere(replay_command(stored, with_absolute_paths(options), case), options)
+
+
+def explore_from_anywhere(out: Path, scenario: Scenario, options: Options, case: int) -> str:
+    words = ["eyeshine", "explore", str(out.absolute()), f"--scenario={scenario.name}", "--case", str(case)]
+    return from_anywhere(
+        shlex.join(words + (["--pipeline", options.method] if options.is_own else [])), options
+    )
+
+
+def from_anywhere(command: str, options: Options) -> str:
+    """A user's pipeline is imported from the working folder, and may read its files there."""
+    return f"(cd {shlex.quote(str(Path.cwd()))} && {command})" if options.is_own else command
+
+
+def absolute_reference(reference: str) -> str:
+    is_built_in = reference.lower() in built_in_names() and not Path(reference).is_file()
+    return reference if is_built_in else str(Path(reference).absolute())
+
+
+def with_absolute_paths(options: Options) -> Options:
+    return replace(options, calibration=options.calibration and options.calibration.absolute())

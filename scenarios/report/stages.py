@@ -1,0 +1,231 @@
+"""Names the first stage at which a face went wrong, by holding each stage's output against the truth.
+
+A built-in method's early stages are run again on the capture. Of a user's pipeline only the result is known.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.face import EYES, FACE_CENTRE_MM
+from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.camera_frames import by_camera
+from eyeshine.pipeline.crops import pixels_per_mm
+from eyeshine.pipeline.fused.method import FusedPipeline
+from eyeshine.pipeline.fused.verdict import turn_from_deg
+from eyeshine.pipeline.paper.eyes import pair_eyes
+from eyeshine.pipeline.paper.pupils import find_pupils
+from eyeshine.pipeline.reference import reference_head
+from eyeshine.pipeline.results import Face
+from eyeshine.scenarios.report.findings import Finding
+from eyeshine.scenarios.report.observation import Observation, Subject
+from eyeshine.scenarios.report.overlays import BOX_REACH_MM, Points
+from eyeshine.scenarios.report.reasons import blames_the_rig
+from eyeshine.scenarios.scoring.pose import STRAY_PUPIL_MM, CaptureScore, FaceScore
+
+ACCURATE_DEG = 5.0  # the built-in scenarios' sound faces are nearly all within this
+POOR_LANDMARKS_MM = 5.0  # on average in one camera; sound ones are within about half of this
+HIDDEN_BELOW_SHARE = 0.25  # of the landmarks; half of them show in profile
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    evidence: str  # in sentences
+
+
+def failed_stage(finding: Finding, seen: Observation) -> Stage | None:
+    if finding.kind == "typical":
+        return None
+    if finding.subject is None or finding.face is None:
+        return _of_false_face(seen, seen.false_faces[0])
+    subject = seen.subjects[finding.subject]
+    if finding.kind == "missed":
+        return next(_of_miss(seen, finding.score, subject))
+    if finding.kind == "stray":
+        return _of_stray_pupil(finding.face)
+    return next(_of_error(seen, finding.score, subject, finding.face))
+
+
+def _of_miss(seen: Observation, score: CaptureScore, subject: Subject) -> Iterator[Stage]:
+    """The stages that failed, in order. There is always one."""
+    if pose := subject.pose:
+        if not any(_sees(camera, pose) for camera in seen.cameras.cameras.values()):
+            yield Stage("View", "The face is outside every camera's image.")
+        for face in (face for face in seen.false_faces if _lies_over(seen, face, pose)):
+            yield _of_misplaced(seen, face, pose)
+        if (share := max(subject.visible_shares.values(), default=1.0)) < HIDDEN_BELOW_SHARE:
+            yield Stage("View", f"No camera sees more than {100 * share:.0f} % of the face's landmarks.")
+    yield from _of_rig_and_light(seen, score)
+    if seen.method == "paper":
+        yield from _of_papers_miss(seen, subject)
+    elif seen.method == "fused" and (found := _raw_landmarks(seen, subject)):
+        yield from _of_landmarks(_landmark_errors_mm(seen, subject, found))
+        yield Stage(
+            "Confirmation",
+            f"The face was detected in {_listed(found)}, and then dropped because "
+            "the NIR frames of a flash did not confirm it or because no pose fitted it.",
+        )
+    said = (
+        "The detector passed no face here." if seen.method == "fused" else "The pipeline gave no face here."
+    )
+    yield Stage("Detection", f"{said} {_view_words(seen, subject)}".strip())
+
+
+def _of_papers_miss(seen: Observation, subject: Subject) -> Iterator[Stage]:
+    if not seen.capture.nir:
+        yield Stage("Flash", "The lamps did not flash, and this method needs the NIR frames.")
+    stereo = [group for group in by_camera(seen.believed, seen.capture) if group.has_pupil_pair][:2]
+    spots = [
+        find_pupils(*(group.frames[end].as_share_of_full_scale() for end in (0, -1))) for group in stereo
+    ]
+    for group, own in zip(stereo, spots, strict=True):
+        near = [spot for spot in own if _is_on(seen, subject, group.name, spot.centre_px)]
+        if len(near) < len(EYES):
+            yield Stage(
+                "Pupils",
+                f"{'One pupil' if near else 'No pupil'} was found in {group.name}, and this method needs "
+                f"both in both cameras. {_view_words(seen, subject)}".strip(),
+            )
+    pairs, name = pair_eyes({group.name: group.camera for group in stereo}, *spots), stereo[0].name
+    if not any(_is_on(seen, subject, name, pair.pupils_px[name][EYES[0]]) for pair in pairs):
+        yield Stage("Stereo", "Both cameras show two bright spots, but they do not match as a pair of eyes.")
+    yield Stage("Thermal detection", "The eyes were found in stereo, but no thermal face was found at them.")
+
+
+def _of_error(seen: Observation, score: CaptureScore, subject: Subject, face: FaceScore) -> Iterator[Stage]:
+    assert subject.face is not None
+    if subject.pose is None:
+        yield Stage("Not known", "There is no truth by which to tell which camera is wrong.")
+    if (face.geodesic_deg or 0.0) > ACCURATE_DEG:
+        yield from _of_rig_and_light(seen, score)
+    if "two_eye_pose" in face.reasons:
+        name = "Thermal detection" if "no_thermal_face" in face.reasons else "Landmarks"
+        yield Stage(name, "The thermal frame gave no usable landmarks, so the pose rests on the eyes alone.")
+    found = _raw_landmarks(seen, subject) if seen.method == "fused" else {}
+    errors_mm = _landmark_errors_mm(seen, subject, found or {seen.believed.main: subject.face.landmarks_px})
+    yield from _of_landmarks(errors_mm)
+    if face.stray_pupil:
+        yield _of_stray_pupil(face)
+    if not errors_mm:
+        yield Stage("Pose", "There are no landmarks, found and true, by which to judge an earlier stage.")
+    yield Stage(
+        "Pose fit",
+        f"The landmarks are within {max(errors_mm.values()):.1f} mm of the true ones on average, in "
+        f"{_listed(errors_mm)}, so the error arose in turning them into a pose.",
+    )
+
+
+def _of_false_face(seen: Observation, face: Face) -> Stage:
+    for subject in seen.subjects:
+        if subject.pose and _lies_over(seen, face, subject.pose):
+            if subject.face is None:
+                return _of_misplaced(seen, face, subject.pose)
+            return Stage("Detection", "A second face was reported on a person who already has one.")
+    if seen.method == "paper":
+        return Stage("Pupils", "Two bright spots that are nobody's pupils were paired as eyes.")
+    where = f" in {_listed(face.cameras)}" if face.cameras else ""
+    return Stage("Detection", f"Something{where} was taken for a face where nobody is.")
+
+
+def _of_misplaced(seen: Observation, face: Face, pose: Transform) -> Stage:
+    gap_mm = np.linalg.norm(face.rig_from_head.translation_mm - pose.translation_mm)
+    return Stage(
+        "Calibration" if any(each.startswith("calibration") for each in seen.rig_faults) else "Position",
+        f"The face was found, but placed {gap_mm:.0f} mm from the person, "
+        "so it counts as both a miss and a false face.",
+    )
+
+
+def _of_rig_and_light(seen: Observation, score: CaptureScore) -> Iterator[Stage]:
+    if faults := list(filter(blames_the_rig, seen.rig_faults)):
+        yield Stage("Rig", f"The scenario gives the rig a fault, which calls for the reason {faults[0]}.")
+    spoilt = {seen.capture.sources[frame].camera for frame in score.exposure_faults}
+    if spoilt and spoilt >= set(seen.believed.names("nir")):
+        words = [f"{name} is {fault.replace('_', ' ')}" for name, fault in score.exposure_faults.items()]
+        yield Stage("Exposure", f"No NIR camera is well exposed: {_listed(words)}.")
+
+
+def _of_landmarks(errors_mm: dict[str, float]) -> Iterator[Stage]:
+    if max(errors_mm.values(), default=0.0) > POOR_LANDMARKS_MM:
+        words = _listed([f"{error_mm:.1f} mm in {name}" for name, error_mm in errors_mm.items()])
+        yield Stage("Landmarks", f"On average they are off by {words}.")
+
+
+def _of_stray_pupil(face: FaceScore) -> Stage:
+    if face.glare_as_pupil:
+        return Stage("Pupils", "A reflection on the spectacles was taken for a pupil.")
+    return Stage("Pupils", f"A pupil was placed over {STRAY_PUPIL_MM:g} mm from the true one.")
+
+
+def _raw_landmarks(seen: Observation, subject: Subject) -> dict[str, Points]:
+    """By camera, as the networks gave them before the fit."""
+    found: dict[str, Points] = {}
+    for views in FusedPipeline(seen.believed).landmark_views(seen.capture):
+        if not found and _is_on(seen, subject, views[0].camera, views[0].points_px.mean(0)):
+            for view in views:
+                found.setdefault(view.camera, dict(zip(reference_head().names, view.points_px, strict=True)))
+    return found
+
+
+def _landmark_errors_mm(seen: Observation, subject: Subject, found: dict[str, Points]) -> dict[str, float]:
+    """By camera, against whichever of its frames agrees best, since a head may move between them."""
+    errors_mm = {}
+    for name, points_px in found.items():
+        truths = [subject.landmarks_px.get(frame, {}) for frame in seen.capture.of_camera(name)]
+        gaps_px = [
+            np.mean([np.linalg.norm(points_px[each] - true_px[each]) for each in shared])
+            for true_px in truths
+            if (shared := [each for each in true_px if each in points_px])
+        ]
+        if gaps_px and subject.pose:
+            errors_mm[name] = float(min(gaps_px) / _px_per_mm(seen.cameras[name], subject.pose))
+    return errors_mm
+
+
+def _is_on(seen: Observation, subject: Subject, name: str, pixel: Array) -> bool:
+    """Whether a pixel of a camera may be of this person's face."""
+    if subject.pose is None:
+        return True
+    camera = seen.cameras[name]
+    gap_px = np.linalg.norm(pixel - camera.project(subject.pose.apply(FACE_CENTRE_MM)))
+    return bool(_sees(camera, subject.pose) and gap_px < BOX_REACH_MM * _px_per_mm(camera, subject.pose))
+
+
+def _lies_over(seen: Observation, face: Face, pose: Transform) -> bool:
+    centre_mm = face.rig_from_head.apply(FACE_CENTRE_MM)
+    return any(
+        camera.sees(centre_mm) and _is_on(seen, Subject(pose, None), name, camera.project(centre_mm))
+        for name, camera in seen.believed.cameras.items()
+    )
+
+
+def _view_words(seen: Observation, subject: Subject) -> str:
+    cameras, pose = seen.cameras, subject.pose
+    taken = dict.fromkeys(seen.capture.sources[frame].camera for frame in seen.capture.frames)
+    if pose is None or not (names := [name for name in taken if _sees(cameras[name], pose)]):
+        return ""
+    name = min(names, key=lambda each: turn_from_deg(pose, cameras[each]))
+    words = (
+        f"The face is turned {turn_from_deg(pose, cameras[name]):.0f}° from {name}, which has the most "
+        f"frontal view, with {_px_per_mm(cameras[name], pose):.2f} px to a millimetre"
+    )
+    if name in subject.visible_shares:
+        words += f" and {100 * subject.visible_shares[name]:.0f} % of the landmarks in sight"
+    return f"{words}."
+
+
+def _sees(camera: Camera, pose: Transform) -> bool:
+    return bool(camera.sees(pose.apply(FACE_CENTRE_MM)))
+
+
+def _px_per_mm(camera: Camera, pose: Transform) -> float:
+    return pixels_per_mm(camera, pose.apply(FACE_CENTRE_MM))
+
+
+def _listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
