@@ -185,6 +185,10 @@ class RecordingOptions:
     limits: Annotated[
         str | None, typer.Option(help="For the recording: a file of limits, or a scenario.")
     ] = None
+    pictures: Annotated[
+        bool,
+        typer.Option("--pictures", help="Show the recording's people in the report, which is then private."),
+    ] = False
 
 
 @dataclass(frozen=True)
@@ -268,11 +272,12 @@ def validate(
             recorded.truth_offset_s,
             recorded.align,
             next(iter(named), None),
+            recorded.pictures,
         )
         outcomes = [validate_recording(test, out, options)]
         show(outcomes[0])
     elif recorded != RecordingOptions():
-        raise InputError("--truth, --truth-offset-s, --align and --limits need --recording")
+        raise InputError("--truth, --truth-offset-s, --align, --limits and --pictures need --recording")
     else:
         with work.started(options) as workers:
             outcomes = validate(scenarios or [], out, options, workers, seed, shard, show, _say)

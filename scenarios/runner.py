@@ -16,6 +16,7 @@ from eyeshine.scenarios.execution.provenance import Sources, SourceWatch
 from eyeshine.scenarios.execution.shots import shoot
 from eyeshine.scenarios.execution.workers import Workers
 from eyeshine.scenarios.recorded.facts import RecordingFacts
+from eyeshine.scenarios.report.exhibits import Exhibit, ExhibitKeeper
 from eyeshine.scenarios.scenario import Case, Scenario
 from eyeshine.scenarios.scoring.evaluator import Evaluator, Judgement, PlayedCase
 from eyeshine.scenarios.scoring.exposure import FrameWarning, frame_warnings
@@ -114,6 +115,7 @@ class Options:
 @dataclass(frozen=True)
 class CaseResult(PlayedCase):
     sources: Sources = frozenset()  # what a user's pipeline had read by the end of the case
+    exhibits: dict[str, Exhibit] = field(default_factory=dict)  # of its worst moments, if they were kept
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +126,7 @@ class Outcome(Judgement):
     skipped: list[Limit] = field(default_factory=list)  # those to which a single case cannot speak
     warnings: list[FrameWarning] = field(default_factory=list)
     recording: RecordingFacts | None = None  # then `scenario` holds only its name and limits
+    exhibits: dict[str, Exhibit] = field(default_factory=dict)  # those that were kept for the report
 
     @property
     def passed(self) -> bool:
@@ -149,17 +152,25 @@ def cases_of(scenario: Scenario, options: Options) -> list[int]:
 
 
 def run_cases(
-    scenario: Scenario, options: Options, indices: Sequence[int], workers: Workers
+    scenario: Scenario,
+    options: Options,
+    indices: Sequence[int],
+    workers: Workers,
+    keeps_exhibits: bool = False,
 ) -> Iterator[CaseResult]:
     """In the order in which they finish."""
-    work = partial(run_case, scenario, options, isolation=workers.isolation)
+    work = partial(run_case, scenario, options, isolation=workers.isolation, keeps_exhibits=keeps_exhibits)
     return (result for _, result in workers.as_finished(work, indices))
 
 
-def run_case(scenario: Scenario, options: Options, index: int, isolation: Isolation) -> CaseResult:
+def run_case(
+    scenario: Scenario, options: Options, index: int, isolation: Isolation, keeps_exhibits: bool = False
+) -> CaseResult:
     try:
         return options.guarded(
-            partial(_play_case, scenario, options, index), scenario.sequence.captures, isolation
+            partial(_play_case, scenario, options, index, keeps_exhibits),
+            scenario.sequence.captures,
+            isolation,
         )
     except WorkerLost as lost:
         return CaseResult(**vars(options.evaluator(scenario).lost(index, str(lost))))
@@ -178,6 +189,7 @@ def judged(scenario: Scenario, options: Options, results: list[CaseResult]) -> O
             verdicts, outcome.metrics.get("pipeline_error_rate") or len(errors) / len(results)
         )
     warnings = frame_warnings([result.exposure_faults for result in results])
+    outcome = replace(outcome, exhibits={key: each for own in results for key, each in own.exhibits.items()})
     return replace(outcome, verdicts=verdicts, errors=errors, skipped=skipped, warnings=warnings)
 
 
@@ -194,10 +206,12 @@ def _warm_up() -> None:
     _watch_files()
 
 
-def _play_case(scenario: Scenario, options: Options, index: int) -> CaseResult:
+def _play_case(scenario: Scenario, options: Options, index: int, keeps_exhibits: bool) -> CaseResult:
     case = scenario.case(index)
-    played = options.evaluator(scenario).play(
-        case, case.world(options.renderer), options.believed_calibration(case)
-    )
+    world, believed = case.world(options.renderer), options.believed_calibration(case)
+    keeper = ExhibitKeeper(world, options.method, believed)
+    evaluator = replace(options.evaluator(scenario), watch=keeper.watch if keeps_exhibits else None)
+    played, exhibits = evaluator.play(case, world, believed), keeper.exhibits()
     package = options.method.partition(":")[0].partition(".")[0]
-    return CaseResult(**vars(played), sources=_watch().sources(package) if options.is_own else frozenset())
+    sources = _watch().sources(package) if options.is_own else frozenset()
+    return CaseResult(**vars(played), sources=sources, exhibits=exhibits)

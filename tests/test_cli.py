@@ -32,7 +32,7 @@ def test_validate_writes_three_reports_and_its_commands_replay_one_case(eyeshine
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "<b>R&D" not in page
     assert all(link.startswith(("data:", "#")) for link in re.findall('(?:src|href)="([^"]*)"', page))
-    assert page.count("<img") == 1 + 2 * 10
+    assert page.count("<image") == 2 * 14
     command = shlex.split(unescape(re.findall("<code>(.*?)</code>", page)[-1]))
     assert eyeshine(*command[1:]).status == 0
     (replayed,) = json.loads((tmp_path / command[-1] / "results.json").read_text())["scenarios"][0][

@@ -11,7 +11,7 @@ from eyeshine.scenarios.execution.workers import Workers, with_progress
 from eyeshine.scenarios.hunt.hunter import Hunter, never_measured
 from eyeshine.scenarios.hunt.search import FAILING, Search
 from eyeshine.scenarios.hunt.space import Space
-from eyeshine.scenarios.report.hunt import Failure, Tried, hunt_html, ranked_settings
+from eyeshine.scenarios.report.hunt import Failure, Tried, ranked_settings, write_hunt_reports
 from eyeshine.scenarios.runner import Options
 from eyeshine.scenarios.scenario import Scenario
 
@@ -69,6 +69,5 @@ def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: 
     ranking = ranked_settings(tried, list(failures.values()))
     failing = sum(each.severity >= FAILING for each in tried)
     unmeasured = [] if failing else never_measured(hunter, search.trials)
-    page = hunt_html(scenario, options, tried, ranking, failures, unmeasured, workers.isolation)
-    write_text(out / "report.html", page)
+    write_hunt_reports(scenario, options, tried, ranking, list(failures), unmeasured, out, workers.isolation)
     return HuntResult(len(tried), failing, unmeasured, failures, [name for name, *_ in ranking[:5]])

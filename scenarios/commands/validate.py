@@ -9,6 +9,7 @@ from eyeshine.scenarios.execution import journal
 from eyeshine.scenarios.execution.journal import Finished, Journal, Plan, read_journal
 from eyeshine.scenarios.execution.reuse import check_unchanged, why_not_resume
 from eyeshine.scenarios.execution.workers import Workers, with_progress
+from eyeshine.scenarios.report.exhibits import is_worth_keeping
 from eyeshine.scenarios.report.outputs import clear_reports
 from eyeshine.scenarios.report.writing import write_reports
 from eyeshine.scenarios.runner import Options, Outcome, cases_of, judged, run_cases
@@ -42,7 +43,9 @@ def validate(
     for number, scenario in enumerate(scenarios):
         finished, errors = record.finished.cases.setdefault(number, {}), 0
         left = [index for index in cases_of(scenario, options)[part - 1 :: parts] if index not in finished]
-        for result in with_progress(run_cases(scenario, options, left, workers), len(left), scenario.name):
+        keeps = is_worth_keeping(len(cases_of(scenario, options)), scenario.sequence.captures)
+        results = run_cases(scenario, options, left, workers, keeps)
+        for result in with_progress(results, len(left), scenario.name):
             record.add(number, result)
             if result.first_error and (errors := errors + 1) <= MAX_ERRORS_ANNOUNCED:
                 say(f"{scenario.name}, case {result.case}: {result.first_error}")

@@ -21,8 +21,9 @@ from eyeshine.scenarios.recorded.judging import judged, read_limits_for
 from eyeshine.scenarios.recorded.replay import Replayed, replay
 from eyeshine.scenarios.recorded.scoring import against_truth, camera_pairs, cases_of, without_truth
 from eyeshine.scenarios.recorded.truth import TRUTH_FILE, TrueFace, truths_along, twin_truth
+from eyeshine.scenarios.report.commands import absolute_reference, from_anywhere, with_absolute_paths
 from eyeshine.scenarios.report.outputs import clear_reports
-from eyeshine.scenarios.report.recording_page import write_recording_reports
+from eyeshine.scenarios.report.recording_page import Footage, write_recording_reports
 from eyeshine.scenarios.runner import Options, Outcome
 from eyeshine.scenarios.scoring.pose import CaptureScore
 
@@ -36,16 +37,19 @@ class RecordingTest:
     truth_offset_s: float = 0.0  # added to the truth's times
     align: bool = False
     limits: str | None = None  # a file, or a built-in scenario
+    pictures: bool = False  # whether the report may show real people
 
     def command(self, options: Options) -> str:
-        words = ["eyeshine", "validate", "--recording", str(self.recording), *options.as_arguments()]
+        words = ["eyeshine", "validate", "--recording", str(self.recording.absolute())]
+        words += with_absolute_paths(options).as_arguments()
         for option, value in (
-            ("--truth", self.truth),
+            ("--truth", self.truth and self.truth.absolute()),
             ("--truth-offset-s", self.truth_offset_s),
-            ("--limits", self.limits),
+            ("--limits", self.limits and absolute_reference(self.limits)),
         ):
             words += [option, str(value)] if value else []
-        return shlex.join([*words, *(["--align"] if self.align else []), "--out", "out/again"])
+        words += ["--align"] if self.align else []
+        return from_anywhere(shlex.join([*words, "--out", "out/again"]), options)
 
 
 def validate_recording(test: RecordingTest, out: Path, options: Options) -> Outcome:
@@ -82,6 +86,7 @@ def validate_recording(test: RecordingTest, out: Path, options: Options) -> Outc
             {(each.take, face.track) for each in replayed for face in each.faces if face.track is not None}
         ),
     )
+    truths: _Truths = [None] * len(replayed)
     if kind == "none":
         captures = [without_truth(*each) for each in zip(cases_of(replayed), replayed, strict=True)]
         facts = replace(facts, camera_pairs=camera_pairs(replayed), warnings=_failures_alone(replayed))
@@ -89,11 +94,11 @@ def validate_recording(test: RecordingTest, out: Path, options: Options) -> Outc
         truths = [
             twin_truth(recording.capture_folders[each.number], each.calibration.main) for each in replayed
         ]
-        captures, facts = _scored(replayed, truths, facts)
+        captures, truths, facts = _scored(replayed, truths, facts)
     else:
-        captures, facts = _scored_on_poses(replayed, marker, test.align, facts)
+        captures, truths, facts = _scored_on_poses(replayed, marker, test.align, facts)
     outcome = judged(limits, options, captures, facts)
-    write_recording_reports(outcome, facts, {each.number: each.time_s for each in replayed}, out)
+    write_recording_reports(outcome, facts, Footage(recording, replayed, truths), out, test.pictures)
     return outcome
 
 
@@ -125,10 +130,10 @@ def _checked_truth(test: RecordingTest, recording: Recording) -> Trajectory | No
 
 def _scored_on_poses(
     replayed: list[Replayed], marker: Trajectory, aligns: bool, facts: RecordingFacts
-) -> tuple[list[CaptureScore], RecordingFacts]:
+) -> tuple[list[CaptureScore], _Truths, RecordingFacts]:
     times_s = np.array([each.time_s for each in replayed])
     if not aligns:
-        captures, facts = _scored(replayed, truths_along(marker, times_s), facts)
+        captures, truths, facts = _scored(replayed, truths_along(marker, times_s), facts)
         if all(face.status == "missed" for each in captures for face in each.faces) and any(
             each.faces for each in replayed
         ):
@@ -136,7 +141,7 @@ def _scored_on_poses(
                 "faces were found, but none where the truth is; if it is in a tracker's frame, add --align"
             )
             facts = replace(facts, warnings=[advice])
-        return captures, facts
+        return captures, truths, facts
     single = [each for each in replayed if len(each.faces) == 1]
     try:
         if len(single) < MIN_POSES:
@@ -168,14 +173,14 @@ def _scored_on_poses(
 
 def _scored(
     replayed: list[Replayed], truths: _Truths, facts: RecordingFacts
-) -> tuple[list[CaptureScore], RecordingFacts]:
+) -> tuple[list[CaptureScore], _Truths, RecordingFacts]:
     """An error of the pipeline counts even where there is no truth."""
     captures = [
         against_truth(case, each, truth or [])
         for case, each, truth in zip(cases_of(replayed), replayed, truths, strict=True)
         if truth is not None or each.error
     ]
-    return captures, replace(facts, unscored=truths.count(None))
+    return captures, truths, replace(facts, unscored=truths.count(None))
 
 
 def _failures_alone(replayed: list[Replayed]) -> list[str]:

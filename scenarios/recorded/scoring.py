@@ -26,11 +26,14 @@ def cases_of(replayed: Sequence[Replayed]) -> list[int]:
     return [max(int((each.time_s - replayed[0].time_s) / STRETCH_S + 1e-6), 0) for each in replayed]
 
 
-def against_truth(case: int, replayed: Replayed, truths: list[TrueFace]) -> CaptureScore:
+def matched_faces(replayed: Replayed, truths: list[TrueFace]) -> list[Face | None]:
     if all(truth.has_position for truth in truths):
-        faces = match_from(_lens_mm(replayed), truths, replayed.faces)
-    else:
-        faces = [worst_of(truths[0], replayed.faces)]
+        return match_from(_lens_mm(replayed), truths, replayed.faces)
+    return [worst_of(truths[0], replayed.faces)]
+
+
+def against_truth(case: int, replayed: Replayed, truths: list[TrueFace]) -> CaptureScore:
+    faces = matched_faces(replayed, truths)
     scores = [_face_score(replayed, truth, face) for truth, face in zip(truths, faces, strict=True)]
     false_faces = len(replayed.faces) - sum(face is not None for face in faces)
     return CaptureScore(case, replayed.number, replayed.flashed, false_faces, scores, error=replayed.error)

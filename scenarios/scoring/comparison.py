@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.report.page import replay_command
+from eyeshine.scenarios.report.commands import replay_command
 from eyeshine.scenarios.report.results import StoredScenario, read_results
 from eyeshine.scenarios.scoring.pose_metrics import by_case, is_share, samples_of
 from eyeshine.scenarios.scoring.recognition_metrics import attempt_samples

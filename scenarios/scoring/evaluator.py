@@ -1,10 +1,11 @@
 """What the runner asks of each kind of scenario: to play a case, to stand in for a lost one, and to judge."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from eyeshine.hardware.calibration import Calibration
+from eyeshine.scenarios.execution.playing import Moment
 from eyeshine.scenarios.scenario import Case, Scenario
 from eyeshine.scenarios.scoring.exposure import ExposureFault
 from eyeshine.scenarios.scoring.limits import Limit, Verdict
@@ -48,6 +49,7 @@ class Evaluator(ABC):
     scenario: Scenario
     method: str  # fused, paper or a user's module:factory
     yardstick: bool  # whether the papers' methods are scored too
+    watch: Callable[[Moment], None] | None = None  # sees each moment of a pose case, with its frames
 
     @property
     def limits(self) -> Sequence[Limit]:

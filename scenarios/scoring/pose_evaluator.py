@@ -24,7 +24,11 @@ class PoseEvaluator(Evaluator):
         return [index]
 
     def play(self, case: Case, world: World, calibration: Calibration) -> PlayedCase:
-        captures = [moment.score for moment in play(case, world, calibration, self.method)]
+        captures = []
+        for moment in play(case, world, calibration, self.method):
+            captures.append(moment.score)
+            if self.watch:
+                self.watch(moment)
         if not self._is_compared:
             return PlayedCase(case.index, captures)
         if self.method == "paper":

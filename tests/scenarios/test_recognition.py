@@ -122,7 +122,7 @@ def test_validate_plots_curves_for_every_matcher(eyeshine, tmp_path):
     (stored,) = json.loads((tmp_path / "results.json").read_text())["scenarios"]
     assert set(stored["curves"]) == {"fused", "paper", "chi_square", "pca", "lda"}
     assert stored["groups"]["sex female"]["attempts"] + stored["groups"]["sex male"]["attempts"] == 40
-    assert "ROC and CMC" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "ROC curve" in (tmp_path / "report.html").read_text(encoding="utf-8")
     (alone,) = eyeshine(
         "validate", tmp_path / "few.yaml", "--case", 3, "--out", tmp_path, "--jobs", 1, "--json"
     ).lines
