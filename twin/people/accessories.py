@@ -22,6 +22,11 @@ _ROW_MM, _COLUMN_DEG = 8.0, 6.0
 _TOP_MM, _ROWS, _COLUMNS = -150.0, 55, 60
 
 
+@dataclass(frozen=True, eq=False)
+class BareSkin(Material):
+    """Skin that is no part of the body's mesh."""
+
+
 @dataclass(frozen=True)
 class Wardrobe:
     head: Head
@@ -106,7 +111,7 @@ class Wardrobe:
         reach_mm = _AXIS_Z_MM - self.head.points_mm["nose_tip"][2] + 22 - 0.3 * round_deg
         held = Transform.from_angles((-round_deg, 0, 0), (0, rng.uniform(50, 105), _AXIS_Z_MM))
         placed = held.apply(turn.apply(vertices * rng.uniform(0.82, 1.0)) - (0, 0, reach_mm)) * (side, 1, 1)
-        material = Material(
+        material = BareSkin(
             reflectance=self.traits.skin_reflectance(self.wavelength_nm),
             temperature_c=float(self.air.surface_c(rng.uniform(0.35, 0.8))),
             gloss=0.03,

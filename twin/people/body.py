@@ -29,6 +29,7 @@ class Body(Material):
 
     albedo_maps: tuple[Array, Array]
     warmth_maps: tuple[Array, Array]
+    hair_coverage: Array
     cloth: Cloth
     air: Air
 
@@ -51,6 +52,14 @@ class Body(Material):
         stripes = ((np.abs(across - 105) < 25) | (np.abs(down - 430) < 25)) & (down < 455) & (across < 170)
         return self._dressed(samples, 0.0, stripes * self.cloth.returned(samples, lamp))
 
+    def hair_share(self, samples: Samples) -> Array:
+        coverage = noise.sample(self.hair_coverage, *chart.texels(samples.attributes))
+        return coverage * samples.attributes[:, _CHARTED]
+
+    @staticmethod
+    def cloth_share(samples: Samples) -> Array:
+        return np.clip(samples.attributes[:, _COVER_MM] / 2, 0, 1)
+
     @staticmethod
     def _skin(samples: Samples, column: int, maps: tuple[Array, Array]) -> Array:
         texels = chart.texels(samples.attributes)
@@ -58,9 +67,8 @@ class Body(Material):
         plain = samples.attributes[:, column]
         return plain + samples.attributes[:, _CHARTED] * (plain * (scale - 1) + offset)
 
-    @staticmethod
-    def _dressed(samples: Samples, skin: Array | float, cloth: Array | float) -> Array:
-        return skin + np.clip(samples.attributes[:, _COVER_MM] / 2, 0, 1) * (cloth - skin)
+    def _dressed(self, samples: Samples, skin: Array | float, cloth: Array | float) -> Array:
+        return skin + self.cloth_share(samples) * (cloth - skin)
 
 
 def build_body(
@@ -99,6 +107,7 @@ def build_body(
             hair.coverage * hair.shade * np.float32(traits.hair_reflectance(wavelength_nm)),
         ),
         warmth_maps=(1 - hair.insulation, fine_warmth(traits, sitting) * (1 - hair.insulation)),
+        hair_coverage=hair.coverage,
         cloth=Cloth(
             pattern=draw_pattern(tailor),
             reflectance=0.03 + 0.75 * sitting.random() ** 1.4,
