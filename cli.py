@@ -369,6 +369,9 @@ def render(
     out: Annotated[Path, typer.Option(help="A new or empty folder.")],
     renderer: Renderer = "raycast",
     coco: Annotated[bool, typer.Option("--coco", help="Also write the truth as COCO keypoints.")] = False,
+    layers: Annotated[
+        bool, typer.Option("--layers", help="Also write each frame's depth, normals, temperature and masks.")
+    ] = False,
     case: Case = None,
     seed: Seed = None,
     jobs: Jobs = None,
@@ -378,7 +381,7 @@ def render(
     from eyeshine.scenarios.commands.render import render
     from eyeshine.scenarios.scenario import Scenario
 
-    count = render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco)
+    count = render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco, layers)
     typer.echo(
         json.dumps({"recording": str(out), "captures": count}) if as_json else f"{out}: {count} captures"
     )

@@ -15,6 +15,7 @@ from eyeshine.scenarios.execution.playing import captures_of
 from eyeshine.scenarios.execution.workers import run_in_order
 from eyeshine.scenarios.report.coco import write_coco
 from eyeshine.scenarios.report.encoding import counts_png, json_bytes
+from eyeshine.scenarios.report.layer_files import layer_files
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
 from eyeshine.twin.truth import FaceTruth, in_frames, truth_at
@@ -31,9 +32,10 @@ def render(
     only_case: int | None,
     jobs: int,
     coco: bool = False,
+    layers: bool = False,
 ) -> int:
     """Writes a recording with truth, and returns how many captures it holds."""
-    indices, work = scenario.indices(only_case), partial(_rendered, scenario, renderer)
+    indices, work = scenario.indices(only_case), partial(_rendered, scenario, renderer, layers)
     renderer_named(renderer)  # if it cannot start, no folder is left behind
     first = scenario.case(indices[0])
     writer = RecordingWriter(
@@ -42,7 +44,9 @@ def render(
     if scenario.sequence.captures > 1:  # a sequence may be too long to hold
         cases: Iterable[Iterable[_Rendered]] = map(work, indices)
     else:
-        cases = run_in_order(partial(_rendered_whole, scenario, renderer), indices, jobs, scenario.name)
+        cases = run_in_order(
+            partial(_rendered_whole, scenario, renderer, layers), indices, jobs, scenario.name
+        )
     for case in cases:
         for rendered in case:
             writer.add(*rendered)
@@ -51,7 +55,7 @@ def render(
     return len(writer)
 
 
-def _rendered(scenario: Scenario, renderer: RendererName, index: int) -> Iterator[_Rendered]:
+def _rendered(scenario: Scenario, renderer: RendererName, layers: bool, index: int) -> Iterator[_Rendered]:
     case = scenario.case(index)
     world, calibration = case.world(renderer), case.believed_calibration()
     for time_s, taken in captures_of(case, world, shows_warm_or_moving_target):
@@ -74,11 +78,12 @@ def _rendered(scenario: Scenario, renderer: RendererName, index: int) -> Iterato
             for index, truth in enumerate(truths)
             if truth.frontal is not None
         }
+        files |= layer_files(world, capture) if layers else {}
         yield capture, calibration, files | {"truth.json": json_bytes(described)}
 
 
-def _rendered_whole(scenario: Scenario, renderer: RendererName, index: int) -> list[_Rendered]:
-    return list(_rendered(scenario, renderer, index))
+def _rendered_whole(scenario: Scenario, renderer: RendererName, layers: bool, index: int) -> list[_Rendered]:
+    return list(_rendered(scenario, renderer, layers, index))
 
 
 def _truth_json(truth: FaceTruth) -> dict[str, Any]:
