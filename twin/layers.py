@@ -80,12 +80,13 @@ def _band_count(world: World, camera: Camera, times_s: Array) -> int:
 
 
 def _blank(pixels: int) -> dict[str, Array]:
-    return {
+    numbers: dict[str, Array] = {
         "depth_mm": np.full(pixels, np.nan, np.float32),
         "normals": np.full((pixels, 3), np.nan, np.float32),
         "temperature_c": np.full(pixels, np.nan, np.float32),
         "person": np.full(pixels, -1, np.int8),
-    } | {name: np.zeros(pixels, bool) for name in MASKS}
+    }
+    return numbers | {name: np.zeros(pixels, bool) for name in MASKS}
 
 
 def _traced(world: World, snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> dict[str, Array]:

@@ -84,7 +84,7 @@ def build_body(
         1 - masks["lashes"].clip(0, 1) * rng.uniform(0.55, 0.95)
     )
     # Little light comes back out of the nostrils and the ears' hollows.
-    nostrils = smoothstep(np.linalg.norm(canonical - np.float32([0, 42, -27]), axis=1), 20, 15)
+    nostrils = smoothstep(np.linalg.norm(canonical - np.array([0, 42, -27], np.float32), axis=1), 20, 15)
     hollows = np.maximum(nostrils, 0.5 * masks["ears"]) * smoothstep(masks["cavity"], 0.25, 0.7)
     albedo *= 1 - traits.rng("hollows").uniform(0.4, 0.85) * hollows
 
