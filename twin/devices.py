@@ -67,6 +67,9 @@ class TwinLights:
             spells.append((moves_s, np.inf))
         self._spells_s[light] = spells
 
+    def spells_s(self, light: str) -> list[tuple[float, float]]:
+        return list(self._spells_s[light])
+
     def lit_s(self, light: str, start_s: float | Array, end_s: float | Array) -> Array:
         spans = (
             np.maximum(np.minimum(off, end_s) - np.maximum(on, start_s), 0.0)
@@ -189,4 +192,5 @@ def twin_devices(world: World) -> Devices:
     lights = TwinLights(rig, clock, world.rng("relays"))
     nir = {name: TwinNirCamera(world, name, lights, clock) for name in rig.names("nir")}
     thermal = {name: TwinThermalCamera(world, name, clock) for name in rig.names("thermal")}
-    return Devices(nir, thermal, lights, clock, rig.schedule)
+    devices = Devices(nir, thermal, lights, clock, rig.schedule)
+    return world.device_log.watching(devices, rig) if world.device_log else devices

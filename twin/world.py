@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.device_log import DeviceLog
 from eyeshine.hardware.face import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.rig.description import Rig
@@ -31,6 +32,8 @@ _HEAD_REACH_MM = 170.0
 
 
 class World:
+    device_log: DeviceLog | None = None  # which notes what this world's devices do
+
     def __init__(
         self,
         scene: Scene,

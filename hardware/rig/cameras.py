@@ -19,7 +19,7 @@ MAX_FOCAL_PX = 20_000
 Filter = Literal["bandpass", "longpass"]
 _Focal = Annotated[float, Field(ge=10, le=MAX_FOCAL_PX)]
 _Term = Annotated[float, Field(ge=-1e6, le=1e6)]
-_THERMAL_KEYS = ("netd_k", "fixed_pattern", "shading_k", "time_constant_s", "latency_s")  # of a sensor
+THERMAL_SENSOR_KEYS = ("netd_k", "fixed_pattern", "shading_k", "time_constant_s", "latency_s")
 
 
 class Sensor(Settings):
@@ -129,8 +129,8 @@ class RigCamera(Settings):
 
     def _check_band(self) -> None:
         is_nir, cause = self.band == "nir", f"is not for a {self.band} camera"
-        nir_keys = [key for key in Sensor.model_fields if key not in ("blur_px", *_THERMAL_KEYS)]
-        for key in _THERMAL_KEYS if is_nir else nir_keys:
+        nir_keys = [key for key in Sensor.model_fields if key not in ("blur_px", *THERMAL_SENSOR_KEYS)]
+        for key in THERMAL_SENSOR_KEYS if is_nir else nir_keys:
             if getattr(self.sensor, key) != Sensor.model_fields[key].default:
                 raise SettingError(["sensor", key], cause)
         if is_nir and self.radiometric:

@@ -8,6 +8,7 @@ from typing import Generic, Literal, TypeVar
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.device_log import DeviceLog
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.recording import Recording
 from eyeshine.hardware.rig.reading import read_rig
@@ -39,6 +40,7 @@ class Source:
     recording: Path | None = None
     case: int | None = None
     seed: int | None = None
+    device_log: DeviceLog | None = None
 
     def __post_init__(self) -> None:
         if (self.backend == "replay") != (self.recording is not None):
@@ -61,8 +63,9 @@ class Source:
         scenario = scenario.on_rig(self.rig) if self.rig else scenario
         for case in map(scenario.case, scenario.indices(self.case)):
             calibration = case.believed_calibration()
-            reader = new_reader(calibration)
-            for _, taken in captures_of(case, case.world(), flash_policy(reader)):
+            reader, world = new_reader(calibration), case.world()
+            world.device_log = self.device_log
+            for _, taken in captures_of(case, world, flash_policy(reader)):
                 if isinstance(taken, DeviceError):
                     raise taken
                 yield Taken(next(numbers), taken, calibration, reader, case.rig.accept_without_liveness)
@@ -75,7 +78,8 @@ class Source:
                 # A preset's numbers would give another rig's poses, and look right.
                 raise InputError("the rig file gives no calibration; make one with `eyeshine calibrate rig`")
             reader = new_reader(calibration)
-            sequencer = FlashSequencer(devices, rig.timing, flash_policy(reader))
+            logged = self.device_log.watching(devices, rig) if self.device_log else devices
+            sequencer = FlashSequencer(logged, rig.timing, flash_policy(reader))
             for number in itertools.count():
                 capture = _sized(sequencer.capture(), calibration)
                 yield Taken(number, capture, calibration, reader, rig.accept_without_liveness)
