@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     meaning = "what scenario files test: fused, paper or module:factory"
-    parser.addini("eyeshine_pipeline", meaning, default="fused")
+    parser.addini("eyeshine_pipeline", meaning)
     group = parser.getgroup("eyeshine")
     group.addoption("--eyeshine-pipeline", help=meaning)
     group.addoption("--eyeshine-jobs", type=int, default=1, help="processes for each scenario")
@@ -49,7 +49,9 @@ class ScenarioTest(pytest.Item):
 
         scenario, config = Scenario.load(str(self.path)), self.config
         method = config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline")
-        options = Options(method, case_timeout_s=config.getoption("eyeshine_case_timeout"))
+        options = Options(
+            method or scenario.method or "fused", case_timeout_s=config.getoption("eyeshine_case_timeout")
+        )
         if not scenario.limits_for(options.method):
             raise InputError(f"{self.path}: has no limits, so it could not fail")
         outcome = run_scenario(scenario, options, config.getoption("eyeshine_jobs"))

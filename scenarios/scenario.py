@@ -61,6 +61,7 @@ class Header(Settings):
     format_version: Literal[1] = 1
     name: str | None = Field(default=None, min_length=1, max_length=200)
     description: str = Field(default="", max_length=2000)
+    method: Literal["fused", "paper"] | None = None  # unless the command names one
     seed: int = Field(default=0, ge=0)
     count: int = Field(default=20, ge=1)
     first_case: int = Field(default=0, ge=0)  # the cases draw as if they were numbered from this
@@ -106,7 +107,7 @@ class Scenario:
         self.seed = header.seed if seed is None else seed
         self.sequence, self._count = header.sequence, header.count
         self._first_case = header.first_case
-        self.trial = header.recognition
+        self.trial, self.method = header.recognition, header.method
         self.limits = read_limits(document, ["limits"], header.limits or {}, bool(self.trial))
         self._method_limits = {
             method: read_limits(document, ["method_limits", method], given, bool(self.trial))

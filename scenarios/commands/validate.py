@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from eyeshine.hardware.support.errors import InputError
@@ -28,10 +29,13 @@ def validate(
     shard: str | None = None,
     on_outcome: Callable[[Outcome], None] = lambda outcome: None,
     say: Callable[[str], None] = lambda message: None,
+    scenarios_choose_method: bool = False,
 ) -> list[Outcome]:
     """Runs scenarios, by file or name, and writes the three reports. A shard only leaves its cases."""
     part, parts = _parsed(shard) if shard else (1, 1)
     scenarios = [Scenario.load(reference, seed) for reference in references or QUICK_SUITE]
+    if scenarios_choose_method:
+        options = replace(options, method=_method_of(scenarios))
     for scenario in scenarios:
         options.check(scenario)
     clear_reports(out, out / journal.NAME)
@@ -59,6 +63,14 @@ def validate(
         write_reports(outcomes, out, workers)
         record.path.unlink(missing_ok=True)
     return outcomes
+
+
+def _method_of(scenarios: Sequence[Scenario]) -> str:
+    methods = {scenario.method or "fused": scenario.reference for scenario in scenarios}
+    if len(methods) > 1:
+        named = " and ".join(f"{reference} is for {method}" for method, reference in methods.items())
+        raise InputError(f"{named}; give --method, or run them apart")
+    return next(iter(methods))
 
 
 def _resumable(

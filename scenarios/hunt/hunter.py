@@ -60,6 +60,7 @@ class Hunter:
         return {each.limit.name for each in outcome.verdicts if each.value is not None} if outcome else set()
 
     def pinned(self, settings: CaseSettings, draw: int, limits: dict[str, Any], **words: str) -> Scenario:
+        words |= {} if self.options.is_own else {"method": self.options.method}
         data = words | self.scenario.pinned(draw, settings) | {"limits": limits}
         return Scenario(Document(self.scenario.document.source, data), self.scenario.reference)
 
