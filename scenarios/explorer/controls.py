@@ -1,135 +1,203 @@
-"""The explorer's controls, and the scenario settings that they stand for."""
+"""The explorer's controls. They are made from the settings' own models, so every key has one."""
 
-import copy
-from dataclasses import dataclass
-from typing import Any, get_args
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from eyeshine.hardware.rig.cameras import RigCamera
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from eyeshine.hardware.lenses import LENS_TERMS
+from eyeshine.hardware.rig.cameras import THERMAL_SENSOR_KEYS, RigCamera, Sensor
 from eyeshine.hardware.rig.description import Rig
-from eyeshine.hardware.rig.reading import DEFAULT_PRESET, PRESETS
-from eyeshine.scenarios.rig_design.keys import keys_of
+from eyeshine.hardware.rig.lights import Light
+from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.scenario import Case
-from eyeshine.twin.scene import Expression
+from eyeshine.twin.scene import Eyewear, Subject
 
-CaseSettings = dict[str, Any]
+NO_EYEWEAR = "none"
+_POSE = ("yaw_deg", "pitch_deg", "roll_deg", "distance_mm", "x_mm", "y_mm")
+_EYES = ("gaze_yaw_deg", "gaze_pitch_deg", "lids_closed", "pupil_mm", "reflex_gain")
+_LENS = ("band", "lens", "cx_px", "cy_px", *LENS_TERMS["rational"])  # left to the rig's text
+_NIR_ONLY, _THERMAL_ONLY = ("exposure_s", "max_exposure_s"), ("radiometric", "freeze_at_s", "freeze_s")
+_UNITS = {
+    "deg_s": "°/s",
+    "mm_s": "mm/s",
+    "m_s": "m/s",
+    "mw_per_sr": "mW/sr",
+    "per_min": "a minute",
+    "deg": "°",
+    "mm": "mm",
+    "um": "µm",
+    "nm": "nm",
+    "px": "px",
+    "hz": "Hz",
+    "s": "s",
+    "c": "°C",
+    "k": "K",
+}
+# A slider spans a setting's whole range if that is narrow, or else the part of it that is given here.
+_WIDEST_SLIDER = 200
+_SPANS = {
+    "yaw_deg": (-100, 100),
+    "distance_mm": (400, 4000),
+    "yaw_deg_s": (-200, 200),
+    "pitch_deg_s": (-200, 200),
+    "roll_deg_s": (-200, 200),
+    "ambient_lux": (0, 100_000),
+    "exposure_s": (0.0001, 0.02),
+    "delay_s": (0, 0.05),
+    "release_s": (0, 0.05),
+    "lamp_settle_s": (0, 0.05),
+    "scale": (0, 20),
+}
 
 
 @dataclass(frozen=True)
 class Control:
+    key: str  # as in a scenario, such as subjects.0.yaw_deg
     label: str
-    path: str  # under subject, environment or rig
-    span: tuple[float, float, float] | None = None  # low, high and step
+    kind: Literal["number", "integer", "numbers", "choice", "switch"]
+    text: str  # its value in the case as it was opened
     options: tuple[str, ...] = ()
+    span: tuple[float, float] | None = None
+    may_be_blank: bool = False
 
-    def value_in(self, case: Case, identity: int) -> Any:
-        """What the case has, which for most settings is a default."""
-        top, *names = self.path.split(".")
-        value: Any = (
-            case.scene.subjects[0]
-            if top == "subject"
-            else case.rig
-            if top == "rig"
-            else case.scene.environment
-        )
-        for name in names:
-            value = value[name] if isinstance(value, dict) else getattr(value, name)
-        if names == ["eyewear"]:
-            return value.kind if value else "none"
-        return identity if names == ["identity"] else "any" if value is None else value
-
-    def applied_to(self, settings: CaseSettings, value: Any, rig: Rig) -> CaseSettings:
-        """`rig` is the one that the case was opened with."""
-        settings = copy.deepcopy(settings)
-        top, *groups, name = self.path.split(".")
-        if top == "rig":
-            settings["rig"] = _as_version_2_keys(settings.get("rig"), rig)
-        holder = settings["subjects"][0] if top == "subject" else settings.setdefault(top, {})
-        for group in groups:
-            holder[group] = dict(holder.get(group) or {})  # YAML's aliases may share a group among cameras
-            holder = holder[group]
-        holder[name] = None if value == "any" else value
-        return settings
+    def parsed(self, text: str) -> Any:
+        if self.may_be_blank and not text.strip():
+            return None
+        try:
+            if self.kind in ("choice", "switch"):
+                return text == "true" if self.kind == "switch" else text
+            if self.kind == "numbers":
+                values = [_finite(part) for part in re.split(r"[,\s]+", text.strip())]
+                return values if len(values) > 1 else values[0]
+            return int(text) if self.kind == "integer" else _finite(text)
+        except ValueError:
+            wanted = {"number": "a number", "integer": "a whole number"}.get(
+                self.kind, "numbers, with commas"
+            )
+            raise InputError(f"{self.label} needs {wanted}") from None
 
 
-def _as_version_2_keys(given: Any, rig: Rig) -> dict[str, Any]:
-    if given is None or (isinstance(given, str) and given.lower() in PRESETS):
-        return {"preset": given or DEFAULT_PRESET}
-    if isinstance(given, dict) and given.keys() & {"preset", "cameras"}:
-        return given
-    return keys_of(rig, with_devices=False)
+@dataclass(frozen=True)
+class Group:
+    title: str
+    controls: list[Control]
+    subject: int | None = None  # it is shown while this one is chosen
 
 
-SCENE_CONTROLS = {
-    "Person": (
-        Control("Identity", "subject.identity", (0, 2**53, 1)),
-        Control("Expression", "subject.expression", options=("any", *get_args(Expression))),
-        Control("Eyewear", "subject.eyewear", options=("none", "clear", "coated", "sunglasses")),
-        Control("Occluder", "subject.occluder", options=("none", "mask", "hat", "hair", "hand")),
-    ),
-    "Pose and gaze": (
-        Control("Distance mm", "subject.distance_mm", (400, 3500, 10)),
-        Control("Yaw °", "subject.yaw_deg", (-100, 100, 1)),
-        Control("Pitch °", "subject.pitch_deg", (-70, 70, 1)),
-        Control("Roll °", "subject.roll_deg", (-60, 60, 1)),
-        Control("Gaze yaw °", "subject.gaze_yaw_deg", (-45, 45, 1)),
-        Control("Gaze pitch °", "subject.gaze_pitch_deg", (-35, 35, 1)),
-        Control("Lids closed", "subject.lids_closed", (0, 1, 0.05)),
-    ),
-    "Motion": (
-        Control("Yaw °/s", "subject.motion.yaw_deg_s", (-200, 200, 5)),
-        Control("Pitch °/s", "subject.motion.pitch_deg_s", (-200, 200, 5)),
-        Control("Sway mm/s", "subject.motion.x_mm_s", (-1000, 1000, 10)),
-    ),
-    "Light": (
-        Control("Ambient lux", "environment.ambient_lux", (0, 150_000, 10)),
-        Control("Source", "environment.light", options=("led", "tungsten", "sun")),
-        Control("Reflex gain", "subject.reflex_gain", (0, 10, 0.1)),
-        Control("Air °C", "environment.air_c", (-20, 45, 1)),
-    ),
-}
+def groups_of(case: Case) -> list[Group]:
+    groups = [group for each in enumerate(case.scene.subjects) for group in _subject_groups(*each)]
+    groups.append(Group("Room", list(_controls("environment", case.scene.environment))))
+    groups.append(Group("Stream", list(_controls("sequence", case.sequence))))
+    return groups + _rig_groups(case.rig)
 
 
-def rig_controls(rig: Rig) -> dict[str, tuple[Control, ...]]:
-    """By group, for what this rig has."""
-    groups = {f"Camera {name}": _camera_controls(name, camera) for name, camera in rig.cameras.items()}
-    groups["Rig's lights"] = tuple(
-        Control(
-            f"{name} mW/sr",
-            f"rig.lights.{name}.led_mw_per_sr",
-            (0, min(4 * light.led_mw_per_sr + 100, 1e5), 1),
-        )
-        for name, light in (rig.lights or {}).items()
-    )
+def _subject_groups(number: int, subject: Subject) -> list[Group]:
+    at = f"subjects.{number}"
+    own = {each.key.removeprefix(f"{at}."): each for each in _controls(at, subject, ("eyewear", "motion"))}
+    kind, *lenses = _controls(f"{at}.eyewear", subject.eyewear or Eyewear())
+    kind = replace(kind, label="Eyewear", options=(NO_EYEWEAR, *kind.options))
+    controls = {
+        "Pose": [own.pop(key) for key in _POSE],
+        "Eyes": [own.pop(key) for key in _EYES],
+        "Eyewear": [kind if subject.eyewear else replace(kind, text=NO_EYEWEAR), *lenses],
+        "Motion": list(_controls(f"{at}.motion", subject.motion)),
+        "Person": list(own.values()),
+    }
+    return [Group(title, each, number) for title, each in controls.items()]
+
+
+def _rig_groups(rig: Rig) -> list[Group]:
+    groups = [Group(f"Camera {name}", _camera_controls(name, each)) for name, each in rig.cameras.items()]
+    groups += [Group(f"Light {name}", _light_controls(name, each)) for name, each in rig.all_lights.items()]
     if rig.schedule.has_relays:
-        groups["Flash timing"] = (
-            Control("Relay delay s", "rig.relays.delay_s", (0, max(rig.relays.delay_s, 0.05), 0.001)),
-            Control(
-                "Lamp settle s", "rig.timing.lamp_settle_s", (0, max(rig.timing.lamp_settle_s, 0.055), 0.001)
-            ),
-        )
-    scale = rig.calibration_error.scale
-    groups["Calibration error"] = (Control("Scale", "rig.calibration_error.scale", (0, max(scale, 20), 0.5)),)
-    return {group: controls for group, controls in groups.items() if controls}
+        groups.append(Group("Relays", list(_controls("rig.relays", rig.relays))))
+    groups.append(Group("Timing", list(_controls("rig.timing", rig.timing))))
+    return [
+        *groups,
+        Group("Calibration error", list(_controls("rig.calibration_error", rig.calibration_error))),
+    ]
 
 
-def _camera_controls(name: str, camera: RigCamera) -> tuple[Control, ...]:
-    at, sensor, faults = f"rig.cameras.{name}", camera.sensor, camera.faults
-    if camera.band == "thermal":
-        own = [
-            Control("Noise K", f"{at}.sensor.netd_k", (0.005, max(sensor.netd_k, 0.5), 0.001)),
-            Control("Lag s", f"{at}.sensor.latency_s", (0, max(sensor.latency_s, 0.2), 0.005)),
-        ]
-    else:
-        label, key = (
-            ("Exposure s", "exposure_s") if camera.exposure_s else ("Max exposure s", "max_exposure_s")
-        )
-        now_s = getattr(camera, key)
-        own = [
-            Control(label, f"{at}.{key}", (min(now_s, 1e-4), max(now_s, min(0.02, 1 / camera.rate_hz)), 1e-4))
-        ]
-    own.append(Control("Blur px", f"{at}.sensor.blur_px", (0, max(sensor.blur_px, 4), 0.1)))
-    own.append(Control("Knocked °", f"{at}.faults.knocked_deg", (0, max(faults.knocked_deg, 2), 0.05)))
-    if any(camera.position_mm):
-        span = (min(faults.misplaced_mm, -10), max(faults.misplaced_mm, 10), 0.1)
-        own.append(Control("Misplaced mm", f"{at}.faults.misplaced_mm", span))
-    return tuple(own)
+def _camera_controls(name: str, camera: RigCamera) -> list[Control]:
+    nir_sensor = [key for key in Sensor.model_fields if key not in ("blur_px", *THERMAL_SENSOR_KEYS)]
+    foreign = (*THERMAL_SENSOR_KEYS, *_THERMAL_ONLY) if camera.band == "nir" else (*nir_sensor, *_NIR_ONLY)
+    other_focal = "focal_px" if camera.focal_px is None else "fov_deg"
+    controls = _controls(f"rig.cameras.{name}", camera, (*_LENS, *foreign, other_focal, "device"))
+    return sorted(controls, key=lambda each: not each.key.endswith(("exposure_s", "netd_k")))
+
+
+def _light_controls(name: str, light: Light) -> list[Control]:
+    left_out = ("device", "position_mm" if light.at else "offset_mm")
+    return [
+        replace(each, span=(0, min(4 * light.led_mw_per_sr + 20, 1e5)))
+        if each.key.endswith("per_sr")
+        else each
+        for each in _controls(f"rig.lights.{name}", light, left_out)
+    ]
+
+
+def _controls(at: str, model: BaseModel, left_out: tuple[str, ...] = ()) -> Iterator[Control]:
+    """A key that names a file or code has no control, so the page can make this process open neither."""
+    for name, field in type(model).model_fields.items():
+        value, key = getattr(model, name), f"{at}.{name}"
+        if name in left_out:
+            continue
+        if isinstance(value, BaseModel):
+            yield from _controls(key, value, left_out)
+        elif control := _control(key, name, field, value):
+            yield control
+
+
+def _control(key: str, name: str, field: FieldInfo, value: Any) -> Control | None:
+    kinds = _alternatives(field.annotation)
+    plain = Control(key, _label(name), "number", _text(value), may_be_blank=NoneType in kinds)
+    if words := [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]:
+        return replace(plain, kind="choice", options=tuple(map(str, words)))
+    if kinds[0] is bool:
+        return replace(plain, kind="switch")
+    if kinds[0] in (int, float):
+        return replace(plain, kind="integer" if kinds[0] is int else "number", span=_span(name, field))
+    if get_origin(kinds[0]) is tuple and all(_alternatives(each) == [float] for each in get_args(kinds[0])):
+        return replace(plain, kind="numbers")
+    return None
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [kind for each in get_args(annotation) for kind in _alternatives(each)]
+    return [annotation]
+
+
+def _span(name: str, field: FieldInfo) -> tuple[float, float] | None:
+    ends = [getattr(bound, end) for end in ("ge", "le") for bound in field.metadata if hasattr(bound, end)]
+    is_narrow = len(ends) == 2 and ends[1] - ends[0] <= _WIDEST_SLIDER
+    return _SPANS.get(name, (ends[0], ends[1]) if is_narrow else None)
+
+
+def _label(name: str) -> str:
+    suffix = next((suffix for suffix in _UNITS if name.endswith(f"_{suffix}")), None)
+    words = name.removesuffix(f"_{suffix}").replace("_", " ").capitalize()
+    words = re.sub(r"^(Led|Netd|Fov)\b", lambda found: found[0].upper(), words)
+    return f"{words} {_UNITS[suffix]}" if suffix else words
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_text, value))
+    if isinstance(value, float):
+        return f"{value:z.6g}"
+    return "" if value is None else str(value).lower()
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return int(number) if number.is_integer() and abs(number) < 1e9 else number

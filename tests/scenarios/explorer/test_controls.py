@@ -1,33 +1,101 @@
 import pytest
 
-from eyeshine.hardware.documents import as_yaml
-from eyeshine.hardware.rig.reading import PRESETS
-from eyeshine.scenarios.explorer.controls import rig_controls
+from eyeshine.hardware.rig.reading import read_rig
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.explorer.controls import groups_of
 
 RIGS = [
-    *PRESETS,
-    "null",
+    "door",
     "{baseline_mm: 200, timing: {exposure_s: 0.003}}",
     "{preset: paper, cameras: {nir1: &both {sensor: {blur_px: 1}}, nir2: *both}}",
     "{cameras: {cam: {band: nir, width_px: 64, height_px: 64, fov_deg: 40}}}",
 ]
+CHANGES = {
+    "0.yaw_deg": "-33",
+    "sensor.blur_px": "1.5",
+    "led_mw_per_sr": "7",
+    "faults.dead": "true",
+    "0.hair": "long",
+    "environment.air_c": "9",
+    "sequence.captures": "3",
+}
+
+
+def texts(groups):
+    return {control.key: control.text for group in groups for control in group.controls}
 
 
 @pytest.mark.parametrize("rig", RIGS)
-def test_each_of_a_rigs_controls_changes_its_own_setting_alone(scenario_of, rig):
-    scenario = scenario_of(f"rig: {rig}")
-    case, settings = scenario.case(0), scenario.pinned(0)
-    controls = [control for group in rig_controls(case.rig).values() for control in group]
-    before = {control: control.value_in(case, 0) for control in controls}
-    for control, value in before.items():
-        low, high, step = control.span
-        assert low <= value <= high
-        moved = value + step if value + step <= high else value - step
-        saved = scenario_of(as_yaml(control.applied_to(settings, moved, case.rig))).case(0)
-        assert {each: each.value_in(saved, 0) for each in controls} == before | {control: moved}
-        assert saved.rig.calibration.is_same_as(case.rig.calibration)
-        assert (saved.seed, saved.scene) == (case.seed, case.scene)
+def test_a_control_changes_its_own_setting_alone_in_the_saved_file(edited, scenario_of, rig):
+    source = f"rig: {rig}\nsubjects: [&twin {{motion: {{yaw_deg_s: 5}}}}, *twin]\nsequence: {{interval_s: 4}}"
+    before = texts(edited(source).groups)
+    edits = {key: text for end, text in CHANGES.items() for key in [k for k in before if k.endswith(end)][:1]}
+    edits["subjects.1.motion.yaw_deg_s"] = "40"
+    saved = scenario_of(edited(source, edits).saved_scenario("fused").text).case(0)
+    assert len(edits) >= 7 and texts(groups_of(saved)) == before | edits
+    assert saved.seed == edited(source).case.seed
 
 
-def test_a_rig_is_offered_only_what_it_has(scenario_of):
-    assert list(rig_controls(scenario_of("rig: bedside").case(0).rig)) == ["Camera heat", "Calibration error"]
+@pytest.mark.parametrize("rig", ["paper", "cab"])
+def test_every_control_takes_its_own_text_back(edited, rig):
+    source = f"rig: {rig}\nsubjects: [{{eyewear: clear}}]"
+    own = texts(edited(source).groups)
+    assert texts(groups_of(edited(source, own).case)) == own
+
+
+def test_a_rig_is_offered_only_what_it_has(edited):
+    keys = [key for key in texts(edited("rig: bedside").groups) if key.startswith("rig.")]
+    assert "rig.cameras.heat.sensor.netd_k" in keys
+    assert [key for key in keys if "relays." in key or "lights." in key or "exposure" in key] == []
+
+
+def test_eyewear_that_is_taken_off_and_put_on_keeps_its_power(edited):
+    source, kind = "subjects: [{eyewear: {kind: coated, power_dioptres: -6}}]", "subjects.0.eyewear.kind"
+    off, on = (edited(source, {kind: text}).case.scene.subjects[0].eyewear for text in ("none", "clear"))
+    assert (off, on.kind, on.power_dioptres) == (None, "clear", -6)
+
+
+@pytest.mark.parametrize(
+    ("edits", "method", "cause"),
+    [
+        ({"subjects.0.yaw_deg": ""}, "fused", "Yaw ° needs a number"),
+        ({"subjects.0.x_mm": "nan"}, "fused", "X mm needs a number"),
+        ({"subjects.0.pitch_deg": "99"}, "fused", "pitch_deg: should be less than or equal to 85"),
+        ({"rig.cameras.column.position_mm": "0, 0, 900"}, "fused", "cameras.column"),
+        ({"subjects.0.mesh": "head.obj"}, "fused", "no control"),
+        ({}, "paper", "the paper's method needs"),
+        ({}, "mine:Pipeline", "not started with --pipeline"),
+    ],
+)
+def test_what_validate_would_refuse_is_not_saved(edited, edits, method, cause):
+    with pytest.raises(InputError, match=cause):
+        edited("rig: cab", edits).saved_scenario(method)
+
+
+def test_a_saved_case_names_a_built_in_method_but_never_code(edited, scenario_of):
+    case = edited("limits: {ok_rate: {min: 1}}\nmethod_limits: {paper: {wrong_rate: {max: 0}}}", method="a:B")
+    paper, own = (scenario_of(case.saved_scenario(method).text) for method in ("paper", "a:B"))
+    assert (paper.method, [each.metric for each in paper.limits], own.method) == (
+        "paper",
+        ["wrong_rate"],
+        None,
+    )
+    assert "--pipeline a:B" in case.saved_scenario("a:B").text.splitlines()[0]
+
+
+def test_a_saved_rig_keeps_its_drivers_and_is_not_called_measured_once_it_is_moved(edited, tmp_path):
+    source = "rig: {preset: paper, geometry: measured}"
+    saved = []
+    for edits in ({"rig.lights.eye.led_mw_per_sr": "7"}, {"rig.cameras.nir2.position_mm": "-200, 0, 0"}):
+        (tmp_path / "rig.yaml").write_text(edited(source, edits).saved_rig().text)
+        saved.append(read_rig(tmp_path / "rig.yaml", simulated=False))
+    dimmed, moved = saved
+    assert (dimmed.geometry, dimmed.lights["eye"].led_mw_per_sr) == ("measured", 7)
+    assert (moved.geometry, moved.cameras["nir2"].position_mm) == ("assumed", (-200, 0, 0))
+    assert moved.lights["eye"].device == read_rig().lights["eye"].device
+
+
+def test_a_rigs_text_replaces_the_rig_but_opens_no_file(edited):
+    assert list(edited("{}", rig_text="preset: cab").case.rig.cameras) == ["column"]
+    with pytest.raises(InputError, match="cannot open files"):
+        edited("{}", rig_text="calibration: mine.json")

@@ -1,0 +1,60 @@
+// The result in words: first what the truth says, and then what each method says of itself.
+
+import { byId, element, press } from "./dom.js";
+import { colourOf } from "./legend.js";
+
+export function showReadout({ people, person, methods, notes }) {
+  showPeople(people.length > 1 ? people : [], person);
+  const [{ method, verdict }] = methods;
+  const hasTruth = verdict.grade !== "unknown";
+  showVerdict(verdict, hasTruth ? `${method}, against the truth` : method);
+  const names = methods.map((each) => element("td", { style: { color: colourOf(each.method) } }, each.method));
+  const badges = methods.map(({ verdict }) => element("span", { className: verdict.grade }, verdict.headline));
+  const verdicts = methods.length > 1 ? [row("Verdict", badges)] : [];
+  const judged = [heading("Against truth", names), ...verdicts, ...rows(methods, "errors")];
+  byId("figures").replaceChildren(
+    ...(hasTruth ? judged : []),
+    heading("Own opinion", names),
+    ...rows(methods, "claims").slice(0, 1),
+    ...methods.flatMap(reasonRows),
+    ...rows(methods, "claims").slice(1),
+  );
+  byId("notes").replaceChildren(...notes.map((note) => element("li", {}, note)));
+}
+
+export function showProblem(words) {
+  showVerdict({ grade: "unknown", headline: "Nothing to show", detail: words }, "");
+}
+
+function showPeople(names, chosen) {
+  const group = byId("people");
+  if (group.textContent !== names.join("")) {
+    group.replaceChildren(...names.map((name, value) => element("button", { value }, name)));
+  }
+  press(group, chosen);
+}
+
+function showVerdict({ grade, headline, detail }, about) {
+  byId("verdict").className = grade;
+  byId("verdict").replaceChildren(element("small", {}, about), element("strong", {}, headline), detail);
+}
+
+function heading(title, cells) {
+  const copies = cells.map((cell) => cell.cloneNode(true));
+  return element("tr", { className: "heading" }, element("th", {}, title), ...copies);
+}
+
+function rows(methods, part) {
+  const labels = new Set(methods.flatMap((each) => Object.keys(each[part])));
+  return [...labels].map((label) => row(label, methods.map((each) => each[part][label] ?? "–")));
+}
+
+function row(label, values) {
+  return element("tr", {}, element("th", {}, label), ...values.map((value) => element("td", {}, value)));
+}
+
+function reasonRows({ method, reasons }, _, methods) {
+  const name = element("b", { style: { color: colourOf(method) } }, `${method}: `);
+  const cell = element("td", { colSpan: methods.length + 1 }, name, reasons.join(" "));
+  return reasons.length ? [element("tr", {}, cell)] : [];
+}

@@ -1,0 +1,39 @@
+"""The two halves in which the page is sent a capture: its frames, and what was made of them."""
+
+from dataclasses import dataclass
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.device_log import Activity
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.scenarios.viewer.overlays import Region, Shape
+from eyeshine.scenarios.viewer.pictures import Picture, frame_pictures
+from eyeshine.scenarios.viewer.readout import Readout, rig_words
+from eyeshine.scenarios.viewer.space import Space
+from eyeshine.scenarios.viewer.timeline import Timeline, timeline_of
+
+
+@dataclass(frozen=True)
+class Frames:
+    rig: str  # in words
+    pictures: list[Picture]
+    timeline: Timeline | None
+
+    @classmethod
+    def of(
+        cls, capture: Capture | None, activity: Activity, calibration: Calibration | None, rig: Rig | None
+    ) -> "Frames":
+        """With no capture, the devices have failed."""
+        words = rig_words(capture, calibration)
+        if capture is None:
+            return cls(words, [], None)
+        return cls(words, frame_pictures(capture, rig), timeline_of(capture, activity))
+
+
+@dataclass(frozen=True)
+class Findings:
+    readout: Readout
+    shapes: list[Shape]
+    regions: dict[str, Region]  # of the chosen person, by camera
+    space: Space | None  # a camera with no calibration has no place
+    stages: list[Picture]  # if they were asked for
