@@ -3,8 +3,8 @@
 import json
 import sys
 from collections.abc import Iterable
-from contextlib import closing
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -70,6 +70,7 @@ CaseTimeout = Annotated[
         help="Seconds after which a case fails.", show_default="for --pipeline, 300 and 10 a capture"
     ),
 ]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="Of the page, on 127.0.0.1; or the next free one.")]
 Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json and junit.xml.")]
 ScenarioName = Annotated[str, typer.Argument(help="A file or a built-in name.")]
 TwinScenario = Annotated[
@@ -122,12 +123,19 @@ Format = Annotated[
 
 @dataclass(frozen=True)
 class PipelineOptions:
-    method: Method = "fused"
+    method: Annotated[
+        Literal["fused", "paper"] | None,
+        typer.Option(case_sensitive=False, help="The pipeline's method.", show_default="fused"),
+    ] = None
     pipeline: OwnPipeline = None
 
     @property
-    def name(self) -> str:
+    def given(self) -> str | None:
         return self.pipeline or self.method
+
+    @property
+    def name(self) -> str:
+        return self.given or "fused"
 
 
 @dataclass(frozen=True)
@@ -280,7 +288,9 @@ def validate(
         raise InputError("--truth, --truth-offset-s, --align, --limits and --pictures need --recording")
     else:
         with work.started(options) as workers:
-            outcomes = validate(scenarios or [], out, options, workers, seed, shard, show, _say)
+            outcomes = validate(
+                scenarios or [], out, options, workers, seed, shard, show, _say, not tested.given
+            )
     _conclude(outcomes, out)
 
 
@@ -336,8 +346,8 @@ def hunt(
     from eyeshine.scenarios.scenario import Scenario
 
     finish_without_a_reader()
-    options = Options(tested.name, case_timeout_s=work.case_timeout)
     loaded = Scenario.load(scenario, seed)
+    options = Options(tested.given or loaded.method or "fused", case_timeout_s=work.case_timeout)
     with work.started(options) as workers:
         found = hunt(loaded.on_rig(rig) if rig else loaded, options, budget, out, workers)
     _print(found.as_json(), as_json)
@@ -349,18 +359,17 @@ def hunt(
 @with_option_groups
 def explore(
     *,
-    start: Annotated[str | None, typer.Argument(help="A scenario, or the folder of a report.")] = None,
+    start: Annotated[str | None, typer.Argument(help="A scenario, or a report's or hunt's folder.")] = None,
     scenario: Annotated[str | None, typer.Option(help="Which of a report's scenarios.")] = None,
     case: Annotated[int, typer.Option(min=0)] = 0,
     rig: RigFile = None,
     tested: PipelineOptions,
-    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1; or the next free one.")] = 8080,
+    port: Port = 8080,
 ) -> None:
     """Change a case in a web page, and see its frames, stages and errors."""
     from eyeshine.scenarios.commands.explore import explore
-    from eyeshine.scenarios.runner import Options
 
-    explore(start, scenario, case, rig, Options(tested.name), port, typer.echo)
+    explore(start, scenario, case, rig, tested.given, port, typer.echo)
 
 
 @app.command()
@@ -445,16 +454,25 @@ def run(
         Path | None, typer.Option("--gallery", help="Recognise and log its people.")
     ] = None,
     false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
+    view: Annotated[bool, typer.Option("--view", help="Show the frames and results in a web page.")] = False,
+    port: Port = 8080,
     as_json: Json = False,
 ) -> None:
     """Register faces, live or from a recording."""
-    from eyeshine.scenarios.commands.run import run
+    from eyeshine.scenarios.commands.run import Watcher, run
+    from eyeshine.scenarios.viewer.live import live_view
 
-    results = run(
-        source.on(backend), tested.method, out, gallery_file, false_accept_rate, tested.pipeline, case_timeout
-    )
-    with closing(results):
-        for result in islice(results, captures):
+    given, method, watchers = source.on(backend), tested.method or "fused", list[Watcher]()
+    with ExitStack() as stack:
+        if view:
+            is_private = backend != "twin" or gallery_file is not None  # real faces, or names
+            live = stack.enter_context(live_view(tested.name, port, is_private, _say))
+            given = replace(given, device_log=live.log)
+            watchers.append(live.show)
+        results = run(
+            given, method, out, gallery_file, false_accept_rate, tested.pipeline, case_timeout, watchers
+        )
+        for result in islice(stack.enter_context(closing(results)), captures):
             _echo(result, as_json)
 
 

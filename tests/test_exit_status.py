@@ -93,9 +93,9 @@ def test_an_accident_is_not_a_verdict_and_leaves_no_earlier_one(eyeshine, monkey
 
 
 def test_a_missing_extra_is_status_3(eyeshine, monkeypatch):
-    monkeypatch.setitem(sys.modules, "viser", None)
-    run = eyeshine("explore")
-    assert (run.status, "needs the extra 'explore'" in run.err) == (3, True)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    run = eyeshine("train", "--out", "models")
+    assert (run.status, "needs the extra 'train'" in run.err) == (3, True)
 
 
 def test_ctrl_c_ends_a_hung_pipeline_too(started):

@@ -160,7 +160,6 @@ def test_the_wheel_validates_offline_without_any_extra(built, tmp_path):
     done = run(*offline, venv.eyeshine, *arguments, cwd=tmp_path)
     assert [json.loads(line)["passed"] for line in done.stdout.splitlines()] == [True, True]
     for extra, arguments in {
-        "explore": "explore",
         "train": "train --out m",
         "cluster": "validate --out o --scheduler 127.0.0.1:1",
     }.items():

@@ -27,7 +27,7 @@ for line in sys.argv[1:]:
     except SystemExit as stop:
         assert stop.code == 0, line
 
-import distributed, onnx, onnxscript, Phidget22.Phidget, serial, torch, trimesh, viser
+import distributed, onnx, onnxscript, Phidget22.Phidget, serial, torch, trimesh
 """
 OWN = "import onnxruntime\nfrom eyeshine.pipeline.api import create_pipeline"  # a user's import comes first
 
@@ -88,17 +88,6 @@ def test_the_commands_make_no_network_call_and_keep_no_telemetry(isolated, needs
         path for path in kept if not re.search("matplotlib|numba", str(path.relative_to(tmp_path)))
     ]
     assert (re.findall(".*AF_INET.*", calls), unexplained) == ([], [])
-
-
-def test_the_explorer_opens_no_tunnel_when_a_page_asks(isolated):
-    script = (
-        "import viser._viser as inside; from eyeshine.scenarios.explorer.page import _LocalServer\n"
-        "inside.ViserTunnel = None\n"
-        "server = _LocalServer('127.0.0.1', verbose=False); print('shared:', server.request_share_url())"
-    )
-    assert "shared: None" in isolated(
-        "sh", "-c", 'PATH="$PATH:/usr/sbin" ip link set lo up && exec "$0" -c "$1"', sys.executable, script
-    )
 
 
 KERNEL = """
