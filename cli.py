@@ -46,9 +46,8 @@ app.add_typer(rigs, name="rig")
 app.add_typer(calibrate, name="calibrate")
 app.add_typer(gallery, name="gallery")
 
-Method = Annotated[
-    Literal["fused", "paper"], typer.Option(case_sensitive=False, help="The pipeline's method.")
-]
+MethodName = Literal["fused", "paper"]
+Method = Annotated[MethodName, typer.Option(case_sensitive=False, help="The pipeline's method.")]
 Renderer = Annotated[
     Literal["raycast", "pyrender"], typer.Option(case_sensitive=False, help="pyrender needs EGL.")
 ]
@@ -124,7 +123,7 @@ Format = Annotated[
 @dataclass(frozen=True)
 class PipelineOptions:
     method: Annotated[
-        Literal["fused", "paper"] | None,
+        MethodName | None,
         typer.Option(case_sensitive=False, help="The pipeline's method.", show_default="fused"),
     ] = None
     pipeline: OwnPipeline = None

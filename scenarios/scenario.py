@@ -15,6 +15,7 @@ from eyeshine.hardware.documents import Document, Key, Settings, unknown_key
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_from, rig_path
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.api import Method
 from eyeshine.scenarios import variation
 from eyeshine.scenarios.recognition_plan import MAX_PEOPLE, RecognitionPlan, Turn
 from eyeshine.scenarios.scoring.limits import Limit, read_limits
@@ -61,7 +62,7 @@ class Header(Settings):
     format_version: Literal[1] = 1
     name: str | None = Field(default=None, min_length=1, max_length=200)
     description: str = Field(default="", max_length=2000)
-    method: Literal["fused", "paper"] | None = None  # unless the command names one
+    method: Method | None = None  # unless the command names one
     seed: int = Field(default=0, ge=0)
     count: int = Field(default=20, ge=1)
     first_case: int = Field(default=0, ge=0)  # the cases draw as if they were numbered from this

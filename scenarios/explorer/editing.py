@@ -66,7 +66,7 @@ class EditedCase:
     @cached_property
     def methods(self) -> list[str]:
         """Those that can run on its rig."""
-        own = [self.start.options.method] if self.start.options.is_own else []
+        own = [] if self.start.options.method in ("fused", "paper") else [self.start.options.method]
         try:
             check_rig(self.case.rig.calibration, self.case.rig.schedule.sources)
         except InputError:

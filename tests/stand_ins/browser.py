@@ -29,19 +29,16 @@ def chromium() -> Iterator[Browser]:
 @contextmanager
 def laptop_page(browser: Browser) -> Iterator[Page]:
     """It fails if a script does, or if the page asks for anything that is not on this machine."""
-    page, faults = browser.new_page(viewport={"width": 1366, "height": 680}), []
+    page = browser.new_page(viewport={"width": 1366, "height": 680})
+    errors, messages, urls = list[str](), list[str](), list[str]()
     page.set_default_timeout(PATIENCE_MS)
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on(
-        "console", lambda message: "Content Security Policy" in message.text and faults.append(message.text)
-    )
-    page.on(
-        "request",
-        lambda asked: urlsplit(asked.url).hostname not in ("127.0.0.1", None) and faults.append(asked.url),
-    )
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on("console", lambda message: messages.append(message.text))
+    page.on("request", lambda request: urls.append(request.url))
     yield page
     page.context.close()
-    assert faults == []
+    errors += [message for message in messages if "Content Security Policy" in message]
+    assert errors + [url for url in urls if urlsplit(url).hostname not in ("127.0.0.1", None)] == []
 
 
 def settled(page: Page) -> str:
