@@ -1,14 +1,15 @@
 """A scene as plain data. What is left as None is drawn from the identity or the scene's seed."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from eyeshine.hardware.documents import Settings
+from eyeshine.hardware.documents import SettingError, Settings
 from eyeshine.twin.rendering.spectra import AmbientLight
 
 MAX_SUBJECTS = 4
+NATURAL_MOTION = {"glances_per_min": 20, "sway_deg": 0.7, "saccades_per_min": 90, "blinks_per_min": 17}
 
 Stream = Literal["evaluation", "training"]
 HairStyle = Literal["bald", "cropped", "short", "full", "long"]
@@ -40,6 +41,30 @@ class Motion(Settings):
     period_s: float = Field(default=2.0, gt=0, le=1000)
     saccades_per_min: float = Field(default=0.0, ge=0, le=300)
     blinks_per_min: float = Field(default=0.0, ge=0, le=120)
+    natural: bool = False  # gives the keys of NATURAL_MOTION those values, unless they are set
+    glances_per_min: float = Field(default=0.0, ge=0, le=60)
+    glance_deg: float = Field(default=18.0, ge=0, le=40)  # the standard deviation of the head's yaw
+    sway_deg: float = Field(default=0.0, ge=0, le=10)
+    speech: float = Field(default=0.0, ge=0, le=1)
+    hands_per_min: float = Field(default=0.0, ge=0, le=60)
+    hand_s: float = Field(default=1.0, ge=0.1, le=60)  # for one pass
+
+    @model_validator(mode="before")
+    @classmethod
+    def _natural_sets_defaults(cls, value: Any) -> Any:
+        if isinstance(value, str) and value.strip().lower() in ("natural", "still"):
+            value = {"natural": value.strip().lower() == "natural"}
+        return NATURAL_MOTION | value if isinstance(value, dict) and value.get("natural") else value
+
+    @model_validator(mode="after")
+    def _one_hand_at_a_time(self) -> Self:
+        if self.hand_s * self.hands_per_min > 60:
+            raise SettingError(["hand_s"], "is longer than the time between two passes")
+        return self
+
+    @property
+    def has_rates(self) -> bool:
+        return any((self.yaw_deg_s, self.pitch_deg_s, self.roll_deg_s, self.x_mm_s, self.y_mm_s, self.z_mm_s))
 
 
 class Subject(Settings):
@@ -59,6 +84,8 @@ class Subject(Settings):
     pitch_deg: float = Field(default=0.0, ge=-85, le=85)
     roll_deg: float = Field(default=0.0, ge=-90, le=90)
     motion: Motion = Motion()
+    trajectory: Path | None = None  # a file of poses, which replaces the pose above and the head's motion
+    trajectory_start_s: float = Field(default=0.0, ge=-1e10, le=1e10)
 
     gaze_yaw_deg: float = Field(default=0.0, ge=-45, le=45)
     gaze_pitch_deg: float = Field(default=0.0, ge=-35, le=35)
@@ -72,6 +99,12 @@ class Subject(Settings):
     earrings: bool = False
     reflective_vest: bool = False
     in_bed: bool = False  # on a pillow and under a blanket, which the body has warmed
+
+    @model_validator(mode="after")
+    def _has_one_path(self) -> Self:
+        if self.trajectory and self.motion.has_rates:
+            raise SettingError(["motion"], "its rates cannot move a head that follows a trajectory")
+        return self
 
     @field_validator("identity", mode="before")
     @classmethod
