@@ -22,6 +22,7 @@ from eyeshine.scenarios.scoring.limits import Limit, read_limits
 from eyeshine.scenarios.scoring.pose_metrics import OF_MANY_CASES
 from eyeshine.twin import noise
 from eyeshine.twin.calibration_error import believed_calibration
+from eyeshine.twin.people.recorded_motion import check_trajectory
 from eyeshine.twin.rendering.renderers import RendererName
 from eyeshine.twin.scene import Scene, Stream
 from eyeshine.twin.world import World
@@ -177,11 +178,11 @@ class Scenario:
 
     def limits_for(self, method: str) -> list[Limit]:
         """`method` is fused, paper or a user's module:factory."""
-        return self._method_limits.get(method, self.limits)
+        return self._method_limits.get("fused" if method == "unfiltered" else method, self.limits)
 
     def limits_on_one_case(self, method: str) -> dict[str, Any]:
         """As they are written, less those that only a population can keep or miss."""
-        data = self.document.data
+        data, method = self.document.data, "fused" if method == "unfiltered" else method
         limits = data["method_limits"][method] if method in self._method_limits else data.get("limits") or {}
         return {name: given for name, given in limits.items() if name not in OF_MANY_CASES}
 
@@ -224,6 +225,9 @@ class Scenario:
                 )
                 raise self.document.error(["sequence", "interval_s"], cause)
             _check_meshes(setup)
+            interval_s = max(self.sequence.interval_s, rig.schedule.least_interval_s)
+            for subject in setup.subjects:
+                check_trajectory(subject, self.sequence.captures * interval_s)
             self.files |= _named_files(_with_paths(probe, self._folder))
 
     def _built(self, data: dict[str, Any], at: Key = ()) -> tuple[Scene, Rig]:
@@ -260,7 +264,8 @@ def _with_paths(data: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a scenario are relative to its file."""
     data, rig = dict(data), data.get("rig")
     if isinstance(data["subjects"], list):
-        data["subjects"] = [_with_path(subject, "mesh", folder) for subject in data["subjects"]]
+        for key in ("mesh", "trajectory"):
+            data["subjects"] = [_with_path(subject, key, folder) for subject in data["subjects"]]
     if isinstance(rig, str) and rig_path(Path(rig), folder) not in PRESETS.values():
         data["rig"] = str(folder / rig)
     elif isinstance(rig, dict):
@@ -277,6 +282,7 @@ def _with_path(data: Any, key: str, folder: Path) -> Any:
 def _named_files(data: dict[str, Any]) -> set[Path]:
     meshes = {Path(subject["mesh"]) for subject in data["subjects"] if subject.get("mesh")}
     files, rig, folder = meshes | {mesh.with_suffix(".json") for mesh in meshes}, data.get("rig"), Path()
+    files |= {Path(subject["trajectory"]) for subject in data["subjects"] if subject.get("trajectory")}
     if isinstance(rig, str):
         path = rig_path(Path(rig))
         files, rig, folder = files | {path}, Document.read(path).data, path.parent

@@ -142,10 +142,10 @@ def _overlap_s(rig: Rig) -> float:
 
 
 class TwinThermalCamera:
-    def __init__(self, world: World, name: str, clock: VirtualClock) -> None:
+    def __init__(self, world: World, name: str, clock: VirtualClock, early_s: float = 0.0) -> None:
         self._world, self._name, self._clock, self._spec = world, name, clock, world.rig.cameras[name]
         self.period_s = 1 / self._spec.rate_hz
-        self._phase_s = world.rng(name, "phase").uniform(0, self.period_s)
+        self._phase_s = world.rng(name, "phase").uniform(0, self.period_s) - early_s
         self._bolometer = Bolometer(self._spec, world.cameras[name].shape, world.rng(name, "sensor"))
         self._ring: dict[int, Array] = {}
 
@@ -185,12 +185,13 @@ class TwinThermalCamera:
         return self._phase_s + number * self.period_s
 
 
-def twin_devices(world: World) -> Devices:
+def twin_devices(world: World, early_s: float = 0.0) -> Devices:
+    """With `early_s`, all that the devices do happens that much sooner in the scene."""
     rig = world.rig
     lead_s = (WAKING_S if rig.names("thermal") else 0.0) + (FLASHING_S if rig.schedule.has_relays else 0.0)
-    clock = VirtualClock(-lead_s)
+    clock = VirtualClock(-lead_s - early_s)
     lights = TwinLights(rig, clock, world.rng("relays"))
     nir = {name: TwinNirCamera(world, name, lights, clock) for name in rig.names("nir")}
-    thermal = {name: TwinThermalCamera(world, name, clock) for name in rig.names("thermal")}
+    thermal = {name: TwinThermalCamera(world, name, clock, early_s) for name in rig.names("thermal")}
     devices = Devices(nir, thermal, lights, clock, rig.schedule)
     return world.device_log.watching(devices, rig) if world.device_log else devices

@@ -29,6 +29,7 @@ from eyeshine.twin.scene import Scene, Stream
 
 _EMPTY_ROOM_DEPTH_MM = 1500.0
 _HEAD_REACH_MM = 170.0
+TIME_DIGITS = 7  # times that agree to this many decimals give the very same image
 
 
 class World:
@@ -55,7 +56,7 @@ class World:
         places_mm = place(everyone, cameras, self.rng("placement"))
         self.people = [person for person in everyone if person.subject.shown_as == "person"]
         self._positions_mm = [places_mm[everyone.index(person)] for person in self.people]
-        farthest_mm = max((subject.distance_mm for subject in scene.subjects), default=_EMPTY_ROOM_DEPTH_MM)
+        farthest_mm = max((person.movement.farthest_mm for person in everyone), default=_EMPTY_ROOM_DEPTH_MM)
         wall = build_wall(farthest_mm, environment.air_c, self.rng("wall"), environment.wall_gap_mm)
         self.wall = with_heat_patterns(wall, environment.clutter, environment.air_c, self.rng("wall", "heat"))
         self.wall = furnished(self.wall, environment, self.rng("wall", "furniture"))
@@ -119,12 +120,12 @@ class World:
         self, name: str, lights: tuple[str, ...], has_room_light: bool, start_s: float, end_s: float
     ) -> Array:
         """The mean radiance from some lights, over the exposure of a camera's middle row."""
-        camera = self.cameras[name]
+        camera, start_s, end_s = self.cameras[name], *(round(float(t), TIME_DIGITS) for t in (start_s, end_s))
         lamps = [lamp for light in lights for lamp in self.lamps[light]]
         lamps += self.room_lamps(name) if has_room_light else []
         if not lamps:
             return np.zeros(camera.shape, np.float32)
-        count = moment_count(end_s - start_s, self._speed_px_s(camera))
+        count = moment_count(end_s - start_s, self._speed_px_s(camera, start_s))
         times_s = start_s + (end_s - start_s) * even_shares(count)
         return self._mean(
             name, (lights, has_room_light), times_s, lambda now: nir_radiance(now, camera, lamps)
@@ -132,8 +133,9 @@ class World:
 
     def thermal_radiance(self, name: str, time_s: float) -> Array:
         """As a bolometer with a first-order lag holds it at a moment."""
+        time_s = round(float(time_s), TIME_DIGITS)
         camera, lag_s = self.cameras[name], self.rig.cameras[name].sensor.time_constant_s
-        ages = -np.log(even_shares(moment_count(2 * lag_s, self._speed_px_s(camera))))
+        ages = -np.log(even_shares(moment_count(2 * lag_s, self._speed_px_s(camera, time_s - lag_s))))
         times_s, air_c = time_s - lag_s * ages / ages.mean(), self.scene.environment.air_c
         return self._mean(name, None, times_s, lambda now: thermal_radiance(now, camera, air_c))
 
@@ -150,9 +152,9 @@ class World:
             FACE_CENTRE_MM
         )
 
-    def _speed_px_s(self, camera: Camera) -> float:
+    def _speed_px_s(self, camera: Camera, time_s: float) -> float:
         depths_mm = (max(float(np.linalg.norm(at - camera.centre_mm)), 100.0) for at in self._positions_mm)
-        speeds = (person.movement.speed_mm_s / mm for person, mm in zip(self.people, depths_mm, strict=True))
+        speeds = (p.movement.speed_mm_s(time_s) / mm for p, mm in zip(self.people, depths_mm, strict=True))
         return max(speeds, default=0.0) * camera.fx_px
 
     def _mean(self, name: str, light: object, times_s: Array, render: Callable[[Snapshot], Array]) -> Array:
@@ -167,7 +169,7 @@ class World:
         delays_s = row_delays_s(camera.height_px, readout_s)
         image = np.zeros(camera.shape, np.float32)
         for time_s, weights in zip(
-            *rolling_moments(times_s, delays_s, rows, self._speed_px_s(camera)), strict=True
+            *rolling_moments(times_s, delays_s, rows, self._speed_px_s(camera, times_s[0])), strict=True
         ):
             image += weights.astype(np.float32)[:, None] * render(self.at(float(time_s)))
         return image

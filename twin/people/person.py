@@ -16,6 +16,8 @@ from eyeshine.twin.people.eyes import SCLERA_REFLECTANCE, Eye, EyeOptics, eyebal
 from eyeshine.twin.people.eyewear import Lens, fit_eyewear
 from eyeshine.twin.people.head import Head, parametric_head
 from eyeshine.twin.people.movement import Movement
+from eyeshine.twin.people.passing_hand import PassingHand
+from eyeshine.twin.people.recorded_motion import at_its_start
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.warmth import forehead_warmth
 from eyeshine.twin.rendering.surfaces import Air, Part
@@ -49,6 +51,7 @@ class Person:
         def sitting(purpose: str) -> np.random.Generator:
             return noise.stream(seed, purpose)
 
+        subject = at_its_start(subject)
         identity = int(sitting("identity").integers(2**31)) if subject.identity is None else subject.identity
         self.subject, self.traits = subject, Traits.of(stream, identity, subject)
         self.head = _head(subject, self.traits)
@@ -74,6 +77,8 @@ class Person:
             self._worn.append(occluders[subject.occluder](sitting("occluder")))
         if subject.earrings:
             self._worn.append(wardrobe.earrings(sitting("earrings")))
+        skin_reflectance = self.traits.skin_reflectance(wavelength_nm)
+        self._hand = PassingHand(self.movement.hand, skin_reflectance, air, sitting("passing hand"))
         self._lenses: list[Lens] = []
         if subject.eyewear:
             frame, self._lenses = fit_eyewear(subject.eyewear, self.head, air, sitting("eyewear"))
@@ -81,7 +86,8 @@ class Person:
 
     def at(self, time_s: float, position_mm: Array) -> Posed:
         head, body = (Transform(translation_mm=position_mm) @ pose for pose in self.movement.poses(time_s))
-        return self.posed(time_s, head, body)
+        posed = self.posed(time_s, head, body)
+        return replace(posed, parts=[*posed.parts, *self._hand.parts(time_s, head.translation_mm)])
 
     def posed(self, time_s: float, rig_from_head: Transform, rig_from_body: Transform) -> Posed:
         gaze_deg, closed = self.movement.gaze_deg(time_s), self.movement.lids_closed(time_s)
@@ -93,6 +99,7 @@ class Person:
                 for action, strength in lids.items()
                 for side in ("Left", "Right")
             }
+            | self.movement.mouth_actions(time_s)
         )
         skin = self._body.vertices_mm + lids_mm
         with_body = rig_from_body.apply(skin)
