@@ -12,6 +12,7 @@ FIRST_EXPOSURE_S = 0.002
 METERED_PERCENT, TARGET_LEVEL = 99.5, 0.75  # all but glints and glare stay below this share of full scale
 BURNT_OUT = 0.98
 SETTLED_RATIO = 1.4
+HELD_RATIO = 1.12  # a smaller change is not made, so that a stream does not flicker
 
 
 class ExposureControl:
@@ -26,6 +27,8 @@ class ExposureControl:
         if not self._exposure.is_automatic:
             return True
         factor = min(map(_wanted_factor, frames))
+        if 1 / HELD_RATIO < factor < HELD_RATIO:
+            return True
         before_s = self.exposure_s
         self.exposure_s = float(np.clip(before_s * factor, MIN_EXPOSURE_S, self._exposure.longest_s))
         return 1 / SETTLED_RATIO < self.exposure_s / before_s < SETTLED_RATIO
