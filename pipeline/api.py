@@ -1,5 +1,7 @@
 """The pipeline as a program uses it (docs/pipeline.md)."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, Protocol
 
 from eyeshine.hardware.calibration import Calibration
@@ -10,7 +12,7 @@ from eyeshine.pipeline.paper.method import PaperPipeline
 from eyeshine.pipeline.results import Registration
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 
-Method = Literal["fused", "paper"]
+Method = Literal["fused", "unfiltered", "paper"]
 
 
 class Pipeline(Protocol):
@@ -19,7 +21,11 @@ class Pipeline(Protocol):
     def register(self, capture: Capture) -> Registration: ...
 
 
-_METHODS: dict[str, type[FusedPipeline | PaperPipeline]] = {"fused": FusedPipeline, "paper": PaperPipeline}
+_METHODS: dict[str, Callable[[Calibration], FusedPipeline | PaperPipeline]] = {
+    "fused": FusedPipeline,
+    "unfiltered": partial(FusedPipeline, is_filtered=False),
+    "paper": PaperPipeline,
+}
 
 
 def create_pipeline(calibration: Calibration, method: Method = "fused") -> FusedPipeline | PaperPipeline:

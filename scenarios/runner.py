@@ -84,7 +84,7 @@ class Options:
 
     def check_allowed(self, pipeline: str | None, source: str) -> None:
         """Stored options may be someone else's, and must not choose what code runs here."""
-        if self.method not in ("fused", "paper", pipeline):
+        if self.is_own and self.method != pipeline:
             raise InputError(f"{source}: was run with a pipeline of its own; add --pipeline {self.method}")
 
     def as_arguments(self) -> list[str]:

@@ -16,6 +16,7 @@ from eyeshine.pipeline.fused.eyes import Eyes, fit_eyes
 from eyeshine.pipeline.fused.fit import LandmarkView
 from eyeshine.pipeline.fused.parameters import GAZE
 from eyeshine.pipeline.fused.sightings import Sighting, find_sightings
+from eyeshine.pipeline.fused.stream import StreamFilter
 from eyeshine.pipeline.fused.surface import fitted_surface_mm
 from eyeshine.pipeline.fused.tracking import Track, Tracker
 from eyeshine.pipeline.fused.verdict import (
@@ -35,7 +36,9 @@ SURE_LOG_ODDS_ALONE = 5.0  # where no NIR camera could have shown it
 
 
 class FusedPipeline:
-    def __init__(self, calibration: Calibration) -> None:
+    def __init__(self, calibration: Calibration, is_filtered: bool = True) -> None:
+        """Unfiltered, it searches every capture anew, and no pose rests on an earlier one."""
+        self._filter = StreamFilter(calibration) if is_filtered else None
         self._calibration, self._main = calibration, calibration[calibration.main]
         self._tracker, self._monitor = Tracker(self._main.centre_mm), HealthMonitor()
 
@@ -53,10 +56,15 @@ class FusedPipeline:
         if not capture.continues:
             self._tracker.reset()
         health = self._monitor.check(by_camera(self._calibration, capture), capture.time_s)
-        sightings = find_sightings(health.usable, capture.time_s)
+        if self._filter:
+            sightings = self._filter.sightings(health.usable, capture)
+        else:
+            sightings = find_sightings(health.usable, capture.time_s)
         tracks = self._tracker.follow([seen.start.centre_mm for seen in sightings], capture.time_s)
         faces = [self._registered(*each, health, capture) for each in zip(sightings, tracks, strict=True)]
-        return Registration([face for face in faces if face], health.faults)
+        measured = [face for face in faces if face]
+        predicted = self._filter.predicted(measured, capture.time_s) if self._filter else []
+        return Registration(measured + predicted, health.faults)
 
     def landmark_views(self, capture: Capture) -> list[list[LandmarkView]]:
         """For each face, its landmarks as each frame shows them."""
@@ -95,12 +103,13 @@ class FusedPipeline:
         if {"uncertain_pose", "poor_fit"} <= set(reasons):  # such a fit may be anywhere
             return None
         confidence = float(expit(seen.views[0].landmarks.log_odds))
-        return replace(
+        face = replace(
             self._face(eyes, health, capture),
             reasons=tuple(reasons),
             track=track.number,
             confidence=confidence,
         )
+        return self._filter.steadied(track.number, face, eyes, seen, capture) if self._filter else face
 
     def _face(self, eyes: Eyes, health: Health, capture: Capture) -> Face:
         head, camera, name = eyes.fit.head, self._main, self._calibration.main

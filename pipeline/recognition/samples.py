@@ -59,7 +59,7 @@ class SampleReader:
 
     def __init__(self, calibration: Calibration | None, wanted: Collection[ViewKind]) -> None:
         self._calibration, self._wanted = calibration, wanted
-        self._pipeline = FusedPipeline(calibration) if calibration else None
+        self._pipeline = FusedPipeline(calibration, is_filtered=False) if calibration else None
 
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
         return self._pipeline is not None and self._pipeline.should_flash(earlier, latest)

@@ -7,6 +7,7 @@ _POSE = {
     "poor_fit": "The landmarks do not fit any plausible face.",
     "extreme_pose": "The head is turned further from the cameras than the pipeline can measure.",
     "partly_hidden": "Another person's head hides much of the face from a camera.",
+    "predicted": "The face is covered or was not found, so its pose is predicted from earlier captures.",
     "no_nir_face": "The NIR frames do not show the face.",
     "unconfirmed": "No flash has yet given a sound fit of this face.",
     "no_thermal_face": "The thermal detector found no face at the eyes.",
