@@ -19,10 +19,11 @@ _OF_ANY_RECORDING = {
     "ok_rate",
     "flash_rate",
     "track_switch_rate",
+    *("jitter_deg", "dropout_rate", "dropouts_per_min", "recovery_s"),
     ERROR_RATE,
 }
 _OF_POSE = {
-    *("wrong_rate", "false_face_rate", "interval_coverage", "pose_geodesic_deg"),
+    *("wrong_rate", "false_face_rate", "interval_coverage", "pose_geodesic_deg", "lag_ms"),
     *("pose_mae_deg", "yaw_mae_deg", "pitch_mae_deg", "roll_mae_deg"),
 }
 _WITH_POSES = (

@@ -30,6 +30,7 @@ class Replayed:
     error: str | None
     faces_alone: dict[str, list[Face]]  # by camera, if each was also fitted alone
     errors_alone: dict[str, str]
+    continues: bool = False
 
 
 def replay(
@@ -72,6 +73,7 @@ def replay(
                 whole.error,
                 faces_alone,
                 errors,
+                capture.continues,
             )
 
 

@@ -36,7 +36,7 @@ def against_truth(case: int, replayed: Replayed, truths: list[TrueFace]) -> Capt
     faces = matched_faces(replayed, truths)
     scores = [_face_score(replayed, truth, face) for truth, face in zip(truths, faces, strict=True)]
     false_faces = len(replayed.faces) - sum(face is not None for face in faces)
-    return CaptureScore(case, replayed.number, replayed.flashed, false_faces, scores, error=replayed.error)
+    return _capture_score(case, replayed, false_faces, scores)
 
 
 def without_truth(case: int, replayed: Replayed) -> CaptureScore:
@@ -47,7 +47,12 @@ def without_truth(case: int, replayed: Replayed) -> CaptureScore:
         gaps_deg = [float(np.abs(gap).mean()) for gap in camera_gaps_deg(replayed).values()]
         score = FaceScore(0, yaw, pitch, roll, float(face.rig_from_head.translation_mm[2]), face.status)
         score = replace(score, reasons=list(face.reasons), track=face.track, camera_gaps_deg=gaps_deg)
-    return CaptureScore(case, replayed.number, replayed.flashed, 0, [score], error=replayed.error)
+    return _capture_score(case, replayed, 0, [score])
+
+
+def _capture_score(case: int, replayed: Replayed, false_faces: int, faces: list[FaceScore]) -> CaptureScore:
+    score = CaptureScore(case, replayed.number, replayed.flashed, false_faces, faces, error=replayed.error)
+    return replace(score, time_s=replayed.time_s, continues=replayed.continues)
 
 
 def nearest_face(replayed: Replayed) -> Face | None:
@@ -91,6 +96,7 @@ def _lens_mm(replayed: Replayed) -> Array:
 def _face_score(replayed: Replayed, truth: TrueFace, face: Face | None) -> FaceScore:
     yaw, pitch, roll = truth.rig_from_head.as_angles().tolist()
     score = FaceScore(truth.identity, yaw, pitch, roll, float(truth.rig_from_head.translation_mm[2]))
+    score = replace(score, visible_share=truth.visible_share)
     if face is None:
         return score
     pupils = len({eye for found in face.pupils_px.values() for eye in found})

@@ -14,6 +14,7 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.trajectory import Trajectory
+from eyeshine.scenarios.scoring.pose import visible_share
 
 TRUTH_FILE = "truth.json"
 _MAX_BYTES = 20_000_000
@@ -28,6 +29,7 @@ class TrueFace:
     eyes_mm: Array | None = None
     landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the main camera's image
     face_width_px: float | None = None
+    visible_share: float | None = None
 
 
 class _Stored(BaseModel):
@@ -44,6 +46,7 @@ class _StoredFace(_Stored):
     face_width_px: float
     landmarks_mm: dict[str, tuple[float, float, float]]
     landmarks_px: dict[str, dict[str, list[float | None]]]
+    visible: dict[str, dict[str, bool]] = {}
 
 
 class _StoredTruth(_Stored):
@@ -73,6 +76,7 @@ def twin_truth(folder: Path, main_camera: str) -> list[TrueFace] | None:
                 if name in FIVE_POINTS and None not in point
             },
             face_width_px=face.face_width_px,
+            visible_share=visible_share(face.visible),
         )
         for face in Document(str(path), data).validate(_StoredTruth).faces
     ]

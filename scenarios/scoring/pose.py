@@ -1,6 +1,6 @@
 """One capture's result against its truth."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -58,6 +58,7 @@ class FaceScore:
     range_uncertainty_mm: float | None = None
     true_faults: list[str] | None = None  # the reasons that the rig's real faults call for
     camera_gaps_deg: list[float] = field(default_factory=list)  # for each pair of cameras, each fitted alone
+    visible_share: float | None = None  # of its landmarks, in the camera that sees most of them
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class CaptureScore:
     fault: str | None = None  # why the devices gave no capture
     error: str | None = None  # what went wrong in the pipeline
     exposure_faults: dict[str, ExposureFault] = field(default_factory=dict)  # by frame
+    time_s: float | None = None
+    continues: bool = False  # whether it is a moment after the capture before it
 
 
 class HasPose(Protocol):
@@ -121,12 +124,18 @@ def score_faces(
     for subject, (truth, face) in enumerate(zip(truths, match(world, truths, faces), strict=True)):
         yaw, pitch, roll = truth.rig_from_head.as_angles().tolist()
         errors = _errors(world, capture, subject, truth, face) if face and capture else {}
+        errors["visible_share"] = visible_share(truth.visible)
         scores.append(
             FaceScore(
                 truth.identity, yaw, pitch, roll, float(truth.rig_from_head.translation_mm[2]), **errors
             )
         )
     return scores
+
+
+def visible_share(visible: Mapping[str, Mapping[str, bool]]) -> float | None:
+    """`visible` is by camera, and then by landmark."""
+    return max((sum(own.values()) / len(own) for own in visible.values() if own), default=None)
 
 
 def pose_errors(true: Transform, face: Face) -> dict:

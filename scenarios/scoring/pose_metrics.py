@@ -9,6 +9,7 @@ import numpy as np
 
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.rig_faults import names_a_fault
+from eyeshine.scenarios.scoring.tracking_metrics import TRACKING_METRICS, tracking_samples
 
 WRONG_DEG = 15.0
 LANDMARK_FAILURE = 0.05  # Zhou et al., Eq. 10
@@ -49,6 +50,7 @@ METRICS = {
     "fault_reported_rate": "Share of registered faces, on a rig with a fault, whose reasons name that fault",
     "false_alarm_rate": "Share of registered faces whose reasons name a fault that the rig does not have",
     "track_switch_rate": "Share of a face's successive results that change its track",
+    **TRACKING_METRICS,
     "camera_disagreement_deg": "With no truth: mean gap in angles between two cameras, each fitted alone",
 }
 NEEDS_YARDSTICK = "pose_mae_ratio_to_paper"
@@ -134,6 +136,7 @@ def samples_of(captures: Sequence[CaptureScore]) -> Samples:
             if face.true_faults is not None
         ),
         track_switch_rate=_track_switches(captures),
+        **tracking_samples(captures),
         camera_disagreement_deg=(gap for face in faces for gap in face.camera_gaps_deg),
     )
 
