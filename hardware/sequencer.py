@@ -51,6 +51,10 @@ class FlashSequencer:
                 fault = str(error)
         raise DeviceError(f"no whole capture in {FLASH_ATTEMPTS} attempts; in the last, {fault}")
 
+    def turn_s(self, latest: Capture) -> float:
+        """When the latest capture would have been asked for, had it come with no trials or waiting."""
+        return latest.time_s if self._videos else self._pattern_began_s
+
     def _frames(self, continues: bool, is_retry: bool) -> dict[str, Frame]:
         schedule, videos = self._schedule, self._videos
         if videos and (is_retry or not continues or self._waits_for_thermal):
@@ -92,7 +96,11 @@ class FlashSequencer:
         """A pattern then starts as a thermal frame arrives, which keeps the two close in time."""
         if self._schedule.has_relays:
             return True
-        if self._pacer.has_just_given_frame_after(self._pattern_began_s):
+        # A slow camera's frame nearest to a pattern that began now would be the one that it has just given.
+        next_is_nearer = self._pacer.camera.period_s < 2 * (
+            self._timing.thermal_delay_s + self._schedule.usual_span_s
+        )
+        if next_is_nearer and self._pacer.has_just_given_frame_after(self._pattern_began_s):
             return False
         pattern_s = sum(
             max(self._schedule.exposures[name].period_s for name in step.frames)

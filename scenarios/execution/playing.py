@@ -1,6 +1,7 @@
 """Plays a case: the twin's devices, the sequencer and a pipeline, with the truth kept to one side."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 
 from eyeshine.hardware.calibration import Calibration
@@ -10,6 +11,7 @@ from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.api import flash_policy
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.execution.own_pipeline import pipeline_named
+from eyeshine.scenarios.execution.rendering_ahead import ahead_if_worthwhile
 from eyeshine.scenarios.scenario import Case
 from eyeshine.scenarios.scoring.exposure import exposure_faults
 from eyeshine.scenarios.scoring.pose import CaptureScore, score_faces
@@ -30,7 +32,7 @@ def captures_of(
     case: Case, world: World, should_flash: FlashPolicy
 ) -> Iterator[tuple[float, Capture | DeviceError]]:
     """Each capture of a case with its time, or the fault that took its place."""
-    devices = twin_devices(world)
+    devices = twin_devices(ahead_if_worthwhile(case, world), _early_s(case, world))
     sequencer, start_s = FlashSequencer(devices, case.rig.timing, should_flash), devices.clock.now_s()
     for number in range(case.sequence.captures):
         devices.clock.sleep(max(start_s + number * case.sequence.interval_s - devices.clock.now_s(), 0.0))
@@ -39,7 +41,20 @@ def captures_of(
         except DeviceError as fault:
             yield devices.clock.now_s(), fault
         else:
+            start_s = start_s if number else sequencer.turn_s(capture)
             yield capture.time_s, capture
+
+
+def _early_s(case: Case, world: World) -> float:
+    """A trajectory's time zero is the first capture, so a rehearsal finds how long that takes to come."""
+    if not any(subject.trajectory for subject in case.scene.subjects):
+        return 0.0
+    unwatched = copy(world)
+    unwatched.device_log = None
+    try:
+        return FlashSequencer(twin_devices(unwatched), case.rig.timing).capture().time_s
+    except DeviceError:
+        return 0.0
 
 
 def play(case: Case, world: World, calibration: Calibration, method: str) -> Iterator[Moment]:
@@ -64,6 +79,8 @@ def play(case: Case, world: World, calibration: Calibration, method: str) -> Ite
                 fault,
                 pipeline.error,
                 exposure_faults(world, capture),
+                time_s=float(time_s),
+                continues=number > 0,
             ),
         )
 
