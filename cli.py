@@ -123,8 +123,10 @@ Format = Annotated[
 @dataclass(frozen=True)
 class PipelineOptions:
     method: Annotated[
-        MethodName | None,
-        typer.Option(case_sensitive=False, help="The pipeline's method.", show_default="fused"),
+        Literal["fused", "unfiltered", "paper"] | None,
+        typer.Option(
+            case_sensitive=False, help="unfiltered is fused with no filter over time.", show_default="fused"
+        ),
     ] = None
     pipeline: OwnPipeline = None
 
@@ -387,9 +389,11 @@ def render(
 ) -> None:
     """Write a scenario's captures as a recording, with their truth."""
     from eyeshine.scenarios.commands.render import render
+    from eyeshine.scenarios.execution.rendering_ahead import rendering_ahead
     from eyeshine.scenarios.scenario import Scenario
 
-    count = render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco, layers)
+    with rendering_ahead(_jobs(jobs)):
+        count = render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco, layers)
     typer.echo(
         json.dumps({"recording": str(out), "captures": count}) if as_json else f"{out}: {count} captures"
     )
