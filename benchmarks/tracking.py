@@ -1,0 +1,131 @@
+"""The figures of docs/tracking.md: `python -m benchmarks.tracking [clip | speed MEDIAPIPE_PYTHON]`."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.documents import Document
+from eyeshine.pipeline.api import Method, create_pipeline
+from eyeshine.scenarios.execution.isolation import use_one_thread
+from eyeshine.scenarios.execution.playing import captures_of
+from eyeshine.scenarios.scenario import Case, Scenario
+from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore, match_from, pose_errors, visible_share
+from eyeshine.scenarios.scoring.pose_metrics import Metrics, summarise
+from eyeshine.twin.truth import truth_at
+
+SEED = 16  # chosen beforehand; the filter was developed on others
+METHODS: tuple[Method, ...] = ("unfiltered", "fused")
+RIGS: dict[str, Any] = {
+    "one NIR": {"cameras": {"nir": {"band": "nir", "width_px": 400, "height_px": 360, "focal_px": 880}}},
+    "paper": "paper",
+}
+MOTIONS: dict[str, dict[str, Any]] = {
+    "still": {},
+    "120°/s": {"yaw_deg": 0, "motion": {"yaw_deg_s": 120, "period_s": 1.5}},
+    "natural": {"motion": {"natural": True, "glances_per_min": 40, "speech": 0.5}},
+    "hand": {"motion": {"sway_deg": 0.7, "hands_per_min": 40, "hand_s": 0.8}},
+}
+SHOWN = ("jitter_deg", "lag_ms", "pose_mae_deg", "interval_coverage", "ok_rate", "wrong_rate")
+SHOWN_TOO = ("dropout_rate", "recovery_s")
+CLIP = {
+    "seed": SEED,
+    "count": 1,
+    "rig": {"cameras": {"nir": {"band": "nir", "width_px": 640, "height_px": 480, "fov_deg": 40}}},
+    "subjects": [{"distance_mm": 1000, "x_mm": 0, "y_mm": 0, "motion": "natural"}],
+    "sequence": {"captures": 300, "interval_s": 0},
+}
+
+
+def filtered_and_not(rig: str, motion: str, count: int, captures: int = 45) -> dict[Method, Metrics]:
+    """Both methods on the very same frames."""
+    subject = {"distance_mm": {"uniform": [750, 1400]}, "x_mm": 0, "y_mm": -20} | MOTIONS[motion]
+    keys = {"seed": SEED, "count": count, "rig": RIGS[rig], "subjects": [subject]}
+    scenario = Scenario(
+        Document("tracking", keys | {"sequence": {"captures": captures, "interval_s": 0}}), ""
+    )
+    scores = [each for index in range(count) for each in _scores(scenario.case(index))]
+    return {method: summarise([each[method] for each in scores]) for method in METHODS}
+
+
+def _scores(case: Case) -> Iterator[dict[Method, CaptureScore]]:
+    world, calibration = case.world(), case.believed_calibration()
+    pipelines, truths = {method: create_pipeline(calibration, method) for method in METHODS}, None
+    for number, (time_s, capture) in enumerate(captures_of(case, world, lambda *_: True)):
+        assert isinstance(capture, Capture)
+        truths = truths if truths and world.people[0].movement.is_still else truth_at(world, time_s)
+        true, scores = truths[0].rig_from_head, {}
+        yaw, pitch, roll = true.as_angles().tolist()
+        missed = FaceScore(
+            truths[0].identity, yaw, pitch, roll, 0, visible_share=visible_share(truths[0].visible)
+        )
+        for method, pipeline in pipelines.items():
+            (face,) = match_from(np.zeros(3), truths, pipeline.register(capture).faces)
+            score = replace(missed, **pose_errors(true, face)) if face else missed
+            scores[method] = CaptureScore(
+                case.index, number, False, 0, [score], time_s=time_s, continues=True
+            )
+        yield scores
+
+
+def accuracy(count: int = 3) -> None:
+    for rig in RIGS:
+        for motion in MOTIONS:
+            for method, metrics in filtered_and_not(
+                rig, motion, 2 * count if motion == "still" else count
+            ).items():
+                figures = [
+                    f"{name} {metrics[name]:.3g}" for name in SHOWN + SHOWN_TOO if metrics[name] is not None
+                ]
+                print(f"{rig}, {motion}, {method}: {', '.join(figures)}", flush=True)
+
+
+def speed(peer_python: str, captures: int = 90) -> None:
+    """In processor time, for one NIR camera."""
+    case = Scenario(Document("clip", CLIP | {"sequence": {"captures": captures, "interval_s": 0}}), "").case(
+        0
+    )
+    taken = [
+        each for _, each in captures_of(case, case.world(), lambda *_: True) if isinstance(each, Capture)
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(Path(folder, "frames.npy"), [[each.nir["nir"].pixels] for each in taken])
+        command = [peer_python, str(Path(__file__).with_name("face_mesh_video.py")), folder]
+        peer_ms = float(subprocess.run(command, check=True, capture_output=True).stdout)
+    print(f"Face Mesh in video mode: median {peer_ms:.1f} ms")
+    for method in METHODS:
+        pipeline, times_ms = create_pipeline(case.believed_calibration(), method), []
+        for capture in taken:
+            started = time.process_time()
+            pipeline.register(capture)
+            times_ms.append(1000 * (time.process_time() - started))
+        median_ms, mean_ms = np.median(times_ms[2:]), np.mean(times_ms[2:])
+        print(f"{method}: median {median_ms:.1f} ms, mean {mean_ms:.1f} ms; ratio {median_ms / peer_ms:.2f}")
+
+
+def clip() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "clip.yaml").write_text(json.dumps(CLIP))
+        for command in ("render", "validate"):
+            words = [Path(sys.executable).with_name("eyeshine"), command, "clip.yaml", "--out", command]
+            started = time.time()
+            subprocess.run([*map(str, words), "--jobs", "2"], cwd=folder, check=True, capture_output=True)
+            print(f"{command} of a 10 s clip: {time.time() - started:.1f} s")
+        judged_at = Path(folder, "validate/results.json").stat().st_mtime
+        print(f"of which the report: {time.time() - judged_at:.1f} s")
+
+
+if __name__ == "__main__":
+    use_one_thread()
+    if sys.argv[1:2] == ["speed"]:
+        speed(sys.argv[2])
+    else:
+        clip() if sys.argv[1:] == ["clip"] else accuracy()
