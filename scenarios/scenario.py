@@ -1,5 +1,6 @@
 """Scenario files, and the cases that they stand for (docs/scenarios.md)."""
 
+import itertools
 import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_from, rig_path
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.api import Method
 from eyeshine.scenarios import variation
+from eyeshine.scenarios.arms import MAX_ARMS_PLACED, Arms, may_move_people, shared_places_mm
 from eyeshine.scenarios.recognition_plan import MAX_PEOPLE, RecognitionPlan, Turn
 from eyeshine.scenarios.scoring.limits import Limit, read_limits
 from eyeshine.scenarios.scoring.pose_metrics import OF_MANY_CASES
@@ -30,8 +32,9 @@ from eyeshine.twin.world import World
 BUILT_IN = Path(__file__).parent / "builtin"
 MAX_CAPTURES = 100_000
 _ENROLMENT = ("recognition", "enrolment")
-_RIGS_KEPT = 8
+_RIGS_KEPT = MAX_ARMS_PLACED
 _REDRAWS = 100  # of a case in which a normal distribution left a setting's range
+_REDRAWS_IN_ARM = 20
 
 # How a subject's settings vary where a scenario does not fix them. The rest vary with identity and sitting.
 AS_IN_LIFE = {
@@ -67,6 +70,7 @@ class Header(Settings):
     seed: int = Field(default=0, ge=0)
     count: int = Field(default=20, ge=1)
     first_case: int = Field(default=0, ge=0)  # the cases draw as if they were numbered from this
+    paired: bool = True  # whether every arm of a sweep has the same people, poses and noise
     sequence: Sequence = Sequence()
     limits: dict[str, Any] | None = None
     method_limits: MethodLimits = MethodLimits()
@@ -107,7 +111,7 @@ class Scenario:
         self.document, self._folder, self.reference = document, Path(document.source).parent, reference
         self.name, self.description = header.name or Path(reference).stem, header.description
         self.seed = header.seed if seed is None else seed
-        self.sequence, self._count = header.sequence, header.count
+        self.sequence = header.sequence
         self._first_case = header.first_case
         self.trial, self.method = header.recognition, header.method
         self.limits = read_limits(document, ["limits"], header.limits or {}, bool(self.trial))
@@ -125,11 +129,13 @@ class Scenario:
         self.settings["subjects"] = header.subjects
         self._varied = self._enrolment = variation.parse(document, self.settings)
         self._rigs: dict[str, Rig] = {}
-        self._attempts, self._enrolments = self._varied.combinations * self._count, 0
+        combinations, strangers = self._varied.combinations, self.trial.by_strangers if self.trial else 0
+        self.arms = Arms(combinations, header.count, strangers, header.paired and combinations > 1)
+        self.swept = list(dict.fromkeys(name for name, is_swept in self._varied.names() if is_swept))
+        self._attempts, self._enrolments = self.arms.attempts, 0
         if self.trial:
             own = self.trial.enrolment.model_dump(exclude_none=True)
             self._enrolment = variation.parse(document, self.settings | own, _ENROLMENT)
-            self._attempts += self.trial.by_strangers
             self._enrolments = self.trial.enrolled * self.trial.templates
         captures = self._attempts * self.sequence.captures + self._enrolments
         if captures > MAX_CAPTURES:
@@ -170,7 +176,8 @@ class Scenario:
 
     def pinned(self, index: int, settings: dict[str, Any] | None = None) -> dict[str, Any]:
         """One case as a scenario of its own, in which nothing varies. `settings` replace the drawn ones."""
-        header: dict[str, Any] = {"seed": self.seed, "count": 1, "first_case": self._first_case + index}
+        sitting = self.arms.sitting(index) if settings is None else index
+        header: dict[str, Any] = {"seed": self.seed, "count": 1, "first_case": self._first_case + sitting}
         header |= {"sequence": self.sequence.model_dump()} if self.sequence.captures > 1 else {}
         return header | _with_paths(
             self._drawn(index) if settings is None else settings, self._folder.resolve()
@@ -186,27 +193,50 @@ class Scenario:
         limits = data["method_limits"][method] if method in self._method_limits else data.get("limits") or {}
         return {name: given for name, given in limits.items() if name not in OF_MANY_CASES}
 
+    def settings_of(self, index: int) -> list[variation.Setting]:
+        """What each value that varies came to in a case."""
+        return self._sample(index, self.arms.combination(index))[1]
+
     def _drawn(self, index: int) -> dict[str, Any]:
-        varied, number = (
-            self._enrolment if index >= self._attempts else self._varied,
-            self._first_case + index,
-        )
-        for attempt in range(_REDRAWS):
-            data = varied.draw(
-                index // self._count % varied.combinations, partial(_stream, (self.seed, number, attempt))
+        data, _ = self._sample(index, self.arms.combination(index))
+        is_open = any(each.get(axis) is None for each in data["subjects"] for axis in ("x_mm", "y_mm"))
+        if self.arms.are_paired and index < self._attempts and is_open and may_move_people(self.swept):
+            some = np.unique(np.linspace(0, self.arms.combinations - 1, MAX_ARMS_PLACED).round())
+            arms = [self._built(self._sample(index, int(each))[0]) for each in some]
+            rng = noise.stream(self.seed, self._first_case + self.arms.sitting(index), "shared places")
+            for subject, place_mm in zip(data["subjects"], shared_places_mm(arms, rng), strict=False):
+                place = zip(("x_mm", "y_mm"), place_mm.round(1).tolist(), strict=False)
+                subject |= {axis: mm for axis, mm in place if subject.get(axis) is None}
+        return data
+
+    def _sample(self, index: int, combination: int) -> tuple[dict[str, Any], list[variation.Setting]]:
+        """A value within a sweep is drawn again first, so that its arm keeps what it shares with the rest."""
+        varied = self._enrolment if index >= self._attempts else self._varied
+        number, combination = self._first_case + self.arms.sitting(index), combination % varied.combinations
+        redraws_in_arm = _REDRAWS_IN_ARM if self.arms.are_paired else 1
+        for attempt, in_arm in itertools.product(range(_REDRAWS), range(redraws_in_arm)):
+            prefix = (self.seed, number, attempt)
+            streams = (
+                partial(_paired_stream, prefix, in_arm) if self.arms.are_paired else partial(_stream, prefix)
             )
+            data, settings = varied.draw(combination, streams), list(varied.settings(combination, streams))
             for place, subject in enumerate(data["subjects"]):
-                subject |= _LIFE.draw(0, partial(_stream, (self.seed, number, attempt, place))) | subject
+                life = _LIFE.draw(0, partial(_stream, (*prefix, place)))
+                left_open = {key: value for key, value in life.items() if key not in subject}
+                settings += [
+                    variation.Setting(f"subjects.{place}.{k}", v, False) for k, v in left_open.items()
+                ]
+                subject |= left_open
             with suppress(InputError):
                 self._built(data)
                 break
-        return data
+        return data, settings
 
     def case(self, index: int) -> Case:
         """Depends on the seed and the index alone."""
-        turn = self.trial.turn(index, self._varied.combinations * self._count) if self.trial else None
+        turn = self.trial.turn(self.arms.sitting(index), self.arms.by_clients) if self.trial else None
         scene, rig = self._built(self._drawn(index))
-        seed = int(noise.stream(self.seed, self._first_case + index).integers(2**63))
+        seed = int(noise.stream(self.seed, self._first_case + self.arms.sitting(index)).integers(2**63))
         case = Case(index, seed, scene, rig, self.sequence if index < self._attempts else Sequence(), turn)
         return case.with_identity(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
 
@@ -300,3 +330,9 @@ def _check_meshes(scene: Scene) -> None:
 
 def _stream(prefix: tuple[int, ...], key: Key) -> np.random.Generator:
     return noise.stream(*prefix, *map(str, key))
+
+
+def _paired_stream(prefix: tuple[int, ...], redraw: int, key: Key) -> np.random.Generator:
+    """A setting that is drawn within several options of a sweep has one stream for them all."""
+    shared = variation.outside_sweeps(key)
+    return _stream(prefix, [*shared, "redraw", redraw] if redraw and len(shared) < len(key) else shared)

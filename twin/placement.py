@@ -1,30 +1,47 @@
 """Where subjects stand when a scene leaves it open: anywhere that keeps each face in every view."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.person import Person
+from eyeshine.twin.scene import Subject
 
 _CANDIDATES = 300
 _ARRANGEMENTS = 30
 _MARGIN_PX = 4.0
 _MAX_OFF_AXIS_RAD = np.radians(25)
 _SIDES = [f"{side}_{part}" for side in ("right", "left") for part in ("zygoma", "brow_outer", "cheekbone")]
-_FACE_OUTLINE = ("forehead", "chin", "nose_tip", *_SIDES)
+FACE_OUTLINE = ("forehead", "chin", "nose_tip", *_SIDES)
 # Boxes round a head and a body, from the middle of the skull: half width, top and bottom in mm.
 _SILHOUETTE_MM = ((105, -150, 150), (270, 130, 2000))
 _SKULL_MM = (0, 15, 70)
 _BODY_DEPTH_MM = 300  # a head any closer in front of someone would be sunk in their chest
 
 
+@dataclass(frozen=True, eq=False)
+class Stance:
+    subject: Subject
+    pose: Transform  # with the head's origin at zero
+    face_mm: Array  # the points to keep in view, in that pose
+
+
 def place(people: list[Person], cameras: list[Camera], rng: np.random.Generator) -> list[Array]:
     """The head's origin for each person. Where no place shows every face whole, the best one found."""
     poses = [person.movement.poses(0.0)[0] for person in people]
     faces = [
-        pose.apply([person.head.points_mm[name] for name in _FACE_OUTLINE])
+        pose.apply([person.head.points_mm[name] for name in FACE_OUTLINE])
         for person, pose in zip(people, poses, strict=True)
     ]
+    stances = list(map(Stance, (person.subject for person in people), poses, faces))
+    return arrange(stances, cameras, rng)
+
+
+def arrange(people: list[Stance], cameras: list[Camera], rng: np.random.Generator) -> list[Array]:
+    poses, faces = [person.pose for person in people], [person.face_mm for person in people]
     options = [
         _places_in_view(person, face, cameras, rng) for person, face in zip(people, faces, strict=True)
     ]
@@ -49,7 +66,7 @@ def place(people: list[Person], cameras: list[Camera], rng: np.random.Generator)
     return best[1]
 
 
-def _places_in_view(person: Person, face_mm: Array, cameras: list[Camera], rng: np.random.Generator) -> Array:
+def _places_in_view(person: Stance, face_mm: Array, cameras: list[Camera], rng: np.random.Generator) -> Array:
     subject, narrowest = person.subject, min(cameras, key=lambda camera: camera.field_deg[0])
     camera = cameras[0] if cameras[0].field_deg[0] < 1.3 * narrowest.field_deg[0] else narrowest
     # At the edge of a wide lens, a person who faces along z would show it little but an ear.

@@ -2,6 +2,7 @@ name: dead-camera
 description: One camera sends nothing but noise, which must be reported by its name.
 seed: 1
 count: 20
+paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}

@@ -2,6 +2,7 @@ name: eyeglasses
 description: Clear and coated spectacles from -6 to +4 dioptres.
 seed: 1
 count: 100
+paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}

@@ -2,6 +2,7 @@ name: occlusion
 description: A mask, a hat, hair or a hand over part of the face.
 seed: 1
 count: 50
+paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}

@@ -2,6 +2,7 @@ name: paper-grid
 description: The paper's 11 yaws by 7 pitches and 23 random poses with roll, with and without glasses.
 seed: 1
 count: 1
+paired: false  # so that it meets as many people as it has cases
 subjects:
   sweep:
     - - eyewear: &glasses {sweep: [none, clear]}

@@ -2,6 +2,7 @@ name: pictures
 description: 200 attempts by live clients at the three-camera rig, and 200 with a photograph or a screen that shows one.
 seed: 1
 count: 100
+paired: false  # so that no two attempts are alike
 recognition:
   enrolled: 50
   templates: 3

@@ -2,6 +2,7 @@ name: reflex
 description: Pupil reflexes a third and three times as bright as assumed, at 940 nm, and at 850 nm.
 seed: 1
 count: 50
+paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}

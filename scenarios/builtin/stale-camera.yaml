@@ -2,6 +2,7 @@ name: stale-camera
 description: One camera shows a turning head 0.2 to 0.6 s late, which must be reported by its name.
 seed: 1
 count: 20
+paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}
     yaw_deg: {uniform: [-45, 45]}

@@ -53,7 +53,7 @@ def test_a_faulty_rig_misses_a_limit_that_a_sound_one_keeps(scenario_of, fault, 
 def test_heads_from_a_model_that_the_twin_has_nothing_to_do_with(scenario_of, real_data):
     meshes = json.dumps([str(path) for path in sorted((real_data / "heads").glob("*.ply"))])
     scenario = scenario_of(
-        f"count: 10\nsubjects: [{{mesh: {{sweep: {meshes}}}, yaw_deg: {{uniform: [-45, 45]}}, pitch_deg: {{uniform: [-30, 30]}}}}]\n"
+        f"count: 10\npaired: false\nsubjects: [{{mesh: {{sweep: {meshes}}}, yaw_deg: {{uniform: [-45, 45]}}, pitch_deg: {{uniform: [-30, 30]}}}}]\n"
         "limits: {registered_rate: {min: 0.97}, pose_mae_deg: {max: 3}, wrong_rate: {max: 0}, ok_rate: {min: 0.6}}"
     )
     assert missed(run_scenario(scenario, Options())) == {}

@@ -27,7 +27,7 @@ class Moody:
             exec(os.environ["MOOD"])
         return Registration([Face(face.rig_from_head)])
 """
-FOUR = "count: 1\nsubjects: [{distance_mm: 1200, yaw_deg: {sweep: [0, 35, -10, 10]}}]\nlimits: {registered_rate: {min: 0.7}}"
+FOUR = "count: 1\npaired: false\nsubjects: [{distance_mm: 1200, yaw_deg: {sweep: [0, 35, -10, 10]}}]\nlimits: {registered_rate: {min: 0.7}}"
 
 
 @pytest.fixture(autouse=True)
