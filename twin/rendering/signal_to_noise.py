@@ -1,0 +1,18 @@
+"""The noise in time of one pixel, worked out from a camera's keys."""
+
+from eyeshine.hardware.rig.cameras import RigCamera
+from eyeshine.twin.rendering.sensors import COUNTS_PER_K, THERMAL_BITS
+
+
+def nir_noise_e(camera: RigCamera, signal_e: float) -> float:
+    """Shot, read and quantisation noise."""
+    spec = camera.sensor
+    step_e = spec.full_well_e / 2**camera.bit_depth
+    return float(((signal_e if spec.shot_noise else 0.0) + spec.read_noise_e**2 + step_e**2 / 12) ** 0.5)
+
+
+def thermal_snr(camera: RigCamera, contrast_k: float) -> float:
+    # With 8 bits the camera spreads the scene's own range over its levels.
+    step_k = 2 ** max(THERMAL_BITS - camera.bit_depth, 0) / COUNTS_PER_K
+    step_k = contrast_k / 255 if camera.bit_depth == 8 else step_k
+    return float(contrast_k / (camera.sensor.netd_k**2 + step_k**2 / 12) ** 0.5)
