@@ -90,7 +90,9 @@ def in_frames(world: World, capture: Capture, subject: int) -> dict[str, dict[st
     return found
 
 
-def visible_landmarks(world: World, snapshot: Snapshot, posed: Posed, camera_name: str) -> Array:
+def visible_landmarks(
+    world: World, snapshot: Snapshot, posed: Posed, camera_name: str, through_glare: bool = False
+) -> Array:
     camera, points = world.cameras[camera_name], np.array(list(posed.landmarks_mm.values()))
     offsets = points - camera.centre_mm
     ranges = np.linalg.norm(offsets, axis=1)
@@ -105,15 +107,17 @@ def visible_landmarks(world: World, snapshot: Snapshot, posed: Posed, camera_nam
     seen[: len(EYES)] = on_eye & (reached > ranges - PUPIL_TOLERANCE_MM)[: len(EYES)]
     for lens in snapshot.lenses if camera.band == "thermal" else []:
         seen &= lens.enter(camera.centre_mm, rays)[0] > ranges
-    if camera.band == "nir":
+    if camera.band == "nir" and not through_glare:
         seen[: len(EYES)] &= ~under_glare(world, posed, camera_name)
     return seen & camera.sees(points)
 
 
-def under_glare(world: World, posed: Posed, name: str) -> Array:
-    """For each pupil, whether spectacles mirror the lamps over its middle in the frame that counts."""
+def under_glare(world: World, posed: Posed, name: str, frame: str | None = None) -> Array:
+    """For each pupil, whether spectacles mirror the lamps over its middle; by default in the pupil frame."""
     camera, sources = world.cameras[name], world.rig.schedule.sources
-    spots_px = glare_px(posed, camera, world.lamps_on(name, sources[pupil_frame(sources, name)].lights))
+    spots_px = glare_px(
+        posed, camera, world.lamps_on(name, sources[frame or pupil_frame(sources, name)].lights)
+    )
     pupils_mm = posed.apparent_pupils_mm(camera.centre_mm)
     reach_px = GLARE_COVER_MM * camera.fx_px / np.linalg.norm(pupils_mm - camera.centre_mm, axis=1)
     gaps_px = np.linalg.norm(camera.project(pupils_mm)[:, None] - spots_px, axis=2)
@@ -122,7 +126,8 @@ def under_glare(world: World, posed: Posed, name: str) -> Array:
 
 def glare_px(posed: Posed, camera: Camera, lamps: list[Lamp]) -> Array:
     """Where a person's spectacles mirror the LEDs of some lamps in a camera's image."""
-    points = [lens.glare(lamp.leds_mm, camera.centre_mm)[0] for lens in posed.lenses for lamp in lamps]
+    lenses = [lens for lens in posed.lenses if lens.reflectance]
+    points = [lens.glare(lamp.leds_mm, camera.centre_mm)[0] for lens in lenses for lamp in lamps]
     return camera.project(np.vstack([np.empty((0, 3)), *points]))
 
 

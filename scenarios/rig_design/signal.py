@@ -13,21 +13,20 @@ from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.scenarios.rig_design.irradiance import by_light_w_per_m2
+from eyeshine.scenarios.scoring.signal import SKIN_POINTS
 from eyeshine.twin.rendering.sensors import (
     BLACK_LEVEL,
-    COUNTS_PER_K,
     RADIANCE_PER_K,
-    THERMAL_BITS,
     Bolometer,
     NirSensor,
     electrons_per_exposure,
 )
+from eyeshine.twin.rendering.signal_to_noise import nir_noise_e, thermal_snr
 from eyeshine.twin.rendering.thermal import band_radiance
 from eyeshine.twin.scene import Scene, Subject
 from eyeshine.twin.world import World
 
 _SEED, _METERINGS = 0, 12
-_SKIN = ("forehead", "right_cheekbone", "left_cheekbone", "nose_bridge", "chin")
 _PATCH_RADIUS_MM = 5.0
 
 
@@ -66,7 +65,7 @@ def reference_world(rig: Rig, place_mm: Array) -> World:
 def skin_mask(world: World, name: str) -> Array:
     """Patches on the forehead, cheeks, nose and chin, as far as a camera sees them."""
     camera, landmarks_mm = world.cameras[name], world.posed(0.0)[0].landmarks_mm
-    points_mm = np.array([landmarks_mm[each] for each in _SKIN])
+    points_mm = np.array([landmarks_mm[each] for each in SKIN_POINTS])
     is_seen = camera.sees(points_mm) & world.at(0.0).caster.is_clear(camera.centre_mm, points_mm, 5.0)
     mask = np.zeros(camera.shape, np.uint8)
     for point_mm in points_mm[is_seen]:
@@ -118,12 +117,8 @@ def _nir_frames(world: World, name: str, skin: Array) -> tuple[float, list[Frame
         if skin.any():
             collected = exposure_s * float(np.median(radiance[skin]))
             signal_e = collected * electrons_per_exposure(spec, rig.wavelength_nm)
-            saturation, step_e = (
-                signal_e / spec.full_well_e + BLACK_LEVEL,
-                spec.full_well_e / 2**camera.bit_depth,
-            )
-            variance = (signal_e if spec.shot_noise else 0.0) + spec.read_noise_e**2 + step_e**2 / 12
-            snr = signal_e / variance**0.5 if saturation < 1 else 0.0
+            saturation = signal_e / spec.full_well_e + BLACK_LEVEL
+            snr = signal_e / nir_noise_e(camera, signal_e) if saturation < 1 else 0.0
         irradiance = float(sum(at_eye[light] for light in lights[frame]))
         figures.append(FrameFigures(frame, lights[frame], snr, saturation, irradiance))
     return exposure_s, figures, frames
@@ -135,10 +130,7 @@ def _thermal_frame(world: World, name: str, skin: Array) -> tuple[list[FrameFigu
     room = float(band_radiance(world.scene.environment.air_c))
     if skin.any():
         contrast_k = (float(np.median(radiance[skin])) - room) / RADIANCE_PER_K
-        # With 8 bits the camera spreads the scene's own range over its levels.
-        step_k = 2 ** max(THERMAL_BITS - camera.bit_depth, 0) / COUNTS_PER_K
-        step_k = contrast_k / 255 if camera.bit_depth == 8 else step_k
-        snr = contrast_k / (camera.sensor.netd_k**2 + step_k**2 / 12) ** 0.5
+        snr = thermal_snr(camera, contrast_k)
     pixels = Bolometer(camera, skin.shape, world.rng(name, "sensor")).read(radiance, room)
     return [FrameFigures(name, snr=snr)], {name: Frame(pixels, 0.0)}
 

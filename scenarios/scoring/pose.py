@@ -1,7 +1,7 @@
 """One capture's result against its truth."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 import numpy as np
@@ -16,7 +16,9 @@ from eyeshine.pipeline.recognition.views import aligned_crop
 from eyeshine.pipeline.results import Face
 from eyeshine.pipeline.stereo import triangulate
 from eyeshine.scenarios.scoring.exposure import ExposureFault
+from eyeshine.scenarios.scoring.person_traits import PersonTraits
 from eyeshine.scenarios.scoring.rig_faults import true_faults
+from eyeshine.scenarios.scoring.signal import FaceSignal, face_signal
 from eyeshine.twin.rendering.sensors import COUNTS_PER_K
 from eyeshine.twin.truth import FaceTruth, glare_px, posed_in_frame
 from eyeshine.twin.world import World
@@ -45,6 +47,8 @@ class FaceScore:
     uncertainty_deg: list[float] | None = None
     position_error_mm: float | None = None
     gaze_error_deg: float | None = None
+    traits: PersonTraits | None = None
+    signal: FaceSignal | None = None
     pupils: int = 0  # eyes whose pupil was used in at least one view
     stray_pupil: bool = False
     glare_as_pupil: bool = False
@@ -130,6 +134,8 @@ def score_faces(
                 truth.identity, yaw, pitch, roll, float(truth.rig_from_head.translation_mm[2]), **errors
             )
         )
+        signal = face_signal(world, capture, subject, truth, face) if capture else None
+        scores[-1] = replace(scores[-1], traits=PersonTraits.of(world.people[subject]), signal=signal)
     return scores
 
 

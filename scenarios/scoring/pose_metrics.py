@@ -9,6 +9,7 @@ import numpy as np
 
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.rig_faults import names_a_fault
+from eyeshine.scenarios.scoring.signal import SIGNAL_MEDIANS, SIGNAL_METRICS, signal_samples
 from eyeshine.scenarios.scoring.tracking_metrics import TRACKING_METRICS, tracking_samples
 
 WRONG_DEG = 15.0
@@ -46,6 +47,7 @@ METRICS = {
     "two_pupil_rate": "Share of faces of which both pupils were used",
     "stray_pupil_rate": "Share of faces with a pupil reported over 2.5 mm from the true one",
     "glare_as_pupil_rate": "Share of faces with a pupil reported on a spectacle reflection",
+    **SIGNAL_METRICS,
     "drift_reported_rate": "Share of registered faces with the reason calibration_drift",
     "fault_reported_rate": "Share of registered faces, on a rig with a fault, whose reasons name that fault",
     "false_alarm_rate": "Share of registered faces whose reasons name a fault that the rig does not have",
@@ -68,6 +70,7 @@ _MEDIANS = (
     "eye_error_mm",
     "eye_error_exact_mm",
     "eye_error_thermal_px",
+    *SIGNAL_MEDIANS,
 )
 
 Metrics = dict[str, float | None]
@@ -126,6 +129,7 @@ def samples_of(captures: Sequence[CaptureScore]) -> Samples:
         two_pupil_rate=(face.pupils == 2 for face in faces),
         stray_pupil_rate=(face.stray_pupil for face in faces),
         glare_as_pupil_rate=(face.glare_as_pupil for face in faces),
+        **signal_samples([face.signal for face in faces]),
         drift_reported_rate=("calibration_drift" in face.reasons for face in found),
         fault_reported_rate=(
             bool({*face.true_faults} & {*face.reasons}) for face in found if face.true_faults
