@@ -1,6 +1,6 @@
-"""What does a wider baseline buy at 2 m? Each design sees the same people in the same poses.
+"""What does a wider baseline buy at 2 m? A design study from Python; see docs/design-studies.md.
 
-python -m examples.rig_design_study [CASES]
+python -m examples.rig_design_study [PEOPLE]
 """
 
 import sys
@@ -10,12 +10,13 @@ from eyeshine import Document, Options, Scenario, run_scenario
 METRICS = ("registered_rate", "pose_mae_deg", "eye_error_mm")
 
 
-def main(cases: int) -> None:
+def main(people: int) -> None:
+    rig = {"baseline_mm": {"sweep": [70, 113, 220]}}
+    data = {"count": people, "subjects": [{"distance_mm": 2000}], "rig": rig}
+    (table,) = run_scenario(Scenario(Document("study", data), "study"), Options()).study.tables
     print("baseline_mm", *METRICS)
-    for baseline_mm in (70, 113, 220):
-        data = {"count": cases, "subjects": [{"distance_mm": 2000}], "rig": {"baseline_mm": baseline_mm}}
-        outcome = run_scenario(Scenario(Document("study", data), "study"), Options())
-        print(baseline_mm, *(f"{outcome.metrics[name]:.2f}" for name in METRICS))
+    for group in table.groups:
+        print(*group.values, *(f"{group.metrics[name]:.2f}" for name in METRICS))
 
 
 if __name__ == "__main__":

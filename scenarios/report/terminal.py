@@ -1,5 +1,6 @@
 """Results as lines for a person to read."""
 
+from eyeshine.scenarios.report.study_text import study_lines
 from eyeshine.scenarios.runner import Outcome
 from eyeshine.scenarios.scoring.limits import shown
 
@@ -15,15 +16,17 @@ def outcome_lines(outcome: Outcome) -> str:
     ]
     paper = outcome.yardsticks.get("paper") if outcome.options.method != "paper" else None
 
-    def row(mark: str, name: str, measured: str, wanted: str = "") -> str:
-        beside = f"{shown(paper.get(name)):<12} " if paper else ""
+    def row(mark: str, name: str, measured: str, wanted: str = "", is_whole: bool = True) -> str:
+        beside = f"{shown(paper.get(name) if is_whole else None):<12} " if paper else ""
         return f"  {mark:<4}  {name:<28} {measured:<28} {beside}{wanted}".rstrip()
 
     if paper:
         lines.append(f"        {'':<28} {outcome.options.method:<28} paper")
     for each in outcome.verdicts:
+        limit = each.limit
+        wanted = f"{limit.wanted}, for {limit.arm}" if limit.arm else limit.wanted
         lines.append(
-            row("pass" if each.passed else "FAIL", each.limit.name, each.measured, each.limit.wanted)
+            row("pass" if each.passed else "FAIL", limit.quantity, each.measured, wanted, not limit.arm)
         )
     limited = {each.limit.name for each in outcome.verdicts}
     for name in _HEADLINES:
@@ -39,4 +42,6 @@ def outcome_lines(outcome: Outcome) -> str:
         )
     lines += [f"  warning: {warning}" for warning in outcome.warnings]
     lines += [f"  {line}" for line in outcome.recording.lines()] if outcome.recording else []
+    if tables := list(study_lines(outcome.study, {*_HEADLINES, *(v.limit.metric for v in outcome.verdicts)})):
+        lines += [*tables, "", lines[0]]  # the verdict again, which the tables may have pushed off the screen
     return "\n".join(lines)

@@ -29,11 +29,11 @@ _BURNT_OUT = 0.998 - BLACK_LEVEL
 SIGNAL_METRICS = {
     "pupil_found_rate": "Share of the pupils in sight that are reported within 1 mm",
     "pupil_error_mm": "Median error of a reported pupil in the image, scaled to the eye's distance",
-    "pupil_error_px": "The same in pixels",
+    "pupil_error_px": "Median error of a reported pupil in the image",
     "pupil_contrast": "Median Michelson contrast of pupil and iris, whichever is the brighter",
     "pupil_contrast_swing": "Median gain in signed contrast from the off-axis light to the one by the lens",
     "pupil_glare_rate": "Share of the pupils in sight whose middle is under a spectacle reflection",
-    "pupil_glare_any_frame_rate": "The same, in any of the camera's lit frames",
+    "pupil_glare_any_frame_rate": "Share of the pupils in sight that are under glare in any lit frame",
     "pupil_snr": "Median difference of pupil and iris over one pixel's noise",
     "nir_snr": "Median signal-to-noise ratio of one pixel of skin in NIR; 0 if it is burnt out",
     "thermal_snr": "Median contrast of the face with the room over one pixel's noise, in thermal",

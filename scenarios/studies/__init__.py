@@ -1,0 +1,1 @@
+"""Design studies: every metric for each value of a setting, and how sure each difference is."""
