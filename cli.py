@@ -70,7 +70,11 @@ CaseTimeout = Annotated[
     ),
 ]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="Of the page, on 127.0.0.1; or the next free one.")]
-Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json and junit.xml.")]
+Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json, cases.csv and junit.xml.")]
+By = Annotated[
+    list[str] | None,
+    typer.Option(help="Also give the metrics by this drawn setting or trait; may be repeated."),
+]
 ScenarioName = Annotated[str, typer.Argument(help="A file or a built-in name.")]
 TwinScenario = Annotated[
     str | None, typer.Option(help="For twin: a file or a built-in name.", show_default="quick")
@@ -253,6 +257,7 @@ def validate(
     ] = None,
     case: Case = None,
     seed: Seed = None,
+    by: By = None,
     work: WorkerOptions,
     shard: Annotated[str | None, typer.Option(help="I/N, from 1: run a part, for `merge` to judge.")] = None,
     recorded: RecordingOptions,
@@ -283,14 +288,14 @@ def validate(
             next(iter(named), None),
             recorded.pictures,
         )
-        outcomes = [validate_recording(test, out, options)]
+        outcomes = [validate_recording(test, out, options, by or [])]
         show(outcomes[0])
     elif recorded != RecordingOptions():
         raise InputError("--truth, --truth-offset-s, --align, --limits and --pictures need --recording")
     else:
         with work.started(options) as workers:
             outcomes = validate(
-                scenarios or [], out, options, workers, seed, shard, show, _say, not tested.given
+                scenarios or [], out, options, workers, seed, shard, show, _say, not tested.given, by or []
             )
     _conclude(outcomes, out)
 
@@ -300,13 +305,14 @@ def merge(
     shards: Annotated[list[Path], typer.Argument(help="The folders of `validate --shard`.")],
     out: Reports,
     pipeline: OwnPipeline = None,
+    by: By = None,
     as_json: Json = False,
 ) -> None:
     """Judge the shards of a run together, and write its reports."""
     from eyeshine.scenarios.commands.merge import merge
 
     finish_without_a_reader()
-    _conclude(merge(shards, out, pipeline, partial(_show, as_json)), out)
+    _conclude(merge(shards, out, pipeline, partial(_show, as_json), by or []), out)
 
 
 @app.command()

@@ -24,6 +24,8 @@ from eyeshine.scenarios.scoring.limits import Limit
 from eyeshine.scenarios.scoring.pose_evaluator import PoseEvaluator
 from eyeshine.scenarios.scoring.recognition_evaluator import RecognitionEvaluator
 from eyeshine.scenarios.scoring.verdicts import with_errors_judged, without_empty_passes
+from eyeshine.scenarios.studies.scores import Scores
+from eyeshine.scenarios.studies.study import Study, check_names
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
 from eyeshine.twin.world import World
 
@@ -123,6 +125,7 @@ class Outcome(Judgement):
     scenario: Scenario
     options: Options
     errors: dict[int, str] = field(default_factory=dict)  # what went wrong in the pipeline, by case
+    study: Study = field(default_factory=Study, compare=False, repr=False)
     skipped: list[Limit] = field(default_factory=list)  # those to which a single case cannot speak
     warnings: list[FrameWarning] = field(default_factory=list)
     recording: RecordingFacts | None = None  # then `scenario` holds only its name and limits
@@ -139,6 +142,7 @@ class Outcome(Judgement):
 
 def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome:
     options.check(scenario)
+    check_names(scenario, options.method)
     with options.workers(jobs) as workers:
         options.check_loads(workers.isolation)
         return judged(
@@ -176,9 +180,15 @@ def run_case(
         return CaseResult(**vars(options.evaluator(scenario).lost(index, str(lost))))
 
 
-def judged(scenario: Scenario, options: Options, results: list[CaseResult]) -> Outcome:
+def judged(
+    scenario: Scenario, options: Options, results: list[CaseResult], by: Sequence[str] = ()
+) -> Outcome:
     results = sorted(results, key=lambda result: result.case)
     outcome = Outcome(**vars(options.evaluator(scenario).judge(results)), scenario=scenario, options=options)
+    attempts = outcome.systems[options.method].attempts if outcome.systems else []
+    scores = Scores(outcome.captures, [each for result in results for each in result.yardstick], attempts)
+    study = Study(scenario, scores, outcome.metrics, by)
+    outcome = replace(outcome, study=study, verdicts=study.for_each_arm(outcome.verdicts))
     errors = {result.case: result.first_error for result in results if result.first_error}
     verdicts, skipped = without_empty_passes(outcome.verdicts, outcome.captures, outcome.metrics), []
     if options.only_case is not None and any(verdict.value is not None for verdict in verdicts):

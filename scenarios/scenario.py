@@ -71,6 +71,7 @@ class Header(Settings):
     count: int = Field(default=20, ge=1)
     first_case: int = Field(default=0, ge=0)  # the cases draw as if they were numbered from this
     paired: bool = True  # whether every arm of a sweep has the same people, poses and noise
+    by: tuple[str, ...] | str = ()  # what to split the results by, beside the sweeps
     sequence: Sequence = Sequence()
     limits: dict[str, Any] | None = None
     method_limits: MethodLimits = MethodLimits()
@@ -132,6 +133,8 @@ class Scenario:
         combinations, strangers = self._varied.combinations, self.trial.by_strangers if self.trial else 0
         self.arms = Arms(combinations, header.count, strangers, header.paired and combinations > 1)
         self.swept = list(dict.fromkeys(name for name, is_swept in self._varied.names() if is_swept))
+        self.drawn = list(dict.fromkeys(name for name, _ in self._varied.names() if name not in self.swept))
+        self.by = [header.by] if isinstance(header.by, str) else list(header.by)
         self._attempts, self._enrolments = self.arms.attempts, 0
         if self.trial:
             own = self.trial.enrolment.model_dump(exclude_none=True)
@@ -191,7 +194,7 @@ class Scenario:
         """As they are written, less those that only a population can keep or miss."""
         data, method = self.document.data, "fused" if method == "unfiltered" else method
         limits = data["method_limits"][method] if method in self._method_limits else data.get("limits") or {}
-        return {name: given for name, given in limits.items() if name not in OF_MANY_CASES}
+        return {name: _on_the_whole(given) for name, given in limits.items() if name not in OF_MANY_CASES}
 
     def settings_of(self, index: int) -> list[variation.Setting]:
         """What each value that varies came to in a case."""
@@ -254,6 +257,9 @@ class Scenario:
                     f"is shorter than the {rig.schedule.least_interval_s:.4g} s between the rig's captures"
                 )
                 raise self.document.error(["sequence", "interval_s"], cause)
+            for place, subject in enumerate(probe["subjects"]):
+                left_open = (f"subjects.{place}.{key}" for key in AS_IN_LIFE if key not in subject)
+                self.drawn += [name for name in left_open if not at and name not in self.drawn + self.swept]
             _check_meshes(setup)
             interval_s = max(self.sequence.interval_s, rig.schedule.least_interval_s)
             for subject in setup.subjects:
@@ -288,6 +294,12 @@ class Scenario:
 
 def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
+
+
+def _on_the_whole(limit: Any) -> Any:
+    if isinstance(limit, list):
+        return list(map(_on_the_whole, limit))
+    return {key: value for key, value in limit.items() if key != "each"}
 
 
 def _with_paths(data: dict[str, Any], folder: Path) -> dict[str, Any]:

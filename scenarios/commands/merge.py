@@ -12,13 +12,18 @@ from eyeshine.scenarios.report.outputs import clear_reports
 from eyeshine.scenarios.report.writing import write_reports
 from eyeshine.scenarios.runner import Outcome, cases_of, judged
 from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.studies.study import checked_by
 
 
 def merge(
-    shards: Sequence[Path], out: Path, pipeline: str | None, on_outcome: Callable[[Outcome], None]
+    shards: Sequence[Path],
+    out: Path,
+    pipeline: str | None,
+    on_outcome: Callable[[Outcome], None],
+    by: Sequence[str] = (),
 ) -> list[Outcome]:
     with Workers() as workers:
-        return _merged(shards, out, pipeline, workers, on_outcome)
+        return _merged(shards, out, pipeline, workers, on_outcome, by)
 
 
 def _merged(
@@ -27,6 +32,7 @@ def _merged(
     pipeline: str | None,
     workers: Workers,
     on_outcome: Callable[[Outcome], None],
+    by: Sequence[str],
 ) -> list[Outcome]:
     clear_reports(out)
     read = [read_journal(path / journal.NAME if path.is_dir() else path) for path in shards]
@@ -44,13 +50,14 @@ def _merged(
             f"{shards[0]}: was run with other Eyeshine code, models or scenario files than are here; "
             "run the shards again"
         )
+    by = checked_by(by or list(dict.fromkeys(name for each, _ in read for name in each.by)), scenarios)
     for number, scenario in enumerate(scenarios):
         results, wanted, parts = whole.cases.get(number, {}), cases_of(scenario, options), plan.shard[1]
         if lacking := sorted({place % parts + 1 for place, case in enumerate(wanted) if case not in results}):
             raise InputError(
                 f"{scenario.name}: shard {', '.join(map(str, lacking))} of {parts} is missing or unfinished"
             )
-        outcomes.append(judged(scenario, options, [results[case] for case in wanted]))
+        outcomes.append(judged(scenario, options, [results[case] for case in wanted], by))
     check_unchanged(whole.sources, "since a shard was run; run the shards again")
     options.check_loads(workers.isolation)
     for path, (_, finished) in zip(shards, read, strict=True):

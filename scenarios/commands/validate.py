@@ -15,6 +15,7 @@ from eyeshine.scenarios.report.outputs import clear_reports
 from eyeshine.scenarios.report.writing import write_reports
 from eyeshine.scenarios.runner import Options, Outcome, cases_of, judged, run_cases
 from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.studies.study import check_names, checked_by
 
 QUICK_SUITE = ("quick", "empty")
 MAX_ERRORS_ANNOUNCED = 3  # for each scenario, as they happen
@@ -30,17 +31,20 @@ def validate(
     on_outcome: Callable[[Outcome], None] = lambda outcome: None,
     say: Callable[[str], None] = lambda message: None,
     scenarios_choose_method: bool = False,
+    by: Sequence[str] = (),
 ) -> list[Outcome]:
-    """Runs scenarios, by file or name, and writes the three reports. A shard only leaves its cases."""
+    """Runs scenarios, by file or name, and writes the reports. A shard only leaves its cases."""
     part, parts = _parsed(shard) if shard else (1, 1)
     scenarios = [Scenario.load(reference, seed) for reference in references or QUICK_SUITE]
     if scenarios_choose_method:
         options = replace(options, method=_method_of(scenarios))
     for scenario in scenarios:
         options.check(scenario)
+        check_names(scenario, options.method)
+    by = checked_by(by, scenarios)
     clear_reports(out, out / journal.NAME)
     options.check_loads(workers.isolation)
-    plan, outcomes = Plan.of(scenarios, options, (part, parts)), []
+    plan, outcomes = replace(Plan.of(scenarios, options, (part, parts)), by=by), []
     record = Journal(out / journal.NAME, plan, _resumable(out / journal.NAME, plan, scenarios, workers, say))
     if record.finished:
         say(f"Resuming with {len(record.finished)} finished cases; delete {record.path} to start afresh")
@@ -55,7 +59,7 @@ def validate(
                 say(f"{scenario.name}, case {result.case}: {result.first_error}")
         check_unchanged(record.finished.sources, "during the run; run it again")
         if not shard:
-            outcomes.append(judged(scenario, options, list(finished.values())))
+            outcomes.append(judged(scenario, options, list(finished.values()), by))
             on_outcome(outcomes[-1])
     if shard:
         say(f"Shard {part} of {parts}: {record.path}; `eyeshine merge` judges them all")

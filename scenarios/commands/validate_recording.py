@@ -1,6 +1,7 @@
 """`eyeshine validate --recording`: scores a pipeline on a recording, and writes the reports."""
 
 import shlex
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,11 +22,13 @@ from eyeshine.scenarios.recorded.judging import judged, read_limits_for
 from eyeshine.scenarios.recorded.replay import Replayed, replay
 from eyeshine.scenarios.recorded.scoring import against_truth, camera_pairs, cases_of, without_truth
 from eyeshine.scenarios.recorded.truth import TRUTH_FILE, TrueFace, truths_along, twin_truth
+from eyeshine.scenarios.report.cases_csv import write_cases_csv
 from eyeshine.scenarios.report.commands import absolute_reference, from_anywhere, with_absolute_paths
 from eyeshine.scenarios.report.outputs import clear_reports
 from eyeshine.scenarios.report.recording_page import Footage, write_recording_reports
 from eyeshine.scenarios.runner import Options, Outcome
 from eyeshine.scenarios.scoring.pose import CaptureScore
+from eyeshine.scenarios.studies.study import checked_by
 
 _Truths = list[list[TrueFace] | None]  # by capture; None where the truth says nothing
 
@@ -52,7 +55,7 @@ class RecordingTest:
         return from_anywhere(shlex.join([*words, "--out", "out/again"]), options)
 
 
-def validate_recording(test: RecordingTest, out: Path, options: Options) -> Outcome:
+def validate_recording(test: RecordingTest, out: Path, options: Options, by: Sequence[str] = ()) -> Outcome:
     recording = Recording(test.recording)
     if not len(recording):
         raise InputError(f"{test.recording}: holds no capture")
@@ -60,6 +63,8 @@ def validate_recording(test: RecordingTest, out: Path, options: Options) -> Outc
     limits = read_limits_for(test.recording, test.limits)
     is_rendered = any((folder / TRUTH_FILE).exists() for folder in recording.capture_folders.values())
     kind: TruthKind = "file" if test.truth else "twin" if is_rendered else "none"
+    if (by := checked_by(by, [None])) and kind == "none":
+        raise InputError("--by needs the recording's true poses: add --truth FILE")
     clear_reports(out)
     marker = _checked_truth(test, recording)
 
@@ -97,7 +102,8 @@ def validate_recording(test: RecordingTest, out: Path, options: Options) -> Outc
         captures, truths, facts = _scored(replayed, truths, facts)
     else:
         captures, truths, facts = _scored_on_poses(replayed, marker, test.align, facts)
-    outcome = judged(limits, options, captures, facts)
+    outcome = judged(limits, options, captures, facts, by)
+    write_cases_csv([outcome], out, {each.number: each.time_s for each in replayed})
     write_recording_reports(outcome, facts, Footage(recording, replayed, truths), out, test.pictures)
     return outcome
 

@@ -31,6 +31,7 @@ class Plan:
     shard: tuple[int, int]
     inputs: str  # a digest of Eyeshine's code and models, and of the files that the run names
     libraries: dict[str, str] = field(default_factory=dict)
+    by: Sequence[str] = field(default=(), compare=False)  # it changes no case, and `merge` takes it over
 
     @classmethod
     def of(cls, scenarios: Sequence[Scenario], options: Options, shard: tuple[int, int]) -> "Plan":

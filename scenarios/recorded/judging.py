@@ -1,5 +1,6 @@
 """Limits for a recording, and its verdict by the same rule as a scenario's."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from eyeshine.hardware.documents import Document
@@ -11,6 +12,8 @@ from eyeshine.scenarios.scoring.limits import Limit, Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import METRICS, pose_intervals, summarise
 from eyeshine.scenarios.scoring.verdicts import ERROR_RATE, with_errors_judged, without_empty_passes
+from eyeshine.scenarios.studies.scores import Scores
+from eyeshine.scenarios.studies.study import Study
 
 _OF_ANY_RECORDING = {
     "cases",
@@ -57,7 +60,11 @@ def read_limits_for(recording: Path, reference: str | None) -> Scenario:
 
 
 def judged(
-    limits: Scenario, options: Options, captures: list[CaptureScore], facts: RecordingFacts
+    limits: Scenario,
+    options: Options,
+    captures: list[CaptureScore],
+    facts: RecordingFacts,
+    by: Sequence[str] = (),
 ) -> Outcome:
     """A scenario's limits on what this truth cannot give are skipped, unless they are on the pose."""
     measurable = MEASURABLE[facts.truth]
@@ -67,7 +74,8 @@ def judged(
     skipped = [each for each in given if is_borrowed and each.metric not in measurable | _OF_POSE]
     skipped = [] if skipped == given else skipped
     verdicts = [_verdict(limit, captures, facts.truth) for limit in given if limit not in skipped]
-    verdicts = without_empty_passes(verdicts, captures, metrics)
+    study = Study(None, Scores(captures), metrics, by)
+    verdicts = without_empty_passes(study.for_each_arm(verdicts), captures, metrics)
     errors: dict[int, str] = {}
     for capture in (capture for capture in captures if capture.error):
         errors.setdefault(capture.case, str(capture.error))
@@ -86,11 +94,14 @@ def judged(
         errors=errors,
         skipped=skipped,
         recording=facts,
+        study=study,
     )
 
 
 def _verdict(limit: Limit, captures: list[CaptureScore], truth: TruthKind) -> Verdict:
-    if limit.metric in MEASURABLE[truth] and not (truth == "none" and limit.bounds.within):
+    if limit.metric in MEASURABLE[truth] and not (
+        truth == "none" and (limit.bounds.within or limit.bounds.each)
+    ):
         return limit.judge(captures, None)
     why = "there is no truth" if truth == "none" else "this truth cannot give it"
     return Verdict(limit, None, False, why_unmeasured=why)

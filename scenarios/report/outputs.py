@@ -11,6 +11,7 @@ _JSON_START = rb'\{"format_version": ?\d+, ?"eyeshine": ?"'
 _REPORTS = {
     "results.json": _JSON_START,
     "junit.xml": rb'<\?xml[^>]*>\s*<testsuites name="eyeshine"',
+    "cases.csv": rb"(\xef\xbb\xbf)?scenario,case,capture,face,identity,",
     "report.html": rb"<!doctype html>.*<title>Eyeshine: (passed|failed)</title>",
 }
 _COMPARISON_START = rb"## Eyeshine: "

@@ -20,6 +20,7 @@ from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import Intervals, Metrics
 from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore
 from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
+from eyeshine.scenarios.studies.study import Study
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 500_000_000
@@ -38,6 +39,7 @@ class StoredScenario:
     attempts: list[AttemptScore]
     limits: list[dict[str, Any]] = field(default_factory=list)
     recording: RecordingFacts | None = None
+    metrics: Metrics = field(default_factory=dict)
 
 
 class _Stored(BaseModel):
@@ -77,6 +79,7 @@ class Summary:
     errors: dict[int, str]  # by case
     warnings: list[FrameWarning]
     recording: RecordingFacts | None
+    study: Study
 
     @classmethod
     def of(cls, outcome: Outcome) -> "Summary":
@@ -94,6 +97,7 @@ class Summary:
             outcome.errors,
             outcome.warnings,
             outcome.recording,
+            outcome.study,
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -101,6 +105,7 @@ class Summary:
             {
                 "metric": verdict.limit.metric,
                 **verdict.limit.bounds.model_dump(exclude_none=True),
+                **({"arm": verdict.limit.arm} if verdict.limit.arm else {}),
                 "value": verdict.value,
                 "interval": verdict.interval,
                 "passed": verdict.passed,
@@ -109,7 +114,13 @@ class Summary:
         ]
         errors = [{"case": case, "error": error} for case, error in self.errors.items()]
         warnings, recording = list(map(asdict, self.warnings)), self.recording and asdict(self.recording)
-        return vars(self) | {"limits": limits, "errors": errors, "warnings": warnings, "recording": recording}
+        return vars(self) | {
+            "limits": limits,
+            "errors": errors,
+            "warnings": warnings,
+            "recording": recording,
+            "study": self.study.as_json(),
+        }
 
 
 def results_json(outcomes: list[Outcome]) -> str:
@@ -137,7 +148,9 @@ def junit_xml(outcomes: list[Outcome]) -> str:
         name = _as_xml_text(outcome.scenario.name)
         suite = ElementTree.SubElement(root, "testsuite", name=name)
         for verdict in outcome.verdicts:
-            case = ElementTree.SubElement(suite, "testcase", classname=name, name=verdict.limit.name)
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=name, name=_as_xml_text(verdict.limit.name)
+            )
             message = f"{verdict.measured}; wanted {verdict.limit.wanted}"
             if verdict.passed:
                 ElementTree.SubElement(case, "system-out").text = message

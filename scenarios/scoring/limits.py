@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from eyeshine.hardware.documents import Document, Key, Settings, unknown_key
 from eyeshine.scenarios.scoring.pose import CaptureScore
@@ -31,6 +31,12 @@ class Bounds(Settings):
     min: float | None = None
     max: float | None = None
     within: Within | None = None
+    each: tuple[str, ...] | None = Field(default=None, min_length=1, max_length=8)  # `arm`, or settings
+
+    @field_validator("each", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _can_be_met_and_missed(self) -> Self:
@@ -45,9 +51,14 @@ class Bounds(Settings):
 class Limit:
     metric: str
     bounds: Bounds
+    arm: str = ""  # the part of a run that it is held to, once `each` has named one
 
     @property
     def name(self) -> str:
+        return f"{self.quantity} for {self.arm}" if self.arm else self.quantity
+
+    @property
+    def quantity(self) -> str:
         within = self.bounds.within
         return (
             f"{self.metric} within ±{within.yaw_deg:g}° by ±{within.pitch_deg:g}°" if within else self.metric

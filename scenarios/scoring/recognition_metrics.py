@@ -169,6 +169,16 @@ def attempt_samples(attempts: Sequence[AttemptScore]) -> Samples:
     )
 
 
+def summarise_attempts(attempts: Sequence[AttemptScore]) -> Metrics:
+    """Of some of a run's attempts, at the thresholds of the whole run."""
+    scores = np.nan_to_num(np.array([(a.own_score, a.other_score) for a in attempts], float), nan=-np.inf)
+    roles, (own, other) = np.array([each.sitter.role if each.is_live else "" for each in attempts]), scores.T
+    clients, strangers = np.where(own > other, own, -np.inf)[roles == "client"], other[roles == "stranger"]
+    metrics = reduced(attempt_samples(attempts))
+    metrics |= {"cases": len(attempts), "equal_error_rate": _equal_error(clients, strangers)}
+    return {name: metrics.get(name) for name in RECOGNITION_METRICS}
+
+
 def recognition_intervals(metrics: Metrics, attempts: Sequence[AttemptScore], enrolled: int) -> Intervals:
     """For each rate. They count people, since one person's attempts succeed or fail together."""
     by_person = defaultdict(list)

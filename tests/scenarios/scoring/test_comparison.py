@@ -45,7 +45,8 @@ def test_noise_seldom_passes_for_a_regression(compare):
 def test_a_small_steady_loss_shows_because_cases_are_paired(compare):
     before = np.random.default_rng(0).exponential(1, 40)
     run = compare(before.tolist(), (before + 0.15).tolist(), "--json")
-    (change,) = (each for each in run.lines[0]["changes"] if each["verdict"])
+    change, *by_angle = (each for each in run.lines[0]["changes"] if each["verdict"])
+    assert [each["metric"] for each in by_angle] == ["yaw_mae_deg", "pitch_mae_deg", "roll_mae_deg"]
     assert (run.status, change["metric"], change["interval"]) == (
         1,
         "pose_mae_deg",
