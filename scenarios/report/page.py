@@ -11,6 +11,7 @@ from eyeshine.scenarios.report.commands import replay_from_anywhere
 from eyeshine.scenarios.report.html import rendered
 from eyeshine.scenarios.report.plots import Plots, curve_plots, error_plots
 from eyeshine.scenarios.report.pose_cards import pose_groups
+from eyeshine.scenarios.report.study_section import study_html
 from eyeshine.scenarios.report.timeline import timeline_html
 from eyeshine.scenarios.runner import Outcome
 from eyeshine.scenarios.scoring.pose_metrics import METRICS
@@ -20,7 +21,7 @@ MAX_ERRORS_LISTED = 20
 
 # Each gives a further part of a scenario's section as HTML from `rendered`, or "" if it has nothing to show.
 # A part begins with an <h3>, and draws its plots with the macro `plots` of parts.html.
-FURTHER_PARTS: list[Callable[[Outcome], str]] = [timeline_html]
+FURTHER_PARTS: list[Callable[[Outcome], str]] = [study_html, timeline_html]
 
 
 @dataclass(frozen=True)

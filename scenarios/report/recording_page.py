@@ -24,6 +24,7 @@ from eyeshine.scenarios.report.observation import Observation, Subject
 from eyeshine.scenarios.report.page import Section, pipeline_errors
 from eyeshine.scenarios.report.plots import BLUE, RED, Plots, add_legend, as_png, error_plots, new_plot
 from eyeshine.scenarios.report.results import junit_xml, results_json
+from eyeshine.scenarios.report.study_section import study_html
 from eyeshine.scenarios.runner import Outcome
 from eyeshine.scenarios.scoring.pose import FaceScore
 
@@ -58,7 +59,7 @@ def write_recording_reports(
     times_s = np.array([elapsed_s[capture.capture] for capture in outcome.captures for _ in capture.faces])
     plots = _plots_over_time(times_s, faces, facts) | (error_plots(faces) if facts.truth != "none" else {})
     errors = pipeline_errors(outcome, lambda _: facts.command)
-    section = Section("recording", outcome, selection.groups(card_of), plots, errors, [])
+    section = Section("recording", outcome, selection.groups(card_of), plots, errors, [study_html(outcome)])
     page = rendered("recording.html", section=section, facts=facts)
     if shows_people and not facts.is_rendered:
         create_private(out / "report.html", page.encode())
