@@ -1,5 +1,6 @@
 """The frames here hold their pose as numbers, so that the right score is known exactly."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -179,3 +180,15 @@ def test_a_recording_of_the_first_release_is_scored(eyeshine):
     (line,) = eyeshine("validate", "--recording", STORED, "--out", "out", "--json").lines
     assert (line["recording"]["truth"], line["metrics"]["registered_rate"]) == ("none", 1)
     assert len(line["recording"]["camera_pairs"]) == 3
+
+
+def test_the_csv_has_every_scored_face_and_by_splits_on_the_truth(validate):
+    (line,) = validate(*truth(np.arange(501) / 100), "--by", "yaw_deg").lines
+    assert sum(group["metrics"]["faces"] for group in line["study"]["tables"][0]["groups"]) == 50
+    rows = list(csv.DictReader(Path("out/cases.csv").read_text().splitlines()))
+    assert len(rows) == 50 and "stray_pupil" not in rows[0]
+    last = [float(rows[-1][key]) for key in ("time_s", "yaw_deg", "yaw_error_deg")]
+    assert last == pytest.approx([4.9, angles_deg(4.9)[0], 3], abs=0.02)
+    validate()
+    row = next(csv.DictReader(Path("out/cases.csv").read_text().splitlines()))
+    assert (row["yaw_deg"], float(row["found_yaw_deg"])) == ("", pytest.approx(3, abs=0.02))
