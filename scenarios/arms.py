@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.head import parametric_head
 from eyeshine.twin.people.movement import Movement
+from eyeshine.twin.people.recorded_motion import at_its_start
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.placement import FACE_OUTLINE, Stance, arrange
 from eyeshine.twin.scene import Scene, Subject
@@ -67,11 +69,11 @@ def may_move_people(swept: Iterable[str]) -> bool:
 def shared_places_mm(arms: Sequence[tuple[Scene, Rig]], rng: np.random.Generator) -> list[Array]:
     """A place for each subject that every arm's cameras see in every arm's pose; none if there is no such."""
     cameras = {repr(each): each for _, rig in arms for each in rig.calibration.cameras.values()}
-    slots = range(max(len(scene.subjects) for scene, _ in arms))
-    stances = [_stance([s.subjects[slot] for s, _ in arms if slot < len(s.subjects)]) for slot in slots]
+    subjects = [list(map(at_its_start, scene.subjects)) for scene, _ in arms]
+    stances = [_stance([each for each in slot if each]) for slot in zip_longest(*subjects)]
     places_mm = arrange(stances, list(cameras.values()), rng)
-    for scene, rig in arms:
-        for subject, place_mm in zip(scene.subjects, places_mm, strict=False):
+    for own, (_, rig) in zip(subjects, arms, strict=True):
+        for subject, place_mm in zip(own, places_mm, strict=False):
             if not _is_in_view(subject, place_mm, rig.calibration.cameras.values()):
                 return []
     return places_mm
