@@ -47,6 +47,13 @@ class Playback:
     def kept(self, number: int) -> Step | None:
         return next((step for step in self._kept if step.score.capture == number), None)
 
+    def flash_before(self, step: Step) -> Step | None:
+        """For a capture between flashes."""
+        if step.capture is None or step.capture.is_whole:
+            return None
+        earlier = (each for each in reversed(self._kept) if each.score.capture < step.score.capture)
+        return next((each for each in earlier if each.score.flashed), None)
+
     def step_toward(self, number: int) -> Step:
         """That capture if it is at hand, or else the next one on the way to it."""
         if step := self.kept(number):

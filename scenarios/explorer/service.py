@@ -155,7 +155,9 @@ class Explorer:
         playback = shown.playback(question.methods[0])
         step = playback.step_toward(min(question.capture, shown.edited.case.sequence.captures - 1))
         frames = (
-            shown.frames(step) if question.with_frames and step.score.capture == question.capture else None
+            shown.frames(question.methods[0], step)
+            if question.with_frames and step.score.capture == question.capture
+            else None
         )
         return Stepped(Mark.of(step.score), worst_capture(playback.scores).capture, frames)
 

@@ -46,8 +46,10 @@ class ShownCase:
         taken = first_capture(self._case, self._world)
         return Frames.of(*taken, self._world.cameras, self._case.rig) if taken else None
 
-    def frames(self, step: Step) -> Frames:
-        return Frames.of(step.shown, step.activity, self._world.cameras, self._case.rig)
+    def frames(self, method: str, step: Step) -> Frames:
+        frames = Frames.of(step.shown, step.activity, self._world.cameras, self._case.rig)
+        flash = self.playback(method).flash_before(step)
+        return frames.with_flash(self.frames(method, flash), flash.score.capture) if flash else frames
 
     def findings(
         self, methods: Sequence[str], capture: int, subject: int | None, with_stages: bool
@@ -114,10 +116,10 @@ class ShownCase:
             notes.append(
                 f"True yaw {yaw:z.1f}°, pitch {pitch:z.1f}°, roll {roll:z.1f}°; identity {truth.identity}."
             )
-        notes += [
-            f"The face is {fault.replace('_', ' ')} in {frame}."
-            for frame, fault in step.score.exposure_faults.items()
-        ]
+        faults = step.score.exposure_faults
+        for fault in dict.fromkeys(faults.values()):
+            frames = ", ".join(frame for frame in faults if faults[frame] == fault)
+            notes.append(f"The face is {fault.replace('_', ' ')} in {frames}.")
         if len(scores := self.playback(method).scores) == self._case.sequence.captures:
             scenario, options = self.edited.scenario(method), self.edited.options(method)
             if scenario.limits:

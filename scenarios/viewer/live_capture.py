@@ -60,15 +60,16 @@ class LiveCapture:
             stages.append(frontal_picture(self.method, face.frontal))
         return Findings(
             Readout(names, person, [MethodReadout(self.method, _NO_TRUTH, {}, claims, reasons)]),
-            [
-                shape
-                for name, (each, _) in zip(names, self.faces, strict=True)
-                for shape in self._shapes(name, each)
-            ],
+            self.shapes(),
             self._regions(face),
             space_of(self.calibration, self.rig, poses, None) if self.calibration else None,
             stages,
         )
+
+    def shapes(self) -> list[Shape]:
+        return [
+            shape for at, (face, _) in enumerate(self.faces) for shape in self._shapes(f"Face {at}", face)
+        ]
 
     def _shapes(self, name: str, face: Face | Detection) -> list[Shape]:
         shapes = overlays.found_shapes(self.method, face, self.capture, self.calibration)

@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
@@ -64,12 +64,25 @@ class Captures:
         if shown is None:
             return Answer(has_ended)
         findings = shown.findings(question.person, question.with_stages)
-        return Answer(has_ended, kept[0].number, kept[-1].number, shown.number, shown.frames(), findings)
+        frames = shown.frames()
+        if flash := _flash_before(shown, kept):
+            frames = frames.with_flash(flash.frames(), flash.number)
+            lit = [shape for shape in flash.shapes() if shape.frame not in shown.capture.frames]
+            findings = replace(findings, shapes=findings.shapes + lit)
+        return Answer(has_ended, kept[0].number, kept[-1].number, shown.number, frames, findings)
 
     def _chosen(self, question: Question) -> LiveCapture | None:
         if (wanted := question.capture) is not None:
             return min(self._kept, key=lambda each: abs(each.number - wanted), default=None)
         return self._kept[-1] if self._kept and self._kept[-1].number > question.after else None
+
+
+def _flash_before(shown: LiveCapture, kept: list[LiveCapture]) -> LiveCapture | None:
+    """For a capture between flashes. A rig with relays flashes too seldom for the page to catch it."""
+    for each in reversed(kept[: kept.index(shown) + 1]):
+        if each.capture.is_whole or not each.capture.continues:
+            return each if each.capture.is_whole and each is not shown else None
+    return None
 
 
 def main(port: int, is_private: bool) -> None:

@@ -13,7 +13,6 @@ from eyeshine.pipeline.camera_frames import has_pupil_pair
 from eyeshine.pipeline.paper.pupils import flash_difference
 from eyeshine.scenarios.viewer.messages import packed
 
-_THERMAL_PERCENTS = (1, 99.8)  # shown as black and as white
 _LEAST_THERMAL_SPAN = 200  # counts, or over 2 K, so that a blank frame's noise is not taken for a scene
 _DIFFERENCE_PERCENT = (-3.0, 12.0)  # of full scale
 _TABLE_C = np.arange(-40.0, 151.0)
@@ -31,8 +30,10 @@ class Picture:
     height_px: int = 3
     black: float = 0.0
     white: float = 1.0
+    least_span: float | None = None  # with this, the page takes black and white from what is in view
     unit: str = ""
     burnt_out: float | None = None  # the level from which a NIR pixel is
+    is_earlier: bool = False  # than the capture that it is shown with
     celsius: Array | None = None  # rows of counts and temperature
 
 
@@ -54,7 +55,10 @@ def frame_pictures(capture: Capture, rig: Rig | None) -> list[Picture]:
             is_radiometric = rig is not None and rig.cameras[source.camera].radiometric
             table = np.column_stack([COUNTS_PER_RADIANCE * band_radiance(_TABLE_C), _TABLE_C])
             picture = replace(picture, unit="counts", celsius=table if is_radiometric else None)
-            pictures.append(_holding(picture, frame.pixels, *_thermal_window(frame.pixels)))
+            span = (
+                None if frame.pixels.dtype == np.uint8 else _LEAST_THERMAL_SPAN
+            )  # 8 bits have a gain already
+            pictures.append(_holding(replace(picture, least_span=span), frame.pixels))
     return pictures
 
 
@@ -72,19 +76,10 @@ def difference_pictures(capture: Capture) -> list[Picture]:
 
 
 def frontal_picture(owner: str, view: Array) -> Picture:
-    known = view[np.isfinite(view)]
-    black, white = np.percentile(known, [10, 99.8]).tolist() if known.size else (0, 1)
-    return _holding(Picture("frontal view", owner), view.astype(np.float32), black, max(white, black + 1))
+    return _holding(Picture("frontal view", owner, least_span=1), view.astype(np.float32))
 
 
-def _holding(picture: Picture, values: Array, black: float, white: float) -> Picture:
+def _holding(picture: Picture, values: Array, black: float = 0, white: float = 255) -> Picture:
     height_px, width_px = values.shape
     picture = replace(picture, values=packed(values), dtype=values.dtype.name, black=black, white=white)
     return replace(picture, width_px=width_px, height_px=height_px)
-
-
-def _thermal_window(pixels: Array) -> tuple[float, float]:
-    if pixels.dtype == np.uint8:  # the camera has set its own contrast
-        return 0, 255
-    black, white = np.percentile(pixels[::2, ::2], _THERMAL_PERCENTS).round().tolist()
-    return black, max(white, black + _LEAST_THERMAL_SPAN)

@@ -32,7 +32,7 @@ class Timeline:
     start_ms: float
     end_ms: float
     rows: list[Row]
-    faults: list[str]  # each frame that did not get the light that was meant for it
+    notes: list[str]  # on each frame that did not get the light that was meant for it
 
 
 def timeline_of(capture: Capture, activity: Activity) -> Timeline:

@@ -1,6 +1,6 @@
 """The two halves in which the page is sent a capture: its frames, and what was made of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
@@ -28,6 +28,18 @@ class Frames:
         if capture is None:
             return cls(words, [], None)
         return cls(words, frame_pictures(capture, rig), timeline_of(capture, activity))
+
+    def with_flash(self, flash: "Frames", number: int) -> "Frames":
+        """For a capture between flashes: the NIR frames and the timeline of an earlier one, marked as such."""
+        pictures = [
+            own
+            if own.values
+            else replace(earlier, note=f"of the last flash, in capture {number}", is_earlier=True)
+            for own, earlier in zip(self.pictures, flash.pictures, strict=True)
+        ]
+        words = f"This capture had no flash. The timeline is that of capture {number}."
+        timeline = flash.timeline and replace(flash.timeline, notes=[words, *flash.timeline.notes])
+        return Frames(self.rig, pictures, timeline)
 
 
 @dataclass(frozen=True)

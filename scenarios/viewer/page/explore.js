@@ -28,7 +28,7 @@ export function explore({ scenarios, scenario, case: index }) {
   }
 
   function look(change) {
-    Object.assign(wanted, { seeksWorst: false }, change);
+    Object.assign(wanted, { seeksWorst: false, isWorstPerson: false }, change);
     showing.refresh();
   }
 
@@ -67,7 +67,7 @@ export function explore({ scenarios, scenario, case: index }) {
   };
   onPress(byId("people"), (value) => {
     showControlsOf(Number(value));
-    look({ subject: Number(value), isWorstPerson: false });
+    look({ subject: Number(value) });
   });
   onPress(byId("tabs"), () => showing.refresh());
 

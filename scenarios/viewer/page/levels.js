@@ -4,8 +4,11 @@ import { element } from "./dom.js";
 import { unpacked } from "./server.js";
 
 const BURNT_OUT_RGBA = 0xff2020ff; // as the bytes lie in memory: red first
+const SHOWN_SHARES = [0.01, 0.998]; // of the values in view lie below black and below white
+const SAMPLES_ACROSS = 120;
 
 export class Levels {
+  #window = [0, 1];
   #greys = null;
   #greysFor = "";
 
@@ -15,17 +18,30 @@ export class Levels {
     this.isNir = picture.burnt_out !== null;
   }
 
-  // The values that are shown as black and white. A gain brightens NIR, and spreads a thermal frame's warm end.
-  #window(gain) {
-    const { black, white, unit } = this.picture;
-    if (this.isNir) return [black, white / gain];
-    return [unit === "counts" ? white - (white - black) / gain : black, white];
+  // Sets the values that are shown as black and as white. A picture that does not fix them, such as a thermal
+  // frame, takes them from the box that is in view.
+  fitTo([left, top, width, height], gain) {
+    const { black, white, least_span } = this.picture;
+    if (least_span === null) {
+      this.#window = [black, this.isNir ? white / gain : white];
+      return;
+    }
+    const seen = [];
+    for (let down = 0; down < SAMPLES_ACROSS; down++) {
+      for (let across = 0; across < SAMPLES_ACROSS; across++) {
+        const [x, y] = [left + (width * across) / SAMPLES_ACROSS, top + (height * down) / SAMPLES_ACROSS];
+        seen.push(this.at(Math.round(x), Math.round(y)));
+      }
+    }
+    const sorted = Float32Array.from(seen.filter(Number.isFinite)).sort();
+    const [low, high] = SHOWN_SHARES.map((share) => sorted[Math.floor(share * sorted.length)] ?? 0);
+    this.#window = [low, Math.max(high, low + least_span)];
   }
 
-  greys(gain, marksBurntOut) {
-    if (this.#greysFor === `${gain} ${marksBurntOut}`) return this.#greys;
+  greys(marksBurntOut) {
+    if (this.#greysFor === `${this.#window} ${marksBurntOut}`) return this.#greys;
     const { width_px, height_px, burnt_out } = this.picture;
-    const [black, white] = this.#window(gain);
+    const [black, white] = this.#window;
     const image = new ImageData(width_px, height_px);
     const pixels = new Uint32Array(image.data.buffer);
     const slope = 255 / (white - black);
@@ -37,7 +53,7 @@ export class Levels {
     }
     this.#greys = element("canvas", { width: width_px, height: height_px });
     this.#greys.getContext("2d").putImageData(image, 0, 0);
-    this.#greysFor = `${gain} ${marksBurntOut}`;
+    this.#greysFor = `${this.#window} ${marksBurntOut}`;
     return this.#greys;
   }
 
@@ -47,8 +63,9 @@ export class Levels {
     return isInside ? this.values[row * width_px + column] : NaN;
   }
 
-  scaleWords(gain) {
-    const [black, white] = this.#window(gain);
+  scaleWords() {
+    const [black, white] = this.#window;
+    const gain = this.picture.white / white;
     if (this.isNir && gain > 1) return `brightened ×${gain}: white is ${this.words(Math.round(white))}`;
     if (this.isNir) return `true levels, 0 to ${white}`;
     return `black is ${this.words(black)}, white ${this.words(white)}`;

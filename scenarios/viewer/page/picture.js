@@ -17,7 +17,6 @@ export class PictureView {
   #picture = null;
   #levels = null;
   #shapes = [];
-  #gain = 1;
   #pointer = null;
 
   constructor(zoom) {
@@ -42,6 +41,7 @@ export class PictureView {
   show(picture, shapes) {
     if (picture.values !== this.#picture?.values) this.#levels = picture.values ? new Levels(picture) : null;
     [this.#picture, this.#shapes] = [picture, shapes];
+    this.#caption.classList.toggle("earlier", picture.is_earlier);
     this.canvas.ariaLabel = picture.name;
     this.#caption.replaceChildren(element("b", {}, picture.name), ` ${picture.note}`);
   }
@@ -52,7 +52,7 @@ export class PictureView {
 
   draw(gain) {
     const context = cleared(this.canvas);
-    this.#gain = gain;
+    this.#levels?.fitTo(this.#box(), gain);
     this.#point(this.#pointer);
     if (!this.#levels) return;
     const { width_px, height_px } = this.#picture;
@@ -61,7 +61,7 @@ export class PictureView {
     this.canvas.classList.toggle("zoomed", this.#box()[2] < width_px);
     context.imageSmoothingEnabled = scale * devicePixelRatio < 2;
     context.imageSmoothingQuality = "medium";
-    const greys = this.#levels.greys(gain, isShown("burnt"));
+    const greys = this.#levels.greys(isShown("burnt"));
     context.drawImage(greys, ...toScreen(-0.5, -0.5), width_px * scale, height_px * scale);
     if (scale >= NUMBERS_FROM_PX) this.#drawNumbers(context, mapping);
     drawShapes(context, this.#shapes, mapping);
@@ -89,7 +89,7 @@ export class PictureView {
     const [column, row] = pointer ? this.#mapping().toImage(...pointer).map(Math.round) : [-1, -1];
     const value = this.#levels?.at(column, row) ?? NaN;
     this.#words.textContent = Number.isNaN(value)
-      ? (this.#levels?.scaleWords(this.#gain) ?? "")
+      ? (this.#levels?.scaleWords() ?? "")
       : `x ${column}, y ${row}: ${this.#levels.words(value)}`;
   }
 

@@ -8,12 +8,12 @@ const CAMERA_COLOUR = "#cfe3ff";
 const LIGHT_COLOUR = "#ffa04d";
 const MARGIN_MM = 190; // round a head or a camera
 const LINE_PX = 13;
-const MIDDLE = 0.42; // of the height, which leaves room for the names below
+const MIDDLE = 0.45; // of the height, which leaves room for the names below
 
 export class SpaceView {
   className = "space";
-  canvas = element("canvas", { ariaLabel: "3D view" });
-  #caption = element("figcaption", {}, element("b", {}, "3D view"), " drag turns, Shift-drag moves");
+  canvas = element("canvas", { ariaLabel: "3D view", title: "Drag turns it, Shift-drag moves it and the wheel zooms" });
+  #caption = element("figcaption", {}, element("b", {}, "3D view"), " drag to turn");
   #words = element("div", { className: "levels" });
   elements = [this.canvas, this.#caption, this.#words];
   #space = null;
@@ -120,7 +120,7 @@ export class SpaceView {
       const [least, most] = [Math.min(...values), Math.max(...values)];
       return [(least + most) / 2, 1.1 * (most - least) + 2 * MARGIN_MM];
     });
-    const pxPerMm = zoom * Math.min(clientWidth / widthMm, (0.7 * clientHeight) / heightMm);
+    const pxPerMm = zoom * Math.min(clientWidth / widthMm, (0.6 * clientHeight) / heightMm);
     const [zeroX, zeroY] = [clientWidth * (0.5 + right), MIDDLE * clientHeight + clientWidth * down];
     const project = (point) => {
       const [x, y, depth] = turned(point);

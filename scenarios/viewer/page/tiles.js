@@ -36,7 +36,7 @@ export function showTiles(frames, findings) {
   arrange();
 }
 
-const keyOf = (picture) => picture.frame === picture.name ? picture.name : `${picture.name}, ${picture.note}`;
+const keyOf = ({ name, frame, note }) => (frame ? name : `${name}, ${note}`);
 
 function tile(view) {
   const enlarge = element("button", { className: "enlarge" }, "Enlarge");
@@ -48,14 +48,23 @@ function tile(view) {
   return { view, figure };
 }
 
-// As many columns as make the pictures largest.
+// Whatever makes the pictures largest: the 3D view is one more cell, or a narrow column beside them.
 function arrange() {
-  const count = grid.children.length;
   const aspect = Math.max(1, ...[...tiles.values()].map((each) => each.view.aspect));
-  const widthPx = (columns) =>
-    Math.min(grid.clientWidth / columns, (aspect * grid.clientHeight) / Math.ceil(count / columns));
-  const choices = Array.from({ length: count }, (_, index) => index + 1);
-  grid.style.setProperty("--columns", choices.sort((a, b) => widthPx(b) - widthPx(a))[0] ?? 1);
+  const layouts = [];
+  for (const isBeside of spaceTile.figure.isConnected && tiles.size ? [false, true] : [false]) {
+    const cells = Math.max(grid.children.length - Number(isBeside), 1);
+    const roomPx = grid.clientWidth * (isBeside ? 0.75 : 1);
+    for (let columns = 1; columns <= cells; columns++) {
+      const rows = Math.ceil(cells / columns);
+      const widthPx = Math.min(roomPx / columns, (aspect * grid.clientHeight) / rows);
+      layouts.push({ isBeside, columns, rows, widthPx });
+    }
+  }
+  const { isBeside, columns, rows } = layouts.sort((a, b) => b.widthPx - a.widthPx)[0];
+  grid.classList.toggle("beside", isBeside);
+  grid.style.setProperty("--columns", columns);
+  grid.style.setProperty("--rows", rows);
   drawNow();
 }
 

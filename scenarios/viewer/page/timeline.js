@@ -6,7 +6,7 @@ const KEY = { commanded: "switched on", shone: "shining", exposure: "exposing", 
 
 export function showTimeline(timeline) {
   if (!timeline) return byId("timeline").replaceChildren();
-  const { start_ms, end_ms, rows, faults } = timeline;
+  const { start_ms, end_ms, rows, notes } = timeline;
   const percent = (timeMs) => (100 * (timeMs - start_ms)) / (end_ms - start_ms);
   const kinds = new Set(rows.flatMap((each) => each.bars.map((bar) => bar.kind)));
   const key = [...kinds].flatMap((kind) => [element("i", { className: kind }), KEY[kind]]);
@@ -17,7 +17,7 @@ export function showTimeline(timeline) {
     ...rows.map(({ name, bars }) => row(name, bars.map((each) => bar(each, percent)))),
     row("time", ticks),
     element("div", { className: "key" }, ...key),
-    ...(faults.length ? [element("p", {}, faults.join(" "))] : []),
+    ...(notes.length ? [element("p", {}, notes.join(" "))] : []),
   );
 }
 

@@ -55,10 +55,10 @@ def test_a_capture_that_the_sequencer_refuses_still_shows_its_frames_and_why(edi
     rig = f"{{cameras: {{cam: {camera}}}, lights: {lights}, pattern: [a, b], relays: {relays}}}"
     shown = ShownCase(edited(f"rig: {rig}"), Isolation(), lambda: None)
     step = shown.playback("fused").step_toward(0)
-    frames, findings = shown.frames(step), shown.findings(["fused"], 0, None, True)
+    frames, findings = shown.frames("fused", step), shown.findings(["fused"], 0, None, True)
     assert findings.readout.methods[0].verdict.headline == "No capture"
     assert [each.name for each in frames.pictures if each.values] == ["cam_1", "cam_2"]
-    assert "The light a shone for only 0 % of the exposure of cam_1." in frames.timeline.faults
+    assert "The light a shone for only 0 % of the exposure of cam_1." in frames.timeline.notes
 
 
 @pytest.mark.parametrize(

@@ -23,10 +23,10 @@ def test_a_lamp_follows_its_command_by_the_relays_delay_and_the_exposure_waits_f
     shown = timeline(world_of, delay_s=0.018)
     (commanded, *shone), (lit, unlit) = (row.bars for row in shown.rows)
     assert (commanded.start_ms, shone[0].start_ms, lit.start_ms, lit.end_ms) == pytest.approx((-25, -7, 0, 4))
-    assert (unlit.label, shown.faults) == ("cam_unlit, 4 ms", [])
+    assert (unlit.label, shown.notes) == ("cam_unlit, 4 ms", [])
 
 
 def test_it_says_why_a_frame_is_dark_or_lit(world_of):
-    late, lingering = timeline(world_of, delay_s=0.028, release_s=0.05).faults
+    late, lingering = timeline(world_of, delay_s=0.028, release_s=0.05).notes
     assert late == "The light lamp shone for only 25 % of the exposure of cam_lit."
     assert lingering == "The light lamp shone into 100 % of the exposure of cam_unlit."
