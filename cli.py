@@ -46,8 +46,9 @@ app.add_typer(rigs, name="rig")
 app.add_typer(calibrate, name="calibrate")
 app.add_typer(gallery, name="gallery")
 
-MethodName = Literal["fused", "paper"]
-Method = Annotated[MethodName, typer.Option(case_sensitive=False, help="The pipeline's method.")]
+Method = Annotated[
+    Literal["fused", "paper"], typer.Option(case_sensitive=False, help="The pipeline's method.")
+]
 Renderer = Annotated[
     Literal["raycast", "pyrender"], typer.Option(case_sensitive=False, help="pyrender needs EGL.")
 ]

@@ -97,6 +97,11 @@ def groups_of(case: Case) -> list[Group]:
     return groups + _rig_groups(case.rig)
 
 
+def texts_of(case: Case) -> dict[str, str]:
+    """By key."""
+    return {control.key: control.text for group in groups_of(case) for control in group.controls}
+
+
 def _subject_groups(number: int, subject: Subject) -> list[Group]:
     at = f"subjects.{number}"
     own = {each.key.removeprefix(f"{at}."): each for each in _controls(at, subject, ("eyewear", "motion"))}
@@ -109,6 +114,10 @@ def _subject_groups(number: int, subject: Subject) -> list[Group]:
         "Motion": list(_controls(f"{at}.motion", subject.motion)),
         "Person": list(own.values()),
     }
+    start = controls["Person"].pop(list(own).index("trajectory_start_s"))
+    if subject.trajectory:  # which gives the angles
+        placing = [each for each in controls.pop("Pose") if each.key.endswith("_mm")]
+        controls = {f"Pose, from {subject.trajectory.name}": [start, *placing]} | controls
     return [Group(title, each, number) for title, each in controls.items()]
 
 

@@ -148,6 +148,8 @@ def _with_value(data: Any, path: list[str], value: Any) -> Any:
     name, *deeper = path
     if isinstance(data, list):
         return [_with_value(each, deeper, value) if str(at) == name else each for at, each in enumerate(data)]
+    if isinstance(data, str):  # the one word that stands for keys and is still here is `motion`'s
+        data = {"natural": data.strip().lower() == "natural"}
     data = data or {}
     changed = data | {name: _with_value(data.get(name), deeper, value) if deeper else value}
     return {key: item for key, item in changed.items() if item is not None}

@@ -95,6 +95,8 @@ class Playback:
                 fault=None if capture else str(taken),
                 error=pipeline.error,
                 exposure_faults=exposure_faults(world, capture),
+                time_s=float(time_s),
+                continues=number > 0,
             )
             shown = capture or log.last_attempt()
             activity = log.activity(shown) if shown else Activity()

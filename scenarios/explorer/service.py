@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from eyeshine.scenarios.execution.isolation import Isolation, use_one_thread
-from eyeshine.scenarios.explorer.controls import Group
+from eyeshine.scenarios.explorer.controls import Group, texts_of
 from eyeshine.scenarios.explorer.editing import CaseChoice, EditedCase
 from eyeshine.scenarios.explorer.showing import ShownCase
 from eyeshine.scenarios.explorer.starts import Start
@@ -53,6 +53,7 @@ class Opened:
 class Begun:
     captures: int
     methods: list[str]
+    texts: dict[str, str]  # of the controls, since one setting may change another's default
     frames: Frames | None  # of the first capture, if they can be had before any method has run
 
 
@@ -148,7 +149,9 @@ class Explorer:
         shown = self._shown_for(question)
         shown.playback(question.methods[0])  # which may not suit the rig
         frames = shown.first_frames() if question.with_frames else None
-        return Begun(shown.edited.case.sequence.captures, shown.edited.methods, frames)
+        return Begun(
+            shown.edited.case.sequence.captures, shown.edited.methods, texts_of(shown.edited.case), frames
+        )
 
     def _stepped(self, question: Question) -> Stepped:
         shown = self._shown_for(question)

@@ -30,7 +30,7 @@ class Frames:
         return cls(words, frame_pictures(capture, rig), timeline_of(capture, activity))
 
     def with_flash(self, flash: "Frames", number: int) -> "Frames":
-        """For a capture between flashes: the NIR frames and the timeline of an earlier one, marked as such."""
+        """For a capture between flashes: with the NIR frames and the timeline of an earlier one."""
         pictures = [
             own
             if own.values

@@ -1,4 +1,4 @@
-// The case's controls. Nothing but the user writes to one once it is made, so no answer can undo a keystroke.
+// The case's controls. Once the user has changed one, nothing else writes to it, so no answer undoes a keystroke.
 
 import { byId, element, option } from "./dom.js";
 
@@ -9,6 +9,16 @@ export function showControls(groups, edits, onEdit) {
   byId("groups").replaceChildren(...groups.map((group) => groupOf(group, edits, onEdit)));
   byId("groups").inert = false;
   disableAbsentEyewear();
+}
+
+// For the controls that the user has not changed.
+export function showTexts(texts) {
+  for (const row of byId("groups").querySelectorAll(".control:not(.edited)")) {
+    const input = row.lastChild;
+    const text = texts[input.id] ?? textOf(input);
+    if (text === textOf(input)) continue;
+    for (const each of row.querySelectorAll("input, select")) Object.assign(each, { value: text, checked: text === "true" });
+  }
 }
 
 export function showControlsOf(subject) {

@@ -1,6 +1,6 @@
 // Brings the explorer's screen to what is wanted. Each change starts this anew, and aborts what was under way.
 
-import { showControls, showControlsOf } from "./controls.js";
+import { showControls, showControlsOf, showTexts } from "./controls.js";
 import { byId } from "./dom.js";
 import { showCapture, showFailure, showStatus } from "./screen.js";
 import { ask, latestOnly, pause } from "./server.js";
@@ -98,6 +98,7 @@ export class Showing {
   async #begin(signal) {
     const { capture, seeksWorst } = this.wanted;
     this.#begun = await ask("begin", this.question({ with_frames: capture === 0 && !seeksWorst }), signal);
+    showTexts(this.#begun.texts);
     if (this.#begun.frames) {
       showCapture(this.#begun.frames);
       showStatus("Scoring…", "framed");

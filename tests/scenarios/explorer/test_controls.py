@@ -2,7 +2,7 @@ import pytest
 
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.explorer.controls import groups_of
+from eyeshine.scenarios.explorer.controls import texts_of
 
 RIGS = [
     "door",
@@ -21,30 +21,26 @@ CHANGES = {
 }
 
 
-def texts(groups):
-    return {control.key: control.text for group in groups for control in group.controls}
-
-
 @pytest.mark.parametrize("rig", RIGS)
 def test_a_control_changes_its_own_setting_alone_in_the_saved_file(edited, scenario_of, rig):
     source = f"rig: {rig}\nsubjects: [&twin {{motion: {{yaw_deg_s: 5}}}}, *twin]\nsequence: {{interval_s: 4}}"
-    before = texts(edited(source).groups)
+    before = texts_of(edited(source).case)
     edits = {key: text for end, text in CHANGES.items() for key in [k for k in before if k.endswith(end)][:1]}
     edits["subjects.1.motion.yaw_deg_s"] = "40"
     saved = scenario_of(edited(source, edits).saved_scenario("fused").text).case(0)
-    assert len(edits) >= 7 and texts(groups_of(saved)) == before | edits
+    assert len(edits) >= 7 and texts_of(saved) == before | edits
     assert saved.seed == edited(source).case.seed
 
 
 @pytest.mark.parametrize("rig", ["paper", "cab"])
 def test_every_control_takes_its_own_text_back(edited, rig):
     source = f"rig: {rig}\nsubjects: [{{eyewear: clear}}]"
-    own = texts(edited(source).groups)
-    assert texts(groups_of(edited(source, own).case)) == own
+    own = texts_of(edited(source).case)
+    assert texts_of(edited(source, own).case) == own
 
 
 def test_a_rig_is_offered_only_what_it_has(edited):
-    keys = [key for key in texts(edited("rig: bedside").groups) if key.startswith("rig.")]
+    keys = [key for key in texts_of(edited("rig: bedside").case) if key.startswith("rig.")]
     assert "rig.cameras.heat.sensor.netd_k" in keys
     assert [key for key in keys if "relays." in key or "lights." in key or "exposure" in key] == []
 
@@ -99,3 +95,12 @@ def test_a_rigs_text_replaces_the_rig_but_opens_no_file(edited):
     assert list(edited("{}", rig_text="preset: cab").case.rig.cameras) == ["column"]
     with pytest.raises(InputError, match="cannot open files"):
         edited("{}", rig_text="calibration: mine.json")
+
+
+def test_a_word_for_motion_and_a_trajectory_survive_an_edit(edited, tmp_path):
+    (tmp_path / "nod.csv").write_text("time_s,yaw_deg,pitch_deg,roll_deg\n0,0,0,0\n5,0,20,0\n")
+    source = "subjects: [{motion: natural, trajectory: nod.csv}]"
+    case = edited(source, {"subjects.0.motion.blinks_per_min": "5"}).case
+    (subject,) = case.scene.subjects
+    assert (subject.motion.natural, subject.motion.blinks_per_min) == (True, 5)
+    assert subject.trajectory == tmp_path / "nod.csv" and "subjects.0.yaw_deg" not in texts_of(case)
