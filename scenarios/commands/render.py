@@ -1,13 +1,15 @@
 """`eyeshine render`: the twin's captures as a recording, with their truth."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.recording import RecordingWriter
+from eyeshine.hardware.recording import RecordingWriter, check_unused
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.results import rounded
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
@@ -16,13 +18,25 @@ from eyeshine.scenarios.execution.workers import run_in_order
 from eyeshine.scenarios.report.coco import write_coco
 from eyeshine.scenarios.report.encoding import counts_png, json_bytes
 from eyeshine.scenarios.report.layer_files import layer_files
+from eyeshine.scenarios.report.overlays import Overlays, joined, true_overlays
+from eyeshine.scenarios.report.video import open_video
+from eyeshine.scenarios.report.wording import pose_words
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
 from eyeshine.twin.truth import FaceTruth, in_frames, truth_at
 
 TRUTH_VERSION = 2
 
-_Rendered = tuple[Capture, Calibration, dict[str, bytes]]
+
+@dataclass(frozen=True)
+class _Rendered:
+    capture: Capture
+    calibration: Calibration  # the believed one
+    files: dict[str, bytes]
+    # For a video:
+    overlays: Overlays
+    title: str
+    lines: list[str]
 
 
 def render(
@@ -33,23 +47,28 @@ def render(
     jobs: int,
     coco: bool = False,
     layers: bool = False,
+    video: Path | None = None,
+    say: Callable[[str], None] = lambda message: None,
 ) -> int:
     """Writes a recording with truth, and returns how many captures it holds."""
-    indices, work = scenario.indices(only_case), partial(_rendered, scenario, renderer, layers)
+    indices = scenario.indices(only_case)
     renderer_named(renderer)  # if it cannot start, no folder is left behind
     first = scenario.case(indices[0])
-    writer = RecordingWriter(
-        out, first.believed_calibration(), accept_without_liveness=first.rig.accept_without_liveness
-    )
+    check_unused(out)
     if scenario.sequence.captures > 1:  # a sequence may be too long to hold
-        cases: Iterable[Iterable[_Rendered]] = map(work, indices)
+        cases: Iterable[Iterable[_Rendered]] = map(partial(_rendered, scenario, renderer, layers), indices)
     else:
         cases = run_in_order(
             partial(_rendered_whole, scenario, renderer, layers), indices, jobs, scenario.name
         )
-    for case in cases:
-        for rendered in case:
-            writer.add(*rendered)
+    with open_video(video, "true", False, say) if video else nullcontext() as film:
+        writer = RecordingWriter(
+            out, first.believed_calibration(), accept_without_liveness=first.rig.accept_without_liveness
+        )
+        for each in (rendered for case in cases for rendered in case):
+            writer.add(each.capture, each.calibration, each.files)
+            if film:
+                film.add(each.capture, each.overlays, each.title, each.lines)
     if coco:
         write_coco(out)
     return len(writer)
@@ -62,6 +81,7 @@ def _rendered(scenario: Scenario, renderer: RendererName, layers: bool, index: i
         if isinstance(taken, DeviceError):
             raise taken
         capture, truths = taken, truth_at(world, time_s)
+        frames_px = [in_frames(world, capture, subject) for subject in range(len(truths))]
         described = {
             "format_version": TRUTH_VERSION,
             "scenario": scenario.name,
@@ -69,8 +89,8 @@ def _rendered(scenario: Scenario, renderer: RendererName, layers: bool, index: i
             "case": index,
             "calibration": case.rig.calibration.model_dump(mode="json"),
             "faces": [
-                _truth_json(truth) | {"frames_px": rounded(in_frames(world, capture, index))}
-                for index, truth in enumerate(truths)
+                _truth_json(truth) | {"frames_px": rounded(own)}
+                for truth, own in zip(truths, frames_px, strict=True)
             ],
         }
         files = {
@@ -79,7 +99,14 @@ def _rendered(scenario: Scenario, renderer: RendererName, layers: bool, index: i
             if truth.frontal is not None
         }
         files |= layer_files(world, capture) if layers else {}
-        yield capture, calibration, files | {"truth.json": json_bytes(described)}
+        files["truth.json"] = json_bytes(described)
+        poses = {f"person {subject}": truth.rig_from_head for subject, truth in enumerate(truths)}
+        overlays = joined(
+            true_overlays(capture, world.cameras, pose, own, label)
+            for (label, pose), own in zip(poses.items(), frames_px, strict=True)
+        )
+        lines = [f"{label}: {pose_words(pose)}" for label, pose in poses.items()]
+        yield _Rendered(capture, calibration, files, overlays, f"Case {index}, at {time_s:z.2f} s", lines)
 
 
 def _rendered_whole(scenario: Scenario, renderer: RendererName, layers: bool, index: int) -> list[_Rendered]:

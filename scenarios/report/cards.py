@@ -92,7 +92,10 @@ def pose_card(
         verdict = "False face" if count == 1 else f"{count} false faces"
         if false_face is None:
             return Card(place, "fail", verdict, "", "a face", (), exhibit, commands)
-        facts, said = f"Nobody has {false_face.pose}.", "degraded" if false_face.reasons else "ok"
+        facts, said = (
+            f"It has {false_face.pose}, and matches nobody.",
+            "degraded" if false_face.reasons else "ok",
+        )
         return Card(place, "fail", verdict, facts, said, false_face.reasons, exhibit, commands)
     if face is None:
         return Card(place, "pass", "Right", "Nobody is there.", "no face", (), exhibit, commands)

@@ -8,7 +8,7 @@ from eyeshine.scenarios.report.figures import Row, close_ups, frontal_views, who
 from eyeshine.scenarios.report.findings import Finding, findings_in, worst_in_each_case
 from eyeshine.scenarios.report.observation import Observation
 from eyeshine.scenarios.report.stages import Stage, failed_stage
-from eyeshine.scenarios.report.wording import face_pose_words
+from eyeshine.scenarios.report.wording import pose_words
 from eyeshine.twin.world import World
 
 MIN_CAPTURES_KEPT, MAX_CASES_KEPT = 4, 32
@@ -37,7 +37,7 @@ def exhibit_of(finding: Finding, seen: Observation) -> Exhibit:
     elif seen.false_faces:
         face = seen.false_faces[0]
         near = close_ups(seen, overlays, face.rig_from_head, is_true=False)
-        false_face = FalseFace(face_pose_words(face), list(face.reasons))
+        false_face = FalseFace(pose_words(face.rig_from_head), list(face.reasons))
     rows = [Row("Close-ups", near, is_close=True), Row("Whole frames", whole_frames(seen.capture, overlays))]
     return Exhibit(failed_stage(finding, seen), [row for row in rows if row.pictures], false_face)
 

@@ -100,6 +100,7 @@ def _shown(path: Path, options: Options, out: Path, isolation: Isolation) -> _Sh
     outcome = judged(scenario, options, [run_case(scenario, options, 0, isolation, keeps_exhibits=True)])
     worst = worst_in_each_case(finding for score in outcome.captures for finding in findings_in(score))
     worst = [each for each in worst if each.kind != "error"] or worst
+    worst.sort(key=lambda each: each.kind == "false")
     cards = [replace(scenario_card(outcome, outcome.exhibits, None, each), commands={}) for each in worst]
     commands = {
         "Explore": explore_from_anywhere(out, scenario, options, 0),

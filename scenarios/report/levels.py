@@ -9,7 +9,7 @@ from eyeshine.hardware.support.arrays import Array
 
 LEAST_SPAN_NOISES = 24  # from black to white, so that a frame of noise alone stays an even grey
 # Fixed curves. A monitor shows linear NIR levels too dark, and a face's warmth as one flat white.
-GAMMAS: dict[Band, float] = {"nir": 0.65, "thermal": 2.0}
+GAMMAS: dict[Band, float] = {"nir": 0.65, "thermal": 1.6}
 
 
 def grey(values: Array, black: float, white: float, gamma: float = 1.0) -> Array:

@@ -63,6 +63,7 @@ def curve_plots(systems: dict[str, RecognitionScore]) -> Plots:
         cmc.plot(range(1, len(score.cmc) + 1), score.cmc, ".-", label=name)
     roc.set(title="ROC", xlabel="false accepts, of the wrong pairs", ylabel="verified", xscale="log")
     roc.set_xlim(min(score.roc[0][0] for score in scored.values()) / 2, 1)
+    roc.tick_params(which="minor", labelbottom=False)
     cmc.set(title="CMC", xlabel="rank", ylabel="identified")
     cmc.locator_params("x", integer=True)
     for axes in (roc, cmc):

@@ -28,6 +28,7 @@ from eyeshine.scenarios.scoring.pose import STRAY_PUPIL_MM, CaptureScore, FaceSc
 
 ACCURATE_DEG = 5.0  # the built-in scenarios' sound faces are nearly all within this
 POOR_LANDMARKS_MM = 5.0  # on average in one camera; sound ones are within about half of this
+SAME_FACE_DEG = 45.0  # a result on a head that is turned further from it is of the hair or the neck
 HIDDEN_BELOW_SHARE = 0.25  # of the landmarks; half of them show in profile
 
 
@@ -132,6 +133,12 @@ def _of_false_face(seen: Observation, face: Face) -> Stage:
 
 
 def _of_misplaced(seen: Observation, face: Face, pose: Transform) -> Stage:
+    if (turn_deg := face.rig_from_head.angle_to_deg(pose)) > SAME_FACE_DEG:
+        return Stage(
+            "Detection",
+            f"Another part of the head was taken for its face, turned {turn_deg:.0f}° from the true one. "
+            "This counts as both a miss and a false face.",
+        )
     gap_mm = np.linalg.norm(face.rig_from_head.translation_mm - pose.translation_mm)
     return Stage(
         "Calibration" if any(each.startswith("calibration") for each in seen.rig_faults) else "Position",

@@ -1,5 +1,6 @@
 """A face, and a door's decision on it, in words."""
 
+from eyeshine.hardware.geometry import Transform
 from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
 from eyeshine.pipeline.recognition.gallery import UNKNOWN
 from eyeshine.pipeline.results import Detection, Face
@@ -29,9 +30,8 @@ def face_words(face: Face | Detection) -> str:
         if (pose := face.pose) is None:
             return words
         return f"{words}; {ANGLES.format(*pose.angles_deg)}, {' '.join([pose.status, *pose.reasons])}"
-    return f"{face_pose_words(face)}, {' '.join([face.status, *face.reasons])}"
+    return f"{pose_words(face.rig_from_head)}, {' '.join([face.status, *face.reasons])}"
 
 
-def face_pose_words(face: Face) -> str:
-    pose = face.rig_from_head
+def pose_words(pose: Transform) -> str:
     return f"{ANGLES.format(*pose.as_angles())} at {pose.translation_mm[2]:.0f} mm"
