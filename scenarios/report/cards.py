@@ -13,6 +13,7 @@ from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG
 
 SHOWN_IN_GROUP, LISTED_IN_GROUP = 3, 20
+ACCURATE_SHARE_OF_DISTANCE = 0.1  # assumed
 Tone = Literal["pass", "warning", "fail", "neutral"]
 
 _TITLES: dict[FindingKind, str] = {
@@ -119,7 +120,11 @@ def _verdict(face: FaceScore) -> tuple[Tone, str]:
         return "neutral", "Found" if gap_deg is None else f"Cameras differ by {gap_deg:.1f}°"
     if error_deg > WRONG_DEG:
         return "fail", f"Wrong: {error_deg:.1f}° off"
-    return "warning" if error_deg > ACCURATE_DEG else "pass", f"{error_deg:.1f}° off"
+    if error_deg > ACCURATE_DEG:
+        return "warning", f"Inaccurate: {error_deg:.1f}° off"
+    if face.position_error_mm and face.position_error_mm > ACCURATE_SHARE_OF_DISTANCE * abs(face.distance_mm):
+        return "warning", f"Inaccurate: {face.position_error_mm:.0f} mm off"
+    return "pass", f"Right: {error_deg:.1f}° off"
 
 
 def _facts(face: FaceScore) -> str:

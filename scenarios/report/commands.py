@@ -24,14 +24,18 @@ def replay_from_anywhere(scenario: Scenario, options: Options, case: int) -> str
 
 def explore_from_anywhere(out: Path, scenario: Scenario, options: Options, case: int) -> str:
     words = ["eyeshine", "explore", str(out.absolute()), f"--scenario={scenario.name}", "--case", str(case)]
-    return from_anywhere(
-        shlex.join(words + (["--pipeline", options.method] if options.is_own else [])), options
-    )
+    command = shlex.join(words + (["--pipeline", options.method] if options.is_own else []))
+    named = [*scenario.files, *filter(None, [options.calibration])]  # the results hold them as they were given
+    return from_anywhere(command, options) if all(map(Path.is_absolute, named)) else _in_this_folder(command)
 
 
 def from_anywhere(command: str, options: Options) -> str:
     """A user's pipeline is imported from the working folder, and may read its files there."""
-    return f"(cd {shlex.quote(str(Path.cwd()))} && {command})" if options.is_own else command
+    return _in_this_folder(command) if options.is_own else command
+
+
+def _in_this_folder(command: str) -> str:
+    return f"(cd {shlex.quote(str(Path.cwd()))} && {command})"
 
 
 def absolute_reference(reference: str) -> str:

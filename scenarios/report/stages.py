@@ -26,8 +26,8 @@ from eyeshine.scenarios.report.overlays import BOX_REACH_MM, Points
 from eyeshine.scenarios.report.reasons import blames_the_rig
 from eyeshine.scenarios.scoring.pose import STRAY_PUPIL_MM, CaptureScore, FaceScore
 
-ACCURATE_DEG = 5.0  # the built-in scenarios' sound faces are nearly all within this
-POOR_LANDMARKS_MM = 5.0  # on average in one camera; sound ones are within about half of this
+ACCURATE_DEG = 5.0  # assumed
+POOR_LANDMARKS_MM = 5.0  # on average, in one camera (assumed)
 SAME_FACE_DEG = 45.0  # a result on a head that is turned further from it is of the hair or the neck
 HIDDEN_BELOW_SHARE = 0.25  # of the landmarks; half of them show in profile
 

@@ -84,6 +84,9 @@ class VideoFile:
 
     def _publish(self) -> None:
         """A file that has taken the name since the start is left alone."""
+        if not self.pictures:
+            self._draft.unlink()
+            return
         self.path = unused_name(self.path)
         self._draft.replace(self.path)
 
