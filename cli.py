@@ -71,6 +71,7 @@ CaseTimeout = Annotated[
     ),
 ]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="Of the page, on 127.0.0.1; or the next free one.")]
+VideoFile = Annotated[Path | None, typer.Option(help="Also write this new MP4 file, with overlays.")]
 Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json, cases.csv and junit.xml.")]
 By = Annotated[
     list[str] | None,
@@ -389,6 +390,7 @@ def render(
     layers: Annotated[
         bool, typer.Option("--layers", help="Also write each frame's depth, normals, temperature and masks.")
     ] = False,
+    video: VideoFile = None,
     case: Case = None,
     seed: Seed = None,
     jobs: Jobs = None,
@@ -400,7 +402,9 @@ def render(
     from eyeshine.scenarios.scenario import Scenario
 
     with rendering_ahead(_jobs(jobs)):
-        count = render(Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco, layers)
+        count = render(
+            Scenario.load(scenario, seed), out, renderer, case, _jobs(jobs), coco, layers, video, _say
+        )
     typer.echo(
         json.dumps({"recording": str(out), "captures": count}) if as_json else f"{out}: {count} captures"
     )
@@ -464,18 +468,22 @@ def run(
         Path | None, typer.Option("--gallery", help="Recognise and log its people.")
     ] = None,
     false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
+    video: VideoFile = None,
     view: Annotated[bool, typer.Option("--view", help="Show the frames and results in a web page.")] = False,
     port: Port = 8080,
     as_json: Json = False,
 ) -> None:
     """Register faces, live or from a recording."""
     from eyeshine.scenarios.commands.run import Watcher, run
+    from eyeshine.scenarios.commands.run_video import video_watcher
     from eyeshine.scenarios.viewer.live import live_view
 
     given, method, watchers = source.on(backend), tested.method or "fused", list[Watcher]()
+    is_private = backend != "twin" or gallery_file is not None  # real faces, or names
     with ExitStack() as stack:
+        if video:
+            watchers.append(stack.enter_context(video_watcher(video, is_private, _say)))
         if view:
-            is_private = backend != "twin" or gallery_file is not None  # real faces, or names
             live = stack.enter_context(live_view(tested.name, port, is_private, _say))
             given = replace(given, device_log=live.log)
             watchers.append(live.show)

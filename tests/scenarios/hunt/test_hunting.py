@@ -9,6 +9,7 @@ from eyeshine.scenarios.execution.workers import Workers
 from eyeshine.scenarios.hunt.search import Search
 from eyeshine.scenarios.hunt.shrinking import shrunk
 from eyeshine.scenarios.hunt.space import Space
+from eyeshine.scenarios.report.results import read_results
 from eyeshine.scenarios.runner import Options, run_scenario
 from eyeshine.scenarios.scenario import Scenario
 
@@ -68,6 +69,7 @@ def test_a_hunts_scenarios_fail_the_same_way_under_validate(eyeshine, tmp_path):
     ]
     again = eyeshine("validate", found["failures"][0]["file"], "--out", tmp_path / "again", "--json")
     assert (again.status, [limit["metric"] for limit in again.lines[0]["limits"]]) == (1, ["two_pupil_rate"])
+    assert [each.name for each in read_results(tmp_path / "out")] == ["01-two_pupil_rate"]
     assert "Working range" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
