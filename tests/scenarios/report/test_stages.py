@@ -1,0 +1,74 @@
+"""One stage at a time is spoilt, in a capture of which the pipeline otherwise makes a sound face."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from eyeshine.hardware.geometry import Transform
+from eyeshine.pipeline.api import create_pipeline
+from eyeshine.scenarios.report.findings import findings_in
+from eyeshine.scenarios.report.observation import Observation
+from eyeshine.scenarios.report.stages import failed_stage
+from eyeshine.scenarios.scoring.exposure import exposure_faults
+from eyeshine.scenarios.scoring.pose import CaptureScore, score_faces
+from eyeshine.twin.truth import truth_at
+
+
+@pytest.fixture(scope="module")
+def shot(shoot):
+    return shoot(yaw_deg=10)
+
+
+@pytest.fixture(scope="module")
+def face(shot):
+    return create_pipeline(shot.world.cameras).register(shot.capture).faces[0]
+
+
+@pytest.fixture(scope="module")
+def stages(shot):
+    world, truths = shot.world, truth_at(shot.world, shot.capture.time_s)
+
+    def of(faces, method="mine:Pipeline", frames=None):
+        capture = replace(shot.capture, frames=frames or shot.capture.frames)
+        scores = score_faces(world, capture, truths, faces)
+        false_faces = len(faces) - (scores[0].status != "missed")
+        score = CaptureScore(0, 0, True, false_faces, scores, exposure_faults=exposure_faults(world, capture))
+        seen = Observation.in_twin(world, capture, truths, faces, method, world.cameras)
+        return {each.kind: failed_stage(each, seen).name for each in findings_in(score)}
+
+    return of
+
+
+def moved(face, yaw_deg=0, by_mm=(0, 0, 0)):
+    pose = face.rig_from_head
+    return replace(
+        face,
+        rig_from_head=Transform.from_angles(pose.as_angles() + (yaw_deg, 0, 0), pose.translation_mm + by_mm),
+    )
+
+
+def test_an_error_is_laid_to_the_landmarks_only_if_they_are_off(stages, face):
+    turned = moved(face, 25)
+    assert stages([turned]) == stages([turned], "fused") == {"wrong": "Pose fit"}
+    shifted = {name: at + 10 for name, at in face.landmarks_px.items()}
+    assert stages([replace(turned, landmarks_px=shifted)]) == {"wrong": "Landmarks"}
+    assert stages([replace(turned, landmarks_px={})]) == {"wrong": "Pose"}
+
+
+def test_a_false_face_is_told_from_a_misplaced_one(stages, face):
+    assert stages([moved(face, by_mm=(0, 0, 900))]) == {"missed": "Position", "false": "Position"}
+    assert stages([moved(face, 90, (0, 0, 900))]) == {"missed": "Detection", "false": "Detection"}
+    assert stages([face, moved(face, by_mm=(400, 0, 0))])["false"] == "Detection"
+
+
+def test_a_miss_is_laid_to_the_first_stage_that_gave_nothing(stages, shot):
+    frames = shot.capture.frames
+    dark = {name: replace(each, pixels=each.pixels // 40) for name, each in shot.capture.nir.items()}
+    blank = {"thermal": replace(frames["thermal"], pixels=np.full_like(frames["thermal"].pixels, 8000))}
+    assert stages([], "fused") == {"missed": "Confirmation"}
+    assert stages([], "fused", blank) == {"missed": "Detection"}
+    assert stages([], "paper") == {"missed": "Thermal detection"}
+    assert stages([], "paper", frames | {"nir2_eye": frames["nir2_face"]}) == {"missed": "Pupils"}
+    assert stages([], "paper", frames | dark) == {"missed": "Exposure"}
+    assert stages([], "paper", {"thermal": frames["thermal"]}) == {"missed": "Flash"}
