@@ -11,7 +11,7 @@ from eyeshine.scenarios.report.stages import Stage, failed_stage
 from eyeshine.scenarios.report.wording import pose_words
 from eyeshine.twin.world import World
 
-MIN_CAPTURES_KEPT, MAX_CASES_KEPT = 4, 32
+MAX_CASES_KEPT = 32  # twice as many as a report can show
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def exhibit_in_twin(
 
 def is_worth_keeping(cases: int, captures_each: int) -> bool:
     """For a few streams. Otherwise a report plays its cases again, which is then a small part of the run."""
-    return captures_each >= MIN_CAPTURES_KEPT and cases <= MAX_CASES_KEPT
+    return captures_each > 1 and cases <= MAX_CASES_KEPT
 
 
 class ExhibitKeeper:
