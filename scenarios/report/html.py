@@ -6,25 +6,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import cv2
 import jinja2
 
 from eyeshine.scenarios.report.overlays import COLOURS
-from eyeshine.scenarios.report.pictures import Pictures
 from eyeshine.scenarios.report.reasons import reason_sentence
 from eyeshine.scenarios.scoring.limits import shown
 
 
 def rendered(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
-
-
-def embedded(pictures: Pictures) -> list[tuple[str, str]]:
-    quality = [cv2.IMWRITE_JPEG_QUALITY, 85]
-    return [
-        (caption, data_uri(cv2.imencode(".jpg", image, quality)[1].tobytes(), "jpeg"))
-        for caption, image in pictures
-    ]
 
 
 def data_uri(content: bytes, encoding: str = "png") -> str:

@@ -29,7 +29,8 @@ def test_a_streams_report_on_a_phone(eyeshine, tmp_path, monkeypatch, phone):
     monkeypatch.setattr(
         Options, "play", lambda *given: (moments.append(each) or each for each in play(*given))
     )
-    assert eyeshine("validate", "stream.yaml", "--out", "out", "--jobs", 1).status == 1
+    assert eyeshine("validate", "stream.yaml", "--out", "part", "--shard", "1/1", "--jobs", 1).status == 0
+    assert eyeshine("merge", "part", "--out", "out").status == 1
     assert len(moments) <= 1  # the typical face; the worst were kept as they came
 
     phone.goto((tmp_path / "out/report.html").as_uri())

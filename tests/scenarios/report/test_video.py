@@ -89,3 +89,14 @@ def test_any_frames_fit_and_keep_their_levels(tmp_path, shapes):
         video.add(capture, {}, "", ["two\nlines \udcff" * 99] * 9)
     (picture,) = decoded(tmp_path / "a.mp4")[2]
     assert np.percentile(picture, 80) < 30
+
+
+def test_a_rendered_video_shows_the_truth_and_may_lie_in_its_recording(eyeshine, tmp_path):
+    assert (
+        eyeshine(
+            "render", "one-thermal", "--case", 0, "--out", tmp_path, "--video", tmp_path / "a.mp4"
+        ).status
+        == 0
+    )
+    (picture,) = decoded(tmp_path / "a.mp4")[2]
+    assert (picture[:600, :, 1] - picture[:600, :, 0] > 60).sum() > 100  # green
