@@ -59,7 +59,7 @@ class Selection:
         findings = [finding for score in captures for finding in findings_in(score)]
         worst = worst_in_each_case(findings)
         ranked = {kind: [each for each in worst if each.kind == kind][:LISTED_IN_GROUP] for kind in _TITLES}
-        counts = Counter(each.kind for each in findings if each.kind != "error")
+        counts = Counter[FindingKind](each.kind for each in findings if each.kind != "error")
         counts["false"] = sum(score.false_faces for score in captures)
         if usual := typical(captures):
             # The better half of the faces are not among the largest errors.

@@ -116,7 +116,10 @@ def _write(image: Array, text: str, corner_px: tuple[int, int], colour: str) -> 
     """What does not fit is cut off."""
     ink = _ink(text[:300])
     area = image[corner_px[1] :, corner_px[0] :][: len(ink), : ink.shape[1]]
-    area[:] = area + (np.float32(ImageColor.getrgb(colour)) - area) * ink[: len(area), : area.shape[1], None]
+    area[:] = (
+        area
+        + (np.array(ImageColor.getrgb(colour), np.float32) - area) * ink[: len(area), : area.shape[1], None]
+    )
 
 
 @lru_cache(64)
