@@ -19,11 +19,16 @@ from eyeshine.pipeline.api import Method
 from eyeshine.pipeline.recognition.cascades import detect_faces
 from eyeshine.pipeline.results import Detection
 from eyeshine.pipeline.single_image import find_faces
+from eyeshine.pipeline.temperatures.regions import IMPLAUSIBLE
+from eyeshine.pipeline.temperatures.thermometer import Thermogram, in_single_image
 from eyeshine.pipeline.threads import one_blas_thread
 from eyeshine.scenarios.inputs.image_files import ImageName, check_method, images_in_band
+from eyeshine.scenarios.inputs.temperature_files import RadiometricImage, StatedScale
+from eyeshine.scenarios.report.temperature_words import temperature_words
 from eyeshine.scenarios.report.wording import face_words
 
 _GREEN, _MAGENTA = (90, 220, 60), (255, 80, 255)
+_UNSTATED = StatedScale()
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,8 @@ class ImageResult:
         return found | {"error": self.error} if self.error else found
 
     def as_text(self) -> str:
-        return "\n".join(f"{self.image}: {words}" for words in [*map(face_words, self.faces)] or ["no face"])
+        lines = [face_words(face) + temperature_words(face) for face in self.faces]
+        return "\n".join(f"{self.image}: {words}" for words in lines or ["no face"])
 
 
 def detect(
@@ -47,8 +53,11 @@ def detect(
     black_hot: bool,
     out: Path | None,
     camera_file: Path | None = None,
+    scale: StatedScale = _UNSTATED,
 ) -> Iterator[ImageResult]:
     check_method(band, method)
+    if scale != _UNSTATED and (band != "thermal" or black_hot):
+        raise InputError("a scale of temperatures is for --band thermal, and does not go with --black-hot")
     camera = _only_camera(camera_file) if camera_file else None
     if camera and method == "paper":
         raise InputError("--camera is for the pose, which --method paper does not give from one image")
@@ -62,7 +71,12 @@ def detect(
             sizes = (f"{width}x{height}" for height, width in (image.shape, camera.shape))
             yield ImageResult(name, [], f"{name}: is {next(sizes)}, but {camera_file} is for {next(sizes)}")
             continue
-        faces = detect_faces(image) if method == "paper" else _with_poses(band, image, camera)
+        try:
+            radiometric = scale.read(name.path, image) if band == "thermal" and not black_hot else None
+        except InputError as error:
+            yield ImageResult(name, [], str(error))
+            continue
+        faces = detect_faces(image) if method == "paper" else _with_poses(band, image, camera, radiometric)
         if out:  # numbered, since two folders may hold the same name
             create_private(out / f"{number:04d}-{name.path.stem}.png", encode_png(_drawn(image, faces)))
         yield ImageResult(name, faces)
@@ -76,11 +90,18 @@ def _only_camera(path: Path) -> Camera:
 
 
 @one_blas_thread()
-def _with_poses(band: Band, image: Array, camera: Camera | None) -> list[Detection]:
-    return [
-        replace(face.detection, pose=face.pose(camera is not None))
-        for face in find_faces(band, image, camera)
-    ]
+def _with_poses(
+    band: Band, image: Array, camera: Camera | None, radiometric: RadiometricImage | None
+) -> list[Detection]:
+    faces = find_faces(band, image, camera)
+    plain = [replace(face.detection, pose=face.pose(camera is not None)) for face in faces]
+    if radiometric is None:
+        return plain
+    thermogram = Thermogram.of(radiometric.counts, radiometric.radiometry, None)
+    measured = [in_single_image(*pair, thermogram) for pair in zip(plain, faces, strict=True)]
+    # A picture in shares of full scale has fractions too.
+    is_picture = all(IMPLAUSIBLE in face.temperatures_withheld.values() for face in measured)
+    return plain if radiometric.is_guessed and is_picture else measured
 
 
 def _drawn(image: Array, faces: list[Detection]) -> Array:

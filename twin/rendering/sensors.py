@@ -81,7 +81,8 @@ class Bolometer:
         spec, self._bits = camera.sensor, camera.bit_depth
         self._spec, self._rng, self._noise = spec, rng, spec.netd_k * COUNTS_PER_K
         rows, columns = (np.linspace(-1, 1, size, dtype=np.float32) for size in shape)
-        shading = spec.shading_k * COUNTS_PER_K * (rows[:, None] ** 2 + columns**2) / 2
+        shading_k = spec.shading_k if spec.accuracy_k else 0.0
+        shading = shading_k * COUNTS_PER_K * (rows[:, None] ** 2 + columns**2) / 2
         pattern = self._striped(shape, 0.5 * spec.fixed_pattern * self._noise, 0.6, 0.2)
         offset = np.float32(rng.uniform(1500, 3500))
         self._offsets = shading + pattern if camera.radiometric else offset + shading + pattern

@@ -1,0 +1,1 @@
+"""The temperatures of a face, from radiometric frames (docs/temperatures.md)."""
