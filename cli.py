@@ -441,13 +441,37 @@ def import_recording(
     max_gap_s: Annotated[
         float | None, typer.Option(help="Between cameras in a capture.", show_default="0.6 of a frame")
     ] = None,
+    steps_k: Annotated[
+        list[str] | None, typer.Option("--step-k", help="[NAME=]K: kelvins in a radiometric camera's count.")
+    ] = None,
+    zeros_c: Annotated[
+        list[str] | None,
+        typer.Option("--zero-c", help="[NAME=]C: °C at a count of 0.", show_default="-273.15"),
+    ] = None,
+    emissivities: Annotated[
+        list[str] | None,
+        typer.Option("--emissivity", help="[NAME=]E: that the temperatures allow for.", show_default="1"),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Make a recording from your own footage, pairing the cameras' frames by time."""
     from eyeshine.scenarios.commands.import_recording import ImportOptions, import_recording
 
     options = ImportOptions(
-        calibration, rig, times, rates, offsets_s, patterns, first_steps, bands, bits, black_hot, max_gap_s
+        calibration,
+        rig,
+        times,
+        rates,
+        offsets_s,
+        patterns,
+        first_steps,
+        bands,
+        bits,
+        black_hot,
+        max_gap_s,
+        steps_k,
+        zeros_c,
+        emissivities,
     )
     _echo(import_recording(cameras, out, options), as_json)
 
@@ -504,13 +528,22 @@ def detect(
     camera: Annotated[
         Path | None, typer.Option(help="The camera's calibration, which adds positions.")
     ] = None,
+    step_k: Annotated[float | None, typer.Option(help="Kelvins in a count, which adds temperatures.")] = None,
+    zero_c: Annotated[float | None, typer.Option(help="°C at a count of 0.", show_default="-273.15")] = None,
+    emissivity: Annotated[
+        float | None, typer.Option(help="That the files' temperatures allow for.", show_default="1")
+    ] = None,
+    surroundings_c: Annotated[
+        float | None, typer.Option(help="The room's temperature.", show_default="from the image")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find faces, their landmarks and their poses in single images from any camera."""
+    """Find faces, their landmarks, poses and temperatures in single images from any camera."""
     from eyeshine.scenarios.commands.detect import detect
+    from eyeshine.scenarios.inputs.temperature_files import StatedScale
 
-    status = 0
-    for result in detect(images, band, method, black_hot, out, camera):
+    status, scale = 0, StatedScale(step_k, zero_c, emissivity, surroundings_c)
+    for result in detect(images, band, method, black_hot, out, camera, scale):
         if result.error:
             status = BAD_INPUT
             _say(f"error: {result.error}")

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.documents import Settings
+from eyeshine.hardware.radiometry import Radiometry
 from eyeshine.hardware.support.arrays import Array
 
 
@@ -35,6 +36,7 @@ class FrameSource(Settings):
     # From the lens to the nearest of those lights. Near the lens, it makes the pupils bright.
     light_offset_mm: float | None = Field(default=None, ge=0)
     readout_s: float = Field(default=0.0, ge=0, le=1)  # of a rolling shutter, from the first row to the last
+    radiometry: Radiometry | None = None  # of a thermal camera whose counts give temperatures
 
 
 def by_light_offset(sources: Mapping[str, FrameSource], camera: str) -> list[str]:

@@ -19,15 +19,26 @@ _ENTRY_BYTES = _RAW_HEADER_BYTES = 32
 
 def flir_temperatures_c(image: Image.Image) -> Array | None:
     """None for an image that holds none."""
+    records = _radiometric_records(image)
+    return _temperatures_c(_counts(records[_RAW_DATA]), records[_CAMERA_INFO]) if records else None
+
+
+def flir_emission(image: Image.Image) -> tuple[float, float] | None:
+    """The emissivity and the reflected temperature in °C that those temperatures allow for."""
+    if not (info := _radiometric_records(image).get(_CAMERA_INFO)):
+        return None
+    emissivity, _, reflected_k = struct.unpack_from(f"{_order(info)}3f", info, 0x20)
+    return round(emissivity, 4), round(reflected_k - ZERO_C_K, 2)
+
+
+def _radiometric_records(image: Image.Image) -> dict[int, bytes]:
     container = b"".join(
         content[_SEGMENT_HEADER_BYTES:]
         for marker, content in getattr(image, "applist", ())
         if marker == "APP1" and content.startswith(_SEGMENT_START)
     )
     records = _records(container) if container else {}
-    if not {_RAW_DATA, _CAMERA_INFO} <= records.keys():
-        return None
-    return _temperatures_c(_counts(records[_RAW_DATA]), records[_CAMERA_INFO])
+    return records if {_RAW_DATA, _CAMERA_INFO} <= records.keys() else {}
 
 
 def _records(container: bytes) -> dict[int, bytes]:

@@ -45,6 +45,17 @@ def with_soft_symmetry(image: Array, camera: Camera, rig_from_head: Transform) -
 
 def with_depth_test(image: Array, camera: Camera, rig_from_head: Transform, surface_mm: Array) -> Array:
     """What the head hides from the camera, or shows only at a grazing angle, comes from the other side."""
+    raw, unhidden, facing = surface_view(image, camera, rig_from_head, surface_mm)
+    usable = unhidden * ((facing - FACING_COSINES[0]) / (FACING_COSINES[1] - FACING_COSINES[0])).clip(0, 1)
+    usable = cv2.GaussianBlur(usable, (0, 0), 2.0)
+    mirror = usable[:, ::-1]
+    return _mirrored_in(raw, np.clip(1.3 * (mirror - usable) / (mirror + 1e-3), 0, 1))
+
+
+def surface_view(
+    image: Array, camera: Camera, rig_from_head: Transform, surface_mm: Array
+) -> tuple[Array, Array, Array]:
+    """The image on the surface, 1 where the head does not hide it, and the cosine of the view angle."""
     raw, local = _sampled(image, camera, rig_from_head, surface_mm)
     on_head = np.isfinite(raw)
     cells, depths = _cells(local[:, on_head], DEPTH_CELL_MM), local[2, on_head]
@@ -57,10 +68,7 @@ def with_depth_test(image: Array, camera: Camera, rig_from_head: Transform, surf
     facing = np.nan_to_num(
         -(normals * local).sum(0) / np.sqrt((normals**2).sum(0) * (local**2).sum(0) + 1e-9)
     )
-    usable = unhidden * ((facing - FACING_COSINES[0]) / (FACING_COSINES[1] - FACING_COSINES[0])).clip(0, 1)
-    usable = cv2.GaussianBlur(usable, (0, 0), 2.0)
-    mirror = usable[:, ::-1]
-    return _mirrored_in(raw, np.clip(1.3 * (mirror - usable) / (mirror + 1e-3), 0, 1))
+    return raw, unhidden, facing
 
 
 def _sampled(

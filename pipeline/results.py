@@ -9,8 +9,26 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WithTemperatures:
+    """What a radiometric camera adds to a face (docs/temperatures.md)."""
+
+    temperatures_c: dict[str, float | None] | None = None  # by region; None where it is withheld
+    temperatures_withheld: dict[str, str] = field(default_factory=dict)  # and the reason
+    black_body_correction_k: float | None = None  # which the temperatures include
+
+    def _temperatures_json(self) -> dict[str, Any]:
+        if self.temperatures_c is None:
+            return {}
+        return {
+            "temperatures_c": rounded(self.temperatures_c),
+            "temperatures_withheld": self.temperatures_withheld,
+            "black_body_correction_k": rounded(self.black_body_correction_k),
+        }
+
+
 @dataclass(frozen=True, eq=False)
-class Face:
+class Face(WithTemperatures):
     rig_from_head: Transform
     landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the main camera's image
     eyes_mm: Array | None = None  # the right and the left pupil, in the rig frame
@@ -50,6 +68,7 @@ class Face:
             "reflex": rounded(self.reflex),
             "landmarks_px": rounded(self.landmarks_px),
             "pupils_px": rounded(self.pupils_px),
+            **self._temperatures_json(),
         }
 
 
@@ -75,7 +94,7 @@ class ImagePose:
 
 
 @dataclass(frozen=True, eq=False)
-class Detection:
+class Detection(WithTemperatures):
     """A face in a single image."""
 
     box_px: Array  # left, top, width, height
@@ -87,6 +106,7 @@ class Detection:
         found = rounded(
             {"box_px": self.box_px, "confidence": self.confidence, "landmarks_px": self.landmarks_px}
         )
+        found |= self._temperatures_json()
         return found | self.pose.as_json() if self.pose else found
 
 

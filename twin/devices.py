@@ -7,6 +7,7 @@ from eyeshine.hardware.devices import Devices
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.exposure_moments import row_delays_s
+from eyeshine.twin.radiometric import RadiometricError
 from eyeshine.twin.rendering.sensors import Bolometer, NirSensor
 from eyeshine.twin.rendering.thermal import band_radiance
 from eyeshine.twin.world import World
@@ -147,6 +148,7 @@ class TwinThermalCamera:
         self.period_s = 1 / self._spec.rate_hz
         self._phase_s = world.rng(name, "phase").uniform(0, self.period_s) - early_s
         self._bolometer = Bolometer(self._spec, world.cameras[name].shape, world.rng(name, "sensor"))
+        self._error = RadiometricError(self._spec, world.rng(name, "radiometry"))
         self._ring: dict[int, Array] = {}
 
     def arm(self) -> None:
@@ -175,6 +177,8 @@ class TwinThermalCamera:
             radiance = np.full(world.cameras[self._name].shape, shutter, np.float32)
         else:
             radiance = world.thermal_radiance(self._name, time_s - faults.stale_s)
+        if self._spec.radiometric:
+            radiance = self._error.misread(radiance, shutter, time_s)
         pixels = self._bolometer.read(radiance, shutter)
         return pixels[:, ::-1].copy() if faults.mirrored else pixels
 

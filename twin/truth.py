@@ -15,6 +15,7 @@ from eyeshine.twin.rendering.lamps import Lamp
 from eyeshine.twin.rendering.sensors import COUNTS_PER_RADIANCE
 from eyeshine.twin.rendering.snapshot import Snapshot
 from eyeshine.twin.rendering.thermal import thermal_radiance
+from eyeshine.twin.skin_truth import SkinTruth, skin_truth
 from eyeshine.twin.world import World
 
 # How far behind the first surface a landmark may lie and still count as seen. A pupil is behind its cornea.
@@ -38,11 +39,13 @@ class FaceTruth:
     # With a thermal camera: FRONTAL_CAMERA's view without noise, in its counts less their offset.
     frontal: Array | None
     frontal_mask: Array | None  # the face, from forehead to chin
+    skin: SkinTruth | None = None  # with a radiometric camera
 
 
 def truth_at(world: World, time_s: float) -> list[FaceTruth]:
     snapshot, cameras, faces = world.at(time_s), world.cameras.cameras, []
     main = cameras[world.cameras.main]
+    radiometric = [cameras[name] for name in world.rig.radiometric_names]
     for person, posed in zip(world.people, snapshot.people, strict=True):
         names, points = list(posed.landmarks_mm), np.array(list(posed.landmarks_mm.values()))
         local_mm = main.camera_from_rig.apply(posed.rig_from_head.translation_mm)
@@ -64,6 +67,7 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
                 face_width_px=float(person.head.face_width_mm * main.fx_px / depth_mm),
                 frontal=frontal,
                 frontal_mask=mask,
+                skin=skin_truth(snapshot, posed, radiometric) if radiometric else None,
             )
         )
     return faces

@@ -18,6 +18,7 @@ from eyeshine.twin.people.eye_builds import PersonWithOwnEyes
 from eyeshine.twin.people.person import Person, Posed
 from eyeshine.twin.picture import picture_of
 from eyeshine.twin.placement import place
+from eyeshine.twin.radiometric import black_body_parts
 from eyeshine.twin.rendering.lamps import Lamp, ambient_lamps
 from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.rendering.renderers import RendererName
@@ -62,6 +63,8 @@ class World:
         self.wall = furnished(self.wall, environment, self.rng("wall", "furniture"))
         self.wall = with_pictures(self.wall, environment.clutter, self.rng("wall", "pictures"))
         self.things = list(props)
+        if rig.black_body:
+            self.things += black_body_parts(rig.black_body, environment.air_c)
         for index, (person, at) in enumerate(zip(everyone, places_mm, strict=True)):
             if person not in self.people:
                 rng = self.rng("picture", index)

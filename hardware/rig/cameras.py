@@ -19,7 +19,15 @@ MAX_FOCAL_PX = 20_000
 Filter = Literal["bandpass", "longpass"]
 _Focal = Annotated[float, Field(ge=10, le=MAX_FOCAL_PX)]
 _Term = Annotated[float, Field(ge=-1e6, le=1e6)]
-THERMAL_SENSOR_KEYS = ("netd_k", "fixed_pattern", "shading_k", "time_constant_s", "latency_s")
+_RADIOMETRIC_KEYS = ("accuracy_k", "drift_k")
+THERMAL_SENSOR_KEYS = (
+    "netd_k",
+    "fixed_pattern",
+    "shading_k",
+    "time_constant_s",
+    "latency_s",
+    *_RADIOMETRIC_KEYS,
+)
 
 
 class Sensor(Settings):
@@ -46,6 +54,8 @@ class Sensor(Settings):
     shading_k: float = Field(default=0.3, ge=-5, le=5)
     time_constant_s: float = Field(default=0.012, ge=0, le=0.2)
     latency_s: float = Field(default=0.0, ge=0, le=0.5)  # stamps are this much late
+    accuracy_k: float = Field(default=2.0, ge=0, le=10)  # of a radiometric camera, either way; 0 is exact
+    drift_k: float | None = Field(default=None, ge=0, le=5)  # its SD over minutes; None goes by the accuracy
 
 
 class Faults(Settings):
@@ -59,6 +69,7 @@ class Faults(Settings):
     )  # it is believed this much further from the origin
     drop_rate: float = Field(default=0.0, ge=0, le=1)
     mirrored: bool = False
+    offset_k: float = Field(default=0.0, ge=-20, le=20)  # a radiometric camera reads this much too warm
     freeze_at_s: float | None = Field(default=None, ge=-10, le=1e6)  # a thermal camera's shutter closes
     freeze_s: float = Field(default=0.4, ge=0, le=10)
 
@@ -129,6 +140,11 @@ class RigCamera(Settings):
 
     def _check_band(self) -> None:
         is_nir, cause = self.band == "nir", f"is not for a {self.band} camera"
+        for key in () if self.radiometric else _RADIOMETRIC_KEYS:
+            if getattr(self.sensor, key) != Sensor.model_fields[key].default:
+                raise SettingError(["sensor", key], "is for a camera with radiometric: true")
+        if self.faults.offset_k and not self.radiometric:
+            raise SettingError(["faults", "offset_k"], "is for a camera with radiometric: true")
         nir_keys = [key for key in Sensor.model_fields if key not in ("blur_px", *THERMAL_SENSOR_KEYS)]
         for key in THERMAL_SENSOR_KEYS if is_nir else nir_keys:
             if getattr(self.sensor, key) != Sensor.model_fields[key].default:

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from eyeshine.hardware.calibration import MAX_CAMERAS, MIN_BASELINE_MM, Calibration, check_names
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.documents import Key, SettingError, Settings, unknown_key
+from eyeshine.hardware.radiometry import BlackBody, Radiometry, Surroundings
 from eyeshine.hardware.rig.cameras import MIN_AIM_MM, RigCamera
 from eyeshine.hardware.rig.lights import Emitter, Light, Step, Switching
 from eyeshine.hardware.rig.schedule import Schedule, schedule_of
@@ -42,6 +43,8 @@ class Rig(Settings):
     accept_without_liveness: bool = False
     relays: Relays = Relays()
     calibration_error: CalibrationError = CalibrationError()
+    black_body: BlackBody | None = None  # which corrects the radiometric cameras
+    surroundings_c: Surroundings | None = None  # which skin mirrors; None reads it from the frames
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -51,6 +54,7 @@ class Rig(Settings):
         _check_names(["lights"], list(self.lights or {}))
         _check_names(["pattern"], [step.name for step in self.pattern or () if step.name])
         self._check_cameras()
+        self._check_radiometry()
         self._check_lights()
         self._check_pattern()
         self._check_timing()
@@ -87,7 +91,8 @@ class Rig(Settings):
 
     @cached_property
     def schedule(self) -> Schedule:
-        return schedule_of(self.cameras, self.all_lights, self.emitters, self.steps, self.timing)
+        radiometry = Radiometry(black_body=self.black_body, surroundings_c=self.surroundings_c)
+        return schedule_of(self.cameras, self.all_lights, self.emitters, self.steps, self.timing, radiometry)
 
     @property
     def wavelength_nm(self) -> int:
@@ -101,6 +106,10 @@ class Rig(Settings):
 
     def names(self, band: Band) -> list[str]:
         return [name for name, camera in self.cameras.items() if camera.band == band]
+
+    @property
+    def radiometric_names(self) -> list[str]:
+        return [name for name, camera in self.cameras.items() if camera.radiometric]
 
     def lights_with(self, switching: Switching) -> list[str]:
         return [name for name, light in self.all_lights.items() if light.switching == switching]
@@ -123,6 +132,14 @@ class Rig(Settings):
             if a.band == b.band and gap_mm < MIN_BASELINE_MM:
                 cause = f"is {gap_mm:.3g} mm from {first}; is it in metres, or left out?"
                 raise SettingError(["cameras", second, "position_mm"], cause)
+
+    def _check_radiometry(self) -> None:
+        for key in () if self.radiometric_names else ("black_body", "surroundings_c"):
+            if getattr(self, key) is not None:
+                raise SettingError([key], "is for a rig whose thermal camera has radiometric: true")
+        for name in self.radiometric_names:
+            if self.black_body:
+                self.black_body.check_seen_by(name, self.cameras[name].geometry)
 
     def _check_lights(self) -> None:
         for name, light in self.all_lights.items():

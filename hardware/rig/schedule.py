@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from eyeshine.hardware.capture import FrameSource
+from eyeshine.hardware.radiometry import Radiometry
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.lights import Emitter, Light, Step
 from eyeshine.hardware.rig.timing import STROBE_MARGIN_S, TRIGGER_MARGIN_S, Timing
@@ -77,6 +78,7 @@ def schedule_of(
     emitters: Mapping[str, list[Emitter]],
     pattern: Sequence[Step],
     timing: Timing,
+    radiometry: Radiometry,
 ) -> Schedule:
     nir = [name for name, camera in cameras.items() if camera.band == "nir"]
     steady = [name for name, light in lights.items() if light.switching == "steady"]
@@ -105,7 +107,9 @@ def schedule_of(
         steps.append(ScheduledStep(relays, strobes, frames))
     named.sort(key=lambda pair: nir.index(pair[1].camera))
     for name in (name for name in cameras if name not in nir):
-        named.append((name, FrameSource(camera=name, band="thermal", readout_s=cameras[name].rolling_s)))
+        scale = radiometry if cameras[name].radiometric else None
+        source = FrameSource(camera=name, band="thermal", readout_s=cameras[name].rolling_s, radiometry=scale)
+        named.append((name, source))
 
     is_strobed = any(step.strobes for step in steps)
     exposures = {name: _exposure(cameras[name], timing, is_strobed) for name in nir}

@@ -28,6 +28,7 @@ from eyeshine.pipeline.fused.verdict import (
 from eyeshine.pipeline.health import LAMPS_LATE, LAMPS_LATE_OR_WEAK, Health, HealthMonitor, is_blank
 from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Face, Registration
+from eyeshine.pipeline.temperatures.thermometer import with_temperatures
 from eyeshine.pipeline.threads import one_blas_thread
 
 # A thermal face this clear stands even if the NIR frames show none.
@@ -64,7 +65,9 @@ class FusedPipeline:
         faces = [self._registered(*each, health, capture) for each in zip(sightings, tracks, strict=True)]
         measured = [face for face in faces if face]
         predicted = self._filter.predicted(measured, capture.time_s) if self._filter else []
-        return Registration(measured + predicted, health.faults)
+        return with_temperatures(
+            Registration(measured + predicted, health.faults), self._calibration, capture
+        )
 
     def landmark_views(self, capture: Capture) -> list[list[LandmarkView]]:
         """For each face, its landmarks as each frame shows them."""

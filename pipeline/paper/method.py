@@ -19,6 +19,7 @@ from eyeshine.pipeline.paper.landmarks import EYE_ASSISTED
 from eyeshine.pipeline.paper.pose import pose_from_five_points, pose_from_two_eyes, turn_error
 from eyeshine.pipeline.paper.pupils import Spot, find_pupils
 from eyeshine.pipeline.results import Face, Registration
+from eyeshine.pipeline.temperatures.thermometer import with_temperatures
 from eyeshine.pipeline.threads import one_blas_thread
 from eyeshine.pipeline.uncertainty import is_extreme
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
@@ -58,7 +59,8 @@ class PaperPipeline:
         stereo = [group for group in groups if group.has_pupil_pair][:2]
         cameras, pupils = {group.name: group.camera for group in stereo}, map(_pupils_in, stereo)
         faces = [self._face_at(pair, capture.thermal.pixels, health) for pair in pair_eyes(cameras, *pupils)]
-        return Registration([face for face in faces if face], health.faults)
+        registration = Registration([face for face in faces if face], health.faults)
+        return with_temperatures(registration, self._calibration, capture)
 
     def _face_at(self, pair: EyePair, thermal: Array, health: Health) -> Face | None:
         camera = self._calibration.thermal

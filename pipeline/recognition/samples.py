@@ -21,6 +21,7 @@ from eyeshine.pipeline.recognition.quality import Quality, band_refusals
 from eyeshine.pipeline.recognition.views import ViewKind, aligned_crop, as_stored, band_of
 from eyeshine.pipeline.results import Detection, Face
 from eyeshine.pipeline.single_image import ImageFace, face_near, find_faces
+from eyeshine.pipeline.temperatures.thermometer import Thermogram, in_single_image
 from eyeshine.pipeline.threads import one_blas_thread
 
 MAX_TURN_DEG = 58.0  # away from the camera; templates have seen little beyond
@@ -46,9 +47,11 @@ class _JudgedView:
 
 
 @one_blas_thread()
-def samples_in_image(band: Band, image: Array, wanted: Collection[ViewKind]) -> list[FaceSample]:
+def samples_in_image(
+    band: Band, image: Array, wanted: Collection[ViewKind], thermogram: Thermogram | None = None
+) -> list[FaceSample]:
     """One camera cannot tell a face from a picture of one."""
-    samples = [_of_image_face(face) for face in find_faces(band, image)] if band in wanted else []
+    samples = [_of_image_face(face, thermogram) for face in find_faces(band, image)] if band in wanted else []
     if band == "nir" and "nir_crop" in wanted:
         samples += [_sample_of(face, [_nir_crop(image, face)]) for face in detect_faces(image)]
     return samples
@@ -70,7 +73,8 @@ class SampleReader:
         if self._pipeline is None or calibration is None or is_one_plain_camera(calibration, capture.sources):
             source = capture.sources[next(iter(capture.frames))]
             frame = capture.frames[pupil_frame(capture.sources, source.camera)]
-            return samples_in_image(source.band, frame.pixels, self._wanted)
+            thermogram = Thermogram.of(frame.pixels, source.radiometry, None) if source.radiometry else None
+            return samples_in_image(source.band, frame.pixels, self._wanted, thermogram)
         return [
             self._of_registered(calibration, face, capture) for face in self._pipeline.register(capture).faces
         ]
@@ -142,8 +146,10 @@ def _in_nir(calibration: Calibration, capture: Capture, pose: Transform) -> dict
     return seen
 
 
-def _of_image_face(face: ImageFace) -> FaceSample:
+def _of_image_face(face: ImageFace, thermogram: Thermogram | None) -> FaceSample:
     pose, detection = face.start.pose(), face.detection
+    if thermogram:
+        detection = in_single_image(detection, face, thermogram)
     refusals: tuple[str, ...] = ("turned_away",) if turn_from_deg(pose, face.camera) > MAX_TURN_DEG else ()
     if detection.box_px[2] < MIN_FACE_PX:
         refusals += ("too_small",)

@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.radiometry import Radiometry
 from eyeshine.hardware.recording import RecordingWriter, check_unused
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError, ResourceError
@@ -26,9 +27,11 @@ from eyeshine.scenarios.importing.cameras import (
     lit_as_stated,
 )
 from eyeshine.scenarios.importing.footage import Footage, Survey, footage_at, frames_of, surveyed
-from eyeshine.scenarios.importing.levels import Levels, levels_for
+from eyeshine.scenarios.importing.levels import Levels, levels_for, stated_temperatures
 from eyeshine.scenarios.importing.pairing import Cycles, cycles_of, paired
+from eyeshine.scenarios.importing.radiometry import radiometry_for
 from eyeshine.scenarios.inputs.image_files import as_grey
+from eyeshine.scenarios.inputs.temperature_files import EMISSIVITIES, STEPS_K, ZEROS_C, StatedScale
 from eyeshine.scenarios.report.encoding import json_bytes
 
 IMPORT_VERSION = 1
@@ -53,6 +56,9 @@ class ImportOptions:
     bits: list[str] | None = None
     black_hot: bool = False
     max_gap_s: float | None = None
+    steps_k: list[str] | None = None
+    zeros_c: list[str] | None = None
+    emissivities: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -103,6 +109,7 @@ class _Input:
     times_s: Array
     times_from: str
     cycles: Cycles
+    radiometry: Radiometry | None
 
 
 def import_recording(arguments: Sequence[str], out: Path, options: ImportOptions) -> Imported:
@@ -113,6 +120,12 @@ def import_recording(arguments: Sequence[str], out: Path, options: ImportOptions
     footage, warnings = _named_footage(arguments), list[str]()
     cameras = _cameras(footage, options, warnings)
     inputs = _inputs(footage, cameras, options)
+    scaled = {
+        frame: cameras.sources[frame].model_copy(update={"radiometry": each.radiometry})
+        for each in inputs.values()
+        for frame in each.frames
+    }
+    cameras = replace(cameras, sources=cameras.sources | scaled)
     groups = _grouped(inputs, cameras, options.max_gap_s)
     described = {
         name: _described(each, [g[name] for g in groups if name in g]) for name, each in inputs.items()
@@ -173,6 +186,7 @@ def _inputs(footage: dict[str, Footage], cameras: Cameras, options: ImportOption
     firsts = numbers_per_camera(
         "--first-step", options.first_steps, steps, int, (1, max(steps.values(), default=1))
     )
+    scales = _stated_scales(options, [name for name in footage if lenses[name].band == "thermal"])
     tables = {
         name: Path(path).expanduser()
         for name, path in texts_per_camera("--times", options.times, footage).items()
@@ -200,10 +214,24 @@ def _inputs(footage: dict[str, Footage], cameras: Cameras, options: ImportOption
     for name, survey in surveys.items():
         band, times_s = lenses[name].band, clocks[name][0] + offsets_s.get(name, 0.0)
         levels = levels_for(name, survey, band, bits.get(name))
+        scale = scales.get(name, StatedScale())
+        levels = stated_temperatures(scale.step_k, scale.offset_c) if scale.step_k else levels
         levels = levels.inverted() if options.black_hot and band == "thermal" else levels
         cycles = cycles_of(times_s, len(frames[name]), firsts.get(name, 1) - 1)
-        inputs[name] = _Input(footage[name], band, frames[name], levels, times_s, clocks[name][1], cycles)
+        radiometry = radiometry_for(footage[name], cameras.sources[frames[name][0]], levels, survey, scale)
+        inputs[name] = _Input(
+            footage[name], band, frames[name], levels, times_s, clocks[name][1], cycles, radiometry
+        )
     return inputs
+
+
+def _stated_scales(options: ImportOptions, thermal: list[str]) -> dict[str, StatedScale]:
+    steps_k = numbers_per_camera("--step-k", options.steps_k, thermal, float, STEPS_K)
+    zeros_c = numbers_per_camera("--zero-c", options.zeros_c, thermal, float, ZEROS_C)
+    emissivities = numbers_per_camera("--emissivity", options.emissivities, thermal, float, EMISSIVITIES)
+    return {
+        name: StatedScale(steps_k.get(name), zeros_c.get(name), emissivities.get(name)) for name in thermal
+    }
 
 
 def _frame_places(footage: Footage) -> Callable[[int], str]:

@@ -28,6 +28,7 @@ _SHAPES = {
     "gaze_deg": (2,),
     "position_uncertainty_mm": (3,),
     "box_px": (4,),
+    "black_body_correction_k": (),
     "frontal": FRONTAL_CAMERA.shape,
 }
 _LARGEST = 1e12  # in any unit; the scoring squares these numbers
@@ -152,8 +153,17 @@ def _checked_face(given: Any, nir_cameras: list[str]) -> Face:
         pupils_px={camera: _points(pupils) for camera, pupils in face.pupils_px.items()},
         reasons=tuple(map(str, face.reasons)),
         track=None if face.track is None else int(face.track),
+        temperatures_c=None if face.temperatures_c is None else _temperatures(face.temperatures_c),
+        temperatures_withheld={str(name): str(why) for name, why in face.temperatures_withheld.items()},
         **arrays,
     )
+
+
+def _temperatures(given: dict[str, Any]) -> dict[str, float | None]:
+    return {
+        str(name): None if value is None else float(_array(f"temperatures_c[{name!r}]", value, ()))
+        for name, value in given.items()
+    }
 
 
 def _points(given: dict[str, Array]) -> dict[str, Array]:

@@ -26,7 +26,7 @@ class Levels:
     is_temperature: bool = False  # then the gain and the offset give steps of _STEP_K
 
     def stored(self, grey: Array) -> Array:
-        if grey.dtype == self.dtype and (self.gain, self.offset) == (1, 0):
+        if grey.dtype == self.dtype and (self.gain, self.offset) == (1, 0) and not self.is_temperature:
             return grey
         values = grey.astype(np.float32 if self.dtype is np.uint8 else float) * self.gain + self.offset
         steps = np.rint(values).clip(0, np.iinfo(self.dtype).max).astype(self.dtype)
@@ -55,6 +55,11 @@ def levels_for(name: str, survey: Survey, band: Band, bits: int | None) -> Level
     low = min(low, 0) if band == "nir" else low
     gain = FULL_SCALE / (high - low or 1)
     return Levels(f"{low:.6g} to {high:.6g}, scaled to 16 bits", gain, -gain * low)
+
+
+def stated_temperatures(step_k: float, zero_c: float) -> Levels:
+    meaning = f"temperatures in steps of {step_k:g} K from {zero_c:g} °C"
+    return Levels(meaning, step_k / _STEP_K, (zero_c + ZERO_C_K) / _STEP_K, is_temperature=True)
 
 
 def _nir_counts(name: str, brightest: float, bits: int | None) -> Levels:

@@ -19,6 +19,7 @@ from eyeshine.scenarios.scoring.exposure import ExposureFault
 from eyeshine.scenarios.scoring.person_traits import PersonTraits
 from eyeshine.scenarios.scoring.rig_faults import true_faults
 from eyeshine.scenarios.scoring.signal import FaceSignal, face_signal
+from eyeshine.scenarios.scoring.temperatures import TemperatureScore, score_temperatures
 from eyeshine.twin.rendering.sensors import COUNTS_PER_K
 from eyeshine.twin.truth import FaceTruth, glare_px, posed_in_frame
 from eyeshine.twin.world import World
@@ -63,6 +64,7 @@ class FaceScore:
     true_faults: list[str] | None = None  # the reasons that the rig's real faults call for
     camera_gaps_deg: list[float] = field(default_factory=list)  # for each pair of cameras, each fitted alone
     visible_share: float | None = None  # of its landmarks, in the camera that sees most of them
+    temperatures: TemperatureScore | None = None  # with a radiometric camera
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,7 @@ def score_faces(
         yaw, pitch, roll = truth.rig_from_head.as_angles().tolist()
         errors = _errors(world, capture, subject, truth, face) if face and capture else {}
         errors["visible_share"] = visible_share(truth.visible)
+        errors["temperatures"] = score_temperatures(truth.skin, face)
         scores.append(
             FaceScore(
                 truth.identity, yaw, pitch, roll, float(truth.rig_from_head.translation_mm[2]), **errors

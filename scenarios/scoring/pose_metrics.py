@@ -10,6 +10,7 @@ import numpy as np
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.rig_faults import names_a_fault
 from eyeshine.scenarios.scoring.signal import SIGNAL_MEDIANS, SIGNAL_METRICS, signal_samples
+from eyeshine.scenarios.scoring.temperatures import TEMPERATURE_METRICS, temperature_samples
 from eyeshine.scenarios.scoring.tracking_metrics import TRACKING_METRICS, tracking_samples
 
 WRONG_DEG = 15.0
@@ -54,6 +55,7 @@ METRICS = {
     "track_switch_rate": "Share of a face's successive results that change its track",
     **TRACKING_METRICS,
     "camera_disagreement_deg": "With no truth: mean gap in angles between two cameras, each fitted alone",
+    **TEMPERATURE_METRICS,
 }
 NEEDS_YARDSTICK = "pose_mae_ratio_to_paper"
 OF_MANY_CASES = (
@@ -142,6 +144,7 @@ def samples_of(captures: Sequence[CaptureScore]) -> Samples:
         track_switch_rate=_track_switches(captures),
         **tracking_samples(captures),
         camera_disagreement_deg=(gap for face in faces for gap in face.camera_gaps_deg),
+        **temperature_samples([face.temperatures for face in faces]),
     )
 
 

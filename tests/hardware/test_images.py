@@ -1,15 +1,12 @@
-import io
-import struct
-
 import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
 
 from eyeshine.hardware.images import read_grey, read_pages
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.video_files import count_frames, timed_frames
+from tests.stand_ins.flir import emitted, flir_jpeg
 
 COUNTS = np.random.default_rng(0).integers(7000, 9000, (3, 20, 24), dtype="u2")
 CELSIUS = COUNTS[0] / 100 - 50
@@ -75,21 +72,7 @@ def test_a_table_that_is_cut_short_names_its_line(tmp_path):
 
 
 def test_a_radiometric_jpeg_gives_its_temperatures(tmp_path):
-    r1, b, offset, r2 = 17000.0, 1430.0, -1100, 0.045
-
-    def emitted(celsius):
-        return r1 / (r2 * (np.exp(b / (celsius + 273.15)) - 1)) - offset
-
-    counts = np.rint(0.9 * emitted(CELSIUS) + 0.1 * emitted(10)).astype("<u2")
-    raw, info = struct.pack("<3H26x", 2, 24, 20) + counts.tobytes(), bytearray(0x310)
-    struct.pack_into("<H30x6f", info, 0, 2, 0.9, 0, 283.15, 293.15, 293.15, 1)
-    struct.pack_into("<3f", info, 0x58, r1, b, 1)
-    struct.pack_into("<if", info, 0x308, offset, r2)
-    directory = struct.pack(">H10xII12xH10xII12x", 1, 128, len(raw), 0x20, 128 + len(raw), len(info))
-    segment = b"FLIR\0\1\0\0" + b"FFF\0" + struct.pack(">16x3I32x", 100, 64, 2) + directory + raw + info
-    Image.new("RGB", (64, 48), "red").save(jpeg := io.BytesIO(), "JPEG")
-    marked = b"\xff\xd8\xff\xe1" + struct.pack(">H", len(segment) + 2) + segment + jpeg.getvalue()[2:]
-    (tmp_path / "a.jpg").write_bytes(marked)
+    (tmp_path / "a.jpg").write_bytes(flir_jpeg(0.9 * emitted(CELSIUS) + 0.1 * emitted(10), 0.9, 10))
     assert read_grey(tmp_path / "a.jpg") == pytest.approx(CELSIUS, abs=0.02)
 
 

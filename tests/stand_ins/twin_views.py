@@ -1,10 +1,9 @@
 """The twin's frames, for stand-ins to show to the real back end."""
 
-import numpy as np
 import pytest
 
 from eyeshine import create_pipeline
-from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE, band_radiance
+from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE, ZERO_C_K, temperature_c
 
 POSE = {"yaw_deg": 20, "pitch_deg": -10, "roll_deg": 5}
 
@@ -15,8 +14,7 @@ def shown(shoot, cameras, **keys):
 
 
 def kelvins(counts):
-    celsius = np.linspace(-20, 80, 1001)
-    return np.interp(counts, COUNTS_PER_RADIANCE * band_radiance(celsius), celsius + 273.15)
+    return temperature_c(counts / COUNTS_PER_RADIANCE) + ZERO_C_K
 
 
 def check_pose(eyeshine, bench, shot):
@@ -28,3 +26,4 @@ def check_pose(eyeshine, bench, shot):
     )
     assert [face[name] for name in POSE] == pytest.approx(expected.rig_from_head.as_angles(), abs=0.3)
     assert [face[name] for name in POSE] == pytest.approx(list(POSE.values()), abs=8)
+    assert face.get("temperatures_c") == pytest.approx(expected.temperatures_c, abs=0.15)
