@@ -80,7 +80,7 @@ def _by_interest(table: Table, limited: Collection[str]) -> list[str]:
     """The metrics that vary: those with a limit, then those whose differences stand furthest from zero."""
 
     def clearness(metric: str) -> float:
-        differences = (table.difference(group, metric) for group in table.groups)
+        differences = (c.differences.get(metric) for group in table.groups for c in group.contrasts.values())
         spans = [each.interval for each in differences if each and each.interval]
         return max((abs(low + high) / (high - low + 1e-9) for low, high in spans), default=0.0)
 

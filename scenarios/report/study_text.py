@@ -49,6 +49,8 @@ def _table_lines(table: Table, metrics: list[str], study: Study) -> Iterator[str
     if len(table.groups) > MAX_GROUPS_PRINTED:
         yield f"    has {len(table.groups)} values; see the report"
         return
+    for number, value in table.factors[0].shortened.items() if len(table.factors) == 1 else ():
+        yield from _wrapped(f"{number} is {value}")
     constants = {name: value for name, value in table.constants.items() if name in metrics}
     for label, groups in table.rows.items():
         rows = [
@@ -63,9 +65,11 @@ def _table_lines(table: Table, metrics: list[str], study: Study) -> Iterator[str
         yield from _in_columns(rows)
     if constants:
         same = ", ".join(f"{name}={shown(value)}" for name, value in constants.items())
-        yield from textwrap.wrap(
-            f"The same throughout: {same}", _WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 6
-        )
+        yield from _wrapped(f"The same throughout: {same}")
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 6)
 
 
 def _cell(table: Table, group: Group, metric: str) -> str:

@@ -39,6 +39,12 @@ class Factor:
     labels: dict[Value, str]  # for each value in order, text that fits in a table
     value_of: Callable[[Seen], Value | None]  # None where it does not apply
 
+    @property
+    def shortened(self) -> dict[str, Value]:
+        """The values that are too long for a label, by their numbers."""
+        cut = {label: value for value, label in self.labels.items() if len(str(value)) > MAX_LABEL_LENGTH}
+        return {label.split()[0]: value for label, value in cut.items()}
+
 
 def names_in(scenario: Scenario | None) -> list[Sequence[str]]:
     """Settings come before facts about the person. A recording, which has no scenario, has only its truth."""

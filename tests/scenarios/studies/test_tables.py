@@ -15,7 +15,9 @@ from eyeshine.scenarios.runner import CaseResult, Options, judged
 from eyeshine.scenarios.scoring.directions import worse_sign
 from eyeshine.scenarios.scoring.person_traits import PersonTraits
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.studies.study import check_names, checked_by
+from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore, Participant
+from eyeshine.scenarios.studies.scores import Scores
+from eyeshine.scenarios.studies.study import Study, check_names, checked_by
 
 STUDY = """
 count: 8
@@ -137,3 +139,22 @@ def test_a_metric_says_by_its_name_or_its_limits_which_way_is_worse():
         0,
         1,
     ]
+
+
+def test_recognition_is_split_by_arm_and_held_to_limits_in_each(scenario_of):
+    scenario = scenario_of(
+        "count: 4\nrecognition: {enrolled: 4, strangers: 2}\nsubjects: [{eyewear: {sweep: [none, clear]}}]\n"
+        "limits: {rank1_rate: {min: 0.7, each: arm}}"
+    )
+    attempts = []
+    for case in map(scenario.case, range(12)):
+        turn, fails = case.turn, case.scene.subjects[0].eyewear and case.turn.person < 2
+        own, rank = (None, None) if turn.role == "stranger" else (0.0, 2) if fails else (9.0, 1)
+        sitter = Participant(turn.role, turn.person, "person", 30, "male", 0.5)
+        attempts.append(AttemptScore(case.index, sitter, 0, [], own, 1.0, rank, None, None))
+    scores = Scores(attempts=attempts)
+    study = Study(scenario, scores, scores.metrics())
+    figures = [(g.metrics["rank1_rate"], g.metrics["equal_error_rate"]) for g in study.tables[0].groups]
+    assert figures == [(1, 0), (0.5, 0.5)]
+    pooled = scenario.limits[0].on(study.metrics, {})
+    assert [each.passed for each in [pooled, *study.for_each_arm([pooled])]] == [True, True, False]
