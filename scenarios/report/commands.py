@@ -25,10 +25,8 @@ def replay_from_anywhere(scenario: Scenario, options: Options, case: int) -> str
 def explore_from_anywhere(out: Path, scenario: Scenario, options: Options, case: int) -> str:
     words = ["eyeshine", "explore", str(out.absolute()), f"--scenario={scenario.name}", "--case", str(case)]
     command = shlex.join(words + (["--pipeline", options.method] if options.is_own else []))
-    named = [
-        *scenario.files,
-        *filter(None, [options.calibration]),
-    ]  # the results hold them as they were given
+    # The results hold these paths as they were given.
+    named = [*scenario.files, *filter(None, [options.calibration])]
     return from_anywhere(command, options) if all(map(Path.is_absolute, named)) else _in_this_folder(command)
 
 
