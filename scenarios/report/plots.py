@@ -48,6 +48,7 @@ def _error_png(faces: list[FaceScore], key: str, values: np.ndarray) -> bytes:
     if top > WRONG_DEG:
         axes.axhline(WRONG_DEG, color=RED, linestyle=":", linewidth=1, label=f"wrong above {WRONG_DEG:g}°")
     axes.set(xlabel="{} ({})".format(*_AXES[key]), ylabel="angle from the true pose (°)", ylim=(0, top))
+    axes.locator_params("x", nbins=5)
     add_legend(figure, axes)
     return as_png(figure)
 

@@ -103,14 +103,19 @@ def _of_error(seen: Observation, score: CaptureScore, subject: Subject, face: Fa
         yield Stage("Not known", "There is no truth by which to tell which camera is wrong.")
     if (face.geodesic_deg or 0.0) > ACCURATE_DEG:
         yield from _of_rig_and_light(seen, score)
-    if "two_eye_pose" in face.reasons:
-        name = "Thermal detection" if "no_thermal_face" in face.reasons else "Landmarks"
-        yield Stage(name, "The thermal frame gave no usable landmarks, so the pose rests on the eyes alone.")
+    if face.stray_pupil and seen.method == "paper":  # all else in that method starts from the pupils
+        yield _of_stray_pupil(face)
+    if "no_thermal_face" in face.reasons:
+        yield Stage("Thermal detection", "No thermal face was found, so the pose rests on the eyes alone.")
     found = _raw_landmarks(seen, subject) if seen.method == "fused" else {}
     errors_mm = _landmark_errors_mm(seen, subject, found or {seen.believed.main: subject.face.landmarks_px})
     yield from _of_landmarks(errors_mm)
     if face.stray_pupil:
         yield _of_stray_pupil(face)
+    if "landmarks_disagree" in face.reasons and errors_mm:
+        yield Stage(
+            "Stereo", "The thermal landmarks are sound, but do not fit the eyes as stereo placed them."
+        )
     if not errors_mm:
         yield Stage("Pose", "There are no landmarks, found and true, by which to judge an earlier stage.")
     yield Stage(

@@ -56,6 +56,13 @@ def test_an_error_is_laid_to_the_landmarks_only_if_they_are_off(stages, face):
     assert stages([replace(turned, landmarks_px={})]) == {"wrong": "Pose"}
 
 
+def test_a_stray_pupil_is_blamed_before_the_landmarks_that_follow_from_it(stages, face):
+    astray = {name: {eye: at + 30 for eye, at in own.items()} for name, own in face.pupils_px.items()}
+    disagreeing = replace(moved(face, 25), reasons=("landmarks_disagree", "two_eye_pose"))
+    assert stages([disagreeing], "paper") == {"error": "Stereo"}
+    assert stages([replace(disagreeing, pupils_px=astray)], "paper") == {"error": "Pupils", "stray": "Pupils"}
+
+
 def test_a_false_face_is_told_from_a_misplaced_one(stages, face):
     assert stages([moved(face, by_mm=(0, 0, 900))]) == {"missed": "Position", "false": "Position"}
     assert stages([moved(face, 90, (0, 0, 900))]) == {"missed": "Detection", "false": "Detection"}
