@@ -26,6 +26,13 @@ class Frame:
         return self.pixels * np.float32(1 / self.full_scale)
 
 
+class SourceLamp(Settings):
+    """An LED, ring or board that lit a frame."""
+
+    position_mm: tuple[float, float, float]  # of its centre, in the camera's frame
+    intensity_w_per_sr: float = Field(default=1.0, ge=0)
+
+
 class FrameSource(Settings):
     """Which camera took a frame, and by what light."""
 
@@ -37,6 +44,7 @@ class FrameSource(Settings):
     light_offset_mm: float | None = Field(default=None, ge=0)
     readout_s: float = Field(default=0.0, ge=0, le=1)  # of a rolling shutter, from the first row to the last
     radiometry: Radiometry | None = None  # of a thermal camera whose counts give temperatures
+    lamps: tuple[SourceLamp, ...] = Field(default=(), max_length=400)  # where known; they make the glints
 
 
 def by_light_offset(sources: Mapping[str, FrameSource], camera: str) -> list[str]:

@@ -20,6 +20,7 @@ class CameraFrames:
         False  # the first frame is lit from beside the lens, and the last from off its axis
     )
     is_on_relays: bool = False
+    sources: tuple[FrameSource, ...] = ()  # of each of the frames
 
     @property
     def band(self) -> Band:
@@ -44,6 +45,7 @@ def by_camera(calibration: Calibration, capture: Capture) -> list[CameraFrames]:
                     taken[own[0]].readout_s,
                     has_pupil_pair=has_pupil_pair(taken, name),
                     is_on_relays=all(taken[each].switching == "relay" for each in own),
+                    sources=tuple(taken[each] for each in own),
                 )
             )
     return groups

@@ -8,6 +8,7 @@ import numpy as np
 
 from eyeshine.hardware.capture import FrameSource
 from eyeshine.hardware.radiometry import Radiometry
+from eyeshine.hardware.capture import FrameSource, SourceLamp
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.lights import Emitter, Light, Step
 from eyeshine.hardware.rig.timing import STROBE_MARGIN_S, TRIGGER_MARGIN_S, Timing
@@ -102,6 +103,7 @@ def schedule_of(
                     cameras[name], [each for light in lit_by for each in emitters[light]]
                 ),
                 readout_s=cameras[name].rolling_s,
+                lamps=tuple(_as_seen(cameras[name], each) for light in lit_by for each in emitters[light]),
             )
             named.append((frames[name], source))
         steps.append(ScheduledStep(relays, strobes, frames))
@@ -145,6 +147,11 @@ def _offset_mm(camera: RigCamera, emitters: list[Emitter]) -> float | None:
     return min(
         (float(np.linalg.norm(each.leds_mm - lens_mm, axis=1).mean()) for each in emitters), default=None
     )
+
+
+def _as_seen(camera: RigCamera, emitter: Emitter) -> SourceLamp:
+    position_mm = camera.geometry.camera_from_rig.apply(emitter.centre_mm).round(3)
+    return SourceLamp(position_mm=position_mm.tolist(), intensity_w_per_sr=emitter.intensity_w_per_sr)
 
 
 def _exposure(camera: RigCamera, timing: Timing, is_strobed: bool) -> Exposure:
