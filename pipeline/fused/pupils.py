@@ -25,6 +25,7 @@ _REGISTRATION_PX, _REACH_PX = 56, 4
 class Pupil:
     point_px: Array
     spread_px: float  # expected absolute error along each axis
+    to_face_lit_px: Array | float = 0.0  # how far the eye has moved in the face-lit frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ def inspect_eyes(shots: list[EyeShot]) -> list[Eye]:
         else:
             point, log_spread, logit = look
             eye_level, face_level = (_median(image[centre]) / (_median(image) + 1e-6) for image in pair)
-            pupil = Pupil(shot.crop.to_frame(point), float(np.exp(log_spread) * shot.crop.step_px))
+            pupil = _in_frame(shot, face_lit_crop, point, float(np.exp(log_spread)))
             eyes.append(Eye(pupil if expit(logit) >= MIN_CONFIDENCE else None, eye_level - face_level))
     return eyes
 
@@ -78,9 +79,12 @@ def _pupil_in_glare(
     spread_px = float(np.exp([log_spread, *log_spreads]).mean())
     if expit(np.mean([logit, *logits])) < MIN_CONFIDENCE_IN_GLARE or spread_px > MAX_SPREAD_IN_GLARE_PX:
         return None
-    return Pupil(
-        shot.crop.to_frame(np.mean([point, *(points + shifts)], axis=0)), spread_px * shot.crop.step_px
-    )
+    return _in_frame(shot, face_lit_crop, np.mean([point, *(points + shifts)], axis=0), spread_px)
+
+
+def _in_frame(shot: EyeShot, face_lit_crop: Crop, point: Array, spread_px: float) -> Pupil:
+    crop = shot.crop
+    return Pupil(crop.to_frame(point), spread_px * crop.step_px, face_lit_crop.centre_px - crop.centre_px)
 
 
 def _cut(shot: EyeShot, face_lit_crop: Crop, shift_px: Array) -> list[Array]:

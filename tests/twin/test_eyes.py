@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from eyeshine.twin.people.eye_builds import draw_eye_builds
+from eyeshine.twin.truth import truth_at
 
 
 def eyes_of(world):
@@ -37,3 +38,13 @@ def test_a_person_has_the_same_eyes_at_every_sitting(world_of):
         for identity, yaw_deg in ((4, 0), (4, 20), (5, 0))
     )
     assert first == again != other
+
+
+@pytest.mark.parametrize("lids_closed", [0, 0.4, 1])
+def test_the_true_opening_is_the_height_of_eyeball_that_shows(world_of, lids_closed):
+    world = world_of(lids_closed=lids_closed, hair="bald")
+    snapshot, eye = world.at(0.0), world.at(0.0).people[0].parts[1].material
+    origins_mm = eye.centre_mm + np.array([(0, y_mm, -25) for y_mm in np.arange(-12, 12, 0.1)])
+    hits = snapshot.caster.trace(origins_mm, np.tile([0.0, 0, 1], (len(origins_mm), 1)))
+    showing_mm = 0.1 * sum(snapshot.material_of(hit) is eye for hit in hits)
+    assert truth_at(world, 0.0)[0].eye_openings_mm["right_eye"] == pytest.approx(showing_mm, abs=1.2)
