@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from eyeshine.hardware.gaze import gaze_direction
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 
@@ -43,6 +44,17 @@ class Face(WithTemperatures):
     cameras: tuple[str, ...] = ()  # those that the pose rests on
     box_px: Array | None = None  # left, top, width and height round the landmarks
     confidence: float | None = None  # that it is a face
+    gaze_rig_deg: Array | None = None  # yaw and pitch in the rig frame (docs/gaze.md)
+    gaze_uncertainty_deg: Array | None = None  # half the 95 % interval of those
+    glints: int = 0  # the views of an eye whose corneal glints the gaze rests on
+    eye_openings_mm: dict[str, float] = field(default_factory=dict)  # between the lids of each eye that shows
+
+    @property
+    def gaze_direction(self) -> Array | None:
+        """A unit vector in the rig frame."""
+        if self.gaze_rig_deg is not None:
+            return gaze_direction(self.gaze_rig_deg)
+        return None if self.gaze_deg is None else self.rig_from_head.rotation @ gaze_direction(self.gaze_deg)
 
     @property
     def status(self) -> Literal["ok", "degraded"]:
@@ -64,6 +76,11 @@ class Face(WithTemperatures):
             "confidence": rounded(self.confidence),
             "eyes_mm": rounded(self.eyes_mm),
             "gaze_deg": rounded(self.gaze_deg),
+            "gaze_rig_deg": rounded(self.gaze_rig_deg),
+            "gaze_direction": rounded(self.gaze_direction),
+            "gaze_uncertainty_deg": rounded(self.gaze_uncertainty_deg),
+            "glints": self.glints,
+            "eye_openings_mm": rounded(self.eye_openings_mm),
             "track": self.track,
             "reflex": rounded(self.reflex),
             "landmarks_px": rounded(self.landmarks_px),

@@ -8,6 +8,7 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, pupil_frame
 from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.gaze import gaze_in_rig_deg, lid_gaps_mm
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.person import Person, Posed
@@ -40,6 +41,14 @@ class FaceTruth:
     frontal: Array | None
     frontal_mask: Array | None  # the face, from forehead to chin
     skin: SkinTruth | None = None  # with a radiometric camera
+
+    @property
+    def gaze_rig_deg(self) -> Array:
+        return gaze_in_rig_deg(self.rig_from_head, self.gaze_deg)
+
+    @property
+    def eye_openings_mm(self) -> dict[str, float]:
+        return lid_gaps_mm(self.rig_from_head, self.landmarks_mm)
 
 
 def truth_at(world: World, time_s: float) -> list[FaceTruth]:

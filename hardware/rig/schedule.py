@@ -6,9 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from eyeshine.hardware.capture import FrameSource
-from eyeshine.hardware.radiometry import Radiometry
 from eyeshine.hardware.capture import FrameSource, SourceLamp
+from eyeshine.hardware.radiometry import Radiometry
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.lights import Emitter, Light, Step
 from eyeshine.hardware.rig.timing import STROBE_MARGIN_S, TRIGGER_MARGIN_S, Timing

@@ -67,18 +67,19 @@ def eye_axes(
     for view in pupils:
         centre_mm, jacobian, pupil = centres_mm[view.eye], jacobians[view.eye], view.pupil
         px_per_mm, shift_by_px, to_lens = _seen_from(jacobian, centre_mm, head_from_camera)
-        socket = _axis(shift_by_px, pupil.point_px - centres_px[view.eye], to_lens, PUPIL_REACH_MM)
+        offset_px = pupil.point_px - centres_px[view.eye]
+        angles, by_shift, from_camera = _axis(shift_by_px, offset_px, to_lens, PUPIL_REACH_MM)
+        by_socket = Axis(angles, by_shift, from_camera, PUPIL_SD_PER_SPREAD * pupil.spread_px / px_per_mm)
         by_glints, lamp_sd_mm = [], 0.0
         for pixels, source, pupil_px in _frames_with_glints(group, pupil, centre_mm, px_per_mm):
             pattern = GlintPattern.of(source, centre_mm, jacobian, px_per_mm)
             for offset_px, sd_px, contrast in _pupil_offsets(pixels, pupil_px, pupil.spread_px, pattern):
-                axis = _axis(shift_by_px, offset_px, to_lens, CORNEA_TO_PUPIL_MM)
-                by_glints.append(Axis(*axis, sd_px / px_per_mm, contrast))
+                angles, by_shift, from_camera = _axis(shift_by_px, offset_px, to_lens, CORNEA_TO_PUPIL_MM)
+                by_glints.append(Axis(angles, by_shift, from_camera, sd_px / px_per_mm, contrast))
             if by_glints:
                 doubt_mm = 0.0 if source.lamps else max(source.light_offset_mm or 0.0, UNKNOWN_LAMP_MM)
                 lamp_sd_mm = CORNEA_RADIUS_MM / 2 * doubt_mm / math.hypot(*centre_mm)
                 break
-        by_socket = Axis(*socket, PUPIL_SD_PER_SPREAD * pupil.spread_px / px_per_mm)
         yield EyeAxes(view.eye, 1 / px_per_mm, by_socket, by_glints, lamp_sd_mm)
 
 

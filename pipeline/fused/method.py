@@ -14,7 +14,8 @@ from eyeshine.pipeline.frontal import with_depth_test
 from eyeshine.pipeline.fused.diagnosis import fit_and_diagnose
 from eyeshine.pipeline.fused.eyes import Eyes, fit_eyes
 from eyeshine.pipeline.fused.fit import LandmarkView
-from eyeshine.pipeline.fused.parameters import GAZE
+from eyeshine.pipeline.fused.gaze import find_gaze
+from eyeshine.pipeline.fused.lids import eye_openings_mm
 from eyeshine.pipeline.fused.sightings import Sighting, find_sightings
 from eyeshine.pipeline.fused.stream import StreamFilter
 from eyeshine.pipeline.fused.surface import fitted_surface_mm
@@ -111,7 +112,10 @@ class FusedPipeline:
             reasons=tuple(reasons),
             track=track.number,
             confidence=confidence,
+            eye_openings_mm=eye_openings_mm(self._calibration, diagnosis.views, eyes),
         )
+        if gaze := find_gaze(health.usable, diagnosis.fit.head, eyes):
+            face = gaze.added_to(face)
         return self._filter.steadied(track.number, face, eyes, seen, capture) if self._filter else face
 
     def _face(self, eyes: Eyes, health: Health, capture: Capture) -> Face:
@@ -133,7 +137,6 @@ class FusedPipeline:
             frontal=frontal,
             pupils_px=pupils_px,
             uncertainty_deg=turn_error(eyes.fit).intervals_deg(head.pose()),
-            gaze_deg=np.degrees(head.values[GAZE]) if eyes.pupils else None,
             reflex=float(np.median(eyes.reflexes)) if eyes.reflexes else None,
             position_uncertainty_mm=position_uncertainty_mm(eyes.fit),
             cameras=head.cameras,

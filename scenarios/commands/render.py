@@ -119,6 +119,6 @@ def _truth_json(truth: FaceTruth) -> dict[str, Any]:
     numbers = (
         angles
         | {"position_mm": truth.rig_from_head.translation_mm}
-        | {key: getattr(truth, key) for key in measures}
+        | {key: getattr(truth, key) for key in (*measures, "gaze_rig_deg", "eye_openings_mm")}
     )
     return {"identity": truth.identity, **rounded(numbers), "visible": truth.visible}

@@ -26,6 +26,8 @@ _SHAPES = {
     "eyes_mm": (2, 3),
     "uncertainty_deg": (3,),
     "gaze_deg": (2,),
+    "gaze_rig_deg": (2,),
+    "gaze_uncertainty_deg": (2,),
     "position_uncertainty_mm": (3,),
     "box_px": (4,),
     "black_body_correction_k": (),
@@ -141,6 +143,9 @@ def _checked_face(given: Any, nir_cameras: list[str]) -> Face:
     for camera, pupils in face.pupils_px.items():
         if camera not in nir_cameras or not set(pupils) <= set(EYES):
             raise ValueError(f"pupils_px must be by camera, of {nir_cameras}, and then by eye, of {EYES}")
+    if not set(face.eye_openings_mm) <= set(EYES):
+        raise ValueError(f"eye_openings_mm must be by eye, of {EYES}")
+    openings_mm = {eye: float(_array("eye_openings_mm", mm, ())) for eye, mm in face.eye_openings_mm.items()}
     arrays: dict[str, Any] = {
         name: _array(name, getattr(face, name), shape)
         for name, shape in _SHAPES.items()
@@ -155,6 +160,8 @@ def _checked_face(given: Any, nir_cameras: list[str]) -> Face:
         track=None if face.track is None else int(face.track),
         temperatures_c=None if face.temperatures_c is None else _temperatures(face.temperatures_c),
         temperatures_withheld={str(name): str(why) for name, why in face.temperatures_withheld.items()},
+        eye_openings_mm=openings_mm,
+        glints=int(face.glints),
         **arrays,
     )
 

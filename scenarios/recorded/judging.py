@@ -8,6 +8,7 @@ from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.recorded.facts import RecordingFacts, TruthKind
 from eyeshine.scenarios.runner import Options, Outcome
 from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.scoring.gaze import GAZE_METRICS
 from eyeshine.scenarios.scoring.limits import Limit, Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import METRICS, pose_intervals, summarise
@@ -38,7 +39,8 @@ MEASURABLE: dict[TruthKind, set[str]] = {
     "none": _OF_ANY_RECORDING | {"camera_disagreement_deg"},
     "file": _WITH_POSES,
     "twin": _WITH_POSES
-    | {"gaze_error_deg", "eye_error_mm", "eye_error_thermal_px", "landmark_error", "landmark_failure_rate"},
+    | {"gaze_error_deg", "eye_error_mm", "eye_error_thermal_px", "landmark_error", "landmark_failure_rate"}
+    | GAZE_METRICS.keys(),
 }
 _KEYS_OF_LIMITS = ("name", "description", "limits", "method_limits")
 

@@ -14,6 +14,7 @@ from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.recorded.facts import CameraPair
 from eyeshine.scenarios.recorded.replay import Replayed
 from eyeshine.scenarios.recorded.truth import TrueFace
+from eyeshine.scenarios.scoring.gaze import score_gaze
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore, match_from, pose_errors, worst_of
 
 STRETCH_S = 1.0
@@ -109,6 +110,9 @@ def _face_score(replayed: Replayed, truth: TrueFace, face: Face | None) -> FaceS
             range_error_mm=None,
             range_uncertainty_mm=None,
         )
+    if truth.gaze_deg is not None:
+        gaze = score_gaze(truth.rig_from_head, truth.gaze_deg, truth.eye_openings_mm, face)
+        score = replace(score, gaze=gaze)
     if truth.gaze_deg is not None and face.gaze_deg is not None:
         score = replace(score, gaze_error_deg=float(np.linalg.norm(face.gaze_deg - truth.gaze_deg)))
     if truth.eyes_mm is not None and face.eyes_mm is not None:

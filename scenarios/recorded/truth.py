@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from eyeshine.hardware.documents import Document, read_limited
 from eyeshine.hardware.face import EYES, FIVE_POINTS
+from eyeshine.hardware.gaze import lid_gaps_mm
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
@@ -30,6 +31,7 @@ class TrueFace:
     landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the main camera's image
     face_width_px: float | None = None
     visible_share: float | None = None
+    eye_openings_mm: dict[str, float] = field(default_factory=dict)
 
 
 class _Stored(BaseModel):
@@ -64,9 +66,10 @@ def twin_truth(folder: Path, main_camera: str) -> list[TrueFace] | None:
         raise InputError(f"{path}: not the JSON that `eyeshine render` writes: {error}") from error
     return [
         TrueFace(
-            Transform.from_angles((face.yaw_deg, face.pitch_deg, face.roll_deg), face.position_mm),
+            pose := Transform.from_angles((face.yaw_deg, face.pitch_deg, face.roll_deg), face.position_mm),
             face.identity,
             gaze_deg=np.array(face.gaze_deg),
+            eye_openings_mm=lid_gaps_mm(pose, face.landmarks_mm),
             eyes_mm=np.array([face.landmarks_mm[eye] for eye in EYES])
             if face.landmarks_mm.keys() >= {*EYES}
             else None,

@@ -16,6 +16,7 @@ from eyeshine.pipeline.recognition.views import aligned_crop
 from eyeshine.pipeline.results import Face
 from eyeshine.pipeline.stereo import triangulate
 from eyeshine.scenarios.scoring.exposure import ExposureFault
+from eyeshine.scenarios.scoring.gaze import GazeScore, score_gaze
 from eyeshine.scenarios.scoring.person_traits import PersonTraits
 from eyeshine.scenarios.scoring.rig_faults import true_faults
 from eyeshine.scenarios.scoring.signal import FaceSignal, face_signal
@@ -65,6 +66,7 @@ class FaceScore:
     camera_gaps_deg: list[float] = field(default_factory=list)  # for each pair of cameras, each fitted alone
     visible_share: float | None = None  # of its landmarks, in the camera that sees most of them
     temperatures: TemperatureScore | None = None  # with a radiometric camera
+    gaze: GazeScore | None = None
 
 
 @dataclass(frozen=True)
@@ -180,6 +182,7 @@ def _errors(world: World, capture: Capture, subject: int, truth: FaceTruth, face
         "gaze_error_deg": None
         if face.gaze_deg is None
         else float(np.linalg.norm(face.gaze_deg - truth.gaze_deg)),
+        "gaze": score_gaze(truth.rig_from_head, truth.gaze_deg, truth.eye_openings_mm, face),
         "eye_errors_mm": []
         if face.eyes_mm is None
         else np.linalg.norm(face.eyes_mm - true_eyes, axis=1).tolist(),

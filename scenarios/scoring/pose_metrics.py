@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from eyeshine.scenarios.scoring.gaze import GAZE_GAINS, GAZE_MEDIANS, GAZE_METRICS, gaze_gains, gaze_samples
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.rig_faults import names_a_fault
 from eyeshine.scenarios.scoring.signal import SIGNAL_MEDIANS, SIGNAL_METRICS, signal_samples
@@ -38,6 +39,7 @@ METRICS = {
     "range_coverage": "Share of faces whose stated 95 % interval of z holds the truth",
     "position_error_mm": "Median error of the head's origin",
     "gaze_error_deg": "Median error of the gaze within the head",
+    **GAZE_METRICS,
     "eye_error_mm": "Median 3D error of an eye",
     "eye_error_exact_mm": "Median 3D error of a found pupil, triangulated with the exact calibration",
     "eye_error_thermal_px": "Median error of an eye in the thermal image",
@@ -63,12 +65,15 @@ OF_MANY_CASES = (
     "faces",
     "interval_coverage",
     "range_coverage",
+    "gaze_coverage",
+    *GAZE_GAINS,
     "frontal_error_ratio",
     NEEDS_YARDSTICK,
 )
 _MEDIANS = (
     "position_error_mm",
     "gaze_error_deg",
+    *GAZE_MEDIANS,
     "eye_error_mm",
     "eye_error_exact_mm",
     "eye_error_thermal_px",
@@ -88,6 +93,7 @@ def summarise(captures: list[CaptureScore], yardstick: list[CaptureScore] | None
         "faces": len(faces),
         NEEDS_YARDSTICK: _ratio_to(faces, yardstick) if yardstick else None,
         "frontal_error_ratio": _frontal_ratio(faces),
+        **gaze_gains([face.gaze for face in faces]),
     }
     return {name: metrics[name] for name in METRICS}
 
@@ -122,6 +128,7 @@ def samples_of(captures: Sequence[CaptureScore]) -> Samples:
         ),
         position_error_mm=(face.position_error_mm for face in found),
         gaze_error_deg=(face.gaze_error_deg for face in found),
+        **gaze_samples([face.gaze for face in faces]),
         eye_error_mm=(error for face in found for error in face.eye_errors_mm),
         eye_error_exact_mm=(error for face in found for error in face.eye_errors_exact_mm),
         eye_error_thermal_px=(error for face in found for error in face.eye_errors_thermal_px),

@@ -98,8 +98,7 @@ def test_gaze_is_told_from_pose(shoot):
     shots = [shoot(yaw_deg=25, gaze_yaw_deg=-25 * sign, gaze_pitch_deg=10 * sign) for sign in (1, -1)]
     first, second = (create_pipeline(RIG).register(shot.capture).faces[0] for shot in shots)
     shares = (first.gaze_deg - second.gaze_deg) / (-50, 20)
-    assert 0.65 < shares[0] < 1.1
-    assert 0.35 < shares[1] < 1.1  # the lids follow the gaze up and down, so the prior keeps about half
+    assert shares == pytest.approx(1, abs=0.3)
     assert first.rig_from_head.angle_to_deg(second.rig_from_head) < 2
 
 
