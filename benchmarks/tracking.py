@@ -76,12 +76,13 @@ def _scores(case: Case) -> Iterator[dict[Method, CaptureScore]]:
         yield scores
 
 
-def accuracy(count: int = 3) -> None:
+def accuracy(count: int = 2) -> None:
     for rig in RIGS:
         for motion in MOTIONS:
-            for method, metrics in filtered_and_not(
-                rig, motion, 2 * count if motion == "still" else count
-            ).items():
+            size = (
+                (5, 100 if rig == "paper" else 45) if motion == "still" else (count, 45)
+            )  # past a second flash
+            for method, metrics in filtered_and_not(rig, motion, *size).items():
                 figures = [
                     f"{name} {metrics[name]:.3g}" for name in SHOWN + SHOWN_TOO if metrics[name] is not None
                 ]

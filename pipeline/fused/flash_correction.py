@@ -11,16 +11,32 @@ from eyeshine.pipeline.fused.parameters import Cameras, HeadState
 from eyeshine.pipeline.fused.steady_head import offset
 
 REACH_DEG = 25.0  # as the head turns this far, the network's error becomes another one (assumed)
+EARLIER_SHARE = 0.7  # of earlier flashes at the same pose, against the noise of one thermal frame
 
 
 class FlashCorrection:
-    def __init__(self, cameras: Cameras, flashed: HeadState, views: list[LandmarkView]) -> None:
+    def __init__(
+        self,
+        cameras: Cameras,
+        flashed: HeadState,
+        views: list[LandmarkView],
+        earlier: "FlashCorrection | None",
+    ) -> None:
         self._cameras, self._flashed = cameras, flashed
         self._thermal_views = [view for view in views if view.landmarks.band == "thermal"]
+        self._earlier, self._earlier_share = np.zeros(6), 0.0
+        if earlier and earlier._is_used:
+            self._earlier = earlier._at_the_flash
+            self._earlier_share = EARLIER_SHARE * earlier._nearness(flashed.pose())
+        self._is_used = False  # the fit of the thermal views alone is made only for a capture between flashes
 
     def at(self, pose: Transform) -> Array:
+        self._is_used = True
+        return self._at_the_flash * self._nearness(pose)
+
+    def _nearness(self, pose: Transform) -> float:
         turn_deg = np.linalg.norm(offset(self._flashed.pose(), pose)[:3])
-        return self._at_the_flash * np.exp(-((turn_deg / REACH_DEG) ** 2))
+        return float(np.exp(-((turn_deg / REACH_DEG) ** 2)))
 
     @cached_property
     def _at_the_flash(self) -> Array:
@@ -28,4 +44,5 @@ class FlashCorrection:
             return np.zeros(6)
         head = self._flashed
         alone = fit_head(self._cameras, head, self._thermal_views, head.values[head.shape])
-        return offset(alone.head.pose(), head.pose())
+        own = offset(alone.head.pose(), head.pose())
+        return own + self._earlier_share * (self._earlier - own)

@@ -66,9 +66,9 @@ class Follower:
     def cameras(self) -> set[str]:
         return {camera for camera, _ in self._spreads_px}
 
-    def note(self, head: HeadState, seen: Sighting) -> None:
-        """Takes the landmarks of a sound fit."""
-        self._spreads_px = {}
+    def note(self, head: HeadState, seen: Sighting, is_whole: bool) -> None:
+        """Takes the landmarks of a sound fit. Between flashes, what the NIR frames last showed is kept."""
+        self._spreads_px = {} if is_whole else self._spreads_px
         for name in dict.fromkeys(view.camera for view in seen.views):
             for place, view in enumerate(seen.views_in(name)):
                 self._spreads_px[name, place] = float(view.landmarks.spreads_px.mean())

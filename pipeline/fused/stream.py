@@ -56,7 +56,8 @@ class StreamFilter:
             if capture.continues and 0 < time_s - each.head.time_s < FORGET_AFTER_S
         }
         followed = self._followed(groups, previous_s, time_s)
-        if followed and len(followed) == len(self._faces) and time_s - self._searched_s < SEARCH_EVERY_S:
+        is_due = time_s - self._searched_s >= SEARCH_EVERY_S or _is_occasional_flash(groups)
+        if followed and len(followed) == len(self._faces) and not is_due:
             return list(followed.values())
 
         self._searched_s, fresh = time_s, []
@@ -74,11 +75,7 @@ class StreamFilter:
     def _followed(
         self, groups: list[CameraFrames], previous_s: float, time_s: float
     ) -> dict[_Known, Sighting]:
-        """A flash that comes only now and then is always searched."""
-        is_flash = any(each.is_on_relays for each in groups) and any(
-            each.band == "thermal" for each in groups
-        )
-        if is_flash or time_s - previous_s > LONGEST_STEP_S:
+        if time_s - previous_s > LONGEST_STEP_S:
             return {}
         sought = {
             each: each.follower.sighting(groups, each.head.expected(time_s), time_s)
@@ -101,13 +98,12 @@ class StreamFilter:
             offsets = correction.at(face.rig_from_head) if correction else np.zeros(6)
             face = _with(known.head.update(fit, time_s, bool(eyes.pupils), offsets), face)
         if capture.is_whole:
-            known.correction = (
-                None if face.reasons else FlashCorrection(self._calibration, fit.head, seen.views)
-            )
+            correction = FlashCorrection(self._calibration, fit.head, seen.views, known.correction)
+            known.correction = None if face.reasons else correction
         known.is_plain = not (face.reasons or seen.is_overlapped)
         if not face.reasons:
             known.ok_count += 1
-            known.follower.note(known.head.expected(time_s), seen)
+            known.follower.note(known.head.expected(time_s), seen, capture.is_whole)
         return face
 
     def predicted(self, measured: list[Face], time_s: float) -> list[Face]:
@@ -147,6 +143,10 @@ def _with(estimate: Estimate, face: Face) -> Face:
         position_uncertainty_mm=estimate.position_uncertainty_mm,
         reasons=("uncertain_pose",) if is_in_doubt else face.reasons,
     )
+
+
+def _is_occasional_flash(groups: list[CameraFrames]) -> bool:
+    return any(each.is_on_relays for each in groups) and any(each.band == "thermal" for each in groups)
 
 
 def _cameras(seen: Sighting) -> set[str]:

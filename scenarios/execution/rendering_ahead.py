@@ -46,6 +46,7 @@ def rendering_ahead(jobs: int) -> Iterator[None]:
         token = _pool.set(_Pool(threads, isolation, jobs) if jobs > 1 else None)
         try:
             yield
+            threads.shutdown(cancel_futures=True)  # a worker that is killed at work makes loky warn
         finally:
             _pool.reset(token)
 
