@@ -846,11 +846,15 @@ def train(
     ] = 1.0,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
     jobs: Jobs = None,
+    imagenet_weights: Annotated[
+        Path | None,
+        typer.Option(help="The file that landmarks_nir starts from.", show_default="from Hugging Face"),
+    ] = None,
 ) -> None:
     """Train the pipeline's models on the twin. An interrupted run goes on where it stopped."""
     from eyeshine.scenarios.commands.train import train
 
-    train(models or [], out, cache, seed, scale, _jobs(jobs))
+    train(models or [], out, cache, seed, scale, _jobs(jobs), imagenet_weights)
 
 
 def _say(message: str) -> None:

@@ -7,23 +7,27 @@ from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FRONTAL_CAMERA
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.template import template
-from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.rendering.renderers import RayCaster
-from eyeshine.twin.rendering.sensors import Bolometer, NirSensor, with_automatic_gain
+from eyeshine.twin.rendering.sensors import Bolometer, with_automatic_gain
 from eyeshine.twin.rendering.snapshot import pixel_rays
 from eyeshine.twin.rendering.thermal import band_radiance, thermal_radiance
 from eyeshine.twin.scene import MAX_SUBJECTS
+from eyeshine.twin.training_window import (
+    FACE_WINDOW_MM,
+    FACE_WINDOW_PX,
+    FINEST_RAYS_MM,
+    Example,
+    Window,
+    footprint_at_mm,
+    nir_window,
+)
 from eyeshine.twin.truth import visible_landmarks
 from eyeshine.twin.world import World
 
-FACE_WINDOW_PX, FACE_WINDOW_MM = 160, 304.0
 EYE_WINDOW_PX, EYE_WINDOW_MM = 56, 42.0
 ROOM_ZOOM, NIR_ROOM_ZOOM = 0.25, 0.5
 NOT_A_FACE_SHARE = 0.07
-_FINEST_RAYS_MM = 1.6  # near faces are rendered with fewer pixels than the camera has, for speed
 _PAIR_TIMES_S: dict[str, float] = {"eye": 0.0, "face": -0.035}
-
-Example = dict[str, Array]
 
 
 def landmark_names() -> list[str]:
@@ -31,7 +35,7 @@ def landmark_names() -> list[str]:
 
 
 def face_example(world: World) -> Example:
-    """A thermal and a NIR window round the first subject's face."""
+    """A thermal window round the first subject's face."""
     rng, snapshot, head = world.rng("example"), world.at(0.0), world.people[0].head
     posed = snapshot.people[0]
     centre_mm, is_face = posed.rig_from_head.apply(FACE_CENTRE_MM), rng.random() > NOT_A_FACE_SHARE
@@ -45,20 +49,10 @@ def face_example(world: World) -> Example:
     example = {"is_face": np.array(is_face), "shape_mm": shape, "face_width_mm": np.array(head.face_width_mm)}
     example["angles_deg"] = posed.rig_from_head.as_angles()
 
-    nir_name, lighting = (
-        str(rng.choice(world.rig.names("nir"))),
-        str(rng.choice(sorted(_PAIR_TIMES_S, reverse=True))),
-    )
-    for band, name in (("thermal", world.cameras.main), ("nir", nir_name)):
-        camera = world.cameras[name]
-        window = _Window(camera, centre_mm, FACE_WINDOW_MM, FACE_WINDOW_PX, _FINEST_RAYS_MM, cropped=is_face)
-        pixels = (
-            _thermal(world, window.camera)
-            if band == "thermal"
-            else _nir(world, name, window.camera, lighting, 0.0)
-        )
-        example[band] = window.resampled(pixels)
-        example[f"{band}_px"] = window.place(camera.project(points))
+    camera = world.cameras.thermal
+    window = Window(camera, centre_mm, FACE_WINDOW_MM, FACE_WINDOW_PX, FINEST_RAYS_MM, cropped=is_face)
+    example["thermal"] = window.resampled(_thermal(world, window.camera))
+    example["thermal_px"] = window.place(camera.project(points))
     return example
 
 
@@ -77,7 +71,7 @@ def nir_room_example(world: World) -> Example:
     name = world.cameras.main
     camera = _shrunk(world.cameras[name], NIR_ROOM_ZOOM)
     return {
-        "nir": _nir(world, name, camera, "face", 0.0, fine_eyes=False),
+        "nir": nir_window(world, world.at(0.0), name, camera, "face", fine_eyes=False),
         "faces": _faces_in(world, name, camera),
     }
 
@@ -86,11 +80,11 @@ def face_window(world: World, name: str) -> tuple[Camera, Array, Array]:
     """The part of a camera's frame round the first subject's face: its camera, pixels and true landmarks."""
     posed = world.at(0.0).people[0]
     centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
-    camera = _Window(world.cameras[name], centre_mm, 240, FACE_WINDOW_PX, 1.25, cropped=False).camera
+    camera = Window(world.cameras[name], centre_mm, 240, FACE_WINDOW_PX, 1.25, cropped=False).camera
     pixels = (
         _thermal(world, camera)
         if camera.band == "thermal"
-        else _nir(world, name, camera, "face", 0.0, fine_eyes=False)
+        else nir_window(world, world.at(0.0), name, camera, "face", fine_eyes=False)
     )
     return camera, pixels, camera.project(list(posed.landmarks_mm.values()))
 
@@ -105,7 +99,7 @@ def _faces_in(world: World, name: str, camera: Camera) -> Array:
     for index, posed in enumerate(snapshot.people):
         if visible_landmarks(world, snapshot, posed, name).mean() > 0.1:
             centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
-            scale = 1 / _footprint_mm(camera, centre_mm)
+            scale = 1 / footprint_at_mm(camera, centre_mm)
             height_mm = np.linalg.norm(posed.landmarks_mm["chin"] - posed.landmarks_mm["forehead"])
             faces[index] = (*camera.project(centre_mm), scale, scale * height_mm)
     return faces
@@ -120,7 +114,7 @@ def flash_pair_example(world: World) -> Example:
     return {
         "pupils_px": camera.project(posed.apparent_pupils_mm(camera.centre_mm))[visible],
         **{
-            lighting: _nir(world, name, camera, lighting, time_s)
+            lighting: nir_window(world, world.at(time_s), name, camera, lighting)
             for lighting, time_s in _PAIR_TIMES_S.items()
         },
     }
@@ -152,10 +146,13 @@ def eye_example(world: World) -> Example:
         # Each window follows its eye socket, as registration will make it.
         sockets = world.at(time_s).people[0].rig_from_head.apply(centres)
         windows = [
-            _Window(camera, socket, EYE_WINDOW_MM, EYE_WINDOW_PX, 0.0, cropped=False) for socket in sockets
+            Window(camera, socket, EYE_WINDOW_MM, EYE_WINDOW_PX, 0.0, cropped=False) for socket in sockets
         ]
         images.append(
-            [window.resampled(_nir(world, name, window.camera, lighting, time_s)) for window in windows]
+            [
+                window.resampled(nir_window(world, world.at(time_s), name, window.camera, lighting))
+                for window in windows
+            ]
         )
         if lighting == "eye":
             example["pupil_px"] = np.array(
@@ -164,52 +161,9 @@ def eye_example(world: World) -> Example:
     return example | {"eyes": np.swapaxes(images, 0, 1)}
 
 
-class _Window:
-    """A square of the scene, `span_mm` wide at a point, that is stored at `size_px`."""
-
-    def __init__(
-        self, camera: Camera, centre_mm: Array, span_mm: float, size_px: int, finest_mm: float, cropped: bool
-    ) -> None:
-        footprint_mm, centre = _footprint_mm(camera, centre_mm), camera.project(centre_mm)
-        self._size_px, self._step_px = size_px, span_mm / size_px / footprint_mm
-        self._origin_px = centre - self._step_px * (size_px - 1) / 2
-        low, high = np.floor(self._origin_px - 1), np.ceil(2 * centre - self._origin_px + 2)
-        if cropped:  # by the edges of the real frame
-            low = np.clip(low, 0, np.subtract(camera.shape[::-1], 8))
-            high = np.clip(high, low + 8, camera.shape[::-1])
-        self._low_px, self._zoom = low, min(footprint_mm / finest_mm, 1.0) if finest_mm else 1.0
-        width, height = np.ceil((high - low) * self._zoom).astype(int).tolist()
-        self.camera = camera.window(low[0], low[1], width, height, self._zoom)
-
-    def place(self, frame_px: Array) -> Array:
-        return (frame_px - self._origin_px) / self._step_px
-
-    def resampled(self, pixels: Array) -> Array:
-        step, (x, y) = self._step_px * self._zoom, (self._origin_px - self._low_px + 0.5) * self._zoom - 0.5
-        wide = pixels.astype(np.float32) * (257 if pixels.dtype == np.uint8 else 1)
-        flags, size = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, (self._size_px, self._size_px)
-        matrix = np.array([[step, 0, x], [0, step, y]])
-        window = cv2.warpAffine(wide, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        return np.rint(np.clip(window, 0, 65535)).astype(np.uint16)
-
-
-def _footprint_mm(camera: Camera, point_mm: Array) -> float:
-    return float(camera.camera_from_rig.apply(point_mm)[2] / camera.fx_px)
-
-
 def _thermal(world: World, camera: Camera) -> Array:
     bolometer = Bolometer(
         world.rig.cameras[world.cameras.main], camera.shape, world.rng("example", "bolometer")
     )
     air_c = world.scene.environment.air_c
     return bolometer.read(thermal_radiance(world.at(0.0), camera, air_c), float(band_radiance(air_c)))
-
-
-def _nir(world: World, name: str, window: Camera, step: str, time_s: float, fine_eyes: bool = True) -> Array:
-    """A window of a camera's frame, in the step of the pattern that has this name."""
-    rig, source = world.rig, world.rig.schedule.sources[f"{name}_{step}"]
-    radiance = nir_radiance(world.at(time_s), window, world.lamps_on(name, source.lights), fine_eyes)
-    sensor = NirSensor(
-        rig.cameras[name], rig.wavelength_nm, window.shape, world.rng("example", step, repr(window))
-    )
-    return sensor.read(radiance * np.float32(rig.schedule.exposures[name].longest_s))

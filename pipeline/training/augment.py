@@ -1,5 +1,8 @@
 """Random crops and the ways in which cameras differ, for batches of (count, channels, rows, columns)."""
 
+from collections.abc import Iterable
+
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -40,6 +43,16 @@ class Crops:
         theta = torch.cat([linear, ((2 * self.centres + 1) / source - 1)[..., None]], 2)
         grid = F.affine_grid(theta, [*images.shape[:2], *self.shape], align_corners=False)
         return F.grid_sample(images, grid, padding_mode="border", align_corners=False)
+
+    def cut_from(self, stacks: Iterable[np.ndarray]) -> Tensor:
+        """As `cut`, from arrays of (channels, rows, columns), and faster where they are large."""
+        matrices = torch.cat([self.axes, (self.centres - self.axes @ self._middle)[..., None]], 2).numpy()
+        options = {"flags": cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, "borderMode": cv2.BORDER_REPLICATE}
+        windows = [
+            [cv2.warpAffine(plane, matrix, self.shape[::-1], **options) for plane in stack]
+            for stack, matrix in zip(stacks, matrices, strict=True)
+        ]
+        return floats(np.array(windows))
 
     def place(self, points: Tensor) -> Tensor:
         """Source pixels (count, points, 2) as pixels of the windows."""

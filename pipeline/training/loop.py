@@ -15,9 +15,11 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from eyeshine.hardware.support.files import atomically
+from eyeshine.pipeline.training.muon import Muon
 
 CHECKPOINT_INTERVAL_S = 60.0
 HELD_OUT_SHARE = 0.05
+PRETRAINED_RATE_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -36,18 +38,34 @@ def split(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def train(
-    job: Job, name: str, network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int, rate: float
+    job: Job,
+    name: str,
+    network: nn.Module,
+    loss_of_batch: Callable[[], Tensor],
+    steps: int,
+    rate: float,
+    pretrained: nn.Module | None = None,
 ) -> None:
-    """Muon for hidden convolutions, AdamW for the rest. An interrupted run goes on from its weights."""
+    """Muon for hidden convolutions, AdamW for the rest. An interrupted run goes on from its weights.
+
+    A `pretrained` part of the network learns more slowly, so that it keeps what it knows.
+    """
     steps = max(round(steps * job.scale), 2)
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    kernels = [p for p in network.parameters() if p.ndim == 4 and p.shape[1] >= 16 and p.shape[2] > 1]
-    matrices = [nn.Parameter(_as_matrix(kernel.data)) for kernel in kernels]  # views of the same memory
-    others = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
+    known = set(pretrained.parameters() if pretrained else ())
+
+    def groups(are_kernels: bool) -> list[dict[str, Any]]:
+        own = [p for p in network.parameters() if _is_hidden_kernel(p) == are_kernels]
+        return [
+            {"params": [p for p in own if p not in known]},
+            {"params": [p for p in own if p in known], "lr": PRETRAINED_RATE_SHARE * rate},
+        ]
+
     optimisers = [
-        torch.optim.Muon(matrices, rate, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0.02),
+        Muon(groups(are_kernels=True), rate),
+        torch.optim.AdamW(groups(are_kernels=False), rate, betas=(0.9, 0.98), weight_decay=0.02, fused=True),
     ]
+    full_rates = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
     checkpoint = job.checkpoints / f"{name}-seed{job.seed}-{steps}-steps.npz"
     start, saved_at, recent = _restore(network, checkpoint), time.monotonic(), np.nan
     for step in range(start, steps):
@@ -57,10 +75,9 @@ def train(
         loss = loss_of_batch()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
-        for kernel, matrix in zip(kernels, matrices, strict=True):
-            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
+        for group, full_rate in full_rates:
+            group["lr"] = full_rate * share
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
         recent = loss.item() if np.isnan(recent) else 0.98 * recent + 0.02 * loss.item()
         job.progress(name, step + 1, steps, recent)
@@ -114,8 +131,8 @@ def save_arrays(job: Job, name: str, arrays: dict[str, np.ndarray]) -> None:
         np.savez_compressed(draft, allow_pickle=False, **arrays)
 
 
-def _as_matrix(kernel: Tensor) -> Tensor:
-    return kernel.permute(0, 2, 3, 1).flatten(1)
+def _is_hidden_kernel(weights: Tensor) -> bool:
+    return weights.ndim == 4 and min(weights.shape[:2]) >= 16
 
 
 def _restore(network: nn.Module, checkpoint: Path) -> int:

@@ -9,10 +9,20 @@ from eyeshine.hardware.support.errors import InputError, missing_extra
 from eyeshine.scenarios.training.recipes import MODELS, train_models
 
 
-def train(models: Sequence[str], out: Path, cache: Path | None, seed: int, scale: float, jobs: int) -> None:
+def train(
+    models: Sequence[str],
+    out: Path,
+    cache: Path | None,
+    seed: int,
+    scale: float,
+    jobs: int,
+    weights_file: Path | None,
+) -> None:
     for name in models:
         if name not in MODELS:
             raise InputError(f"{name}: {unknown_key(name, MODELS).replace('key', 'model')}")
-    if not all(find_spec(package) for package in ("torch", "onnx", "onnxscript")):
+    if not all(
+        find_spec(package) for package in ("torch", "onnx", "onnxscript", "safetensors", "huggingface_hub")
+    ):
         raise missing_extra("training", "train")
-    train_models(models, out, cache or out / "cache", seed, scale, jobs)
+    train_models(models, out, cache or out / "cache", seed, scale, jobs, weights_file)

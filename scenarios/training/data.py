@@ -18,7 +18,8 @@ from eyeshine.pipeline.single_image import face_near
 from eyeshine.scenarios.execution.workers import run_in_order
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.twin import training_sets
-from eyeshine.twin.training_sets import Example
+from eyeshine.twin.nir_training_faces import nir_face_examples
+from eyeshine.twin.training_window import Example
 from eyeshine.twin.world import World
 
 SCENES = Path(__file__).parent / "scenes"
@@ -111,6 +112,7 @@ def _spots(world: World) -> Example:
 
 SPOTS = TrainingSet("spots", "spots.yaml", 1_200, _spots)
 FACES = TrainingSet("faces", "faces.yaml", 20_000, _face)
+NIR_FACES = TrainingSet("nir-faces", "nir_faces.yaml", 3_600, nir_face_examples)
 ROOMS = TrainingSet("rooms", "rooms.yaml", 4_500, _room)
 NIR_ROOMS = TrainingSet("nir-rooms", "nir_rooms.yaml", 3_000, _nir_room)
 # Only one sitting in six has a thermal view.

@@ -9,9 +9,19 @@ from rich.progress import Progress, TaskID
 
 from eyeshine.pipeline.paper.landmarks import EYE_ASSISTED, THERMAL_ONLY
 from eyeshine.pipeline.recognition.matchers import MATCHERS
-from eyeshine.scenarios.training.data import COHORT, FACES, NIR_ROOMS, PEOPLE, ROOMS, SPOTS, TrainingSet
+from eyeshine.scenarios.training.data import (
+    COHORT,
+    FACES,
+    NIR_FACES,
+    NIR_ROOMS,
+    PEOPLE,
+    ROOMS,
+    SPOTS,
+    TrainingSet,
+)
 from eyeshine.twin import training_sets
-from eyeshine.twin.training_sets import Example
+from eyeshine.twin.nir_training_faces import VIEWS
+from eyeshine.twin.training_window import FACE_WINDOW_MM, FACE_WINDOW_PX, Example
 
 MODELS = (
     "reference_head",
@@ -32,21 +42,29 @@ MODELS = (
 
 
 def train_models(
-    models: Sequence[str], out: Path, cache_folder: Path, seed: int, scale: float, jobs: int
+    models: Sequence[str],
+    out: Path,
+    cache_folder: Path,
+    seed: int,
+    scale: float,
+    jobs: int,
+    weights_file: Path | None,
 ) -> None:
     import torch
 
     from eyeshine.pipeline.training import (
+        backbone,
         cascades,
         cohort,
         detector,
         embedding,
-        landmarks,
         loop,
         matchers,
+        nir_landmarks,
         paper,
         pupil,
         reference,
+        thermal_landmarks,
         verifier,
     )
 
@@ -54,9 +72,11 @@ def train_models(
     def data(training_set: TrainingSet) -> Example:
         return training_set.load(cache_folder, seed, scale, jobs)
 
+    # Fetched now, so that a machine with no network finds out before hours of rendering.
+    imagenet = backbone.imagenet_weights(weights_file) if "landmarks_nir" in (models or MODELS) else {}
     progress = _Progress()
     job, names = loop.Job(out, cache_folder, seed, scale, progress.update), training_sets.landmark_names()
-    face_mm = training_sets.FACE_WINDOW_MM / training_sets.FACE_WINDOW_PX
+    face_mm = FACE_WINDOW_MM / FACE_WINDOW_PX
     eye_mm = training_sets.EYE_WINDOW_MM / training_sets.EYE_WINDOW_PX
     surface_mm = training_sets.reference_surface_mm()
 
@@ -78,8 +98,12 @@ def train_models(
         "detector_thermal": lambda: verifier.fit_verifier(
             job, detector.fit_detector(job, "thermal", data(ROOMS)), data(ROOMS), data(FACES), face_mm
         ),
-        "landmarks_thermal": lambda: landmarks.fit_landmarks(job, "thermal", data(FACES), names, face_mm),
-        "landmarks_nir": lambda: landmarks.fit_landmarks(job, "nir", data(FACES), names, face_mm),
+        "landmarks_thermal": lambda: thermal_landmarks.fit_thermal_landmarks(
+            job, data(FACES), names, face_mm
+        ),
+        "landmarks_nir": lambda: nir_landmarks.fit_nir_landmarks(
+            job, data(NIR_FACES), names, face_mm, VIEWS, imagenet
+        ),
         "pupil": lambda: pupil.fit_pupil(job, data(FACES), eye_mm),
         "detector_nir": lambda: detector.fit_detector(job, "nir", detector.halved(data(NIR_ROOMS))),
         "nir_cascades": lambda: cascades.fit_cascades(job, data(PEOPLE), data(NIR_ROOMS)),

@@ -1,0 +1,61 @@
+"""The part of a camera's frame that a training example needs, so that no more is rendered."""
+
+import cv2
+import numpy as np
+
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.rendering.nir import nir_radiance
+from eyeshine.twin.rendering.sensors import NirSensor
+from eyeshine.twin.rendering.snapshot import Snapshot
+from eyeshine.twin.world import World
+
+FACE_WINDOW_PX, FACE_WINDOW_MM = 160, 304.0
+FINEST_RAYS_MM = 1.6  # near faces are rendered with fewer pixels than the camera has, for speed
+
+Example = dict[str, Array]
+
+
+class Window:
+    """A square of the scene, `span_mm` wide at a point, that is stored at `size_px`."""
+
+    def __init__(
+        self, camera: Camera, centre_mm: Array, span_mm: float, size_px: int, finest_mm: float, cropped: bool
+    ) -> None:
+        footprint_mm, centre = footprint_at_mm(camera, centre_mm), camera.project(centre_mm)
+        self._size_px, self._step_px = size_px, span_mm / size_px / footprint_mm
+        self._origin_px = centre - self._step_px * (size_px - 1) / 2
+        low, high = np.floor(self._origin_px - 1), np.ceil(2 * centre - self._origin_px + 2)
+        if cropped:  # by the edges of the real frame
+            low = np.clip(low, 0, np.subtract(camera.shape[::-1], 8))
+            high = np.clip(high, low + 8, camera.shape[::-1])
+        self._low_px, self._zoom = low, min(footprint_mm / finest_mm, 1.0) if finest_mm else 1.0
+        width, height = np.ceil((high - low) * self._zoom).astype(int).tolist()
+        self.camera = camera.window(low[0], low[1], width, height, self._zoom)
+
+    def place(self, frame_px: Array) -> Array:
+        return (frame_px - self._origin_px) / self._step_px
+
+    def resampled(self, pixels: Array) -> Array:
+        step, (x, y) = self._step_px * self._zoom, (self._origin_px - self._low_px + 0.5) * self._zoom - 0.5
+        wide = pixels.astype(np.float32) * (257 if pixels.dtype == np.uint8 else 1)
+        flags, size = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, (self._size_px, self._size_px)
+        matrix = np.array([[step, 0, x], [0, step, y]])
+        window = cv2.warpAffine(wide, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return np.rint(np.clip(window, 0, 65535)).astype(np.uint16)
+
+
+def footprint_at_mm(camera: Camera, point_mm: Array) -> float:
+    return float(camera.camera_from_rig.apply(point_mm)[2] / camera.fx_px)
+
+
+def nir_window(
+    world: World, snapshot: Snapshot, name: str, window: Camera, step: str, fine_eyes: bool = True
+) -> Array:
+    """A window of a camera's frame, in the step of the pattern that has this name."""
+    rig, source = world.rig, world.rig.schedule.sources[f"{name}_{step}"]
+    radiance = nir_radiance(snapshot, window, world.lamps_on(name, source.lights), fine_eyes)
+    sensor = NirSensor(
+        rig.cameras[name], rig.wavelength_nm, window.shape, world.rng("example", step, repr(window))
+    )
+    return sensor.read(radiance * np.float32(rig.schedule.exposures[name].longest_s))
