@@ -32,12 +32,14 @@ class FaceCrops:
     def images(self, chosen: np.ndarray) -> Tensor:
         return floats(self._faces[self.band][chosen])[:, None]
 
-    def placed(self, chosen: np.ndarray, rough_share: float) -> tuple[augment.Crops, Tensor]:
+    def placed(
+        self, chosen: np.ndarray, rough_share: float, offset_sd_mm: float = 3.0
+    ) -> tuple[augment.Crops, Tensor]:
         """Random crops and the landmarks in them. A share are placed only as well as a detector would."""
         count, middle_px = len(chosen), (self._faces[self.band].shape[1] - 1) / 2
         rough, mirrored = (torch.rand(count) < rough_share).float(), torch.rand(count) < 0.5
         crops = augment.Crops(
-            centres=middle_px + torch.randn(count, 2) * (3 + 8 * rough[:, None]) / self._mm_per_px,
+            centres=middle_px + torch.randn(count, 2) * (offset_sd_mm + 8 * rough[:, None]) / self._mm_per_px,
             steps=CROP_MM_PER_PX / self._mm_per_px * torch.exp(torch.randn(count) * (0.05 + 0.07 * rough)),
             angles_rad=self._upright_rad[chosen] * (1 - rough) + uniform(-1, 1, count) * (0.1 + 0.15 * rough),
             mirrored=mirrored,

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from eyeshine.pipeline.fused.landmarks import CROP_PX
+from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX
+from eyeshine.pipeline.reference import reference_head
 from eyeshine.pipeline.training import augment, loop
 from eyeshine.pipeline.training.augment import floats
 from eyeshine.pipeline.training.backbone import CHANNELS, Backbone
@@ -16,6 +17,9 @@ from eyeshine.pipeline.training.restyle import Restyler
 STEPS, BATCH = 15_000, 32
 ROOMS_A_BATCH = 2  # of its images, which show no person at all
 ROUGH_SHARE = 0.25  # of crops that are placed only as well as a detector would
+# Crops are centred behind the nose. Were they placed exactly, the nose's place would give the turn away.
+OFFSET_SD_MM = 7.0
+TURN_WEIGHT = 0.6
 
 
 class NirLandmarkNetwork(nn.Module):
@@ -48,11 +52,21 @@ def restyled_batch(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Images, their landmarks, and whether each is of a face."""
     chosen = augment.pick(examples.training, BATCH)
-    (crops, truth), is_face = examples.placed(chosen, ROUGH_SHARE), floats(faces["is_face"][chosen])
+    (crops, truth), is_face = (
+        examples.placed(chosen, ROUGH_SHARE, OFFSET_SD_MM),
+        floats(faces["is_face"][chosen]),
+    )
     layers = crops.cut_from(faces["layers"][index] for index in chosen)
     images = restyle(crops.cut(examples.images(chosen)), layers.div_(255))
     images[-ROOMS_A_BATCH:], is_face[-ROOMS_A_BATCH:] = restyle.rooms(images[-ROOMS_A_BATCH:]), 0
     return augment.as_other_nir_cameras(1000 * images), truth, is_face
+
+
+def _turn_loss(errors_px: Tensor, is_face: Tensor) -> Tensor:
+    """The part of the landmarks' errors that looks like a turn of the head, which the fit cannot reject."""
+    mean_mm = floats(reference_head().mean_mm)
+    axes_deg = torch.rad2deg(torch.linalg.pinv(mean_mm - mean_mm.mean(0)) @ errors_px * CROP_MM_PER_PX)
+    return (torch.log1p(axes_deg.abs().mean((1, 2))) * is_face).mean()
 
 
 def fit_nir_landmarks(
@@ -67,7 +81,8 @@ def fit_nir_landmarks(
 
     def loss() -> Tensor:
         images, truth, is_face = restyled_batch(examples, faces, restyle)
-        return landmark_loss(network(images), truth, is_face)
+        outputs = network(images)
+        return landmark_loss(outputs, truth, is_face) + TURN_WEIGHT * _turn_loss(outputs[0] - truth, is_face)
 
     torch.manual_seed(job.seed)
     network = NirLandmarkNetwork(len(names))
