@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.compiling import compiled
 from eyeshine.pipeline.crops import Crop
 from eyeshine.pipeline.networks import run_network
 
@@ -54,10 +55,9 @@ def round_spots(eye_lit: Array, face_lit: Array) -> list[Array]:
         strength = np.where(labels[region] == label, contrast[region], 0)
         # Without any faint shadow that it touches.
         rows, columns = np.nonzero(strength >= 0.5 * strength.max())
-        points = np.column_stack([columns + left, rows + top])
-        short, long = np.sqrt(np.linalg.eigvalsh(np.cov(points.T, bias=True) + np.eye(2) / 12))
+        centre_px, short, long = _ellipse(columns + left, rows + top)
         if 4 * long <= MAX_SPOT_PX and long <= MAX_ELONGATION * short:
-            spots.append((float(strength.max()), points.mean(0), 2 * long))
+            spots.append((float(strength.max()), centre_px, 2 * long))
     strongest = sorted(spots, key=lambda spot: -spot[0])[:MAX_SPOTS]
     return [_centroid(difference, centre, radius) for _, centre, radius in strongest]
 
@@ -71,19 +71,37 @@ def _broad(image: Array) -> Array:
     return cv2.resize(cv2.GaussianBlur(small, (0, 0), GAIN_SIGMA_PX / 4), image.shape[::-1])
 
 
+@compiled()
+def _ellipse(columns: Array, rows: Array) -> tuple[Array, float, float]:
+    """The centre of some pixels, and their standard deviations along the short and the long axis."""
+    x, y = columns - columns.mean(), rows - rows.mean()
+    across, down, both = (x * x).mean(), (y * y).mean(), (x * y).mean()
+    mean, gap = (
+        (across + down) / 2 + 1 / 12,
+        np.hypot((across - down) / 2, both),
+    )  # a pixel has its own extent
+    return np.array([columns.mean(), rows.mean()]), np.sqrt(mean - gap), np.sqrt(mean + gap)
+
+
+@compiled()
 def _centroid(difference: Array, centre_px: Array, radius_px: float) -> Array:
     """Weighted by a soft window that follows the centroid, so that no pixel flips at a threshold."""
-    reach = int(1.5 * radius_px + 4)
-    (left, top), (right, bottom) = (
-        np.maximum(centre_px.astype(int) - reach, 0),
-        centre_px.astype(int) + reach + 1,
-    )
-    patch = difference[top:bottom, left:right]
-    rows, columns = np.indices(patch.shape)
-    points = np.stack([columns + left, rows + top], -1)
+    reach, sd_px, (x, y) = int(1.5 * radius_px + 4), 0.7 * radius_px + 0.6, centre_px
+    rows = range(max(int(y) - reach, 0), min(int(y) + reach + 1, difference.shape[0]))
+    columns = range(max(int(x) - reach, 0), min(int(x) + reach + 1, difference.shape[1]))
     for _ in range(5):
-        weights = patch * np.exp(-0.5 * ((points - centre_px) ** 2).sum(-1) / (0.7 * radius_px + 0.6) ** 2)
-        if weights.sum() <= 0:
+        total = across = down = 0.0
+        for row in rows:
+            for column in columns:
+                weight = difference[row, column] * np.exp(
+                    -((column - x) ** 2 + (row - y) ** 2) / (2 * sd_px**2)
+                )
+                total, across, down = (
+                    total + weight,
+                    across + weight * (column - x),
+                    down + weight * (row - y),
+                )
+        if total <= 0:
             break
-        centre_px = centre_px + np.clip(np.tensordot(weights, points, 2) / weights.sum() - centre_px, -1, 1)
-    return centre_px
+        x, y = x + min(max(across / total, -1), 1), y + min(max(down / total, -1), 1)
+    return np.array([x, y])

@@ -79,8 +79,11 @@ def _cast(
 
     nearest, owners = np.zeros(len(us), np.float32), np.full(len(us), -1, np.int32)
     corner_xs, corner_ys = (corners[0] - left) * per_unit, (corners[1] - top) * per_unit
+    sides = _sides_beyond(corner_xs, corner_ys, columns, rows)
     for t in range(len(triangles)):
-        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        a, b, c = np.uint32(triangles[t, 0]), np.uint32(triangles[t, 1]), np.uint32(triangles[t, 2])
+        if sides[a] & sides[b] & sides[c]:  # as nearly all are, for a narrow fan
+            continue
         ax, bx, cx, ay, by, cy = (
             corner_xs[a],
             corner_xs[b],
@@ -90,9 +93,7 @@ def _cast(
             corner_ys[c],
         )
         area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay)
-        if max(ax, bx, cx) < 0 or min(ax, bx, cx) >= columns or max(ay, by, cy) < 0 or area == 0:
-            continue
-        if max(corners[2][a], corners[2][b], corners[2][c]) > 1 / _NEAREST_MM:
+        if area == 0 or max(corners[2][a], corners[2][b], corners[2][c]) > 1 / _NEAREST_MM:
             continue
         first, last = max(int(min(ax, bx, cx)), 0), min(int(max(ax, bx, cx)), columns - 1)
         ux, uy, vx, vy = (cy - ay) / area, (ax - cx) / area, (ay - by) / area, (bx - ax) / area
@@ -110,6 +111,15 @@ def _cast(
         if owners[k] >= 0:
             hits[order[k]], distances[order[k]] = owners[k], lengths[order[k]] / nearest[k]
     return hits, distances
+
+
+@compiled(fastmath=True)
+def _sides_beyond(xs: Array, ys: Array, columns: int, rows: int) -> Array:
+    """For each point, a bit for each side of the grid that it lies beyond."""
+    sides, right, bottom = np.empty(len(xs), np.uint8), np.float32(columns), np.float32(rows)
+    for i in range(len(xs)):
+        sides[i] = (xs[i] < 0) + 2 * (xs[i] >= right) + 4 * (ys[i] < 0) + 8 * (ys[i] >= bottom)
+    return sides
 
 
 @compiled()
