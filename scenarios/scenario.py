@@ -260,7 +260,7 @@ class Scenario:
             for place, subject in enumerate(probe["subjects"]):
                 left_open = (f"subjects.{place}.{key}" for key in AS_IN_LIFE if key not in subject)
                 self.drawn += [name for name in left_open if not at and name not in self.drawn + self.swept]
-            _check_meshes(setup)
+            self.files |= _check_meshes(setup)
             interval_s = max(self.sequence.interval_s, rig.schedule.least_interval_s)
             for subject in setup.subjects:
                 check_trajectory(subject, self.sequence.captures * interval_s)
@@ -332,12 +332,15 @@ def _named_files(data: dict[str, Any]) -> set[Path]:
     return files | {folder / calibration} if isinstance(calibration, str) else files
 
 
-def _check_meshes(scene: Scene) -> None:
+def _check_meshes(scene: Scene) -> set[Path]:
+    """Returns the files of their textures."""
+    files: set[Path] = set()
     for subject in scene.subjects:
         if subject.mesh is not None:
             from eyeshine.twin.people.head_file import read_head  # trimesh is slow to import
 
-            read_head(subject.mesh)
+            files |= read_head(subject.mesh).files
+    return files
 
 
 def _stream(prefix: tuple[int, ...], key: Key) -> np.random.Generator:

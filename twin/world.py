@@ -16,6 +16,7 @@ from eyeshine.twin.exposure_moments import even_shares, moment_count, rolling_mo
 from eyeshine.twin.furnishing import furnished
 from eyeshine.twin.people.eye_builds import PersonWithOwnEyes
 from eyeshine.twin.people.person import Person, Posed
+from eyeshine.twin.people.scanned import MeshPerson
 from eyeshine.twin.picture import picture_of
 from eyeshine.twin.placement import place
 from eyeshine.twin.radiometric import black_body_parts
@@ -49,7 +50,7 @@ class World:
         self.cameras = true_calibration(rig)
         environment, cameras = scene.environment, list(self.cameras.cameras.values())
         everyone: list[Person] = [
-            PersonWithOwnEyes(
+            (MeshPerson if subject.mesh else PersonWithOwnEyes)(
                 subject, environment, rig.wavelength_nm, stream, int(self.rng("subject", i).integers(2**63))
             )
             for i, subject in enumerate(scene.subjects)

@@ -117,6 +117,12 @@ def test_a_users_mesh_in_any_orientation_lands_in_the_head_frame(mesh_file, worl
     assert truth_at(world_of(mesh=path), 0.0)[0].visible["nir1"]["left_eye"]
 
 
+@pytest.mark.parametrize(("scale", "tolerance_mm"), [(0.001, 0.01), (1 / 25.4, 0.01), (0.02, 8)])
+def test_a_users_mesh_may_be_in_any_unit(mesh_file, scale, tolerance_mm):
+    chin_mm = read_head(mesh_file(scale=scale)).points_mm["chin"]
+    assert chin_mm == pytest.approx(head_of(9).points_mm["chin"], abs=tolerance_mm)
+
+
 def swap_sides(name):
     return name.replace("left", "?").replace("right", "left").replace("?", "right")
 
@@ -124,7 +130,6 @@ def swap_sides(name):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"scale": 0.001}, "millimetres"),
         ({"rename": swap_sides}, "subject's own"),
         ({"rename": lambda name: name.replace("chin", "jaw")}, "chin: is missing"),
     ],

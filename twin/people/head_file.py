@@ -1,12 +1,12 @@
-"""A user's own head mesh, with the twelve named points in a JSON file beside it."""
+"""A user's own head mesh or scan. A JSON file beside it may give its named points and its texture."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-import trimesh
-from pydantic import ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial import KDTree
 
@@ -14,35 +14,77 @@ from eyeshine.hardware.documents import Document
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.twin.noise import smoothstep
-from eyeshine.twin.people.head import Head, geometric_masks, head_from_source
+from eyeshine.twin.people.head import geometric_masks, head_from_source
+from eyeshine.twin.people.head_fit import find_named_points
+from eyeshine.twin.people.mesh_reading import MeshFile, read_mesh
+from eyeshine.twin.people.scanned import MeshHead, OwnSkin
 from eyeshine.twin.people.template import NAMED_POINTS, template
+from eyeshine.twin.rendering.renderers import RayCaster
 from eyeshine.twin.rendering.surfaces import vertex_normals
 
-MAX_MESH_BYTES = 100_000_000
-MAX_TRIANGLES = 500_000
-EYE_SPACING_RANGE_MM = (40, 90)
+# Millimetres in a unit, and the eye spacings in mm at which a mesh is taken to be in that unit.
+UNITS_MM = {1.0: (40, 90), 10.0: (50, 78), 25.4: (50, 78), 1000.0: (50, 78)}
 MAX_POINT_MISFIT_MM = 20.0
 MAX_POINT_GAP_MM = 12.0
+MAX_FACE_MISFIT_MM = 3.0  # faces are fitted to under 2 mm, and a hand or an egg to over 5 mm
 
 _fields: dict[str, Any] = dict.fromkeys(NAMED_POINTS, (tuple[float, float, float], ...))
-_PointsFile = create_model("_PointsFile", __config__=ConfigDict(allow_inf_nan=False), **_fields)
+_Points = create_model("_Points", __config__=ConfigDict(allow_inf_nan=False), **_fields)
+
+
+class _Options(BaseModel):
+    texture: Path | Literal[False] | None = None
+    flip_texture: bool | None = None
+    mm_per_unit: float | None = Field(default=None, gt=0, allow_inf_nan=False)
 
 
 @lru_cache(maxsize=8)
-def read_head(path: Path) -> Head:
-    vertices, triangles = _read_mesh(path)
-    document = Document.read(path.with_suffix(".json"))
-    given = {name: np.array(point) for name, point in document.validate(_PointsFile)}
-    spacing = np.linalg.norm(given["left_cornea"] - given["right_cornea"])
-    if not EYE_SPACING_RANGE_MM[0] <= spacing <= EYE_SPACING_RANGE_MM[1]:
-        raise document.error(
-            ["left_cornea"], f"is {spacing:.3g} from right_cornea; heads must be in millimetres"
-        )
-    head_from_file = head_from_source(given)
-    vertices = head_from_file.apply(vertices)
-    named = head_from_file.apply([given[name] for name in NAMED_POINTS])
-    _check_points(document, named, vertices)
+def read_head(path: Path) -> MeshHead:
+    beside = path.with_suffix(".json")
+    document = Document.read(beside) if beside.exists() else Document(str(beside), {})
+    options = document.validate(_Options)
+    mesh = read_mesh(path, options.texture and path.parent / options.texture)
+    are_given = bool(document.data.keys() - _Options.model_fields.keys())
+    points = (
+        {name: np.array(point) for name, point in document.validate(_Points)}
+        if are_given
+        else _found(path, mesh)
+    )
+    scale = _mm_per_unit(document, points, options.mm_per_unit)
+    head_from_file = head_from_source({name: scale * point for name, point in points.items()})
+    vertices = head_from_file.apply(scale * mesh.vertices)
+    named = head_from_file.apply([scale * points[name] for name in NAMED_POINTS])
+    if are_given:
+        _check_points(document, named, vertices)
+    head = replace(_head_of(vertices, mesh.triangles, named), files=mesh.files)
+    if mesh.colours is None:
+        return head
+    return replace(head, skin=OwnSkin.of(mesh.colours, head, options.flip_texture))
 
+
+def _found(path: Path, mesh: MeshFile) -> dict[str, Array]:
+    found = find_named_points(mesh.vertices, mesh.triangles)
+    if not found.misfit_mm <= MAX_FACE_MISFIT_MM:
+        remedy = f"crop it to the head, or give the twelve named points in {path.stem}.json"
+        raise InputError(f"{path}: no face was found on it; {remedy}")
+    return found.points
+
+
+def _mm_per_unit(document: Document, points: dict[str, Array], given: float | None) -> float:
+    """A usual unit if one makes the head an adult's, and otherwise whatever gives it the reference's size."""
+    spacing = float(np.linalg.norm(points["left_cornea"] - points["right_cornea"]))
+    if not spacing:
+        raise document.error(["left_cornea"], "is the same point as right_cornea")
+    if given:
+        if not UNITS_MM[1][0] <= given * spacing <= UNITS_MM[1][1]:
+            raise document.error(["mm_per_unit"], f"puts the eyes {given * spacing:.3g} mm apart")
+        return given
+    named, reference_mm = np.array([points[name] for name in NAMED_POINTS]), template().reference_mm
+    to_reference = float(np.sqrt(reference_mm.var(0).sum() / named.var(0).sum()))
+    return next((mm for mm, (low, high) in UNITS_MM.items() if low <= mm * spacing <= high), to_reference)
+
+
+def _head_of(vertices: Array, triangles: Array, named: Array) -> MeshHead:
     asset = template()
     canonical = vertices + _warp(named, asset.reference_mm)(vertices)
     nearest = KDTree(asset.mean_mm[_outer_skin()]).query(canonical, k=3)[1]
@@ -54,7 +96,7 @@ def read_head(path: Path) -> Head:
         name: vertices[tree.query(asset.mean_mm[v])[1]] for name, v in asset.landmark_vertices.items()
     }
     triangles = _wound_outward(vertices, triangles)
-    return Head(
+    return MeshHead(
         vertices_mm=vertices,
         triangles=triangles,
         canonical_mm=canonical.astype(np.float32),
@@ -63,22 +105,16 @@ def read_head(path: Path) -> Head:
         landmark_vertices={},
         actions_mm={},
         cloth_offsets_mm=np.zeros_like(vertices),
+        covers_eyes=_covers_eyes(vertices, triangles, named[:2]),
     )
 
 
-def _read_mesh(path: Path) -> tuple[Array, Array]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such mesh file")
-    if path.stat().st_size > MAX_MESH_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_MESH_BYTES:,} bytes")
-    try:
-        mesh = trimesh.load_mesh(path, skip_materials=True)
-        mesh.merge_vertices(merge_tex=True, merge_norm=True)
-    except Exception as error:  # each of trimesh's readers fails in its own way
-        raise InputError(f"{path}: not a mesh that trimesh reads: {error}") from error
-    if not 0 < len(mesh.faces) <= MAX_TRIANGLES:
-        raise InputError(f"{path}: has {len(mesh.faces):,} triangles; 1 to {MAX_TRIANGLES:,} are accepted")
-    return np.asarray(mesh.vertices), np.asarray(mesh.faces, np.int32)
+def _covers_eyes(vertices_mm: Array, triangles: Array, corneas_mm: Array) -> bool:
+    """Whether there is no opening for the twin's eyeballs to look out of."""
+    offsets_mm = np.mgrid[-6:7:2, -5:6, -40:-39].reshape(3, -1).T
+    origins_mm = (corneas_mm[:, None] + offsets_mm).reshape(-1, 3)
+    ahead = np.tile([0.0, 0.0, 1.0], (len(origins_mm), 1))
+    return bool((RayCaster(vertices_mm, triangles).distances_mm(origins_mm, ahead) < 40 + 12).mean() > 0.95)
 
 
 def _check_points(document: Document, named_mm: Array, vertices_mm: Array) -> None:
