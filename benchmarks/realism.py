@@ -1,0 +1,262 @@
+"""How well the twin predicts reality: one measure on real images and on renders made like them.
+
+    python -m benchmarks.realism REAL_DATA CACHE MEDIAPIPE_PYTHON
+
+Renders and MediaPipe's results are kept in CACHE. Eyeshine is run afresh each time.
+"""
+
+import argparse
+import json
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from benchmarks.look_alikes import SEATED_MM, rendered
+from eyeshine.hardware.camera import Band, Camera
+from eyeshine.hardware.geometry import Transform, unit, wrap_deg
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.single_image import find_faces
+from eyeshine.scenarios.execution.isolation import use_one_thread
+from eyeshine.scenarios.execution.provenance import digest_of, file_digest
+
+_MESH_POINTS = {"right_eye": 468, "left_eye": 473, "nose_tip": 4, "mouth_right": 61, "mouth_left": 291}
+_MESH_RIGHT, _MESH_LEFT, _MESH_FOREHEAD, _MESH_CHIN = [33, 234, 61], [263, 454, 291], 10, 152
+_SEAT_WINDOW_MM, _PORTRAIT_WINDOW_SPACINGS = 650, 6
+_WHOLE = (0, 0, 10_000)
+
+
+@dataclass(frozen=True)
+class Image:
+    path: Path
+    band: Band = "nir"
+    camera: Camera | None = None
+    window: tuple[int, int, int] = (
+        _WHOLE  # left, top and side of what MediaPipe is shown: it misses small faces
+    )
+
+
+@dataclass(frozen=True)
+class Face:
+    angles_deg: Array  # in the camera's frame
+    points_px: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Score:
+    images: int
+    found: float
+    error: float
+    gain: float | None = None
+
+
+Finder = Callable[[list[Image]], list[list[Face]]]
+
+
+def with_eyeshine(images: list[Image]) -> list[list[Face]]:
+    """As `eyeshine detect` does."""
+    return [
+        [
+            Face(face.pose(image.camera is not None).angles_deg, face.detection.landmarks_px)
+            for face in find_faces(
+                image.band, cv2.imread(str(image.path), cv2.IMREAD_GRAYSCALE), image.camera
+            )
+        ]
+        for image in images
+    ]
+
+
+def with_mediapipe(python: Path, cache: Path, images: list[Image]) -> list[list[Face]]:
+    """Its pose is the rigid fit of its mean mesh over these images to each one's."""
+    script = Path(__file__).with_name("face_mesh_files.py")
+    files = [
+        cache / f"{digest_of([file_digest(script), file_digest(i.path), i.window])[:24]}.npy" for i in images
+    ]
+    jobs = [
+        json.dumps([str(i.path), i.window, str(f)])
+        for i, f in zip(images, files, strict=True)
+        if not f.exists()
+    ]
+    if jobs:
+        cache.mkdir(parents=True, exist_ok=True)
+        done = subprocess.run(
+            [python, script], input="\n".join(jobs), text=True, capture_output=True, check=False
+        )
+        if done.returncode:
+            raise SystemExit(f"MediaPipe failed:\n{done.stderr[-1000:]}")
+    meshes = {i: mesh for i, mesh in enumerate(map(np.load, files)) if np.isfinite(mesh).all()}
+    shapes = {i: _in_the_camera(mesh, images[i].camera) for i, mesh in meshes.items()}
+    mean = np.mean([shape @ _head_axes(shape) for shape in shapes.values()] or [0], axis=0)
+    return [
+        [
+            Face(
+                Transform.from_matches(mean, shapes[i]).as_angles(),
+                {n: meshes[i][k, :2] for n, k in _MESH_POINTS.items()},
+            )
+        ]
+        if i in meshes
+        else []
+        for i in range(len(images))
+    ]
+
+
+def _in_the_camera(mesh_px: Array, camera: Camera | None) -> Array:
+    """Face Mesh sees faces as if on the axis, so with a known lens they are turned to their ray."""
+    centred = mesh_px - mesh_px.mean(0)
+    if camera:
+        ray = camera.mounted(Transform()).rays(mesh_px[:, :2].mean(0))
+        centred = Rotation.align_vectors([ray], [[0, 0, 1]])[0].apply(centred)
+    return centred / centred.std()
+
+
+def _head_axes(shape: Array) -> Array:
+    x = unit((shape[_MESH_LEFT] - shape[_MESH_RIGHT]).sum(0))
+    z = unit(np.cross(x, shape[_MESH_CHIN] - shape[_MESH_FOREHEAD]))
+    return np.column_stack([x, np.cross(z, x), z])
+
+
+def turns(folder: Path, find: Finder) -> Score:
+    """The mean error of yaw, from each person's own frontal images. The gain is found over labelled yaw."""
+    labels = json.loads((folder / "expected.json").read_bytes())
+    found = _first_angles_deg(find([Image(folder / name) for name in labels]))[:, 0]
+    wanted = np.array([label["yaw_deg"] for label in labels.values()])
+    people, share = (
+        np.array([Path(name).parent.name for name in labels]),
+        np.isfinite(found[wanted != 0]).mean(),
+    )
+    for person in set(people):
+        found[people == person] -= np.nanmean(found[(people == person) & (wanted == 0)])
+    used = (wanted != 0) & np.isfinite(found)
+    gain = found[used] @ wanted[used] / (wanted[used] @ wanted[used])
+    return Score(len(labels), share, np.abs(found - wanted)[used].mean(), gain)
+
+
+def disagreement(folder: Path, find: Finder) -> Score:
+    """The mean gap in yaw, pitch and roll between the first camera and each other one, each working alone."""
+    listed = json.loads((folder / "calibration.json").read_bytes())["cameras"]
+    cameras, images = {name: Camera(**keys) for name, keys in listed.items()}, []
+    for name, camera in cameras.items():
+        side_px = _SEAT_WINDOW_MM * camera.fx_px / camera.camera_from_rig.apply(np.array(SEATED_MM))[2]
+        window = _window(camera.project(np.array(SEATED_MM)), side_px)
+        images += [Image(path, "nir", camera, window) for path in sorted((folder / name).iterdir())]
+    angles_deg = _first_angles_deg(find(images)).reshape(len(cameras), -1, 3)
+    for camera, own_deg in zip(cameras.values(), angles_deg, strict=True):
+        for each in np.flatnonzero(np.isfinite(own_deg[:, 0])):
+            own_deg[each] = (
+                camera.camera_from_rig.inverse() @ Transform.from_angles(own_deg[each])
+            ).as_angles()
+    gap_deg = np.nanmean(np.abs(wrap_deg(angles_deg[1:] - angles_deg[0])))
+    return Score(len(images), np.isfinite(angles_deg).mean(), float(gap_deg))
+
+
+def landmarks(band: Band, folder: Path, find: Finder) -> Score:
+    """The points' mean error in percent of the eye spacing, in the images with exactly one face."""
+    labels = json.loads((folder / "expected.json").read_bytes())
+    spacings_px = [
+        np.linalg.norm(np.subtract(each["right_eye"], each["left_eye"])) for each in labels.values()
+    ]
+    images = [
+        Image(
+            folder / name,
+            band,
+            None,
+            _window(np.array(each["nose_tip"]), _PORTRAIT_WINDOW_SPACINGS * px)
+            if band == "thermal"
+            else _WHOLE,
+        )
+        for (name, each), px in zip(labels.items(), spacings_px, strict=True)
+    ]
+    errors = [
+        np.mean([np.linalg.norm(faces[0].points_px[name] - point) for name, point in each.items()]) / px
+        for faces, each, px in zip(find(images), labels.values(), spacings_px, strict=True)
+        if len(faces) == 1
+    ]
+    return Score(len(labels), len(errors) / len(labels), 100 * float(np.mean(errors or [np.nan])))
+
+
+def _first_angles_deg(found: list[list[Face]]) -> Array:
+    return np.array([faces[0].angles_deg if faces else np.full(3, np.nan) for faces in found])
+
+
+def _window(centre_px: Array, side_px: float) -> tuple[int, int, int]:
+    left, top = np.maximum(centre_px - side_px / 2, 0)
+    return int(left), int(top), int(side_px)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    title: str
+    unit: str
+    measure: Callable[[Path, Finder], Score]
+
+
+COMPARISONS = {
+    "turned-heads": Comparison("Turned heads, yaw", "°", turns),
+    "several-cameras": Comparison("Four webcams, disagreement", "°", disagreement),
+    "nir-people": Comparison("NIR people, eyes", " %", partial(landmarks, "nir")),
+    "thermal-landmarks": Comparison("Thermal people, five points", " %", partial(landmarks, "thermal")),
+    "scan": Comparison("A rendered scan as the turned head, yaw", "°", turns),
+}
+
+
+def rows(comparison: Comparison, scores: dict[str, tuple[Score, Score]]) -> list[str]:
+    """One for each method, from its scores on real images and on renders."""
+
+    def cell(score: Score) -> str:
+        gain = "" if score.gain is None else f", gain {score.gain:.2f}"
+        return f"{score.error:.1f}{comparison.unit}{gain}; {100 * score.found:.0f} % of {score.images} found"
+
+    winners = [
+        min(scores, key=lambda name: np.nan_to_num(scores[name][side].error, nan=np.inf)) for side in (0, 1)
+    ]
+    verdict = (
+        f"{winners[0]} on both" if winners[0] == winners[1] else "{} on real, {} on renders".format(*winners)
+    )
+    return [
+        f"| {'' if i else comparison.title} | {name} | {cell(real)} | {cell(twin)} "
+        f"| {real.error / twin.error:.2f} | {'' if i else verdict} |"
+        for i, (name, (real, twin)) in enumerate(scores.items())
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    for name in ("real_data", "cache", "mediapipe_python"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--only", nargs="+", choices=list(COMPARISONS), default=list(COMPARISONS))
+    options = parser.parse_args()
+    for path in (options.mediapipe_python, *(options.real_data / name for name in options.only)):
+        if not path.exists():
+            parser.error(f"{path} does not exist")
+    use_one_thread()
+    finders: dict[str, Finder] = {
+        "Eyeshine": with_eyeshine,
+        "MediaPipe": partial(with_mediapipe, options.mediapipe_python, options.cache / "mediapipe"),
+    }
+    known: dict[tuple[Path, str], Score] = {}
+    print(
+        "| Measure | Method | Real | Renders | Real over renders | Smaller error |\n|---|---|---|---|---|---|"
+    )
+    for name in options.only:
+        comparison, like = COMPARISONS[name], partial(rendered, real=options.real_data, cache=options.cache)
+        # The scan's skin and shape are real, and its labels are exact. The twin's own people stand beside it.
+        real, twin = (
+            (like(name), like("turned-heads")) if name == "scan" else (options.real_data / name, like(name))
+        )
+        for folder in (real, twin):
+            for method, find in finders.items():
+                if (folder, method) not in known:
+                    known[folder, method] = comparison.measure(folder, find)
+        scores = {method: (known[real, method], known[twin, method]) for method in finders}
+        print("\n".join(rows(comparison, scores)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
