@@ -59,6 +59,15 @@ def test_heads_from_a_model_that_the_twin_has_nothing_to_do_with(scenario_of, re
     assert missed(run_scenario(scenario, Options())) == {}
 
 
+def test_a_real_scan_with_closed_eyes_gets_its_pose(scenario_of, real_data):
+    mesh = json.dumps(str(real_data / "scan" / "LeePerrySmith.glb"))
+    scenario = scenario_of(
+        f"count: 12\nsubjects: [{{mesh: {mesh}, yaw_deg: {{uniform: [-45, 45]}}}}]\n"
+        "limits: {registered_rate: {min: 0.9}, pose_mae_deg: {max: 3}, wrong_rate: {max: 0}}"
+    )
+    assert missed(run_scenario(scenario, Options())) == {}
+
+
 def test_a_case_is_the_same_alone_in_a_suite_and_on_two_processes(scenario_of):
     scenario = scenario_of("count: 3\nsubjects: [{eyewear: {choice: [none, clear]}}]")
     suite = run_scenario(scenario, Options()).captures

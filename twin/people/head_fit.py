@@ -91,7 +91,8 @@ def _thinned(points: Array, spacing: float) -> Array:
 def _bumps(points: Array, normals: Array, scale: float, count: int) -> list[tuple[Array, Array]]:
     """The tips that stand highest over their surroundings, each with axes whose z points into the surface."""
     kept = _thinned(points, scale * _NOSE_MM / 4)
-    points, normals, bumps = points[kept], normals[kept], []
+    points, normals = points[kept], normals[kept]
+    bumps: list[tuple[Array, Array]] = []
     tree = KDTree(points)
     pairs = tree.query_pairs(scale * _NOSE_MM, output_type="ndarray")
     own, other = pairs.ravel(), pairs[:, ::-1].ravel()
