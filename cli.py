@@ -505,12 +505,12 @@ def run(
     given, method, watchers = source.on(backend), tested.method or "fused", list[Watcher]()
     is_private = backend != "twin" or gallery_file is not None  # real faces, or names
     with ExitStack() as stack:
-        if video:
-            watchers.append(stack.enter_context(video_watcher(video, is_private, _say)))
-        if view:
+        if view:  # first, so that all else is closed while its page stays open
             live = stack.enter_context(live_view(tested.name, port, is_private, _say))
             given = replace(given, device_log=live.log)
             watchers.append(live.show)
+        if video:
+            watchers.append(stack.enter_context(video_watcher(video, is_private, _say)))
         results = run(
             given, method, out, gallery_file, false_accept_rate, tested.pipeline, case_timeout, watchers
         )

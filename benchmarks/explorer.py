@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import cache
 
 import numpy as np
 import psutil
@@ -23,12 +24,18 @@ SCENARIOS, CASES = ("nominal", "motion"), 10
 BROWSER = "chrom"  # in the names of its processes, and not in that of Playwright's
 
 
-def now_s() -> np.ndarray:
+@cache
+def browser_processes(scenario: str) -> list[psutil.Process]:
+    """Those of a scenario's page."""
+    return [each for each in psutil.Process().children(recursive=True) if BROWSER in each.name()]
+
+
+def now_s(scenario: str) -> np.ndarray:
     """By the clock, and in processor time."""
     used_s = time.process_time()
-    for process in psutil.Process().children(recursive=True):
+    for process in browser_processes(scenario):
         with suppress(psutil.NoSuchProcess):
-            used_s += sum(process.cpu_times()[:2]) if BROWSER in process.name() else 0.0
+            used_s += sum(process.cpu_times()[:2])
     return np.array([time.perf_counter(), used_s])
 
 
@@ -38,7 +45,7 @@ def change_times_s(page: Page, scenario: str) -> np.ndarray:
 
     def noted(route: Callable[[bytes], object]) -> Callable[[bytes], object]:
         def answer(question: bytes) -> object:
-            stepped_s.append(now_s())  # the page asks for a method's step once it has drawn the frames
+            stepped_s.append(now_s(scenario))  # the page asks for a step once it has drawn the frames
             return route(question)
 
         return answer
@@ -54,10 +61,10 @@ def change_times_s(page: Page, scenario: str) -> np.ndarray:
             yaw = page.locator("[id='subjects.0.yaw_deg']")
             changed_deg = round(float(yaw.input_value())) + 2
             stepped_s.clear()
-            start_s = now_s()
+            start_s = now_s(scenario)
             yaw.fill(str(changed_deg))
             settled(page)
-            rows.append([stepped_s[0] - start_s, now_s() - start_s])
+            rows.append([stepped_s[0] - start_s, now_s(scenario) - start_s])
     explorer.stop()
     return np.array(rows)
 

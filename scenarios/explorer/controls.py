@@ -22,7 +22,10 @@ NO_EYEWEAR = "none"
 _POSE = ("yaw_deg", "pitch_deg", "roll_deg", "distance_mm", "x_mm", "y_mm")
 _EYES = ("gaze_yaw_deg", "gaze_pitch_deg", "lids_closed", "pupil_mm", "reflex_gain")
 _LENS = ("band", "lens", "cx_px", "cy_px", *LENS_TERMS["rational"])  # left to the rig's text
-_NIR_ONLY, _THERMAL_ONLY = ("exposure_s", "max_exposure_s"), ("radiometric", "freeze_at_s", "freeze_s")
+_NIR_ONLY, _THERMAL_ONLY = (
+    ("exposure_s", "max_exposure_s"),
+    ("radiometric", "offset_k", "freeze_at_s", "freeze_s"),
+)
 _UNITS = {
     "deg_s": "°/s",
     "mm_s": "mm/s",
@@ -126,6 +129,8 @@ def _rig_groups(rig: Rig) -> list[Group]:
     groups += [Group(f"Light {name}", _light_controls(name, each)) for name, each in rig.all_lights.items()]
     if rig.schedule.has_relays:
         groups.append(Group("Relays", list(_controls("rig.relays", rig.relays))))
+    if rig.black_body:
+        groups.append(Group("Black body", list(_controls("rig.black_body", rig.black_body))))
     groups.append(Group("Timing", list(_controls("rig.timing", rig.timing))))
     return [
         *groups,

@@ -44,10 +44,10 @@ class ShownCase:
 
     def first_frames(self) -> Frames | None:
         taken = first_capture(self._case, self._world)
-        return Frames.of(*taken, self._world.cameras, self._case.rig) if taken else None
+        return Frames.of(*taken, self._world.cameras) if taken else None
 
     def frames(self, method: str, step: Step) -> Frames:
-        frames = Frames.of(step.shown, step.activity, self._world.cameras, self._case.rig)
+        frames = Frames.of(step.shown, step.activity, self._world.cameras)
         flash = self.playback(method).flash_before(step)
         return frames.with_flash(self.frames(method, flash), flash.score.capture) if flash else frames
 

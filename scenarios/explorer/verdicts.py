@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from eyeshine.scenarios.report.cards import ACCURATE_SHARE_OF_DISTANCE
 from eyeshine.scenarios.report.stages import ACCURATE_DEG
 from eyeshine.scenarios.runner import Outcome
 from eyeshine.scenarios.scoring.limits import shown
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG, is_wrong
-from eyeshine.scenarios.viewer.readout import Grade, Verdict, numbers
+from eyeshine.scenarios.viewer.readout import Grade, Verdict, in_words, numbers
 
-ACCURATE_PLACE = 0.1  # of the distance (assumed)
+_TEMPERATURES_SHOWN = ("inner_canthus", "forehead", "nose")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def _on_face(face: FaceScore) -> tuple[Grade, str, str]:
         return "wrong", f"Wrong: {face.geodesic_deg:.1f}° off", warning
     if face.geodesic_deg > ACCURATE_DEG:
         return "inaccurate", f"Inaccurate: {face.geodesic_deg:.1f}° off", ""
-    if face.position_error_mm > ACCURATE_PLACE * face.distance_mm:
+    if face.position_error_mm > ACCURATE_SHARE_OF_DISTANCE * face.distance_mm:
         return "inaccurate", f"Inaccurate: {face.position_error_mm:.0f} mm off", ""
     return "right", f"Right: {face.geodesic_deg:.1f}° off", ""
 
@@ -70,6 +71,9 @@ def errors_of(face: FaceScore) -> dict[str, str]:
         errors["Gaze off"] = f"{face.gaze_error_deg:.1f}°"
     if face.stray_pupil:
         errors["False pupil"] = "on glare" if face.glare_as_pupil else "yes"
+    for region, error_k in face.temperatures.errors_k.items() if face.temperatures else ():
+        if region in _TEMPERATURES_SHOWN:
+            errors[f"{in_words(region).capitalize()} off"] = f"{error_k:+z.2f} K"
     return errors
 
 

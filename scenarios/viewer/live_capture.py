@@ -39,7 +39,7 @@ class LiveCapture:
         return sum(frame.pixels.nbytes for frame in self.capture.frames.values())
 
     def frames(self) -> Frames:
-        return Frames.of(self.capture, self.activity, self.calibration, self.rig)
+        return Frames.of(self.capture, self.activity, self.calibration)
 
     def findings(self, person: int, with_stages: bool) -> Findings:
         person = person if 0 <= person < len(self.faces) else 0

@@ -6,8 +6,7 @@ import numpy as np
 
 from eyeshine.hardware.auto_exposure import BURNT_OUT
 from eyeshine.hardware.capture import Capture, by_light_offset
-from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE, band_radiance
-from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import has_pupil_pair
 from eyeshine.pipeline.paper.pupils import flash_difference
@@ -37,12 +36,12 @@ class Picture:
     celsius: Array | None = None  # rows of counts and temperature
 
 
-def frame_pictures(capture: Capture, rig: Rig | None) -> list[Picture]:
+def frame_pictures(capture: Capture) -> list[Picture]:
     """Every frame of the pattern. A NIR frame's black is zero and its white is full scale."""
     pictures = []
     for name, source in capture.sources.items():
         lit_by = f"NIR, light: {', '.join(source.lights) or 'the room'}"
-        picture = Picture(name, lit_by if source.band == "nir" else "heat, in white", source.camera, name)
+        picture = Picture(name, lit_by if source.band == "nir" else "white-hot", source.camera, name)
         if (frame := capture.frames.get(name)) is None:
             pictures.append(
                 replace(picture, note="not taken" if capture.nir else "not taken: no flash this time")
@@ -52,13 +51,12 @@ def frame_pictures(capture: Capture, rig: Rig | None) -> list[Picture]:
             picture = replace(picture, unit=f"of {top}", burnt_out=BURNT_OUT * top)
             pictures.append(_holding(picture, frame.pixels, 0, top))
         else:
-            is_radiometric = rig is not None and rig.cameras[source.camera].radiometric
-            table = np.column_stack([COUNTS_PER_RADIANCE * band_radiance(_TABLE_C), _TABLE_C])
-            picture = replace(picture, unit="counts", celsius=table if is_radiometric else None)
-            span = (
-                None if frame.pixels.dtype == np.uint8 else _LEAST_THERMAL_SPAN
-            )  # 8 bits have a gain already
-            pictures.append(_holding(replace(picture, least_span=span), frame.pixels))
+            if source.radiometry:
+                counts = source.radiometry.counts_per_radiance * band_radiance(_TABLE_C)
+                picture = replace(picture, celsius=np.column_stack([counts, _TABLE_C]))
+            if frame.pixels.dtype != np.uint8:  # with 8 bits, the camera has set its own contrast
+                picture = replace(picture, least_span=_LEAST_THERMAL_SPAN)
+            pictures.append(_holding(replace(picture, unit="counts"), frame.pixels))
     return pictures
 
 

@@ -40,10 +40,27 @@ class Readout:
 def claims_of(face: Face | Detection | None) -> dict[str, str]:
     if face is None:
         return {"Status": "no face"}
-    if isinstance(face, Detection):
-        if face.pose is None:
-            return {"Status": "a face, with no pose"}
-        return {"Status": face.pose.status, "Yaw, pitch, roll": numbers(face.pose.angles_deg, "°")}
+    return (_image_claims(face) if isinstance(face, Detection) else _pose_claims(face)) | _temperatures(face)
+
+
+def _image_claims(face: Detection) -> dict[str, str]:
+    if face.pose is None:
+        return {"Status": "a face, with no pose"}
+    return {"Status": face.pose.status, "Yaw, pitch, roll": numbers(face.pose.angles_deg, "°")}
+
+
+def _temperatures(face: Face | Detection) -> dict[str, str]:
+    return {
+        in_words(
+            region
+        ).capitalize(): f"withheld: {in_words(face.temperatures_withheld.get(region, 'no value'))}"
+        if value_c is None
+        else f"{value_c:.1f} °C"
+        for region, value_c in (face.temperatures_c or {}).items()
+    }
+
+
+def _pose_claims(face: Face) -> dict[str, str]:
     claims = {"Status": face.status, "Yaw, pitch, roll": numbers(face.rig_from_head.as_angles(), "°")}
     if face.uncertainty_deg is not None:
         claims["Within ±"] = numbers(face.uncertainty_deg, "°")
@@ -60,6 +77,10 @@ def reasons_of(face: Face | Detection | None, rig_faults: Iterable[str]) -> list
 
 def numbers(values: Iterable[float], unit: str = "", digits: int = 1) -> str:
     return ", ".join(f"{value:z.{digits}f}{unit}" for value in values)
+
+
+def in_words(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def rig_words(capture: Capture | None, calibration: Calibration | None) -> str:
@@ -85,4 +106,4 @@ def _pupil_words(face: Face) -> str:
         return "none"
     if cameras[EYES[0]] == cameras[EYES[1]]:
         return f"both eyes in {' and '.join(cameras[EYES[0]])}"
-    return "; ".join(f"{eye.replace('_', ' ')} in {' and '.join(own)}" for eye, own in cameras.items() if own)
+    return "; ".join(f"{in_words(eye)} in {' and '.join(own)}" for eye, own in cameras.items() if own)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.device_log import Activity
-from eyeshine.hardware.rig.description import Rig
 from eyeshine.scenarios.viewer.overlays import Region, Shape
 from eyeshine.scenarios.viewer.pictures import Picture, frame_pictures
 from eyeshine.scenarios.viewer.readout import Readout, rig_words
@@ -20,14 +19,12 @@ class Frames:
     timeline: Timeline | None
 
     @classmethod
-    def of(
-        cls, capture: Capture | None, activity: Activity, calibration: Calibration | None, rig: Rig | None
-    ) -> "Frames":
+    def of(cls, capture: Capture | None, activity: Activity, calibration: Calibration | None) -> "Frames":
         """With no capture, the devices have failed."""
         words = rig_words(capture, calibration)
         if capture is None:
             return cls(words, [], None)
-        return cls(words, frame_pictures(capture, rig), timeline_of(capture, activity))
+        return cls(words, frame_pictures(capture), timeline_of(capture, activity))
 
     def with_flash(self, flash: "Frames", number: int) -> "Frames":
         """For a capture between flashes: with the NIR frames and the timeline of an earlier one."""

@@ -17,7 +17,8 @@ export function showTexts(texts) {
     const input = row.lastChild;
     const text = texts[input.id] ?? textOf(input);
     if (text === textOf(input)) continue;
-    for (const each of row.querySelectorAll("input, select")) Object.assign(each, { value: text, checked: text === "true" });
+    for (const each of row.querySelectorAll("input, select")) each.value = text;
+    input.checked = text === "true";
   }
 }
 

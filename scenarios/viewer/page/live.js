@@ -25,6 +25,7 @@ export function watch() {
         showCapture(frames, findings);
         showStream({ first, last, capture, isPlaying, words: "" });
       }
+      byId("play").disabled = has_ended;
       if (has_ended) return showStatus("The run has ended", "done");
       if (!isPlaying) return showStatus("Paused, while the run goes on", "done");
       if (frames) showStatus(`Live, capture ${capture}`, "done");

@@ -38,7 +38,8 @@ export async function pause(durationMs, signal) {
 }
 
 export function unpacked(base64, dtype) {
-  const text = atob(base64);
+  if (Uint8Array.fromBase64) return new ARRAYS[dtype](Uint8Array.fromBase64(base64).buffer);
+  const text = atob(base64); // in older browsers
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return new ARRAYS[dtype](bytes.buffer);

@@ -80,9 +80,11 @@ export class SpaceView {
       ...cameras.map((each) => ({ ...each, colour: CAMERA_COLOUR })),
       ...lights.map((each) => ({ ...each, colour: LIGHT_COLOUR })),
     ];
+    const belowPx = Math.max(...parts.map((each) => project(each.centre_mm)[1])) + 45;
+    const topPx = Math.min(belowPx, this.canvas.clientHeight - 8 - LINE_PX * parts.length);
     context.lineWidth = 0.4;
     parts.forEach(({ label, centre_mm, colour }, at) => {
-      const y = this.canvas.clientHeight - 8 - LINE_PX * (parts.length - at);
+      const y = topPx + LINE_PX * at;
       context.strokeStyle = context.fillStyle = colour;
       context.fillText(label, 5, y);
       strokeLine(context, [8 + context.measureText(label).width, y - 4], project(centre_mm));

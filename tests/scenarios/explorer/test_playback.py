@@ -61,6 +61,20 @@ def test_a_capture_that_the_sequencer_refuses_still_shows_its_frames_and_why(edi
     assert "The light a shone for only 0 % of the exposure of cam_1." in frames.timeline.notes
 
 
+def test_a_radiometric_rig_shows_temperatures_and_their_errors(edited):
+    camera = "{band: thermal, width_px: 160, height_px: 120, fov_deg: 25, radiometric: true}"
+    person = "{distance_mm: 800, yaw_deg: 0, pitch_deg: 0, eyewear: clear}"
+    shown = ShownCase(
+        edited(f"rig: {{cameras: {{heat: {camera}}}}}\nsubjects: [{person}]"), Isolation(), lambda: None
+    )
+    step = shown.playback("fused").step_toward(0)
+    (fused,) = shown.findings(["fused"], 0, None, False).readout.methods
+    assert fused.claims["Nose"] == f"{step.registration.faces[0].temperatures_c['nose']:.1f} °C"
+    assert fused.claims["Inner canthus"].startswith("withheld: ") and fused.errors["Nose off"].endswith(" K")
+    counts, temperatures_c = shown.frames("fused", step).pictures[0].celsius.T
+    assert 30 < np.interp(step.capture.thermal.pixels.max(), counts, temperatures_c) < 40
+
+
 @pytest.mark.parametrize(
     ("face", "false_faces", "grade", "headline"),
     [
