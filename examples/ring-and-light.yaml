@@ -1,5 +1,5 @@
 # eyeshine validate examples/ring-and-light.yaml --out out/ring-and-light
-# See docs/design-studies.md.
+# The answer is in docs/design-studies.md.
 name: ring-and-light
 description: Which ring radius and light position keep pupils usable behind spectacles at 0.7 m?
 seed: 1

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from eyeshine.scenarios.studies.study import check_names
+
 RINGS = """
 count: 2
 subjects: [{distance_mm: 600, x_mm: 0, y_mm: 0, yaw_deg: 10, pitch_deg: 0, pupil_mm: 6, gaze_yaw_deg: 0, gaze_pitch_deg: 0, expression: neutral, hair: cropped}]
@@ -50,3 +52,11 @@ def test_a_study_is_the_same_whole_and_from_shards(eyeshine, tmp_path, monkeypat
 def test_an_unknown_name_is_refused_before_any_case_is_run(eyeshine, tmp_path, source):
     run = eyeshine("validate", *source, "--by", "shoe_size", "--out", tmp_path / "out")
     assert (run.status, "--by shoe_size" in run.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+def test_the_example_and_the_manuals_study_load(scenario_of):
+    root = Path(__file__).parents[3]
+    manual = (root / "docs/design-studies.md").read_text(encoding="utf-8").split("```yaml\n")[1]
+    for text, arms in (((root / "examples/ring-and-light.yaml").read_text(), 9), (manual.split("```")[0], 6)):
+        check_names(scenario := scenario_of(text), "fused")
+        assert (scenario.arms.combinations, scenario.arms.are_paired) == (arms, True)
