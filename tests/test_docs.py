@@ -7,6 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from eyeshine.hardware.documents import Document, _types
+from eyeshine.hardware.recording import Recording
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.scenarios.scenario import Header
@@ -48,7 +49,32 @@ def test_every_path_in_the_docs_exists():
     assert missing == []
 
 
-def test_the_example_scenario_loads(scenario_of):
+def test_every_link_to_a_heading_finds_it():
+    missing = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[pt]*/*/README.md")]:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text(encoding="utf-8")):
+            text = (page.parent / name if name else page).read_text(encoding="utf-8")
+            headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", text, flags=re.S), re.M)
+            if anchor not in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}:
+                missing.append((page.name, name, anchor))
+    assert missing == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert set(linked) == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_the_tutorials_skeleton_is_a_pipeline():
+    names, recording = {}, Recording(ROOT / "tests/stored/v2/recording")
+    exec(blocks("ci-tutorial.md", "python")[0], names)
+    ((_, capture, calibration),) = recording
+    (face,) = names["MyPipeline"](calibration).register(capture).faces
+    assert face.as_json()["position_mm"] == [0, 0, 1000]
+
+
+def test_the_example_scenarios_load(scenario_of):
+    assert scenario_of(blocks("recognition.md", "yaml")[0]).trial.enrolled == 50
     assert len(scenario_of(blocks("scenarios.md", "yaml")[0])) == 30
 
 
