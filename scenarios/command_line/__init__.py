@@ -1,1 +1,4 @@
-"""What every command needs of the command line: shared options and the exit status."""
+"""The commands' options, what they print and their exit status.
+
+Each command imports what it needs only when it runs, so that `--help` answers at once.
+"""

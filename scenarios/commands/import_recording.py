@@ -18,6 +18,7 @@ from eyeshine.hardware.support.errors import InputError, ResourceError
 from eyeshine.hardware.support.files import atomically, create_private
 from eyeshine.hardware.time_tables import check_rising, read_times_s
 from eyeshine.scenarios.command_line.camera_options import numbers_per_camera, per_camera, texts_per_camera
+from eyeshine.scenarios.command_line.import_options import ImportOptions
 from eyeshine.scenarios.execution.workers import with_progress
 from eyeshine.scenarios.importing.cameras import (
     Cameras,
@@ -39,26 +40,6 @@ ASSUMED_RATE_HZ = 30.0
 _RANGES_SHOWN = 8
 
 Moment = dict[str, int]  # the index of each input's first frame in a capture
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    """Each list holds VALUE for every camera, or NAME=VALUE for one."""
-
-    calibration: Path | None = None
-    rig: Path | None = None
-    times: list[str] | None = None
-    rates: list[str] | None = None
-    offsets_s: list[str] | None = None
-    patterns: list[str] | None = None
-    first_steps: list[str] | None = None
-    bands: list[str] | None = None
-    bits: list[str] | None = None
-    black_hot: bool = False
-    max_gap_s: float | None = None
-    steps_k: list[str] | None = None
-    zeros_c: list[str] | None = None
-    emissivities: list[str] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,59 @@
+"""The commands that take single images."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from eyeshine.scenarios.command_line.exit_status import BAD_INPUT
+from eyeshine.scenarios.command_line.options import BlackHot, Json, Method
+from eyeshine.scenarios.command_line.printing import print_result, say
+
+Images = Annotated[list[Path], typer.Argument(help="Images, or folders of them.")]
+Band = Annotated[Literal["thermal", "nir"], typer.Option(case_sensitive=False)]
+
+
+def detect(
+    images: Images,
+    band: Band,
+    method: Method = "fused",
+    black_hot: BlackHot = False,
+    out: Annotated[Path | None, typer.Option(help="Draw the faces, in this new folder.")] = None,
+    camera: Annotated[
+        Path | None, typer.Option(help="The camera's calibration, which adds positions.")
+    ] = None,
+    step_k: Annotated[float | None, typer.Option(help="Kelvins in a count, which adds temperatures.")] = None,
+    zero_c: Annotated[float | None, typer.Option(help="°C at a count of 0.", show_default="-273.15")] = None,
+    emissivity: Annotated[
+        float | None, typer.Option(help="That the files' temperatures allow for.", show_default="1")
+    ] = None,
+    surroundings_c: Annotated[
+        float | None, typer.Option(help="The room's temperature.", show_default="from the image")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find faces, their landmarks, poses and temperatures in single images from any camera."""
+    from eyeshine.scenarios.commands.detect import detect
+    from eyeshine.scenarios.inputs.temperature_files import StatedScale
+
+    status, scale = 0, StatedScale(step_k, zero_c, emissivity, surroundings_c)
+    for result in detect(images, band, method, black_hot, out, camera, scale):
+        if result.error:
+            status = BAD_INPUT
+            say(f"error: {result.error}")
+        if as_json or not result.error:
+            print_result(result, as_json)
+    raise typer.Exit(status)
+
+
+def match(
+    images: Images, band: Band, method: Method = "fused", black_hot: BlackHot = False, as_json: Json = False
+) -> None:
+    """Score every pair of images: higher is more alike."""
+    from eyeshine.scenarios.commands.match import match
+
+    result = match(images, band, method, black_hot)
+    for error in result.errors:
+        say(f"error: {error}")
+    print_result(result, as_json)
+    raise typer.Exit(BAD_INPUT if result.errors else 0)
