@@ -121,4 +121,7 @@ def _truth_json(truth: FaceTruth) -> dict[str, Any]:
         | {"position_mm": truth.rig_from_head.translation_mm}
         | {key: getattr(truth, key) for key in (*measures, "gaze_rig_deg", "eye_openings_mm")}
     )
-    return {"identity": truth.identity, **rounded(numbers), "visible": truth.visible}
+    if truth.skin:
+        numbers["temperatures_c"] = truth.skin.temperatures_c
+    hidden = {"hidden_regions": truth.skin.hidden} if truth.skin else {}
+    return {"identity": truth.identity, **rounded(numbers), "visible": truth.visible, **hidden}

@@ -21,6 +21,7 @@ from eyeshine.scenarios.execution.isolated_pipeline import IsolatedPipeline, che
 from eyeshine.scenarios.execution.isolation import Isolation
 from eyeshine.scenarios.execution.sources import Source, Taken
 from eyeshine.scenarios.report.encoding import counts_png, json_bytes
+from eyeshine.scenarios.report.temperature_words import temperature_words
 from eyeshine.scenarios.report.wording import decision_words, face_words
 
 RESULT_VERSION = 1
@@ -35,7 +36,7 @@ class FaceResult:
         return self.face.as_json() | (self.decision.as_json() if self.decision else {})
 
     def as_text(self) -> str:
-        words = face_words(self.face)
+        words = face_words(self.face) + temperature_words(self.face)
         return f"{words}: {decision_words(self.decision)}" if self.decision else words
 
 

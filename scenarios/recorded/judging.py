@@ -12,6 +12,7 @@ from eyeshine.scenarios.scoring.gaze import GAZE_METRICS
 from eyeshine.scenarios.scoring.limits import Limit, Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import METRICS, pose_intervals, summarise
+from eyeshine.scenarios.scoring.temperatures import TEMPERATURE_METRICS
 from eyeshine.scenarios.scoring.verdicts import ERROR_RATE, with_errors_judged, without_empty_passes
 from eyeshine.scenarios.studies.scores import Scores
 from eyeshine.scenarios.studies.study import Study
@@ -40,7 +41,8 @@ MEASURABLE: dict[TruthKind, set[str]] = {
     "file": _WITH_POSES,
     "twin": _WITH_POSES
     | {"gaze_error_deg", "eye_error_mm", "eye_error_thermal_px", "landmark_error", "landmark_failure_rate"}
-    | GAZE_METRICS.keys(),
+    | GAZE_METRICS.keys()
+    | TEMPERATURE_METRICS.keys(),
 }
 _KEYS_OF_LIMITS = ("name", "description", "limits", "method_limits")
 

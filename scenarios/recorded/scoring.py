@@ -16,6 +16,7 @@ from eyeshine.scenarios.recorded.replay import Replayed
 from eyeshine.scenarios.recorded.truth import TrueFace
 from eyeshine.scenarios.scoring.gaze import score_gaze
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore, match_from, pose_errors, worst_of
+from eyeshine.scenarios.scoring.temperatures import score_temperatures
 
 STRETCH_S = 1.0
 
@@ -97,7 +98,9 @@ def _lens_mm(replayed: Replayed) -> Array:
 def _face_score(replayed: Replayed, truth: TrueFace, face: Face | None) -> FaceScore:
     yaw, pitch, roll = truth.rig_from_head.as_angles().tolist()
     score = FaceScore(truth.identity, yaw, pitch, roll, float(truth.rig_from_head.translation_mm[2]))
-    score = replace(score, visible_share=truth.visible_share)
+    score = replace(
+        score, visible_share=truth.visible_share, temperatures=score_temperatures(truth.skin, face)
+    )
     if face is None:
         return score
     pupils = len({eye for found in face.pupils_px.values() for eye in found})

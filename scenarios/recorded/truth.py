@@ -16,6 +16,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.trajectory import Trajectory
 from eyeshine.scenarios.scoring.pose import visible_share
+from eyeshine.twin.skin_truth import SkinTruth
 
 TRUTH_FILE = "truth.json"
 _MAX_BYTES = 20_000_000
@@ -32,6 +33,7 @@ class TrueFace:
     face_width_px: float | None = None
     visible_share: float | None = None
     eye_openings_mm: dict[str, float] = field(default_factory=dict)
+    skin: SkinTruth | None = None
 
 
 class _Stored(BaseModel):
@@ -49,6 +51,8 @@ class _StoredFace(_Stored):
     landmarks_mm: dict[str, tuple[float, float, float]]
     landmarks_px: dict[str, dict[str, list[float | None]]]
     visible: dict[str, dict[str, bool]] = {}
+    temperatures_c: dict[str, float] = {}
+    hidden_regions: tuple[str, ...] = ()
 
 
 class _StoredTruth(_Stored):
@@ -80,6 +84,7 @@ def twin_truth(folder: Path, main_camera: str) -> list[TrueFace] | None:
             },
             face_width_px=face.face_width_px,
             visible_share=visible_share(face.visible),
+            skin=SkinTruth(face.temperatures_c, face.hidden_regions) if face.temperatures_c else None,
         )
         for face in Document(str(path), data).validate(_StoredTruth).faces
     ]

@@ -102,3 +102,11 @@ def test_a_recording_keeps_the_black_body(eyeshine, tmp_path):
     (face,) = live.lines[0]["faces"]
     assert face["black_body_correction_k"] and face["temperatures_c"]["nose"]
     assert replayed(eyeshine, tmp_path / "out").lines[0]["faces"] == [face]
+
+
+def test_a_rendered_recording_is_scored_for_temperatures(eyeshine, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"count": 1, "rig": RIG, "subjects": [SUBJECT]}))
+    assert eyeshine("render", tmp_path / "a.json", "--jobs", 1, "--out", tmp_path / "frames").status == 0
+    run = eyeshine("validate", "--recording", tmp_path / "frames", "--out", tmp_path / "out", "--json")
+    assert 0 < run.lines[0]["metrics"]["forehead_error_k"] < 0.3
+    assert "°C, forehead" in eyeshine("run", "--backend", "replay", "--recording", tmp_path / "frames").out
