@@ -55,8 +55,9 @@ class PaperPipeline:
         health = self._monitor.check(groups, capture.time_s)
         if not capture.nir:
             return Registration([], health.faults)
-        check_rig(self._calibration, capture.sources)
         stereo = [group for group in groups if group.has_pupil_pair][:2]
+        if len(stereo) < 2:  # a calibration says nothing of the lights, so this shows only now
+            check_rig(self._calibration, capture.sources)
         cameras, pupils = {group.name: group.camera for group in stereo}, map(_pupils_in, stereo)
         faces = [self._face_at(pair, capture.thermal.pixels, health) for pair in pair_eyes(cameras, *pupils)]
         registration = Registration([face for face in faces if face], health.faults)

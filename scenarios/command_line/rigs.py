@@ -22,13 +22,13 @@ def doctor(
     from eyeshine.hardware.rig.reading import read_rig
     from eyeshine.scenarios.commands.doctor import examine_real, examine_twin
 
-    findings = (
+    examination = (
         examine_real(read_rig(rig, simulated=False), measure, say)
         if backend == "real"
         else examine_twin(read_rig(rig), say)
     )
-    print_result(findings, as_json)
-    raise typer.Exit(CANNOT_RUN if findings.faults else 0)
+    print_result(examination, as_json)
+    raise typer.Exit(CANNOT_RUN if examination.faults else 0)
 
 
 def rig_show(

@@ -24,7 +24,7 @@ Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Findings:
+class Examination:
     faults: list[str] = field(default_factory=list)
     measured: dict[str, float | None] = field(default_factory=dict)  # None where no face was seen to move
     timing: dict[str, float] = field(default_factory=dict)  # proposed for the rig file
@@ -48,7 +48,7 @@ class Findings:
         return "\n".join(lines)
 
 
-def examine_real(rig: Rig, measure: bool, say: Say) -> Findings:
+def examine_real(rig: Rig, measure: bool, say: Say) -> Examination:
     faults = list(system_faults(rig))
     try:
         with real_devices(rig) as devices:
@@ -57,10 +57,10 @@ def examine_real(rig: Rig, measure: bool, say: Say) -> Findings:
                 return replace(_measured(rig, devices, devices, say), faults=faults)
     except DeviceError as error:
         faults += str(error).splitlines()
-    return Findings(faults)
+    return Examination(faults)
 
 
-def examine_twin(rig: Rig, say: Say) -> Findings:
+def examine_twin(rig: Rig, say: Say) -> Examination:
     # Here, so that the real back end runs without the twin.
     from eyeshine.twin.devices import twin_devices
     from eyeshine.twin.scene import Motion, Scene, Subject
@@ -71,9 +71,9 @@ def examine_twin(rig: Rig, say: Say) -> Findings:
         twin_devices(World(Scene(subjects=subjects), rig, seed=0)) for subjects in ([], [person])
     )
     try:
-        findings = _measured(rig, still, swaying, say)
+        examination = _measured(rig, still, swaying, say)
     except DeviceError as error:
-        return Findings([str(error)])
+        return Examination([str(error)])
     skews_s = [rig.cameras[name].sensor.skew_s for name in rig.names("nir")] or [0.0]
     thermal = rig.cameras[rig.calibration.main].sensor
     true = {
@@ -82,10 +82,10 @@ def examine_twin(rig: Rig, say: Say) -> Findings:
         "skew_s": skews_s[-1] - skews_s[0],
         "thermal_delay_s": thermal.time_constant_s + thermal.latency_s,
     }
-    return replace(findings, true={key: true[key] for key in findings.measured})
+    return replace(examination, true={key: true[key] for key in examination.measured})
 
 
-def _measured(rig: Rig, still: Devices, swaying: Devices, say: Say) -> Findings:
+def _measured(rig: Rig, still: Devices, swaying: Devices, say: Say) -> Examination:
     """Each delay that this rig has, and that it can measure."""
     schedule, budget, nir = rig.schedule, FlashBudget(still, rig.timing), rig.names("nir")
     measured, proposed = dict[str, float | None](), dict[str, float]()
@@ -122,4 +122,4 @@ def _measured(rig: Rig, still: Devices, swaying: Devices, say: Say) -> Findings:
             )
     elif not schedule.has_relays:
         sequencer.capture()  # there is nothing to time, but every camera must answer
-    return Findings([], measured, {key: round(value, 4) for key, value in proposed.items()})
+    return Examination([], measured, {key: round(value, 4) for key, value in proposed.items()})

@@ -45,7 +45,3 @@ class FlawedCamera(Camera):
             self.ripple * np.sin(self.wave_number * (0.8 * x + 0.6 * y) + first),
             self.ripple * np.sin(self.wave_number * (0.8 * y - 0.6 * x) + second),
         )
-
-
-def as_modelled(camera: Camera) -> Camera:
-    return Camera.model_construct(None, **{name: getattr(camera, name) for name in Camera.model_fields})

@@ -14,6 +14,10 @@ PAPER_CALIBRATION = read_rig().calibration
 CALIBRATION = PAPER_CALIBRATION.model_dump(mode="json")
 
 
+def real_run(bench):
+    return "run", "--backend", "real", "--rig", bench.rig_path(calibration=CALIBRATION)
+
+
 @pytest.fixture
 def showing(bench_of, shoot):
     """Stand-ins that show the twin's frames, by the lamps that the driver has really switched on."""
@@ -36,18 +40,7 @@ def showing(bench_of, shoot):
 def test_the_twins_frames_through_the_real_drivers_give_the_twins_pose(showing, eyeshine, tmp_path, method):
     bench, shot = showing(yaw_deg=20, pitch_deg=-10, roll_deg=5)
     options = ("--method", method, "--json")
-    run = eyeshine(
-        "run",
-        "--backend",
-        "real",
-        "--rig",
-        bench.rig_path(calibration=CALIBRATION),
-        "--captures",
-        2,
-        "--out",
-        tmp_path / "take",
-        *options,
-    )
+    run = eyeshine(*real_run(bench), "--captures", 2, "--out", tmp_path / "take", *options)
     (face,) = run.lines[0]["faces"]
     (expected,) = create_pipeline(PAPER_CALIBRATION, method).register(shot.capture).faces
     angles = [face[f"{name}_deg"] for name in ("yaw", "pitch", "roll")]
@@ -60,16 +53,7 @@ def test_the_twins_frames_through_the_real_drivers_give_the_twins_pose(showing, 
 
 def test_nobody_in_view_means_no_lamp(showing, eyeshine):
     bench, _ = showing(subjects=[])
-    run = eyeshine(
-        "run",
-        "--backend",
-        "real",
-        "--rig",
-        bench.rig_path(calibration=CALIBRATION),
-        "--captures",
-        3,
-        "--json",
-    )
+    run = eyeshine(*real_run(bench), "--captures", 3, "--json")
     assert ([line["flashed"] for line in run.lines], bench.switchings()[:, 2].sum()) == ([False] * 3, 0)
 
 
@@ -83,15 +67,7 @@ def test_a_full_disk_loses_only_the_capture_in_hand(showing, eyeshine, tmp_path,
         return write_bytes(path, content)
 
     monkeypatch.setattr(Path, "write_bytes", filling)
-    run = eyeshine(
-        "run",
-        "--backend",
-        "real",
-        "--rig",
-        bench.rig_path(calibration=CALIBRATION),
-        "--out",
-        tmp_path / "take",
-    )
+    run = eyeshine(*real_run(bench), "--out", tmp_path / "take")
     assert (run.status, "No space left" in run.err) == (3, True)
     assert [number for number, _, _ in Recording(tmp_path / "take")] == [0, 1]
     assert len(list((tmp_path / "take").iterdir())) == 4
