@@ -1,5 +1,6 @@
 # A rig on drivers of your own. Their module is imported from the working folder, or from an installed package.
 format_version: 2
+geometry: measured   # this camera is made up; for a real one, name its calibration instead
 cameras:
   front:
     band: nir

@@ -1,6 +1,5 @@
 # The rig of docs/rig-tutorial.md, as its data sheets give it. The parts are made up.
 format_version: 2
-geometry: assumed            # until the real camera is calibrated
 working_distance_mm: 650
 
 cameras:

@@ -5,16 +5,17 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from eyeshine.hardware.calibration import MAX_CAMERAS, MIN_BASELINE_MM, Calibration, check_names
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.documents import Key, SettingError, Settings, unknown_key
 from eyeshine.hardware.radiometry import BlackBody, Radiometry, Surroundings
 from eyeshine.hardware.rig.cameras import MIN_AIM_MM, RigCamera
+from eyeshine.hardware.rig.drivers import UvcSettings
 from eyeshine.hardware.rig.lights import Emitter, Light, Step, Switching
 from eyeshine.hardware.rig.schedule import Schedule, schedule_of
-from eyeshine.hardware.rig.timing import TRIGGER_MARGIN_S, Relays, Timing
+from eyeshine.hardware.rig.timing import LONGEST_SKEW_S, TRIGGER_MARGIN_S, Relays, Timing
 from eyeshine.hardware.rig.wiring import check_wiring
 
 MAX_LIGHTS, MAX_STEPS = 64, 16
@@ -36,8 +37,8 @@ class Rig(Settings):
     pattern: tuple[Step, ...] | None = Field(default=None, min_length=1, max_length=MAX_STEPS)
     working_distance_mm: float | None = Field(default=None, ge=250, le=10_000)
     # Real cameras give no pose through assumed lenses and places, which would look right and be wrong.
-    geometry: Literal["measured", "assumed"] = "measured"
-    timing: Timing = Timing()
+    geometry: Literal["measured", "assumed"] = "assumed"
+    timing: Timing = Field(default=Timing(), validate_default=True)
     reconnect_s: float = Field(default=10.0, ge=0, le=3600)
     # A rig that cannot tell a person from a picture accepts nobody unless this is set.
     accept_without_liveness: bool = False
@@ -45,6 +46,17 @@ class Rig(Settings):
     calibration_error: CalibrationError = CalibrationError()
     black_body: BlackBody | None = None  # which corrects the radiometric cameras
     surroundings_c: Surroundings | None = None  # which skin mirrors; None reads it from the frames
+
+    @field_validator("timing")
+    @classmethod
+    def _allows_for_untriggered_cameras(cls, timing: Timing, info: ValidationInfo) -> Timing:
+        """Each UVC camera gives its frame nearest to one moment, which may be half a frame either way."""
+        nir = [camera for camera in info.data.get("cameras", {}).values() if camera.band == "nir"]
+        half_frames_s = [0.5 / camera.rate_hz for camera in nir if isinstance(camera.device, UvcSettings)]
+        if "max_skew_s" in timing.model_fields_set or len(nir) < 2 or not half_frames_s:
+            return timing
+        apart_s = sum(sorted(half_frames_s, reverse=True)[: min(len(nir) - 1, 2)])
+        return timing.model_copy(update={"max_skew_s": min(timing.max_skew_s + apart_s, LONGEST_SKEW_S)})
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:

@@ -8,6 +8,7 @@ from eyeshine.hardware.documents import Settings
 
 # Lamps stay on this long past the exposure.
 TRIGGER_MARGIN_S, STROBE_MARGIN_S = 0.001, 0.0002
+LONGEST_SKEW_S = 0.5
 # Mechanical: the rating of Phidgets' 1014 and 1017. Solid state: as fast as the cameras.
 RATED_SWITCHES_PER_MIN = {"mechanical": 20.0, "solid_state": 1800.0}
 
@@ -18,7 +19,7 @@ class Timing(Settings):
     # From the start of a pattern's first exposure to the end of its last.
     # By default, half as long again as that should take.
     max_pair_s: float | None = Field(default=None, ge=1e-4, le=2)
-    max_skew_s: float = Field(default=0.005, ge=1e-6, le=0.5)  # between the NIR cameras
+    max_skew_s: float = Field(default=0.005, ge=1e-6, le=LONGEST_SKEW_S)  # between the NIR cameras
     # How much older than its stamp a thermal frame's content is: the bolometer's time constant (assumed).
     thermal_delay_s: float = Field(default=0.012, ge=0, le=0.5)
     # A lamp that is on for longer than this is put out, and the capture is taken again.

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -27,6 +27,9 @@ from eyeshine.scenarios.command_line.options import (
     job_count,
 )
 from eyeshine.scenarios.command_line.printing import print_result, say
+
+if TYPE_CHECKING:
+    from eyeshine.scenarios.execution.sources import Taken
 
 
 def render(
@@ -103,6 +106,8 @@ def run(
             live = stack.enter_context(live_view(tested.name, port, is_private, say))
             given = replace(given, device_log=live.log)
             watchers.append(live.show)
+        if backend == "real":
+            watchers.append(_say_if_uncalibrated)
         if video:
             watchers.append(stack.enter_context(video_watcher(video, is_private, say)))
         results = run(
@@ -110,3 +115,8 @@ def run(
         )
         for result in islice(stack.enter_context(closing(results)), captures):
             print_result(result, as_json)
+
+
+def _say_if_uncalibrated(taken: "Taken[Any]", _: object) -> None:
+    if taken.number == 0 and taken.calibration is None:
+        say("note: the rig file gives no calibration, so faces get no pose; see `eyeshine calibrate rig`")

@@ -75,8 +75,11 @@ class Source:
         with real_devices(rig) as devices:
             calibration = rig.calibration if rig.geometry == "measured" else None
             if calibration is None and len(rig.cameras) > 1:
-                # A preset's numbers would give another rig's poses, and look right.
-                raise InputError("the rig file gives no calibration; make one with `eyeshine calibrate rig`")
+                # A preset's or a data sheet's numbers would give poses that look right and are wrong.
+                raise InputError(
+                    "the rig file gives no calibration; make one with `eyeshine calibrate rig`, "
+                    "or add geometry: measured if its lenses and places come from one"
+                )
             reader = new_reader(calibration)
             logged = self.device_log.watching(devices, rig) if self.device_log else devices
             sequencer = FlashSequencer(logged, rig.timing, flash_policy(reader))

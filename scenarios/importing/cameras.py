@@ -34,7 +34,10 @@ class Cameras:
 def cameras_of_rig(reference: Path, names: list[str], warnings: list[str]) -> Cameras:
     rig = read_rig(reference)
     if rig.geometry != "measured":
-        warnings.append(f"{reference} has assumed lenses and places; poses of real footage will be wrong")
+        warnings.append(
+            f"{reference} has assumed lenses and places; poses of real footage will be wrong. "
+            "Name a calibration in it, or add geometry: measured if its numbers come from one"
+        )
     sources = rig.schedule.sources
     known = [*rig.cameras, *(frame for frame in sources if frame not in rig.cameras)]
     _check_known(reference, names, known)

@@ -75,7 +75,8 @@ class Bench:
         """A version 2 file, for any other rig. Its path is `rig_file`."""
         self.rig_file = self.folder / "rig-2.json"
         timing = {"max_skew_s": 0.1, "max_pair_s": 1, "max_pulse_s": 1, "max_duty": 1, "thermal_delay_s": 0}
-        keys = {"format_version": 2, "reconnect_s": 20} | keys | {"timing": timing | keys.get("timing", {})}
+        keys = {"format_version": 2, "geometry": "measured", "reconnect_s": 20} | keys
+        keys["timing"] = timing | keys.get("timing", {})
         self.rig_file.write_text(json.dumps(keys))
         return read_rig(self.rig_file)
 

@@ -2,13 +2,16 @@
 
 import errno
 import itertools
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from eyeshine.hardware.recording import Recording
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.pipeline.api import create_pipeline
+from tests.stand_ins.bench import camera
 
 PAPER_CALIBRATION = read_rig().calibration
 CALIBRATION = PAPER_CALIBRATION.model_dump(mode="json")
@@ -76,6 +79,24 @@ def test_a_full_disk_loses_only_the_capture_in_hand(showing, eyeshine, tmp_path,
 def test_the_real_rig_does_not_run_on_the_papers_calibration_by_default(bench, eyeshine):
     run = eyeshine("run", "--backend", "real", "--rig", bench.rig_path())
     assert (run.status, "no calibration" in run.err) == (2, True)
+
+
+def test_a_data_sheets_lens_gives_no_pose_unless_it_is_said_to_be_measured(bench, eyeshine, tmp_path):
+    noise, cameras = np.random.default_rng(0), {}
+    for number in range(2):
+        _, device = bench.uvc([("GREY", (48, 64), 30)], lambda: noise.integers(0, 99, (48, 64), np.uint8))
+        cameras[f"nir{number}"] = camera(
+            "nir", (48, 64), device, exposure_s=0.001, position_mm=[99 * number, 0, 0]
+        )
+
+    def run(**keys):
+        (tmp_path / "sheet.json").write_text(json.dumps(keys))
+        return eyeshine("run", "--backend", "real", "--rig", tmp_path / "sheet.json", "--captures", 1)
+
+    pair, alone = run(cameras=cameras), run(cameras={"nir0": cameras["nir0"]})
+    measured = run(cameras={"nir0": cameras["nir0"]}, geometry="measured")
+    assert (pair.status, "geometry: measured" in pair.err) == (2, True)
+    assert (alone.status, "faces get no pose" in alone.err, measured.status, measured.err) == (0, True, 0, "")
 
 
 @pytest.mark.parametrize("command", ["run", "doctor"])

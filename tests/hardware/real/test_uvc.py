@@ -9,6 +9,7 @@ import pytest
 from eyeshine import DEVICE_CHECKS, DeviceError, FlashSequencer, real_devices
 from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE, band_radiance
 from eyeshine.hardware.real import v4l2
+from eyeshine.hardware.rig.reading import rig_of
 from tests.stand_ins.bench import camera
 from tests.stand_ins.twin_views import check_pose, kelvins, shown
 from tests.stand_ins.v4l2 import stacked, with_telemetry
@@ -148,7 +149,7 @@ def test_two_free_running_cameras_and_a_thermal_one_keep_the_contract_and_half_a
     assert takes[-1]["nir0"].pixels[0, 0] == pytest.approx(0.75 * 255, abs=4)  # the automatic exposure's aim
 
 
-def test_max_skew_s_alone_admits_cameras_that_are_half_a_frame_apart(bench):
+def test_cameras_that_are_half_a_frame_apart_are_admitted_unless_the_rig_forbids_it(bench):
     cameras = {}
     for number in range(2):
         _, device = bench.uvc(
@@ -157,7 +158,7 @@ def test_max_skew_s_alone_admits_cameras_that_are_half_a_frame_apart(bench):
         cameras[f"nir{number}"] = camera(
             "nir", (48, 64), device, rate_hz=10, exposure_s=0.001, position_mm=[99 * number, 0, 0]
         )
-    frames = captured(bench.rig_of(cameras=cameras, timing={"max_skew_s": 0.05, "max_pair_s": None})).frames
+    frames = captured(rig_of({"cameras": cameras})).frames
     assert abs(frames["nir1"].time_s - frames["nir0"].time_s) == pytest.approx(0.04, abs=1e-4)
     with pytest.raises(DeviceError, match="past max_"):
         captured(bench.rig_of(cameras=cameras, timing={"max_skew_s": 0.03}))
