@@ -8,9 +8,8 @@ from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FRONTAL_CAMERA
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.template import template
 from eyeshine.twin.rendering.renderers import RayCaster
-from eyeshine.twin.rendering.sensors import Bolometer, with_automatic_gain
+from eyeshine.twin.rendering.sensors import with_automatic_gain
 from eyeshine.twin.rendering.snapshot import pixel_rays
-from eyeshine.twin.rendering.thermal import band_radiance, thermal_radiance
 from eyeshine.twin.scene import MAX_SUBJECTS
 from eyeshine.twin.training_window import (
     FACE_WINDOW_MM,
@@ -20,6 +19,7 @@ from eyeshine.twin.training_window import (
     Window,
     footprint_at_mm,
     nir_window,
+    thermal_window,
 )
 from eyeshine.twin.truth import visible_landmarks
 from eyeshine.twin.world import World
@@ -51,7 +51,7 @@ def face_example(world: World) -> Example:
 
     camera = world.cameras.thermal
     window = Window(camera, centre_mm, FACE_WINDOW_MM, FACE_WINDOW_PX, FINEST_RAYS_MM, cropped=is_face)
-    example["thermal"] = window.resampled(_thermal(world, window.camera))
+    example["thermal"] = window.resampled(thermal_window(world, snapshot, world.cameras.main, window.camera))
     example["thermal_px"] = window.place(camera.project(points))
     return example
 
@@ -59,7 +59,7 @@ def face_example(world: World) -> Example:
 def room_example(world: World, automatic_gain: bool) -> Example:
     """The whole thermal view at a quarter of its size."""
     camera = _shrunk(world.cameras.thermal, ROOM_ZOOM)
-    counts = _thermal(world, camera)
+    counts = thermal_window(world, world.at(0.0), world.cameras.main, camera)
     picture = (
         with_automatic_gain(counts, world.rng("gain")).astype(np.uint16) * 8 if automatic_gain else counts
     )
@@ -82,7 +82,7 @@ def face_window(world: World, name: str) -> tuple[Camera, Array, Array]:
     centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
     camera = Window(world.cameras[name], centre_mm, 240, FACE_WINDOW_PX, 1.25, cropped=False).camera
     pixels = (
-        _thermal(world, camera)
+        thermal_window(world, world.at(0.0), name, camera)
         if camera.band == "thermal"
         else nir_window(world, world.at(0.0), name, camera, "face", fine_eyes=False)
     )
@@ -159,11 +159,3 @@ def eye_example(world: World) -> Example:
                 [w.place(pupil) for w, pupil in zip(windows, pupils_px, strict=True)]
             )
     return example | {"eyes": np.swapaxes(images, 0, 1)}
-
-
-def _thermal(world: World, camera: Camera) -> Array:
-    bolometer = Bolometer(
-        world.rig.cameras[world.cameras.main], camera.shape, world.rng("example", "bolometer")
-    )
-    air_c = world.scene.environment.air_c
-    return bolometer.read(thermal_radiance(world.at(0.0), camera, air_c), float(band_radiance(air_c)))

@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.rendering.nir import nir_radiance
-from eyeshine.twin.rendering.sensors import NirSensor
+from eyeshine.twin.rendering.sensors import Bolometer, NirSensor
 from eyeshine.twin.rendering.snapshot import Snapshot
+from eyeshine.twin.rendering.thermal import thermal_radiance
 from eyeshine.twin.world import World
 
 FACE_WINDOW_PX, FACE_WINDOW_MM = 160, 304.0
@@ -59,3 +61,9 @@ def nir_window(
         rig.cameras[name], rig.wavelength_nm, window.shape, world.rng("example", step, repr(window))
     )
     return sensor.read(radiance * np.float32(rig.schedule.exposures[name].longest_s))
+
+
+def thermal_window(world: World, snapshot: Snapshot, name: str, window: Camera) -> Array:
+    bolometer = Bolometer(world.rig.cameras[name], window.shape, world.rng("example", "bolometer"))
+    air_c = world.scene.environment.air_c
+    return bolometer.read(thermal_radiance(snapshot, window, air_c), float(band_radiance(air_c)))

@@ -1,4 +1,4 @@
-"""What the two bands' landmark networks share: their crops, their loss, and how their errors go together."""
+"""The landmark networks' crops and loss, and how their errors go together."""
 
 import numpy as np
 import torch
@@ -18,10 +18,11 @@ SHRINKAGE = 0.15  # of the error covariance toward its diagonal
 
 class FaceCrops:
     def __init__(
-        self, band: Band, faces: dict[str, np.ndarray], names: list[str], mm_per_px: float, views: int = 1
+        self, band: Band, faces: dict[str, np.ndarray], names: list[str], mm_per_px: float, views: int
     ) -> None:
         """`views` successive examples show the same person."""
         self.band, self._faces, self._mm_per_px, self._mirror = band, faces, mm_per_px, mirror_order(names)
+        self.is_face, self.layers, self.point_count = faces["is_face"], faces["layers"], len(names)
         training, held_out = (
             each.ravel() for each in loop.split(np.arange(len(faces[band])).reshape(-1, views))
         )

@@ -1,4 +1,4 @@
-"""Changes a rendered face's light, hair, surroundings and tones far beyond what the twin shows.
+"""Changes a rendered face's light or warmth, hair, surroundings and tones far beyond what the twin shows.
 
 A network that must find the landmarks through all this learns to rely on the face's own features, which
 real faces share, and not on the twin's hair, walls and lamps, which they do not.
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from eyeshine.hardware.camera import Band
 from eyeshine.pipeline.training.augment import Crops, smooth_field, sometimes, uniform
 
 PLAIN_SHARE = 0.4  # of the faces, which stay as the twin rendered them
@@ -23,8 +24,11 @@ class Restyler:
             np.array([[draw(rng)] for _ in range(_PATTERNS)]) for draw in (_heaped_shapes, _strands)
         )
 
-    def __call__(self, images: Tensor, layers: Tensor) -> Tensor:
-        """`layers` are those of `twin.nir_training_faces`. The face comes out with a level near 1."""
+    def __call__(self, band: Band, images: Tensor, layers: Tensor) -> Tensor:
+        """`layers` are those of `twin.training_faces`. The face comes out with a level near 1."""
+        return self._in_nir(images, layers) if band == "nir" else self._in_thermal(images, layers)
+
+    def _in_nir(self, images: Tensor, layers: Tensor) -> Tensor:
         person, features, albedo, openness, across, down = layers.split(1, 1)
         images = images / _mean_over(images, features)
         changed = slice(round(PLAIN_SHARE * len(images)), None)
@@ -37,9 +41,42 @@ class Restyler:
         darkening = _each(0, 1.6, tone) * sometimes(0.6, len(tone)) * person
         styled = styled * tone.clamp(0.15, 1) ** darkening
         styled = self._with_other_hair(styled, person, features)
-        styled = self._in_other_room(styled, person)
+        styled = self._in_other_room(styled, person, (-1.8, 1.1))
         styled = self._partly_covered(styled)
         return torch.cat([images[: changed.start], _unevenly_lit(styled)])
+
+    def _in_thermal(self, images: Tensor, layers: Tensor) -> Tensor:
+        images = images - images[:, :, ::4, ::4].flatten(1).quantile(0.02, 1).view(-1, 1, 1, 1)
+        images = images / _mean_over(images, layers[:, 1:2]).clamp(min=20)
+        changed = slice(round(PLAIN_SHARE * len(images)), None)
+        person, features, albedo, openness, across, down = layers[changed].split(1, 1)
+        count, skin = len(person), person * (3 * images[changed] - 1.5).clamp(0, 1)
+        # People differ in how cool their brows, lips and slopes are, and how warm their hollows.
+        slope = (2 * across - 1) ** 2 + (2 * down - 1) ** 2
+        warmth = (
+            _each(-0.1, 0.35, skin) * (albedo / _mean_over(albedo, features) - 1).clamp(-1, 0.3)
+            + _each(-0.05, 0.2, skin) * (1 - openness)
+            + _each(-0.15, 0.04, skin) * slope**2
+            + _each(0, 0.07, skin) * smooth_field(skin, (7, 7))
+            + _each(0, 0.025, skin) * smooth_field(skin, (24, 24))
+        )
+        styled = self._with_other_beard(images[changed] + skin * warmth * sometimes(0.8, count), skin)
+        styled = self._with_other_hair(styled, person, features)
+        styled = self._in_other_room(styled, person, (-4.0, 0.2))
+        styled = self._partly_covered(styled)
+        # Many cameras sharpen their pictures, and spread the face's few degrees over most of the levels.
+        detail = styled - F.avg_pool2d(styled, 7, 1, 3, count_include_pad=False)
+        styled = styled + detail * _each(0, 1.5, skin) * sometimes(0.25, count)
+        spread = torch.sigmoid((styled - _each(0.8, 1.05, skin)) * _each(4, 12, skin))
+        styled = torch.lerp(styled, spread, _each(0.3, 1, skin) * sometimes(0.35, count))
+        return torch.cat([images[: changed.start], styled])
+
+    def _with_other_beard(self, images: Tensor, skin: Tensor) -> Tensor:
+        """Cool strands, in patches on the lower face."""
+        downward = torch.linspace(-3, 3, images.shape[2])[:, None]
+        cover = (2 * (downward + 0.5 * smooth_field(images, (6, 6)) - _each(0.3, 1.2, images))).clamp(0, 1)
+        cooling = _each(0.1, 0.7, images) * _cut(self._strands, images) * sometimes(0.2, len(images))
+        return images - skin * cover * cooling
 
     def rooms(self, like: Tensor) -> Tensor:
         """Pictures of no face."""
@@ -60,9 +97,9 @@ class Restyler:
         hair = torch.exp(_each(-2.5, 0.2, images)) * (0.4 + 1.2 * strands)
         return torch.lerp(images, hair, cover * sometimes(0.5, count))
 
-    def _in_other_room(self, images: Tensor, person: Tensor) -> Tensor:
+    def _in_other_room(self, images: Tensor, person: Tensor, log_levels: tuple[float, float]) -> Tensor:
         contrast = _each(0, 1.3, images).clamp(max=1) * sometimes(0.75, len(images))
-        room = torch.exp(_each(-1.8, 1.1, images)) * (1 + contrast * (2 * _cut(self._shapes, images) - 1))
+        room = torch.exp(_each(*log_levels, images)) * (1 + contrast * (2 * _cut(self._shapes, images) - 1))
         return torch.lerp(images, room, (1 - person) * sometimes(0.8, len(images)))
 
     def _partly_covered(self, images: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ from eyeshine.pipeline.single_image import face_near
 from eyeshine.scenarios.execution.workers import run_in_order
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.twin import training_sets
-from eyeshine.twin.nir_training_faces import nir_face_examples
+from eyeshine.twin.training_faces import face_examples, turned_away_examples
 from eyeshine.twin.training_window import Example
 from eyeshine.twin.world import World
 
@@ -47,16 +47,16 @@ class TrainingSet:
         for span, shard in zip(missing, shards, strict=True):
             with atomically(paths[span]) as draft:
                 np.savez(draft, allow_pickle=False, **shard)
-        return _joined([dict(np.load(path)) for path in paths.values()])
+        return joined([dict(np.load(path)) for path in paths.values()])
 
     def _render(self, scenario: Scenario, span: range) -> Example:
         cases = [scenario.case(index) for index in span]
         if self.sittings > 1:
             cases = [case.with_identity(case.index // self.sittings) for case in cases]
-        return _joined([self.make(case.world(stream="training")) for case in cases])
+        return joined([self.make(case.world(stream="training")) for case in cases])
 
 
-def _joined(examples: list[Example]) -> Example:
+def joined(examples: list[Example]) -> Example:
     keys = sorted({key for example in examples for key in example})
     return {key: np.concatenate([example.pop(key) for example in examples if key in example]) for key in keys}
 
@@ -112,7 +112,14 @@ def _spots(world: World) -> Example:
 
 SPOTS = TrainingSet("spots", "spots.yaml", 1_200, _spots)
 FACES = TrainingSet("faces", "faces.yaml", 20_000, _face)
-NIR_FACES = TrainingSet("nir-faces", "nir_faces.yaml", 3_600, nir_face_examples)
+NIR_FACES = TrainingSet("nir-faces", "nir_faces.yaml", 3_600, partial(face_examples, "nir"))
+THERMAL_FACES = TrainingSet("thermal-faces", "thermal_faces.yaml", 3_600, partial(face_examples, "thermal"))
+NIR_BACKS = TrainingSet(
+    "nir-backs", "nir_faces.yaml", 200, partial(turned_away_examples, "nir"), fewest_scenes=1
+)
+THERMAL_BACKS = TrainingSet(
+    "thermal-backs", "thermal_faces.yaml", 200, partial(turned_away_examples, "thermal"), fewest_scenes=1
+)
 ROOMS = TrainingSet("rooms", "rooms.yaml", 4_500, _room)
 NIR_ROOMS = TrainingSet("nir-rooms", "nir_rooms.yaml", 3_000, _nir_room)
 # Only one sitting in six has a thermal view.

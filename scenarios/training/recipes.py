@@ -7,20 +7,25 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
+from eyeshine.hardware.camera import Band
 from eyeshine.pipeline.paper.landmarks import EYE_ASSISTED, THERMAL_ONLY
 from eyeshine.pipeline.recognition.matchers import MATCHERS
 from eyeshine.scenarios.training.data import (
     COHORT,
     FACES,
+    NIR_BACKS,
     NIR_FACES,
     NIR_ROOMS,
     PEOPLE,
     ROOMS,
     SPOTS,
+    THERMAL_BACKS,
+    THERMAL_FACES,
     TrainingSet,
+    joined,
 )
 from eyeshine.twin import training_sets
-from eyeshine.twin.nir_training_faces import VIEWS
+from eyeshine.twin.training_faces import VIEWS
 from eyeshine.twin.training_window import FACE_WINDOW_MM, FACE_WINDOW_PX, Example
 
 MODELS = (
@@ -30,8 +35,8 @@ MODELS = (
     "landmark_cascade",
     "five_point_cascade",
     "detector_thermal",
-    "landmarks_thermal",
     "landmarks_nir",
+    "landmarks_thermal",
     "pupil",
     "detector_nir",
     "nir_cascades",
@@ -58,13 +63,13 @@ def train_models(
         cohort,
         detector,
         embedding,
+        landmark_network,
+        landmarks,
         loop,
         matchers,
-        nir_landmarks,
         paper,
         pupil,
         reference,
-        thermal_landmarks,
         verifier,
     )
 
@@ -73,7 +78,8 @@ def train_models(
         return training_set.load(cache_folder, seed, scale, jobs)
 
     # Fetched now, so that a machine with no network finds out before hours of rendering.
-    imagenet = backbone.imagenet_weights(weights_file) if "landmarks_nir" in (models or MODELS) else {}
+    needs_imagenet = any(name.startswith("landmarks_") for name in models or MODELS)
+    imagenet = backbone.imagenet_weights(weights_file) if needs_imagenet else {}
     progress = _Progress()
     job, names = loop.Job(out, cache_folder, seed, scale, progress.update), training_sets.landmark_names()
     face_mm = FACE_WINDOW_MM / FACE_WINDOW_PX
@@ -82,6 +88,14 @@ def train_models(
 
     def boxes() -> paper.Boxes:
         return paper.Boxes(data(FACES), names, face_mm)
+
+    def crops(band: Band, *sets: TrainingSet) -> landmarks.FaceCrops:
+        faces = joined([each.load(cache_folder, seed, scale, jobs) for each in sets])
+        return landmarks.FaceCrops(band, faces, names, face_mm, VIEWS)
+
+    @cache
+    def nir_landmarks() -> landmark_network.LandmarkNetwork:
+        return landmark_network.fit_nir(job, crops("nir", NIR_BACKS, NIR_FACES), imagenet)
 
     def fit_matchers(chosen: list[str]) -> None:
         for name in chosen:
@@ -98,11 +112,9 @@ def train_models(
         "detector_thermal": lambda: verifier.fit_verifier(
             job, detector.fit_detector(job, "thermal", data(ROOMS)), data(ROOMS), data(FACES), face_mm
         ),
-        "landmarks_thermal": lambda: thermal_landmarks.fit_thermal_landmarks(
-            job, data(FACES), names, face_mm
-        ),
-        "landmarks_nir": lambda: nir_landmarks.fit_nir_landmarks(
-            job, data(NIR_FACES), names, face_mm, VIEWS, imagenet
+        "landmarks_nir": nir_landmarks,
+        "landmarks_thermal": lambda: landmark_network.fit_thermal(
+            job, crops("thermal", THERMAL_BACKS, THERMAL_FACES), nir_landmarks()
         ),
         "pupil": lambda: pupil.fit_pupil(job, data(FACES), eye_mm),
         "detector_nir": lambda: detector.fit_detector(job, "nir", detector.halved(data(NIR_ROOMS))),

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 from safetensors.torch import save_file
 
@@ -52,14 +53,16 @@ def test_muon_takes_the_steps_of_pytorchs_own():
     assert (ours - theirs).norm() < 0.05 * (theirs - start).norm()
 
 
-def test_restyling_moves_no_feature():
+@pytest.mark.parametrize("band", ["nir", "thermal"])
+def test_restyling_moves_no_feature(band):
     torch.manual_seed(0)
     layers, images = torch.full((200, 6, 96, 96), 0.5), torch.ones(200, 1, 96, 96)
     layers[:, :2] = 1
     images[..., 40:43, 60:63], layers[:, 2, 40:43, 60:63] = 0.2, 0.1  # a dark spot on a flat face
-    styled = Restyler(0)(images, layers)[:, 0]
-    assert styled[-100:, 10, 10].std() > 0.1
-    assert np.argwhere(styled.median(0).values.numpy() < 0.6).mean(0).tolist() == [41, 61]
+    images[..., :8, :] = 0
+    styled = Restyler(0)(band, 1000 * images, layers)[:, 0]
+    assert styled[-100:, 20, 20].std() > 0.1
+    assert np.argwhere(styled.median(0).values.numpy()[10:] < 0.6).mean(0).tolist() == [31, 61]
 
 
 def test_training_is_seeded_learns_and_exports_what_it_learnt(tmp_path, monkeypatch):

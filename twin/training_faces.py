@@ -1,9 +1,9 @@
-"""NIR windows round one person's face from several sides, with the layers that let training relight them."""
+"""Windows round one person's face from several sides, with the layers that let training restyle them."""
 
 import cv2
 import numpy as np
 
-from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.face import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
@@ -17,6 +17,7 @@ from eyeshine.twin.training_window import (
     Example,
     Window,
     nir_window,
+    thermal_window,
 )
 from eyeshine.twin.world import World
 
@@ -24,19 +25,28 @@ VIEWS = 3
 NOT_A_FACE_SHARE = 0.05
 ROOM_LIT_SHARE = 0.35  # of the views in a lit room, which are taken without the rig's lamps
 MOST_YAW_DEG, MOST_PITCH_DEG = 85.0, 55.0
+AWAY_YAW_DEG = 112.0
 _PERSON_REACH_MM = 600.0
 _FEATURES_CENTRE_MM, _FEATURES_RADII_MM = (0.0, 38.0, -15.0), (64.0, 80.0, 62.0)  # brows to chin
 
 
-def nir_face_examples(world: World) -> Example:
+def face_examples(band: Band, world: World) -> Example:
     """The first view is the scene's own; in the others the whole person is turned."""
-    views = [_view(world, index) for index in range(VIEWS)]
+    return _stacked([_view(band, world, index, False) for index in range(VIEWS)])
+
+
+def turned_away_examples(band: Band, world: World) -> Example:
+    """Heads from behind, which are no faces."""
+    return _stacked([_view(band, world, index, True) for index in range(1, VIEWS + 1)])
+
+
+def _stacked(views: list[Example]) -> Example:
     return {key: np.array([view[key] for view in views]) for key in views[0]}
 
 
-def _view(world: World, index: int) -> Example:
-    rng = world.rng("nir face", index)
-    posed = _turned(world, rng) if index else world.posed(0.0)[0]
+def _view(band: Band, world: World, index: int, is_away: bool) -> Example:
+    rng = world.rng(f"{band} face", index)
+    posed = _turned(world, rng, is_away) if index else world.posed(0.0)[0]
     snapshot = Snapshot([posed], world.things, world.wall, world.renderer)
     centre_mm, is_face = posed.rig_from_head.apply(FACE_CENTRE_MM), rng.random() > NOT_A_FACE_SHARE
     if not is_face:
@@ -44,19 +54,21 @@ def _view(world: World, index: int) -> Example:
         places += [thing.vertices_mm.mean(0) * rng.uniform(0.7, 1.4) for thing in world.things]
         centre_mm = places[rng.integers(len(places))]
     sources = world.rig.schedule.sources
-    frame = str(rng.choice([name for name, source in sources.items() if source.band == "nir"]))
+    frame = str(rng.choice([name for name, source in sources.items() if source.band == band]))
     name = sources[frame].camera
     camera, step = world.cameras[name], frame.removeprefix(f"{name}_")
     window = Window(camera, centre_mm, FACE_WINDOW_MM, FACE_WINDOW_PX, FINEST_RAYS_MM, cropped=is_face)
-    if world.scene.environment.ambient_lux and rng.random() < ROOM_LIT_SHARE:
+    if band == "thermal":
+        pixels = thermal_window(world, snapshot, name, window.camera)
+    elif world.scene.environment.ambient_lux and rng.random() < ROOM_LIT_SHARE:
         pixels = _by_room_light(world, snapshot, name, window.camera)
     else:
         pixels = nir_window(world, snapshot, name, window.camera, step, fine_eyes=index == 0)
     return {
-        "is_face": np.array(is_face),
+        "is_face": np.array(is_face and not is_away),
         "angles_deg": (camera.camera_from_rig @ posed.rig_from_head).as_angles(),
-        "nir": window.resampled(pixels),
-        "nir_px": window.place(camera.project(list(posed.landmarks_mm.values()))),
+        band: window.resampled(pixels),
+        f"{band}_px": window.place(camera.project(list(posed.landmarks_mm.values()))),
         "layers": np.array([window.resampled(layer * 255) for layer in _layers(snapshot, window.camera)])
         .clip(max=255)
         .astype(np.uint8),
@@ -69,12 +81,15 @@ def _by_room_light(world: World, snapshot: Snapshot, name: str, camera: Camera) 
     return radiance * (30_000 / (np.percentile(radiance, 95) + 1e-20))
 
 
-def _turned(world: World, rng: np.random.Generator) -> Posed:
+def _turned(world: World, rng: np.random.Generator, is_away: bool) -> Posed:
     person = world.people[0]
     head, body = person.movement.poses(0.0)
     at = Transform(translation_mm=world.posed(0.0)[0].rig_from_head.translation_mm - head.translation_mm)
     pitch_deg = np.clip(rng.normal(0, 21), -MOST_PITCH_DEG, MOST_PITCH_DEG)
-    wanted = Transform.from_angles((rng.uniform(-MOST_YAW_DEG, MOST_YAW_DEG), pitch_deg, rng.normal(0, 9)))
+    yaw_deg = (
+        rng.uniform(AWAY_YAW_DEG, 360 - AWAY_YAW_DEG) if is_away else rng.uniform(-MOST_YAW_DEG, MOST_YAW_DEG)
+    )
+    wanted = Transform.from_angles((yaw_deg, pitch_deg, rng.normal(0, 9)))
     turn = at @ Transform(translation_mm=head.translation_mm) @ wanted @ head.inverse()
     return person.posed(0.0, turn @ head, turn @ body)
 

@@ -1,10 +1,10 @@
-"""The fused method's NIR landmark network, which starts from ImageNet weights."""
+"""The fused method's landmark network. In NIR it starts from ImageNet weights, and in thermal from NIR's."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from eyeshine.hardware.camera import Band
 from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX
 from eyeshine.pipeline.reference import reference_head
 from eyeshine.pipeline.training import augment, loop
@@ -14,17 +14,19 @@ from eyeshine.pipeline.training.landmarks import FaceCrops, landmark_loss, save_
 from eyeshine.pipeline.training.layers import Pointer, convolution, local_contrast, standardised
 from eyeshine.pipeline.training.restyle import Restyler
 
-STEPS, BATCH = 15_000, 32
+STEPS, BATCH = {"nir": 15_000, "thermal": 9_000}, 32
 ROOMS_A_BATCH = 2  # of its images, which show no person at all
 ROUGH_SHARE = 0.25  # of crops that are placed only as well as a detector would
 # Crops are centred behind the nose. Were they placed exactly, the nose's place would give the turn away.
 OFFSET_SD_MM = 7.0
 TURN_WEIGHT = 0.6
+FAINTEST_DETAIL = {"nir": 0.05, "thermal": 0.02}  # that is worth amplifying, as a share of the crop's spread
 
 
-class NirLandmarkNetwork(nn.Module):
-    def __init__(self, points: int) -> None:
+class LandmarkNetwork(nn.Module):
+    def __init__(self, band: Band, points: int) -> None:
         super().__init__()
+        self.faintest = FAINTEST_DETAIL[band]
         (_, middle, coarse), self.backbone = CHANNELS, Backbone()
         self.whole = nn.Sequential(
             nn.Flatten(), nn.Linear(coarse * 9, 192), nn.BatchNorm1d(192), nn.ReLU(True)
@@ -39,7 +41,9 @@ class NirLandmarkNetwork(nn.Module):
         """Points, the logarithms of their expected errors, and the logit of there being a face."""
         levels = standardised(images, 24)
         with loop.reduced_precision(self):
-            fine, middle, coarse = self.backbone(0.7 * levels + 0.4 * local_contrast(levels, 4, 0.05))
+            fine, middle, coarse = self.backbone(
+                0.7 * levels + 0.4 * local_contrast(levels, 4, self.faintest)
+            )
             whole = self.whole(coarse)
             context = self.narrow(torch.cat([middle, self.context(whole)], 1))
             features = self.merge(fine + F.interpolate(context, scale_factor=2))
@@ -47,19 +51,17 @@ class NirLandmarkNetwork(nn.Module):
         return self.pointer(features), doubts[:, 1:].unflatten(1, (-1, 2)), doubts[:, 0]
 
 
-def restyled_batch(
-    examples: FaceCrops, faces: dict[str, np.ndarray], restyle: Restyler
-) -> tuple[Tensor, Tensor, Tensor]:
+def restyled_batch(examples: FaceCrops, restyle: Restyler) -> tuple[Tensor, Tensor, Tensor]:
     """Images, their landmarks, and whether each is of a face."""
     chosen = augment.pick(examples.training, BATCH)
     (crops, truth), is_face = (
         examples.placed(chosen, ROUGH_SHARE, OFFSET_SD_MM),
-        floats(faces["is_face"][chosen]),
+        floats(examples.is_face[chosen]),
     )
-    layers = crops.cut_from(faces["layers"][index] for index in chosen)
-    images = restyle(crops.cut(examples.images(chosen)), layers.div_(255))
+    layers = crops.cut_from(examples.layers[index] for index in chosen)
+    images = restyle(examples.band, crops.cut(examples.images(chosen)), layers.div_(255))
     images[-ROOMS_A_BATCH:], is_face[-ROOMS_A_BATCH:] = restyle.rooms(images[-ROOMS_A_BATCH:]), 0
-    return augment.as_other_nir_cameras(1000 * images), truth, is_face
+    return augment.AS_OTHER_CAMERAS[examples.band](1000 * images), truth, is_face
 
 
 def _turn_loss(errors_px: Tensor, is_face: Tensor) -> Tensor:
@@ -69,23 +71,27 @@ def _turn_loss(errors_px: Tensor, is_face: Tensor) -> Tensor:
     return (torch.log1p(axes_deg.abs().mean((1, 2))) * is_face).mean()
 
 
-def fit_nir_landmarks(
-    job: loop.Job,
-    faces: dict[str, np.ndarray],
-    names: list[str],
-    mm_per_px: float,
-    views: int,
-    imagenet: dict[str, Tensor],
-) -> None:
-    examples, restyle = FaceCrops("nir", faces, names, mm_per_px, views), Restyler(job.seed)
+def fit_nir(job: loop.Job, examples: FaceCrops, imagenet: dict[str, Tensor]) -> LandmarkNetwork:
+    torch.manual_seed(job.seed)
+    network = LandmarkNetwork("nir", examples.point_count)
+    network.backbone.start_from(imagenet)
+    _fit(job, network, examples)
+    return network
+
+
+def fit_thermal(job: loop.Job, examples: FaceCrops, nir_network: LandmarkNetwork) -> None:
+    network = LandmarkNetwork("thermal", examples.point_count)
+    network.load_state_dict(nir_network.state_dict())
+    _fit(job, network, examples)
+
+
+def _fit(job: loop.Job, network: LandmarkNetwork, examples: FaceCrops) -> None:
+    restyle, band = Restyler(job.seed), examples.band
 
     def loss() -> Tensor:
-        images, truth, is_face = restyled_batch(examples, faces, restyle)
+        images, truth, is_face = restyled_batch(examples, restyle)
         outputs = network(images)
         return landmark_loss(outputs, truth, is_face) + TURN_WEIGHT * _turn_loss(outputs[0] - truth, is_face)
 
-    torch.manual_seed(job.seed)
-    network = NirLandmarkNetwork(len(names))
-    network.backbone.start_from(imagenet)
-    loop.train(job, "landmarks_nir", network, loss, STEPS, 3e-3, pretrained=network.backbone)
+    loop.train(job, f"landmarks_{band}", network, loss, STEPS[band], 3e-3, pretrained=network.backbone)
     save_landmark_model(job, network, examples)
