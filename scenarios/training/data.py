@@ -111,7 +111,7 @@ def _spots(world: World) -> Example:
 
 
 SPOTS = TrainingSet("spots", "spots.yaml", 1_200, _spots)
-FACES = TrainingSet("faces", "faces.yaml", 20_000, _face)
+FACES = TrainingSet("faces", "faces.yaml", 10_000, _face)
 NIR_FACES = TrainingSet("nir-faces", "nir_faces.yaml", 3_600, partial(face_examples, "nir"))
 THERMAL_FACES = TrainingSet("thermal-faces", "thermal_faces.yaml", 3_600, partial(face_examples, "thermal"))
 NIR_BACKS = TrainingSet(
