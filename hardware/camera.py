@@ -81,9 +81,13 @@ class Camera(Settings):
     def camera_from_rig(self) -> Transform:
         return Transform.from_rotvec(self.rotation_rad, self.translation_mm)
 
+    @cached_property
+    def rig_from_camera(self) -> Transform:
+        return self.camera_from_rig.inverse()
+
     @property
     def centre_mm(self) -> Array:
-        return self.camera_from_rig.inverse().translation_mm
+        return self.rig_from_camera.translation_mm.copy()
 
     @property
     def focal_px(self) -> Array:

@@ -11,7 +11,7 @@ from eyeshine.hardware.support.arrays import Array
 
 
 def unit(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-12)
 
 
 def gap_across_mm(first_mm: Array, second_mm: Array, viewpoint_mm: Array) -> float:
@@ -57,7 +57,9 @@ class Transform:
 
     def angle_to_deg(self, other: "Transform") -> float:
         """The geodesic angle between two rotations."""
-        return float(np.degrees(Rotation.from_matrix(self.rotation.T @ other.rotation).magnitude()))
+        turn = self.rotation.T @ other.rotation
+        twice_sine = np.linalg.norm(turn - turn.T) / np.sqrt(2)
+        return float(np.degrees(np.arctan2(twice_sine, np.trace(turn) - 1)))
 
     def inverse(self) -> "Transform":
         return Transform(self.rotation.T, -self.rotation.T @ self.translation_mm)

@@ -1,7 +1,7 @@
 """The pipeline's own idea of a head: mean landmarks, how they vary, and a surface for the frontal view."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -21,6 +21,11 @@ class ReferenceHead:
         """Mean landmarks, with the eyes as pupils that look straight ahead."""
         ahead = np.array([[0, 0, -PUPIL_REACH_MM * (name in EYES)] for name in names])
         return self.mean_mm[[self.names.index(name) for name in names]] + ahead
+
+    @cached_property
+    def facing_mm(self) -> Array:
+        """`points_mm` of all the landmarks."""
+        return self.points_mm(self.names)
 
 
 @cache

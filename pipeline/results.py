@@ -1,5 +1,6 @@
 """What a pipeline returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -28,12 +29,30 @@ class WithTemperatures:
         }
 
 
+class _DrawnOnDemand:
+    """A field that takes a picture, or a function that draws it when it is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, face: object, picture: Array | Callable[[], Array] | None) -> None:
+        vars(face)[self._name] = picture
+
+    def __get__(self, face: object, owner: type) -> Array | None:
+        if face is None:  # `dataclass` asks for the default
+            return None
+        if callable(draw := vars(face)[self._name]):
+            vars(face)[self._name] = draw()
+        return vars(face)[self._name]
+
+
 @dataclass(frozen=True, eq=False)
 class Face(WithTemperatures):
     rig_from_head: Transform
     landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the main camera's image
     eyes_mm: Array | None = None  # the right and the left pupil, in the rig frame
-    frontal: Array | None = None  # FRONTAL_CAMERA's view in that camera's levels; NaN beside the head
+    # FRONTAL_CAMERA's view in that camera's levels; NaN beside the head.
+    frontal: _DrawnOnDemand = _DrawnOnDemand()
     reasons: tuple[str, ...] = ()  # why it is not to be trusted (docs/pipeline.md)
     pupils_px: dict[str, dict[str, Array]] = field(default_factory=dict)  # those used, by camera and eye
     uncertainty_deg: Array | None = None  # half the 95 % interval of yaw, pitch and roll

@@ -11,14 +11,13 @@ from eyeshine.hardware.face import mirror_order
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop
-from eyeshine.pipeline.frontal import with_depth_test
 from eyeshine.pipeline.fused.detector import propose_faces
 from eyeshine.pipeline.fused.faces import faces_among
 from eyeshine.pipeline.fused.fit import Fit, LandmarkView, fit_head
 from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
 from eyeshine.pipeline.fused.search import proposals_in
-from eyeshine.pipeline.fused.surface import fitted_surface_mm
+from eyeshine.pipeline.fused.surface import frontal_view
 from eyeshine.pipeline.fused.verdict import reasons_for_doubt, turn_error
 from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Detection, ImagePose
@@ -77,7 +76,7 @@ class ImageFace:
 
     def frontal(self) -> Array:
         pose = self.fit.head.as_seen_by(self.camera, self.band)
-        return with_depth_test(self.image, self.camera, pose, fitted_surface_mm(self.fit.head.shape_mm))
+        return frontal_view(self.image, self.camera, pose, self.fit.head.shape_mm)
 
 
 @one_blas_thread()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.geometry import Transform, unit, wrap_deg
+from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 
 MAX_UNCERTAINTY_DEG = 9.0  # of the turn about any axis; well inside the 15° that counts as wrong
@@ -22,9 +22,10 @@ class TurnError:
 
     def intervals_deg(self, pose: Transform) -> Array:
         """Half the 95 % interval of yaw, pitch and roll."""
-        step_rad = 1e-4
-        nudged = [(Transform.from_rotvec(step_rad * axis) @ pose).as_angles() for axis in np.eye(3)]
-        return self._half_widths(wrap_deg(nudged - pose.as_angles()).T / step_rad)
+        yaw, pitch, _ = np.radians(pose.as_angles())
+        sin, cos, tan = np.sin(yaw), np.cos(yaw), np.tan(pitch)
+        by_turn = [[sin * tan, 1, cos * tan], [cos, 0, -sin], [sin / np.cos(pitch), 0, cos / np.cos(pitch)]]
+        return np.degrees(self._half_widths(np.array(by_turn))).clip(max=180)
 
     @property
     def is_too_large(self) -> bool:

@@ -9,7 +9,6 @@ import numpy as np
 from eyeshine.hardware.capture import FrameSource
 from eyeshine.hardware.face import EYES, PUPIL_REACH_MM
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.hardware.support.compiling import compiled
 from eyeshine.pipeline.camera_frames import CameraFrames
 from eyeshine.pipeline.fused.fit import PUPIL_SD_PER_SPREAD, PupilView
 from eyeshine.pipeline.fused.glints import CORNEA_RADIUS_MM, GlintPattern, find_glints
@@ -114,32 +113,23 @@ def _pupil_offsets(
         yield step_px * offset, step_px * math.hypot(sd, glint_sd), float(cornea[2])
 
 
-@compiled(error_model="numpy")
 def _seen_from(jacobian: Array, eye_mm: Array, head_from_camera: Array) -> tuple[float, Array, Array]:
     """Pixels a millimetre; and in the head's axes, the shift (3, 2) for a pixel and the way to the lens."""
-    a, b, d = (jacobian[0] ** 2).sum(), (jacobian[0] * jacobian[1]).sum(), (jacobian[1] ** 2).sum()
-    shift_by_px, to_lens, determinant = np.empty((3, 2)), np.empty(3), a * d - b * b
-    for axis, row in enumerate(head_from_camera):
-        across, down = (row * jacobian[0]).sum() / determinant, (row * jacobian[1]).sum() / determinant
-        shift_by_px[axis, 0], shift_by_px[axis, 1] = d * across - b * down, a * down - b * across
-        to_lens[axis] = -(row * eye_mm).sum() / np.sqrt((eye_mm**2).sum())
-    return determinant**0.25, shift_by_px, to_lens
+    (a, b), (_, d) = (jacobian @ jacobian.T).tolist()
+    determinant = a * d - b * b
+    shift_by_px = head_from_camera @ jacobian.T @ [[d, -b], [-b, a]] / determinant
+    return determinant**0.25, shift_by_px, head_from_camera @ eye_mm / -math.hypot(*eye_mm)
 
 
-@compiled(error_model="numpy")
 def _axis(
     shift_by_px: Array, offset_px: Array, to_lens: Array, reach_mm: float
 ) -> tuple[Array, Array, Array]:
     """An Axis's fields, for a pupil `reach_mm` from a centre, and `offset_px` from it in the image."""
-    across_mm = shift_by_px[:, 0] * offset_px[0] + shift_by_px[:, 1] * offset_px[1]
-    across = across_mm / max(reach_mm, np.sqrt((across_mm**2).sum()) / 0.97)
-    along = np.sqrt(1 - (across**2).sum())
-    x, y, z = across + along * to_lens
-    level = np.sqrt(x * x + z * z)
+    across_mm = shift_by_px @ offset_px
+    across = across_mm / max(reach_mm, math.hypot(*across_mm) / 0.97)
+    along = math.sqrt(1 - across @ across)
+    x, y, z = (across + along * to_lens).tolist()
+    level = math.hypot(x, z, 1e-9)
     by_direction = np.array([[z / level**2, 0.0, -x / level**2], [-x * y / level, level, -z * y / level]])
-    by_shift, from_camera = np.empty((2, 3)), np.empty(2)
-    for row in range(2):
-        lengthwise = (by_direction[row] * to_lens).sum()
-        by_across = by_direction[row] - lengthwise * (to_lens + across / along)
-        by_shift[row], from_camera[row] = by_across / reach_mm, (by_across * across).sum()
-    return np.array([np.arctan2(-x, -z), np.arctan2(y, level)]), by_shift, from_camera
+    by_across = by_direction - (by_direction @ to_lens)[:, None] * (to_lens + across / along)
+    return np.array([math.atan2(-x, -z), math.atan2(y, level)]), by_across / reach_mm, by_across @ across

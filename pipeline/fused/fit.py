@@ -9,13 +9,15 @@ across landmarks, since a network errs alike in both directions. The weights w f
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, reduce
+from operator import add
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import cholesky, solve_triangular
 
-from eyeshine.hardware.camera import Band, Camera
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.landmarks import Landmarks
@@ -31,7 +33,7 @@ from eyeshine.pipeline.fused.parameters import (
     Suspicion,
 )
 from eyeshine.pipeline.fused.pupils import Pupil
-from eyeshine.pipeline.fused.residuals import linearised
+from eyeshine.pipeline.fused.residuals import Observations, linearised
 from eyeshine.pipeline.networks import read_arrays
 
 SPIN_SD_RAD_S, VELOCITY_SD_MM_S = np.radians(50), 150.0
@@ -44,7 +46,7 @@ PUPIL_SD_PER_SPREAD, PUPIL_FLOOR_PX = 1.25, 0.05
 OUTLIER_SPREADS = 3.5
 STALE_TURN_RAD, STALE_WEIGHT = 0.01, 0.15
 _SETTLED_TURN_RAD, _SETTLED_DRIFT_RAD, _SETTLED_GAZE_RAD = 2e-3, 1e-4, 1e-2
-_ITERATIONS = 6
+_ITERATIONS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +75,30 @@ class PupilView:
 
 
 @dataclass(frozen=True, eq=False)
+class _Quadratic:
+    """Some evidence's cost near a state: its curvature, and its downhill slope there."""
+
+    information: Array
+    gradient: Array
+
+    def __add__(self, other: "_Quadratic") -> "_Quadratic":
+        return _Quadratic(self.information + other.information, self.gradient + other.gradient)
+
+    def after(self, step: Array) -> "_Quadratic":
+        return _Quadratic(self.information, self.gradient - self.information @ step)
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     head: HeadState
     information: Array  # the inverse of the parameters' covariance
     cost: float  # without the pupils, and with no outlier weighted down
     evidence: tuple["_BandEvidence", ...]
+    of_landmarks: _Quadratic
     known_shape: Array | None
     # The RMS of residuals that would be 1 if all were as expected: for each band, and for each pupil.
     misfits: tuple[float, ...]
-    pupil_misfits: tuple[float, ...]
+    pupil_misfits: tuple[float, ...] = ()
 
     @cached_property
     def covariance(self) -> Array:
@@ -101,46 +118,54 @@ def fit_head(
         for band in dict.fromkeys(view.landmarks.band for view in views)
     )
     head = start.for_cameras(list(dict.fromkeys(view.camera for view in views)), suspicion)
-    return _settled(cameras, head, evidence, [], known_shape)
+    rough_steps = 3 if suspicion else 1
+    for iteration in range(rough_steps + _ITERATIONS):
+        is_rough = iteration < rough_steps
+        precision, mean = _prior(head, known_shape, is_rough)
+        of_landmarks = reduce(add, (each.linearised(cameras, head, not is_rough) for each in evidence))
+        cost = float(precision @ (mean - head.values) ** 2) + sum(each.cost for each in evidence)
+        information, step = _solved(head, of_landmarks, precision, mean)
+        head = head.stepped(step)
+        if not is_rough and _is_small(head, step):
+            break
+    misfits = tuple(each.misfit for each in evidence)
+    return Fit(head, information, cost, evidence, of_landmarks.after(step), known_shape, misfits)
 
 
 def with_pupils(cameras: Cameras, fit: Fit, pupils: Sequence[PupilView]) -> Fit:
-    """Goes on from what `fit_head` gave."""
-    return _settled(cameras, fit.head, fit.evidence, pupils, fit.known_shape)
-
-
-def _settled(
-    cameras: Cameras,
-    head: HeadState,
-    evidence: tuple["_BandEvidence", ...],
-    pupils: Sequence[PupilView],
-    known_shape: Array | None,
-) -> Fit:
-    planes = _undistorted(cameras, pupils)
-    rough_steps = 0 if pupils else 3 if head.suspicion else 1  # pupils join a fit that has settled
-    for iteration in range(rough_steps + _ITERATIONS - 1):
-        is_rough = iteration < rough_steps
-        precision, mean = _prior(head, known_shape, is_rough)
-        information, gradient = np.diag(precision), precision * (mean - head.values)
-        cost = float(gradient @ (mean - head.values))
-        for each in evidence:
-            each.linearise(cameras, head, robust=not is_rough)
-            information += each.information
-            gradient += each.gradient
-            cost += each.cost
-        pupil_misfits = []
-        for view in pupils:
-            residuals, jacobian = _linearised_pupil(cameras, head, view, planes[view])
-            pupil_misfits.append(float(np.linalg.norm(residuals)))
-            weight = 1 / (1 + (pupil_misfits[-1] / 2.5) ** 2) if iteration else 1.0
-            information += weight * jacobian.T @ jacobian
-            gradient += weight * residuals @ jacobian
-        step = np.linalg.solve(information, gradient)
-        head = head.stepped(step)
-        if iteration >= max(rough_steps, 1) and _is_small(head, step):
+    """Goes on from what `fit_head` gave. The head moves too little for the landmarks to be redone."""
+    head, of_landmarks = fit.head, fit.of_landmarks
+    spreads_px = np.array([view.pupil.spread_px for view in pupils])
+    sds_px = np.hypot(PUPIL_SD_PER_SPREAD * spreads_px, PUPIL_FLOOR_PX)
+    observed = _observed(
+        cameras, pupils, [[view.eye] for view in pupils], np.eye(2) / sds_px[:, None, None, None]
+    )
+    for iteration in range(_ITERATIONS):
+        residuals, jacobian = linearised(head, cameras, observed)
+        misfits = np.linalg.norm(residuals[:, 0], axis=1)
+        weights = 1 / (1 + (misfits / 2.5) ** 2) if iteration else np.ones_like(misfits)
+        rows = jacobian.reshape(residuals.size, -1)
+        weighted = rows.T * weights.repeat(2)
+        evidence = of_landmarks + _Quadratic(weighted @ rows, weighted @ residuals.ravel())
+        information, step = _solved(head, evidence, *_prior(head, fit.known_shape, is_rough=False))
+        before, head = head, head.stepped(step)
+        step[GAZE] = head.values[GAZE] - before.values[GAZE]  # which may have met its limit
+        of_landmarks = of_landmarks.after(step)
+        if iteration and _is_small(head, step):
             break
-    misfits = tuple(each.misfit for each in evidence)
-    return Fit(head, information, cost, evidence, known_shape, misfits, tuple(pupil_misfits))
+    return replace(
+        fit,
+        head=head,
+        information=information,
+        of_landmarks=of_landmarks,
+        pupil_misfits=tuple(misfits.tolist()),
+    )
+
+
+def _solved(head: HeadState, evidence: _Quadratic, precision: Array, mean: Array) -> tuple[Array, Array]:
+    """The information with the prior's, and the step to the least cost."""
+    information = evidence.information + np.diag(precision)
+    return information, np.linalg.solve(information, evidence.gradient + precision * (mean - head.values))
 
 
 def _is_small(head: HeadState, step: Array) -> bool:
@@ -149,22 +174,23 @@ def _is_small(head: HeadState, step: Array) -> bool:
     return all(np.abs(step[part]).max() < least for part, least in parts)
 
 
-def _undistorted(cameras: Cameras, views: Sequence[LandmarkView | PupilView]) -> dict[object, Array]:
-    """Each view's points on the ideal image plane; one call serves a camera."""
-    planes: dict[object, Array] = {}
-    for name in {view.camera for view in views}:
-        own = [view for view in views if view.camera == name]
-        planes |= zip(own, cameras[name].undistort([view.points_px for view in own]), strict=True)
-    return planes
-
-
-def _pixel_by_plane(camera: Camera, plane: Array) -> Array:
-    return camera.jacobian([*plane, 1.0])[:, :2]
-
-
-def _ages_s(cameras: Cameras, view: LandmarkView | PupilView) -> Array:
-    """When each point was exposed. A frame's time is that of its middle row."""
-    return view.age_s + view.readout_s * (view.points_px[:, 1] / cameras[view.camera].height_px - 0.5)
+def _observed(
+    cameras: Cameras, views: Sequence[LandmarkView | PupilView], landmarks: ArrayLike, errors_by_px: Array
+) -> Observations:
+    """`errors_by_px` has a 2x2 matrix for each view and point."""
+    names, points_px = [view.camera for view in views], np.array([view.points_px for view in views])
+    seen, px_by_plane = np.empty_like(points_px, float), np.empty((len(views), 1, 2, 2))
+    for name in set(names):
+        own = [index for index, each in enumerate(names) if each == name]
+        seen[own] = cameras[name].undistort(points_px[own])
+        middles = np.column_stack([seen[own].mean(1), np.ones(len(own))])
+        px_by_plane[own, 0] = cameras[name].jacobian(middles)[..., :2]
+    # A frame's time is that of its middle row.
+    ages_s = [
+        view.age_s + view.readout_s * (own_px[:, 1] / cameras[view.camera].height_px - 0.5)
+        for view, own_px in zip(views, points_px, strict=True)
+    ]
+    return Observations(names, np.array(landmarks), np.array(ages_s), seen, errors_by_px @ px_by_plane)
 
 
 def _prior(head: HeadState, known_shape: Array | None, is_rough: bool) -> tuple[Array, Array]:
@@ -201,33 +227,20 @@ class _BandEvidence:
         shares = nearness**4 / (nearness**4).sum(1, keepdims=True)
         spreads = np.tensordot(shares, [view.landmarks.spreads_px for view in views], 1)
         self.band, self.least_spread_px = band, float(spreads.mean((1, 2)).min())
-        planes = _undistorted(cameras, views)
-        self._observations = [
-            (
-                view.camera,
-                _ages_s(cameras, view),
-                planes[view],
-                view.landmarks.crop.inverse_axes
-                @ _pixel_by_plane(cameras[view.camera], planes[view].mean(0))
-                / own[..., None],
-            )
-            for view, own in zip(views, spreads, strict=True)
-        ]
+        crop_by_px = np.array([view.landmarks.crop.inverse_axes for view in views])[:, None]
+        self._observed = _observed(cameras, views, [range(spreads.shape[1])], crop_by_px / spreads[..., None])
         self._informed_at: tuple[Array, Array] | None = None  # the rotation and the weights
 
-    def linearise(self, cameras: Cameras, head: HeadState, robust: bool) -> None:
-        each = [
-            linearised(head, cameras[name], name, slice(None), *seen) for name, *seen in self._observations
-        ]
-        residuals, jacobian = np.array([r for r, _ in each]), np.array([j for _, j in each])
+    def linearised(self, cameras: Cameras, head: HeadState, robust: bool) -> _Quadratic:
+        residuals, jacobian = linearised(head, cameras, self._observed)
+        views = len(residuals)
         self.misfit = float(np.sqrt(np.mean(residuals**2) / 2))  # Laplace's variance is 2 spreads squared
         outlying = np.abs(residuals).max((0, 2)).repeat(2) / OUTLIER_SPREADS
         weights = 1 / np.sqrt(1 + outlying**4) if robust else np.ones_like(outlying)
-        residuals, jacobian = residuals.reshape(len(each), -1), jacobian.reshape(len(each), len(weights), -1)
+        residuals, jacobian = residuals.reshape(views, -1), jacobian.reshape(views, len(weights), -1)
         self.cost = float(((self._across_views @ residuals @ self._across_points.T) ** 2).sum())
         whitened = self._across_views @ (weights * residuals) @ self._across_points.T
         pulls = weights * (self._across_views.T @ whitened @ self._across_points)
-        self.gradient = pulls.ravel() @ jacobian.reshape(pulls.size, -1)
 
         # The information is most of the work, and does not decide where the fit ends, so it is reused.
         if (
@@ -236,19 +249,10 @@ class _BandEvidence:
             or np.abs(head.rotation - self._informed_at[0]).max() > STALE_TURN_RAD
             or np.abs(weights - self._informed_at[1]).max() > STALE_WEIGHT
         ):
-            whitened = ((self._across_points * weights) @ jacobian).reshape(len(each), -1)
+            whitened = ((self._across_points * weights) @ jacobian).reshape(views, -1)
             whitened = (self._across_views @ whitened).reshape(pulls.size, -1)
-            self.information, self._informed_at = whitened.T @ whitened, (head.rotation, weights)
-
-
-def _linearised_pupil(
-    cameras: Cameras, head: HeadState, view: PupilView, plane: Array
-) -> tuple[Array, Array]:
-    camera, sd_px = cameras[view.camera], np.hypot(PUPIL_SD_PER_SPREAD * view.pupil.spread_px, PUPIL_FLOOR_PX)
-    scales = _pixel_by_plane(camera, plane[0])[None] / sd_px
-    chosen = slice(view.eye, view.eye + 1)
-    residuals, jacobian = linearised(head, camera, view.camera, chosen, _ages_s(cameras, view), plane, scales)
-    return residuals[0], jacobian[0]
+            self._information, self._informed_at = whitened.T @ whitened, (head.rotation, weights)
+        return _Quadratic(self._information, pulls.ravel() @ jacobian.reshape(pulls.size, -1))
 
 
 @cache

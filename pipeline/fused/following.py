@@ -1,7 +1,7 @@
 """A known face's landmarks in a new capture, with no detector and as a rule with one look."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 
@@ -29,28 +29,28 @@ class _Framing:
     A network's error changes with the crop, so a face that was framed in another way would seem to jump.
     """
 
+    camera: Camera
     head: HeadState
-    shift_px: Array  # in the crop
-    log_zoom: float
-    turn_rad: float
+    first: Crop
 
-    @classmethod
-    def of(cls, camera: Camera, head: HeadState, crop: Crop) -> Self:
-        usual = _usual_crop(camera, head)
-        turn_rad = float(np.radians(wrap_deg(np.degrees(crop.angle_rad - usual.angle_rad))))
-        shift_px = usual.inverse_axes @ (crop.centre_px - usual.centre_px)
-        return cls(head, shift_px, float(np.log(crop.step_px / usual.step_px)), turn_rad)
+    @cached_property
+    def _differences(self) -> tuple[Array, float, float]:
+        """The shift in the crop's pixels, the logarithm of the zoom, and the turn."""
+        usual = _usual_crop(self.camera, self.head)
+        turn_rad = float(np.radians(wrap_deg(np.degrees(self.first.angle_rad - usual.angle_rad))))
+        shift_px = usual.inverse_axes @ (self.first.centre_px - usual.centre_px)
+        return shift_px, float(np.log(self.first.step_px / usual.step_px)), turn_rad
 
     def crop(self, usual: Crop, head: HeadState) -> Crop:
-        first, now = self.head.pose(), head.pose()
+        first, now, (shift_px, log_zoom, turn_rad) = self.head.pose(), head.pose(), self._differences
         turn_deg = np.degrees(np.linalg.norm(now.rotation - first.rotation) / np.sqrt(2))
         shift_mm = np.linalg.norm(now.translation_mm - first.translation_mm)
         share = float(np.exp(-((turn_deg / FRAMING_REACH_DEG) ** 2) - (shift_mm / FRAMING_REACH_MM) ** 2))
         return replace(
             usual,
-            centre_px=usual.centre_px + share * usual.axes @ self.shift_px,
-            step_px=usual.step_px * float(np.exp(share * self.log_zoom)),
-            angle_rad=usual.angle_rad + share * self.turn_rad,
+            centre_px=usual.centre_px + share * usual.axes @ shift_px,
+            step_px=usual.step_px * float(np.exp(share * log_zoom)),
+            angle_rad=usual.angle_rad + share * turn_rad,
         )
 
 
@@ -73,7 +73,7 @@ class Follower:
             for place, view in enumerate(seen.views_in(name)):
                 self._spreads_px[name, place] = float(view.landmarks.spreads_px.mean())
                 if (name, place) not in self._framings:
-                    self._framings[name, place] = _Framing.of(self._cameras[name], head, view.landmarks.crop)
+                    self._framings[name, place] = _Framing(self._cameras[name], head, view.landmarks.crop)
 
     def sighting(self, groups: list[CameraFrames], expected: HeadState, time_s: float) -> Sighting | None:
         """None unless each camera that showed the face shows it again, as clearly and as expected."""

@@ -1,11 +1,13 @@
 """The lamps' reflections in a cornea, which mark its centre of curvature wherever the eye looks."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from eyeshine.hardware.capture import FrameSource
+from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.pipeline.crops import Crop
@@ -74,31 +76,16 @@ def _corneas(spots: Array, offsets: Array) -> Array:
     return agree[np.unique(agree[agree.sum(1) == most].argmax(1))] @ readings / (most, most, 1)
 
 
-@compiled(error_model="numpy")
 def _pattern(lamps: Array, eye_mm: Array, jacobian: Array, finest_px: float) -> tuple[float, Array]:
     """The step and the offsets. A cornea mirrors a lamp where it faces halfway between that and the lens."""
-    count, step_px = len(lamps), finest_px
-    glints_px, sums = np.zeros((count, 2)), np.zeros((count, 3))
-    for lamp in range(count):
-        to_lamp = lamps[lamp, :3] - eye_mm
-        normal = to_lamp / np.sqrt((to_lamp**2).sum()) - eye_mm / np.sqrt((eye_mm**2).sum())
-        for axis in range(3):
-            reach_mm = CORNEA_RADIUS_MM * normal[axis] / np.sqrt((normal**2).sum())
-            glints_px[lamp, 0] += jacobian[0, axis] * reach_mm
-            glints_px[lamp, 1] += jacobian[1, axis] * reach_mm
-    firsts, spots = np.zeros(count, np.int64), 0
-    for lamp in range(count):
-        (x, y), spot = glints_px[lamp], 0
-        firsts[spots] = lamp  # it starts a spot, unless it is near the first lamp of an earlier one
-        while True:
-            gap_px = np.hypot(x - glints_px[firsts[spot], 0], y - glints_px[firsts[spot], 1])
-            if not gap_px >= APART_PX * finest_px:
-                break
-            spot += 1
-        step_px, spots = max(step_px, gap_px / MERGED_PX), max(spots, spot + 1)
-        for column, value in enumerate((x, y, 1.0)):
-            sums[spot, column] += lamps[lamp, 3] * value
-    return step_px, sums[:spots, :2] / sums[:spots, 2:]
+    normals = unit(unit(lamps[:, :3] - eye_mm) - eye_mm / math.hypot(*eye_mm))
+    glints_px, step_px = CORNEA_RADIUS_MM * normals @ jacobian.T, finest_px
+    spots: dict[tuple[float, float], list[int]] = {}  # the lamps of each, by its first lamp's glint
+    for lamp, (x, y) in enumerate(glints_px.tolist()):
+        first = next((each for each in spots if math.dist(each, (x, y)) < APART_PX * finest_px), (x, y))
+        spots.setdefault(first, []).append(lamp)
+        step_px = max(step_px, math.dist(first, (x, y)) / MERGED_PX)
+    return step_px, np.array([lamps[own, 3] @ glints_px[own] / lamps[own, 3].sum() for own in spots.values()])
 
 
 @compiled(fastmath=True, error_model="numpy")

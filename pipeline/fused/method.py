@@ -1,5 +1,6 @@
 """The `fused` method: landmarks in every frame and pupils where they show, and one fit to them all."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +11,15 @@ from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.face import EYES
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames, by_camera
-from eyeshine.pipeline.frontal import with_depth_test
 from eyeshine.pipeline.fused.diagnosis import fit_and_diagnose
 from eyeshine.pipeline.fused.eyes import Eyes, fit_eyes
 from eyeshine.pipeline.fused.fit import LandmarkView
 from eyeshine.pipeline.fused.gaze import find_gaze
 from eyeshine.pipeline.fused.lids import eye_openings_mm
+from eyeshine.pipeline.fused.parameters import HeadState
 from eyeshine.pipeline.fused.sightings import Sighting, find_sightings
 from eyeshine.pipeline.fused.stream import StreamFilter
-from eyeshine.pipeline.fused.surface import fitted_surface_mm
+from eyeshine.pipeline.fused.surface import frontal_later
 from eyeshine.pipeline.fused.tracking import Track, Tracker
 from eyeshine.pipeline.fused.verdict import (
     has_drifted,
@@ -63,18 +64,25 @@ class FusedPipeline:
         else:
             sightings = find_sightings(health.usable, capture.time_s)
         tracks = self._tracker.follow([seen.start.centre_mm for seen in sightings], capture.time_s)
-        faces = [self._registered(*each, health, capture) for each in zip(sightings, tracks, strict=True)]
-        measured = [face for face in faces if face]
-        predicted = self._filter.predicted(measured, capture.time_s) if self._filter else []
-        return with_temperatures(
-            Registration(measured + predicted, health.faults), self._calibration, capture
-        )
+        found = [self._registered(*each, health, capture) for each in zip(sightings, tracks, strict=True)]
+        measured = dict(each for each in found if each)
+        predicted = self._filter.predicted(list(measured), capture.time_s) if self._filter else []
+        result = Registration([*measured, *predicted], health.faults)
+        result = with_temperatures(result, self._calibration, capture)
+        # This comes last, since to copy a face is to ask for its frontal view.
+        with_frontals = [
+            replace(face, frontal=self._frontal(head, health, capture))
+            for face, head in zip(result.faces, measured.values(), strict=False)
+        ]
+        return replace(result, faces=with_frontals + result.faces[len(measured) :])
 
     def landmark_views(self, capture: Capture) -> list[list[LandmarkView]]:
         """For each face, its landmarks as each frame shows them."""
         return [seen.views for seen in find_sightings(by_camera(self._calibration, capture), capture.time_s)]
 
-    def _registered(self, seen: Sighting, track: Track, health: Health, capture: Capture) -> Face | None:
+    def _registered(
+        self, seen: Sighting, track: Track, health: Health, capture: Capture
+    ) -> tuple[Face, HeadState] | None:
         is_whole = bool(capture.nir) or not self._calibration.names("nir")  # and not taken between flashes
         lacks_nir = bool(capture.nir) and all(view.landmarks.band != "nir" for view in seen.views)
         if is_whole:
@@ -108,7 +116,7 @@ class FusedPipeline:
             return None
         confidence = float(expit(seen.views[0].landmarks.log_odds))
         face = replace(
-            self._face(eyes, health, capture),
+            self._face(eyes),
             reasons=tuple(reasons),
             track=track.number,
             confidence=confidence,
@@ -116,17 +124,20 @@ class FusedPipeline:
         )
         if gaze := find_gaze(health.usable, diagnosis.fit.head, eyes):
             face = gaze.added_to(face)
-        return self._filter.steadied(track.number, face, eyes, seen, capture) if self._filter else face
+        steady = self._filter.steadied(track.number, face, eyes, seen, capture) if self._filter else face
+        return (steady, eyes.fit.head) if steady else None
 
-    def _face(self, eyes: Eyes, health: Health, capture: Capture) -> Face:
-        head, camera, name = eyes.fit.head, self._main, self._calibration.main
-        in_main, shape_mm = head.as_seen_by(camera, name), head.shape_mm
-        landmarks_px, frontal = camera.project(in_main.apply(shape_mm)), None
-        for group in (group for group in health.usable if group.name == name in head.cameras):
-            at_its_time = head.as_seen_by(camera, name, group.frames[0].time_s - capture.time_s)
-            frontal = with_depth_test(
-                group.frames[0].pixels, camera, at_its_time, fitted_surface_mm(shape_mm)
-            )
+    def _frontal(self, head: HeadState, health: Health, capture: Capture) -> Callable[[], Array] | None:
+        for group in health.usable:
+            if group.name == self._calibration.main in head.cameras:
+                frame = group.frames[0]
+                pose = head.as_seen_by(self._main, group.name, frame.time_s - capture.time_s)
+                return frontal_later(frame.pixels, self._main, pose, head.shape_mm)
+        return None
+
+    def _face(self, eyes: Eyes) -> Face:
+        head, shape_mm = eyes.fit.head, eyes.fit.head.shape_mm
+        landmarks_px = self._main.project(head.as_seen_by(self._main, self._calibration.main).apply(shape_mm))
         pupils_px: dict[str, dict[str, Array]] = {}
         for view in eyes.pupils:
             pupils_px.setdefault(view.camera, {})[EYES[view.eye]] = view.pupil.point_px
@@ -134,7 +145,6 @@ class FusedPipeline:
             rig_from_head=head.pose(),
             landmarks_px=dict(zip(reference_head().names, landmarks_px, strict=True)),
             eyes_mm=head.pose().apply(shape_mm[: len(EYES)]),
-            frontal=frontal,
             pupils_px=pupils_px,
             uncertainty_deg=turn_error(eyes.fit).intervals_deg(head.pose()),
             reflex=float(np.median(eyes.reflexes)) if eyes.reflexes else None,

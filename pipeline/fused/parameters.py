@@ -15,14 +15,14 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.landmarks import Landmarks
 from eyeshine.pipeline.reference import reference_head
 
-# Where each parameter starts in the vector. The shape's modes are followed by three of drift for each camera.
-TURN_AT, SHIFT_AT, SPIN_AT, VELOCITY_AT, GAZE_AT, SLACK_AT, SHAPE_AT = 0, 3, 6, 9, 12, 14, 17
-TURN = slice(TURN_AT, SHIFT_AT)  # radians about the rig's axes, at the head's origin
-SHIFT = slice(SHIFT_AT, SPIN_AT)  # the head's origin, in mm
-SPIN = slice(SPIN_AT, VELOCITY_AT)  # rad/s
-VELOCITY = slice(VELOCITY_AT, GAZE_AT)  # mm/s
-GAZE = slice(GAZE_AT, SLACK_AT)  # yaw and pitch in radians
-SLACK = slice(SLACK_AT, SHAPE_AT)  # moves the cameras as a Suspicion allows
+# The parts of the vector. The shape's modes come next, and then three of drift for each camera.
+TURN = slice(0, 3)  # radians about the rig's axes, at the head's origin
+SHIFT = slice(3, 6)  # the head's origin, in mm
+SPIN = slice(6, 9)  # rad/s
+VELOCITY = slice(9, 12)  # mm/s
+GAZE = slice(12, 14)  # yaw and pitch in radians
+SLACK = slice(14, 17)  # moves the cameras as a Suspicion allows
+SHAPE_AT = SLACK.stop
 
 MIN_RANGE_MM = 100.0
 
@@ -64,11 +64,11 @@ class HeadState:
         if not np.isfinite(plane).all() or plane.std(0).min() < 1e-3:
             return None
         found, rotvec, translation = cv2.solvePnP(
-            head.points_mm(head.names), plane, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP
+            head.facing_mm, plane, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP
         )
         if not found or translation[2, 0] < MIN_RANGE_MM:
             return None
-        pose = camera.camera_from_rig.inverse() @ Transform.from_rotvec(rotvec.ravel(), translation.ravel())
+        pose = camera.rig_from_camera @ Transform(cv2.Rodrigues(rotvec)[0], translation.ravel())
         values = np.zeros(SHAPE_AT + head.modes_mm.shape[2])
         values[SHIFT] = pose.translation_mm
         return cls(pose.rotation, values)
@@ -108,14 +108,16 @@ class HeadState:
         )
         return shape
 
-    @property
+    @cached_property
     def centre_mm(self) -> Array:
         return self.pose().apply(FACE_CENTRE_MM)
 
     def pose(self, age_s: float = 0.0) -> Transform:
         """`rig_from_head`, at the capture's time or a moment from it."""
-        turn = cv2.Rodrigues(self.values[SPIN] * age_s)[0]
-        return Transform(turn @ self.rotation, self.values[SHIFT] + self.values[VELOCITY] * age_s)
+        return Transform(self.rotation_at(age_s), self.values[SHIFT] + self.values[VELOCITY] * age_s)
+
+    def rotation_at(self, age_s: float) -> Array:
+        return cv2.Rodrigues(self.values[SPIN] * age_s)[0] @ self.rotation if age_s else self.rotation
 
     def slack_axes(self, camera: Camera, name: str) -> Array:
         return self.suspicion.slack_axes(name, camera) if self.suspicion else np.zeros((3, 3))
@@ -125,11 +127,10 @@ class HeadState:
 
     def camera_from_rig(self, camera: Camera, name: str) -> Transform:
         """As the fit has corrected it."""
-        mount, slack_mm = camera.camera_from_rig, self.slack_axes(camera, name) @ self.values[SLACK]
-        return Transform(self.drift_rotation(name)) @ Transform(
-            mount.rotation, mount.translation_mm + slack_mm
-        )
+        mount, drift = camera.camera_from_rig, self.drift_rotation(name)
+        slack_mm = self.slack_axes(camera, name) @ self.values[SLACK] if self.suspicion else 0.0
+        return Transform(drift @ mount.rotation, drift @ (mount.translation_mm + slack_mm))
 
     def as_seen_by(self, camera: Camera, name: str, age_s: float = 0.0) -> Transform:
         """The pose at which the calibrated camera would see what the corrected one does."""
-        return camera.camera_from_rig.inverse() @ self.camera_from_rig(camera, name) @ self.pose(age_s)
+        return camera.rig_from_camera @ self.camera_from_rig(camera, name) @ self.pose(age_s)

@@ -1,94 +1,75 @@
-"""How far the head's projected points are from those that a camera saw, and the derivatives of that."""
+"""How far the head's projected points are from those that the cameras saw, and the derivatives of that."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face import EYES, PUPIL_REACH_MM
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.hardware.support.compiling import compiled
-from eyeshine.pipeline.fused.parameters import (
-    GAZE,
-    GAZE_AT,
-    SHAPE_AT,
-    SHIFT_AT,
-    SLACK_AT,
-    SPIN,
-    SPIN_AT,
-    TURN_AT,
-    VELOCITY,
-    VELOCITY_AT,
-    HeadState,
-)
+from eyeshine.pipeline.fused.parameters import GAZE, SHIFT, SLACK, SPIN, TURN, VELOCITY, Cameras, HeadState
 from eyeshine.pipeline.reference import reference_head
 
+# An arm times this, as a 3x3 matrix, is how a point at its end moves with a small turn about each axis.
+_MOVE_BY_TURN = np.cross(np.eye(3), np.eye(3)[:, None]).transpose(0, 2, 1).reshape(3, 9)
 
-def linearised(
-    state: HeadState, camera: Camera, name: str, chosen: slice, ages_s: Array, seen: Array, scales: Array
-) -> tuple[Array, Array]:
-    """Residuals (n, 2) of some landmarks, and their projections' derivatives (n, 2, parameters).
 
-    `seen` (n, 2) is on the ideal image plane, `ages_s` (n) is when each point was exposed, and `scales`
-    (n, 2, 2) turns a distance on that plane into expected errors. A residual is seen less projected.
-    """
-    age_s, mount = float(ages_s.mean()), state.camera_from_rig(camera, name)
-    pose = state.pose(age_s)
-    arms_mm = state.shape_mm[chosen] @ pose.rotation.T
-    points_mm = arms_mm + pose.translation_mm
-    if np.ptp(ages_s):  # the rows of a rolling shutter
-        points_mm += (ages_s - age_s)[:, None] * (
-            np.cross(state.values[SPIN], arms_mm) + state.values[VELOCITY]
-        )
-    local_mm = mount.apply(points_mm)
-    residuals = np.einsum("nij,nj->ni", scales, seen - local_mm[:, :2] / local_mm[:, 2:])
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """As many points in each of several views. The arrays' first two axes count views and points."""
 
-    by_local = _by_camera_point(local_mm, scales)
-    by_rig = by_local @ mount.rotation
-    by_head = by_rig @ pose.rotation
+    cameras: list[str]  # of each view
+    landmarks: Array  # their numbers; one row serves if all the views have the same
+    ages_s: Array  # when each was exposed
+    seen: Array  # on the ideal image plane
+    scales: Array  # 2x2 matrices, which turn a distance on that plane into expected errors
+
+
+def linearised(state: HeadState, cameras: Cameras, observed: Observations) -> tuple[Array, Array]:
+    """Residuals (views, points, 2), seen less projected, and the projections' derivatives by parameter."""
+    mounts = {name: state.camera_from_rig(cameras[name], name) for name in set(observed.cameras)}
+    to_cameras = np.array([mounts[name].rotation for name in observed.cameras])
+    offsets_mm = np.array([mounts[name].translation_mm for name in observed.cameras])[:, None]
+    ages_s, view_ages_s = observed.ages_s[..., None], observed.ages_s.mean(1)
+    rotations = np.array([state.rotation_at(age_s) for age_s in view_ages_s])
+
+    arms_mm = state.shape_mm[observed.landmarks] @ rotations.mT
+    move_by_turn = _move_by_turn(arms_mm)
+    points_mm = arms_mm + state.values[SHIFT] + ages_s * state.values[VELOCITY]
+    row_ages_s = ages_s - view_ages_s[:, None, None]  # of a rolling shutter
+    points_mm += row_ages_s * (move_by_turn @ state.values[SPIN])
+    local_mm = points_mm @ to_cameras.mT + offsets_mm
+    plane, scales = local_mm[..., :2, None] / local_mm[..., 2:, None], observed.scales
+    residuals = (scales @ (observed.seen[..., None] - plane))[..., 0]
+
+    by_local = np.concatenate([scales, -scales @ plane], -1) / local_mm[..., 2:, None]
+    by_rig = _times(by_local, to_cameras)
+    by_head = _times(by_rig, rotations)
     jacobian = np.zeros((*residuals.shape, len(state.values)))
-    _fill_pose_and_shape(jacobian, by_rig, by_head, arms_mm, ages_s, reference_head().modes_mm[chosen])
-    _fill_turn(jacobian, state.drift_of(name).start, local_mm, by_local)
-    eyes = max(len(EYES) - (chosen.start or 0), 0)
-    jacobian[:eyes, :, GAZE_AT:SLACK_AT] = by_head[:eyes] @ _pupil_by_gaze(*state.values[GAZE])
-    if state.suspicion:
-        moves = state.drift_rotation(name) @ state.slack_axes(camera, name)
-        jacobian[..., SLACK_AT:SHAPE_AT] = by_local @ moves
+    jacobian[..., TURN] = by_turn = by_rig @ move_by_turn
+    jacobian[..., SHIFT] = by_rig
+    jacobian[..., SPIN], jacobian[..., VELOCITY] = ages_s[..., None] * by_turn, ages_s[..., None] * by_rig
+    is_pupil = (observed.landmarks < len(EYES))[..., None, None]
+    jacobian[..., GAZE] = is_pupil * _times(by_head, _pupil_by_gaze(*state.values[GAZE]))
+    np.matmul(by_head, reference_head().modes_mm[observed.landmarks], out=jacobian[..., state.shape])
+    by_drift = by_local @ _move_by_turn(local_mm)
+    for view, name in enumerate(observed.cameras):
+        jacobian[view, ..., state.drift_of(name)] = by_drift[view]
+        if state.suspicion:
+            moves = state.drift_rotation(name) @ state.slack_axes(cameras[name], name)
+            jacobian[view, ..., SLACK] = by_local[view] @ moves
     return residuals, jacobian
+
+
+def _move_by_turn(arms_mm: Array) -> Array:
+    return (arms_mm @ _MOVE_BY_TURN).reshape(*arms_mm.shape, 3)
+
+
+def _times(derivatives: Array, matrices: Array) -> Array:
+    """One product for each view, which is far quicker than one for each point."""
+    return (derivatives.reshape(len(derivatives), -1, 3) @ matrices).reshape(*derivatives.shape[:3], -1)
 
 
 def _pupil_by_gaze(yaw: float, pitch: float) -> Array:
     by_yaw = (-np.cos(yaw) * np.cos(pitch), 0.0, np.sin(yaw) * np.cos(pitch))
     by_pitch = (np.sin(yaw) * np.sin(pitch), np.cos(pitch), np.cos(yaw) * np.sin(pitch))
     return PUPIL_REACH_MM * np.array([by_yaw, by_pitch]).T
-
-
-@compiled(fastmath=True)
-def _by_camera_point(local_mm: Array, scales: Array) -> Array:
-    """(n, 2, 3): the scaled projection's derivative by the point in the camera's frame."""
-    derivatives = np.empty((len(local_mm), 2, 3))
-    for i, (x, y, z) in enumerate(local_mm):
-        for axis, (across, down) in enumerate(scales[i]):
-            derivatives[i, axis] = across / z, down / z, -(across * x + down * y) / (z * z)
-    return derivatives
-
-
-@compiled(fastmath=True)
-def _fill_turn(jacobian: Array, first_column: int, arms_mm: Array, by_point: Array) -> None:
-    """A small turn moves a point by its cross product with the arm from the pivot."""
-    for i, (x, y, z) in enumerate(arms_mm):
-        for axis, (a, b, c) in enumerate(by_point[i]):
-            jacobian[i, axis, first_column : first_column + 3] = y * c - z * b, z * a - x * c, x * b - y * a
-
-
-@compiled(fastmath=True)
-def _fill_pose_and_shape(
-    jacobian: Array, by_rig: Array, by_head: Array, arms_mm: Array, ages_s: Array, modes_mm: Array
-) -> None:
-    _fill_turn(jacobian, TURN_AT, arms_mm, by_rig)
-    for i in range(len(jacobian)):
-        for axis, row in enumerate(jacobian[i]):
-            for k in range(3):
-                row[SHIFT_AT + k] = by_rig[i, axis, k]
-                row[SPIN_AT + k] = ages_s[i] * row[TURN_AT + k]
-                row[VELOCITY_AT + k] = ages_s[i] * by_rig[i, axis, k]
-                for mode in range(modes_mm.shape[2]):
-                    row[SHAPE_AT + mode] += by_head[i, axis, k] * modes_mm[i, k, mode]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def find_sightings(groups: list[CameraFrames], time_s: float) -> list[Sighting]:
     searched = [
         group
         for index, group in enumerate(groups)
-        if not any(_covers(each, group) for each in groups[:index])
+        if not any(_covers(each.camera, group.camera) for each in groups[:index])
     ]
     sightings: list[Sighting] = []
     for first in sorted(searched, key=lambda group: min(map(_vagueness, detected(group)), default=np.inf)):
@@ -71,13 +71,13 @@ def find_sightings(groups: list[CameraFrames], time_s: float) -> list[Sighting]:
     ]
 
 
-def _covers(group: CameraFrames, other: CameraFrames) -> bool:
+@lru_cache(64)
+def _covers(camera: Camera, other: Camera) -> bool:
     """Whether one camera sees nearly all that another does, about as well. The other is then not searched."""
-    camera, (height, width) = other.camera, other.camera.shape
-    pixels = np.array([[x * width, y * height] for x in (0.1, 0.9) for y in (0.1, 0.9)])
-    points_mm = camera.centre_mm + COVERED_FROM_MM * camera.rays(pixels)
-    is_near = np.linalg.norm(group.camera.centre_mm - camera.centre_mm) < 0.2 * COVERED_FROM_MM
-    return bool(is_near and group.camera.fx_px > 0.6 * camera.fx_px and group.camera.sees(points_mm).all())
+    pixels = np.array([[x * other.width_px, y * other.height_px] for x in (0.1, 0.9) for y in (0.1, 0.9)])
+    points_mm = other.centre_mm + COVERED_FROM_MM * other.rays(pixels)
+    is_near = np.linalg.norm(camera.centre_mm - other.centre_mm) < 0.2 * COVERED_FROM_MM
+    return bool(is_near and camera.fx_px > 0.6 * other.fx_px and camera.sees(points_mm).all())
 
 
 def _vagueness(face: tuple[HeadState, Landmarks]) -> float:
@@ -119,6 +119,8 @@ def _without_hidden_views(
     sighting: Sighting, everyone: list[Sighting], groups: list[CameraFrames]
 ) -> Sighting:
     """Landmarks behind another person's head are guesses, or are that person's."""
+    if len(everyone) == 1:
+        return sighting
     cameras = {group.name: group.camera for group in groups}
     others = [each.start for each in everyone if each is not sighting]
     shares = {
@@ -165,7 +167,8 @@ def _follow_into(
     """Where one person hides another, the face goes to the one that was expected nearer to it."""
     found = [(each, _looked(group, each.start, time_s)) for each in sightings]
     found = [(each, views) for each, views in found if views]
-    found.sort(key=lambda pair: np.linalg.norm(_offset_px(group, pair[0].start, pair[1][0].landmarks)))
+    if len(found) > 1:
+        found.sort(key=lambda pair: np.linalg.norm(_offset_px(group, pair[0].start, pair[1][0].landmarks)))
     for sighting, views in found:
         if not _is_taken(views[0].landmarks, group.name, everyone):
             sighting.views.extend(views)
@@ -175,19 +178,21 @@ def _looked(group: CameraFrames, start: HeadState, time_s: float) -> list[Landma
     """The landmarks in each frame that shows a face of the right size near where it should be."""
     if not group.frames or not group.camera.sees(start.centre_mm):
         return []
-    expected = crop_round(group.camera, start.pose())
+    expected, expected_px = crop_round(group.camera, start.pose()), _expected_px(group, start)
     crops, found = dict.fromkeys(group.frames, expected), dict[Frame, Landmarks]()
     for _ in range(MAX_LOOKS):
         looks = find_landmarks(group.band, [frame.pixels for frame in crops], list(crops.values()))
         found |= zip(crops, looks, strict=True)
-        centres_px = {frame: expected.centre_px + _offset_px(group, start, found[frame]) for frame in crops}
+        centres_px = {
+            frame: expected.centre_px + (found[frame].points_px - expected_px).mean(0) for frame in crops
+        }
         crops = {
             frame: replace(expected, centre_px=centres_px[frame])
             for frame, crop in crops.items()
             if found[frame].log_odds > 0
             and _gap_mm(found[frame], centres_px[frame] - crop.centre_px) > RECROP_MM
         }
-    size_px = np.sqrt(_expected_px(group, start).var(0).sum())
+    size_px = np.sqrt(expected_px.var(0).sum())
     return [
         LandmarkView(group.name, frame.time_s - time_s, marks, group.readout_s)
         for frame, marks in found.items()

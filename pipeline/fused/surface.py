@@ -1,16 +1,39 @@
-"""The reference head's surface, bent to pass through a fitted face's landmarks."""
+"""The reference head's surface, bent to pass through a fitted face's landmarks, and its frontal view."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import product
 
 import cv2
 import numpy as np
 
+from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.frontal import with_depth_test
 from eyeshine.pipeline.reference import reference_head
 
 BEND_LENGTH_MM = 30.0
 SMOOTHING = 0.05
+_HEAD_BOX_MM = np.array(list(product((-105, 0, 105), (-105, 35, 180), (-65, 120))))  # in the head frame
+
+
+def frontal_view(image: Array, camera: Camera, rig_from_head: Transform, shape_mm: Array) -> Array:
+    return with_depth_test(image, camera, rig_from_head, fitted_surface_mm(shape_mm))
+
+
+def frontal_later(
+    image: Array, camera: Camera, rig_from_head: Transform, shape_mm: Array
+) -> Callable[[], Array]:
+    """It keeps a copy of the head's part of the image, so the frame may be reused or dropped."""
+    corners_px = np.nan_to_num(camera.project(rig_from_head.apply(_HEAD_BOX_MM)))
+    last_px = np.array(image.shape[::-1]) - 1
+    (left, top), (right, bottom) = (
+        np.clip([corners_px.min(0), corners_px.max(0)], 0, last_px).astype(int).tolist()
+    )
+    part = image[top : bottom + 1, left : right + 1].copy()
+    return partial(frontal_view, part, camera.window(left, top, *part.shape[::-1]), rig_from_head, shape_mm)
 
 
 def fitted_surface_mm(shape_mm: Array) -> Array:

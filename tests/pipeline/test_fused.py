@@ -11,7 +11,7 @@ from eyeshine.pipeline.api import create_pipeline
 from eyeshine.pipeline.fused.fit import LandmarkView, fit_head
 from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round
 from eyeshine.pipeline.fused.parameters import SHAPE_AT, SHIFT, SPIN, HeadState, Suspicion
-from eyeshine.pipeline.fused.residuals import linearised
+from eyeshine.pipeline.fused.residuals import Observations, linearised
 from eyeshine.pipeline.fused.tracking import Tracker
 from eyeshine.pipeline.reference import reference_head
 from eyeshine.scenarios.runner import Options, run_scenario
@@ -63,11 +63,15 @@ def test_the_fit_recovers_pose_shape_and_motion(angles_deg, spin_deg_s):
 def test_the_jacobian_agrees_with_finite_differences(suspicion):
     head = seen((30, -20, 10), 40)[0].for_cameras(["thermal", "nir2"], suspicion)
     head = head.stepped(np.random.default_rng(1).normal(0, 1e-3, len(head.values)))
-    ages_s, points = np.linspace(-0.03, 0.01, len(head.shape_mm)), np.zeros((len(head.shape_mm), 2))
-    scales = np.random.default_rng(2).normal(0, 1000, (len(points), 2, 2))
+    shape = (2, len(head.shape_mm))
+    ages_s = np.linspace(-0.03, 0.01, shape[1]) + np.array([[0], [0.01]])
+    scales = np.random.default_rng(2).normal(0, 1000, (*shape, 2, 2))
+    observed = Observations(
+        ["nir2", "thermal"], np.arange(shape[1])[None], ages_s, np.zeros((*shape, 2)), scales
+    )
 
     def at(state):
-        return linearised(state, RIG["nir2"], "nir2", slice(None), ages_s, points, scales)
+        return linearised(state, RIG, observed)
 
     jacobian = at(head)[1]
     for column, step in enumerate(1e-5 * np.eye(len(head.values))):
