@@ -22,15 +22,19 @@ _WIRE_LIGHT = 0.8  # the share of a room's soft light that reaches spectacles (a
 _HEAD_RADIUS_MM = 110.0
 _COSINE_STEPS = 2**14  # in a table of powers
 
+_Reaching = list[tuple[Lamp, Array | float]]  # each lamp, and which of a surface's points it reaches
+
 
 def nir_radiance(snapshot: Snapshot, camera: Camera, lamps: list[Lamp], fine_eyes: bool = True) -> Array:
     def render(window: Camera) -> Array:
         view = snapshot.view(window, lenses_are_opaque=False)
         image = _wall_radiance(snapshot, view, lamps)
-        for (material, samples), (albedo, gloss), footing in zip(
-            view.surfaces, view.reflectances, view.footings, strict=True
+        points_mm = [samples.points_mm for _, samples in view.surfaces]
+        reached = _reached(snapshot, lamps, points_mm, window.centre_mm)
+        for (material, samples), (albedo, gloss), footing, reaching in zip(
+            view.surfaces, view.reflectances, view.footings, reached, strict=True
         ):
-            diffuse, direct = _light_on(snapshot, window, material, samples, gloss, lamps, footing)
+            diffuse, direct = _light_on(snapshot, window, material, samples, gloss, reaching, footing)
             image[samples.pixels] = (albedo * diffuse + direct) / np.pi
         for pixels, transmission in view.through_lenses:  # crossed on the way in and again on the way out
             image[pixels] *= transmission**2
@@ -49,16 +53,16 @@ def _light_on(
     material: Material,
     samples: Samples,
     gloss: Array | float,
-    lamps: list[Lamp],
+    lamps: _Reaching,
     footing: Footing | None,
 ) -> tuple[Array, Array]:
     """The irradiance that the albedo scatters, and what gloss and retroreflection return."""
     diffuse, direct = np.zeros((2, len(samples.pixels)), np.float32)
-    for lamp in lamps:
+    for lamp, reached in lamps:
         if lamp.spread_deg is None:
-            matt, lit, lobes = _illuminate_samples(snapshot, lamp, samples, material)
+            matt, lit, lobes = _illuminate_samples(lamp, reached, samples, material)
         else:
-            matt, lit, lobes = _room_light_on(snapshot, lamp, samples, material, footing)
+            matt, lit, lobes = _room_light_on(snapshot, lamp, reached, samples, material, footing)
         diffuse += matt
         direct += lit * (gloss * lobes + material.returned(samples, lamp))
     if material.subsurface_mm > 0.4 * samples.footprint_mm:
@@ -68,20 +72,26 @@ def _light_on(
 
 
 def _illuminate_samples(
-    snapshot: Snapshot, lamp: Lamp, samples: Samples, material: Material
+    lamp: Lamp, reached: Array | float, samples: Samples, material: Material
 ) -> tuple[Array, Array, Array]:
-    rays = (samples.points_mm, samples.normals, samples.directions, samples.camera_mm)
-    return _illuminate(snapshot, lamp, *rays, material.shininess)
+    return _illuminate(
+        lamp, reached, samples.points_mm, samples.normals, samples.directions, material.shininess
+    )
 
 
 def _room_light_on(
-    snapshot: Snapshot, lamp: Lamp, samples: Samples, material: Material, footing: Footing | None
+    snapshot: Snapshot,
+    lamp: Lamp,
+    reached: Array | float,
+    samples: Samples,
+    material: Material,
+    footing: Footing | None,
 ) -> tuple[Array, Array, Array]:
     """As `_illuminate`, with the fill and with soft shadows."""
     known = footing.room_light if footing else {}
     key = (lamp.axis.tobytes(), lamp.spread_deg, lamp.intensity_w_per_sr, lamp.fill_w_per_m2)
     if key not in known:
-        matt, lit, lobes = _illuminate_samples(snapshot, lamp, samples, material)
+        matt, lit, lobes = _illuminate_samples(lamp, reached, samples, material)
         cosines = np.maximum(samples.normals @ -lamp.axis.astype(np.float32), 0)
         source, fill = snapshot.soft_light(lamp, footing) if footing else (_WIRE_LIGHT * cosines, _WIRE_LIGHT)
         if lamp.is_soft:
@@ -100,11 +110,11 @@ def _wall_radiance(snapshot: Snapshot, view: View, lamps: list[Lamp]) -> Array:
     points, normals = view.wall.points_mm(centre, rays), np.zeros_like(rays)
     normals[:, 2] = -1
     light, room_w_per_m2 = np.zeros(len(rays), np.float32), 0.0
-    for lamp in lamps:
+    for lamp, reached in _reached(snapshot, lamps, [points], centre)[0]:
         if lamp.is_soft:
             light += _soft_light_on_wall(snapshot, lamp, points)
         else:
-            light += _illuminate(snapshot, lamp, points, normals, rays, centre, 1.0)[0] + lamp.fill_w_per_m2
+            light += _illuminate(lamp, reached, points, normals, rays, 1.0)[0] + lamp.fill_w_per_m2
         room_w_per_m2 += lamp.room_w_per_m2
     soft = cv2.GaussianBlur(light.reshape(height, width) / np.float32(np.pi), (0, 0), 1.0)
     spread = cv2.resize(soft, None, fx=_WALL_STEP_PX, fy=_WALL_STEP_PX)[: camera.height_px, : camera.width_px]
@@ -129,36 +139,36 @@ def _soft_light_on_wall(snapshot: Snapshot, lamp: Lamp, points_mm: Array) -> Arr
 
 
 def _illuminate(
-    snapshot: Snapshot,
-    lamp: Lamp,
-    points_mm: Array,
-    normals: Array,
-    directions: Array,
-    camera_mm: Array,
-    shininess: float,
+    lamp: Lamp, reached: Array | float, points_mm: Array, normals: Array, directions: Array, shininess: float
 ) -> tuple[Array, Array, Array]:
     """Irradiance on the surface; the same across the beam, unless shadowed; and a Blinn-Phong lobe."""
     place = np.concatenate([lamp.centre_mm, lamp.axis, [lamp.intensity_w_per_sr * 1e6]]).astype(np.float32)
     irradiance, along_beam, cosines, halfway = _geometry(points_mm, normals, directions, place)
     irradiance *= _powers(lamp.beam_exponent).take(along_beam)
     if lamp.is_soft:  # its shadows are the caller's, and its highlights are as wide as it is
-        lit, shininess = (
-            irradiance,
-            round(1 / (1 / shininess + np.radians(lamp.spread_deg or 0) ** 2 / 16), 1),
-        )
-    else:
-        lit = irradiance * _reached(snapshot, lamp, points_mm, camera_mm)
+        shininess = round(1 / (1 / shininess + np.radians(lamp.spread_deg or 0) ** 2 / 16), 1)
+    lit = irradiance * reached
     lobes = _powers(shininess).take(halfway) * cosines * np.float32((shininess + 8) / 8)
     return lit * cosines + np.float32(BOUNCED_SHARE) * irradiance, lit, lobes
 
 
-def _reached(snapshot: Snapshot, lamp: Lamp, points_mm: Array, camera_mm: Array) -> Array | float:
-    if np.linalg.norm(lamp.centre_mm - camera_mm) < 1:  # a ring's shadows hide behind what casts them
-        return 1.0
+def _reached(
+    snapshot: Snapshot, lamps: list[Lamp], surfaces_mm: list[Array], camera_mm: Array
+) -> list[_Reaching]:
+    """For each surface's points. A lamp's rays go out together, since each cast visits the whole mesh."""
+    reaching: list[_Reaching] = [[] for _ in surfaces_mm]
     # Lamps are wide, so a shadow's edge is too: one ray serves two neighbouring points.
-    return np.repeat(snapshot.caster.is_clear(lamp.centre_mm, points_mm[::2], SHADOW_TOLERANCE_MM), 2)[
-        : len(points_mm)
-    ]
+    targets_mm = [points_mm[::2] for points_mm in surfaces_mm]
+    for lamp in lamps if surfaces_mm else []:
+        shares: list[Array | float] = [1.0] * len(surfaces_mm)
+        is_ring = np.linalg.norm(lamp.centre_mm - camera_mm) < 1  # its shadows hide behind what casts them
+        if not (is_ring or lamp.is_soft):
+            is_clear = snapshot.caster.is_clear(lamp.centre_mm, np.vstack(targets_mm), SHADOW_TOLERANCE_MM)
+            parts = np.split(is_clear, np.cumsum([len(each) for each in targets_mm[:-1]], dtype=int))
+            shares = [part.repeat(2)[: len(each)] for part, each in zip(parts, surfaces_mm, strict=True)]
+        for own, share in zip(reaching, shares, strict=True):
+            own.append((lamp, share))
+    return reaching
 
 
 def _blurred(values: Array, pixels: Array, camera: Camera, sigma_px: float) -> Array:
@@ -187,7 +197,8 @@ def _add_wire(
     directions = np.repeat(unit(middles_mm[seen] - centre_mm).astype(np.float32), strips, 0)
     points, normals = points[seen].reshape(-1, 3), normals[seen].reshape(-1, 3)
     samples = Samples(np.arange(len(points)), points, directions, normals, points, footprint_mm, centre_mm)
-    diffuse, direct = _light_on(snapshot, camera, wire, samples, wire.gloss, lamps, None)
+    (reaching,) = _reached(snapshot, lamps, [points], centre_mm)
+    diffuse, direct = _light_on(snapshot, camera, wire, samples, wire.gloss, reaching, None)
     covers = (areas_mm2[seen] / _footprints_mm(camera, middles_mm[seen])[:, None] ** 2).ravel()
     _lay_over(image, places_px, covers, (wire.reflectance * diffuse + direct) / np.pi)
 
