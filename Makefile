@@ -20,6 +20,7 @@ bench: .venv/.installed .venv/mediapipe/.installed
 	$(BIN)/python -m benchmarks.speed .venv/mediapipe/bin/python
 	$(BIN)/python -m benchmarks.tracking speed .venv/mediapipe/bin/python
 	$(BIN)/python -m benchmarks.tracking clip
+	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.ray_fan
 	$(BIN)/python -m benchmarks.gallery
 	$(BIN)/python -m benchmarks.door twin

@@ -1,5 +1,6 @@
 """Times against their peers, in one run. `make bench` runs it; the machine should be otherwise idle."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -32,8 +33,7 @@ STAGES = {
     "find_sightings": "faces and landmarks",
     "fit_and_diagnose": "fit",
     "fit_eyes": "pupils, and the fit with them",
-    "fitted_surface_mm": "surface",
-    "with_depth_test": "frontal view",
+    "find_gaze": "gaze",
 }
 EYESHINE = Path(sys.executable).with_name("eyeshine")
 
@@ -71,7 +71,7 @@ def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
 
         return call
 
-    totals, errors = [], []
+    totals, frontals, errors = [], [], []
     with ExitStack() as patches:
         for name, stage in STAGES.items():
             patches.enter_context(
@@ -82,6 +82,7 @@ def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
             stages.append(defaultdict(float))
             elapsed_ms, found = timed_ms(partial(create_pipeline(shot.calibration).register, shot.capture))
             totals.append(elapsed_ms)
+            frontals += [timed_ms(partial(getattr, face, "frontal"))[0] for face in found.faces]
             errors.append(
                 [
                     wrap_deg(f.rig_from_head.as_angles() - shot.truth.rig_from_head.as_angles())
@@ -94,6 +95,7 @@ def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
         "  "
         + ", ".join(f"{name} {np.median([row[name] for row in stages[1:]]):.1f}" for name in STAGES.values())
     )
+    print(f"  the frontal view, if it is read: {np.median(frontals):.1f} more")
     peer_ms, peer_errors = face_mesh_on(shots, peer_python)
     print(f"Face Mesh on three frames: {peer_ms:.1f} ms; ratio {median_ms / peer_ms:.2f}")
     both = [
@@ -110,6 +112,21 @@ def seconds_to_first_result() -> float:
     ) as run:
         assert run.stdout and b"yaw" in run.stdout.readline()
         return time.perf_counter() - started
+
+
+def first_demo(out: str) -> None:
+    """What `make demo` runs, first with nothing compiled."""
+    command = [EYESHINE, "validate", "baseline", "--yardstick", "--out", out]
+    with tempfile.TemporaryDirectory() as cache:
+        run = partial(
+            subprocess.run,
+            command,
+            capture_output=True,
+            check=True,
+            env=os.environ | {"NUMBA_CACHE_DIR": cache},
+        )
+        first, second = (timed_ms(run)[0] / 1000 for _ in range(2))
+    print(f"the demo: {first:.1f} s the first time and {second:.1f} s the second; ratio {first / second:.2f}")
 
 
 def commands(out: str) -> None:
@@ -137,6 +154,7 @@ def main() -> None:
         shots = twin_against_pyrender()
     fused_against_face_mesh(shots, sys.argv[1])
     with tempfile.TemporaryDirectory() as out:
+        first_demo(out)
         commands(out)
 
 
