@@ -8,22 +8,22 @@ from eyeshine.hardware.face import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.person import Posed
-from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.rendering.snapshot import Snapshot
 from eyeshine.twin.training_window import (
     FACE_WINDOW_MM,
     FACE_WINDOW_PX,
     FINEST_RAYS_MM,
+    ROOM_LIT_SHARE,
     Example,
     Window,
     nir_window,
+    room_lit_window,
     thermal_window,
 )
 from eyeshine.twin.world import World
 
 VIEWS = 3
 NOT_A_FACE_SHARE = 0.05
-ROOM_LIT_SHARE = 0.35  # of the views in a lit room, which are taken without the rig's lamps
 MOST_YAW_DEG, MOST_PITCH_DEG = 85.0, 55.0
 AWAY_YAW_DEG = 112.0
 _PERSON_REACH_MM = 600.0
@@ -61,7 +61,7 @@ def _view(band: Band, world: World, index: int, is_away: bool) -> Example:
     if band == "thermal":
         pixels = thermal_window(world, snapshot, name, window.camera)
     elif world.scene.environment.ambient_lux and rng.random() < ROOM_LIT_SHARE:
-        pixels = _by_room_light(world, snapshot, name, window.camera)
+        pixels = room_lit_window(world, snapshot, name, window.camera)
     else:
         pixels = nir_window(world, snapshot, name, window.camera, step, fine_eyes=index == 0)
     return {
@@ -73,12 +73,6 @@ def _view(band: Band, world: World, index: int, is_away: bool) -> Example:
         .clip(max=255)
         .astype(np.uint8),
     }
-
-
-def _by_room_light(world: World, snapshot: Snapshot, name: str, camera: Camera) -> Array:
-    """As a camera with no lamps would expose it, in 16 bits. Training adds the noise."""
-    radiance = cv2.GaussianBlur(nir_radiance(snapshot, camera, world.room_lamps(name), False), (0, 0), 0.6)
-    return radiance * (30_000 / (np.percentile(radiance, 95) + 1e-20))
 
 
 def _turned(world: World, rng: np.random.Generator, is_away: bool) -> Posed:

@@ -15,10 +15,12 @@ from eyeshine.twin.training_window import (
     FACE_WINDOW_MM,
     FACE_WINDOW_PX,
     FINEST_RAYS_MM,
+    ROOM_LIT_SHARE,
     Example,
     Window,
     footprint_at_mm,
     nir_window,
+    room_lit_window,
     thermal_window,
 )
 from eyeshine.twin.truth import visible_landmarks
@@ -70,10 +72,11 @@ def nir_room_example(world: World) -> Example:
     """The whole view of a one-camera rig at half its size."""
     name = world.cameras.main
     camera = _shrunk(world.cameras[name], NIR_ROOM_ZOOM)
-    return {
-        "nir": nir_window(world, world.at(0.0), name, camera, "face", fine_eyes=False),
-        "faces": _faces_in(world, name, camera),
-    }
+    if world.scene.environment.ambient_lux and world.rng("example").random() < ROOM_LIT_SHARE:
+        pixels = room_lit_window(world, world.at(0.0), name, camera).clip(max=65535).astype(np.uint16)
+    else:
+        pixels = nir_window(world, world.at(0.0), name, camera, "face", fine_eyes=False)
+    return {"nir": pixels, "faces": _faces_in(world, name, camera)}
 
 
 def face_window(world: World, name: str) -> tuple[Camera, Array, Array]:

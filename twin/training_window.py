@@ -14,6 +14,7 @@ from eyeshine.twin.world import World
 
 FACE_WINDOW_PX, FACE_WINDOW_MM = 160, 304.0
 FINEST_RAYS_MM = 1.6  # near faces are rendered with fewer pixels than the camera has, for speed
+ROOM_LIT_SHARE = 0.35  # of the views in a lit room, which are taken without the rig's lamps
 
 Example = dict[str, Array]
 
@@ -61,6 +62,12 @@ def nir_window(
         rig.cameras[name], rig.wavelength_nm, window.shape, world.rng("example", step, repr(window))
     )
     return sensor.read(radiance * np.float32(rig.schedule.exposures[name].longest_s))
+
+
+def room_lit_window(world: World, snapshot: Snapshot, name: str, window: Camera) -> Array:
+    """As a camera with no lamps would expose it, in 16 bits. Training adds the noise."""
+    radiance = cv2.GaussianBlur(nir_radiance(snapshot, window, world.room_lamps(name), False), (0, 0), 0.6)
+    return radiance * (30_000 / (np.percentile(radiance, 95) + 1e-20))
 
 
 def thermal_window(world: World, snapshot: Snapshot, name: str, window: Camera) -> Array:

@@ -10,7 +10,7 @@ subjects:
         roll_deg: {choice: [{uniform: [-18, 18]}, {uniform: [-40, 40]}]}
         eyewear: {choice: [none, none, clear]}
         occluder: {choice: [none, none, none, none, none, none, none, none, mask, hat, hair, hand]}
-    - [*anyone]
+    - [{<<: *anyone, in_bed: {choice: [false, false, true]}}]
     - [*anyone, &farther {<<: *anyone, distance_mm: {uniform: [1200, 3400]}}]
     - [*farther, *farther, *farther, *farther]
 environment:
