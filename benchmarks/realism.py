@@ -91,7 +91,7 @@ def with_mediapipe(python: Path, cache: Path, images: list[Image]) -> list[list[
             raise SystemExit(f"MediaPipe failed:\n{done.stderr[-1000:]}")
     meshes = {i: mesh for i, mesh in enumerate(map(np.load, files)) if np.isfinite(mesh).all()}
     shapes = {i: _in_the_camera(mesh, images[i].camera) for i, mesh in meshes.items()}
-    mean = np.mean([shape @ _head_axes(shape) for shape in shapes.values()] or [0], axis=0)
+    mean = np.mean([shape @ _head_axes(shape) for shape in shapes.values()] or [np.zeros(1)], axis=0)
     return [
         [
             Face(

@@ -28,7 +28,7 @@ class FlashCorrection:
         if earlier and earlier._is_used:
             self._earlier = earlier._at_the_flash
             self._earlier_share = EARLIER_SHARE * earlier._nearness(flashed.pose())
-        self._is_used = False  # the fit of the thermal views alone is made only for a capture between flashes
+        self._is_used: bool = False  # the thermal views are fitted alone only for a capture between flashes
 
     def at(self, pose: Transform) -> Array:
         self._is_used = True

@@ -30,6 +30,14 @@ class _Pointwise(nn.Conv2d):
         return F.linear(features.permute(0, 2, 3, 1), self.weight.flatten(1)).permute(0, 3, 1, 2)
 
 
+class _Depthwise(nn.Conv2d):
+    def forward(self, features: Tensor) -> Tensor:
+        if not self.training:
+            return super().forward(features)
+        with torch.autocast("cpu", enabled=False):  # in bfloat16 its gradient takes up to 50 times as long
+            return super().forward(features.float())
+
+
 def _layer(
     inputs: int,
     outputs: int,
@@ -40,7 +48,7 @@ def _layer(
     norm: str = "bn",
 ) -> nn.Sequential:
     layers: dict[str, nn.Module] = {
-        "conv": (_Pointwise if kernel == 1 else nn.Conv2d)(
+        "conv": (_Pointwise if kernel == 1 else _Depthwise if groups > 1 else nn.Conv2d)(
             inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False
         ),
         norm: nn.BatchNorm2d(outputs),

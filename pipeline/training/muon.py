@@ -1,6 +1,6 @@
 """The Muon optimiser (Jordan et al. 2024): momentum, with each layer's step made orthogonal.
 
-PyTorch's own works in bfloat16, which most processors only emulate, at several times the cost.
+PyTorch's own always works in bfloat16, which most processors only emulate, at several times the cost.
 """
 
 from collections.abc import Iterable
@@ -32,7 +32,9 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonal(matrix.T).T
     (a, b, c), matrix = _NEWTON_SCHULZ, matrix / (matrix.norm() + 1e-7)
+    if torch.cpu._is_avx512_bf16_supported():
+        matrix = matrix.bfloat16()
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
-    return matrix
+    return matrix.float()
