@@ -12,7 +12,7 @@ from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop
 from eyeshine.pipeline.fused.detector import propose_faces
-from eyeshine.pipeline.fused.faces import faces_among
+from eyeshine.pipeline.fused.faces import Found, faces_among
 from eyeshine.pipeline.fused.fit import Fit, LandmarkView, fit_head
 from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
@@ -25,6 +25,8 @@ from eyeshine.pipeline.threads import one_blas_thread
 
 ASSUMED_FOCAL_PER_SIDE = 1.3  # no distance is drawn from it
 ASSUMED_FOCAL_SD = 0.4  # as a share of it, over common lenses (assumed)
+# A face that this lens would put nearer than usual suggests a longer lens or a cropped image (assumed).
+USUAL_RANGE_MM, RANGE_WEIGHT = 1200.0, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,16 +89,20 @@ def find_faces(band: Band, image: Array, camera: Camera | None = None) -> list[I
     image = (image - image.min()).astype(np.float32) * np.float32(1000 / np.ptp(image))
     if camera:
         camera = camera.changed(band=band).mounted(Transform())
-        proposals = proposals_in(camera, image)
+        found = faces_among(band, camera, image, proposals_in(camera, image))
     else:
-        # A portrait's face is larger than a rig ever sees it, so the image is also shown at half the size.
-        camera, proposals = (
-            assumed_camera(image),
-            propose_faces(band, image) + propose_faces(band, image, zoom=0.5),
-        )
-    return [
-        ImageFace.at(band, image, camera, start, marks.log_odds)
-        for start, marks in faces_among(band, camera, image, proposals)
+        camera, found = _without_a_lens(band, image)
+    return [ImageFace.at(band, image, camera, start, marks.log_odds) for start, marks in found]
+
+
+def _without_a_lens(band: Band, image: Array) -> tuple[Camera, Found]:
+    # A portrait's face is larger than a rig ever sees it, so the image is also shown at half the size.
+    proposals = propose_faces(band, image) + propose_faces(band, image, zoom=0.5)
+    found = faces_among(band, assumed_camera(image), image, proposals)
+    nearest_mm = min([USUAL_RANGE_MM, *(start.centre_mm[2] for start, _ in found)])
+    camera = assumed_camera(image, zoom=(USUAL_RANGE_MM / nearest_mm) ** RANGE_WEIGHT)
+    return camera, [
+        (start, marks) for _, marks in found if (start := HeadState.from_landmarks(camera, marks))
     ]
 
 
@@ -107,7 +113,7 @@ def face_near(band: Band, image: Array, camera: Camera, crop: Crop) -> ImageFace
     return ImageFace.at(band, image, camera, start, marks.log_odds) if start else None
 
 
-def assumed_camera(image: Array) -> Camera:
-    (height, width), focal_px = image.shape, ASSUMED_FOCAL_PER_SIDE * max(image.shape)
+def assumed_camera(image: Array, zoom: float = 1.0) -> Camera:
+    (height, width), focal_px = image.shape, zoom * ASSUMED_FOCAL_PER_SIDE * max(image.shape)
     sizes = {"width_px": width, "height_px": height, "cx_px": width / 2, "cy_px": height / 2}
     return Camera.model_construct(None, **sizes, fx_px=focal_px, fy_px=focal_px)
