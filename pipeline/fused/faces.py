@@ -11,7 +11,7 @@ from eyeshine.pipeline.fused.parameters import HeadState
 from eyeshine.pipeline.fused.tracking import SAME_FACE_MM
 
 LOOKS = 2
-PRIOR_LOG_ODDS = {"thermal": 0.0, "nir": -7.0}  # in NIR no verifier has spoken, and the network is generous
+PRIOR_LOG_ODDS = {"thermal": 0.0, "nir": -4.0}  # in NIR no verifier has spoken, and the network is generous
 LOG_ODDS_PER_SPREAD_PX = 1.5  # on something that is no face, the network cannot say where the landmarks are
 TILT_RAD, MIN_TILTED_LOG_ODDS = 0.75, 5.0
 VAGUE_SPREAD_PX, NECK_MM = 2.5, 170.0  # a vague face this near a clearer one is that one's neck or hair

@@ -1,7 +1,7 @@
 name: dead-camera
 description: One camera sends nothing but noise, which must be reported by its name.
 seed: 1
-count: 20
+count: 70
 paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}

@@ -1,7 +1,7 @@
 name: gaze
 description: People at 0.7 m who look about, some of them with drooping or closed lids.
 seed: 16
-count: 150
+count: 200
 subjects:
   - distance_mm: 700
     gaze_yaw_deg: {uniform: [-25, 25]}

@@ -1,7 +1,7 @@
 name: glare
 description: Strong, highly reflective spectacles, tilted so that they mirror the lamps onto the pupils.
 seed: 1
-count: 100
+count: 200
 subjects:
   - distance_mm: {uniform: [600, 1100]}
     x_mm: {uniform: [-80, -30]}

@@ -1,7 +1,7 @@
 name: knocked
 description: One camera has been knocked by 2° to 8°, which must be reported as drift.
 seed: 1
-count: 20
+count: 70
 paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}

@@ -1,7 +1,7 @@
 name: overlap
 description: One person stands behind another, with anything from none to most of the face hidden.
 seed: 1
-count: 100
+count: 200
 subjects:
   - &person {distance_mm: {uniform: [1000, 1200]}, x_mm: -55, y_mm: {uniform: [-40, 0]}, yaw_deg: {uniform: [-45, 45]}}
   - <<: *person

@@ -1,7 +1,7 @@
 name: stale-camera
 description: One camera shows a turning head 0.2 to 0.6 s late, which must be reported by its name.
 seed: 1
-count: 20
+count: 70
 paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}

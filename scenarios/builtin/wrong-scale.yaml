@@ -1,7 +1,7 @@
 name: wrong-scale
 description: The calibration's translations are 0.6 to 0.75 or 1.35 to 1.5 times the true ones, which must be reported.
 seed: 1
-count: 30
+count: 100
 paired: false  # so that it meets as many people as it has cases
 subjects:
   - distance_mm: {uniform: [600, 1500]}

@@ -134,7 +134,4 @@ def test_every_built_in_scenario_has_limits_and_enough_cases(name):
     scenario = Scenario.load(name)
     assert (scenario.name, bool(scenario.limits)) == (name, True)
     captures = len(scenario) * scenario.sequence.captures
-    too_few = ("knocked", "dead-camera", "stale-camera", "wrong-scale", "late-lamps", "glare", "overlap")
-    if name in too_few and 60 <= captures < 200:
-        pytest.xfail(f"has {captures} captures, not 200")
     assert captures >= (8 if name in ("quick", "empty") else 200)
