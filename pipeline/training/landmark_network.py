@@ -1,5 +1,8 @@
 """The fused method's landmark network. In NIR it starts from ImageNet weights, and in thermal from NIR's."""
 
+from copy import deepcopy
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -14,7 +17,9 @@ from eyeshine.pipeline.training.landmarks import FaceCrops, landmark_loss, save_
 from eyeshine.pipeline.training.layers import Pointer, convolution, local_contrast, standardised
 from eyeshine.pipeline.training.restyle import Restyler
 
-STEPS, BATCH = {"nir": 15_000, "thermal": 9_000}, 32
+# The steps and the learning rate of each round, in which the rate falls to nothing.
+ROUNDS = {"nir": ((15_000, 3e-3), (12_000, 1.5e-3)), "thermal": ((9_000, 3e-3), (13_000, 2e-3))}
+BATCH = 32
 ROOMS_A_BATCH = 2  # of its images, which show no person at all
 ROUGH_SHARE = 0.25  # of crops that are placed only as well as a detector would
 # Crops are centred behind the nose. Were they placed exactly, the nose's place would give the turn away.
@@ -71,27 +76,32 @@ def _turn_loss(errors_px: Tensor, is_face: Tensor) -> Tensor:
     return (torch.log1p(axes_deg.abs().mean((1, 2))) * is_face).mean()
 
 
-def fit_nir(job: loop.Job, examples: FaceCrops, imagenet: dict[str, Tensor]) -> LandmarkNetwork:
+def fit_nir(job: loop.Job, examples: FaceCrops, imagenet: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Returns the weights after the first round, from which the thermal network starts."""
     torch.manual_seed(job.seed)
     network = LandmarkNetwork("nir", examples.point_count)
     network.backbone.start_from(imagenet)
-    _fit(job, network, examples)
-    return network
+    return _fit(job, network, examples)[0]
 
 
-def fit_thermal(job: loop.Job, examples: FaceCrops, nir_network: LandmarkNetwork) -> None:
+def fit_thermal(job: loop.Job, examples: FaceCrops, nir_weights: dict[str, Tensor]) -> None:
     network = LandmarkNetwork("thermal", examples.point_count)
-    network.load_state_dict(nir_network.state_dict())
+    network.load_state_dict(nir_weights)
     _fit(job, network, examples)
 
 
-def _fit(job: loop.Job, network: LandmarkNetwork, examples: FaceCrops) -> None:
-    restyle, band = Restyler(job.seed), examples.band
+def _fit(job: loop.Job, network: LandmarkNetwork, examples: FaceCrops) -> list[dict[str, Tensor]]:
+    """Returns the weights after each round."""
+    restyle, band, weights = Restyler(job.seed), examples.band, []
 
     def loss() -> Tensor:
         images, truth, is_face = restyled_batch(examples, restyle)
         outputs = network(images)
         return landmark_loss(outputs, truth, is_face) + TURN_WEIGHT * _turn_loss(outputs[0] - truth, is_face)
 
-    loop.train(job, f"landmarks_{band}", network, loss, STEPS[band], 3e-3, pretrained=network.backbone)
+    for number, (steps, rate) in enumerate(ROUNDS[band]):
+        own_job, name = replace(job, seed=job.seed + number), f"landmarks_{band}"  # each draws other batches
+        loop.train(own_job, name, network, loss, steps, rate, pretrained=network.backbone)
+        weights.append(deepcopy(network.state_dict()))
     save_landmark_model(job, network, examples)
+    return weights

@@ -94,7 +94,7 @@ def train_models(
         return landmarks.FaceCrops(band, faces, names, face_mm, VIEWS)
 
     @cache
-    def nir_landmarks() -> landmark_network.LandmarkNetwork:
+    def nir_landmarks() -> dict[str, torch.Tensor]:
         return landmark_network.fit_nir(job, crops("nir", NIR_BACKS, NIR_FACES), imagenet)
 
     def fit_matchers(chosen: list[str]) -> None:
