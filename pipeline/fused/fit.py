@@ -226,6 +226,10 @@ class _BandEvidence:
         # Like views share their expected errors, or the errors that they have in common would not cancel.
         shares = nearness**4 / (nearness**4).sum(1, keepdims=True)
         spreads = np.tensordot(shares, [view.landmarks.spreads_px for view in views], 1)
+        # The face's turn away from the camera that it faces best, as a rotation vector.
+        forward = start.rotation[:, 2]
+        sight = sights[(sights @ forward).argmax()]
+        self.turn_rad = unit(np.cross(sight, forward)) * np.arccos(np.clip(sight @ forward, -1, 1))
         self.band, self.least_spread_px = band, float(spreads.mean((1, 2)).min())
         crop_by_px = np.array([view.landmarks.crop.inverse_axes for view in views])[:, None]
         self._observed = _observed(cameras, views, [range(spreads.shape[1])], crop_by_px / spreads[..., None])

@@ -16,7 +16,7 @@ GLARE_LEVEL, MAX_GLINT_PX = (
     2.0,
     12,
 )  # over the skin's level, and in more of the crop than a corneal glint fills
-MIN_CONFIDENCE_IN_GLARE, MAX_SPREAD_IN_GLARE_PX = 0.91, 1.15  # chosen on a development seed
+MIN_CONFIDENCE_IN_GLARE, MAX_SPREAD_IN_GLARE_PX = 0.88, 1.15  # chosen on a development seed
 _FURTHER_LOOKS_PX = np.array([(3, 0), (-3, 0), (0, 3), (0, -3)])
 _REGISTRATION_PX, _REACH_PX = 56, 4
 

@@ -9,28 +9,35 @@ from eyeshine.pipeline.fused.fit import Fit
 from eyeshine.pipeline.fused.parameters import SHIFT, TURN, Cameras
 from eyeshine.pipeline.uncertainty import TurnError, is_extreme
 
-# The fit's own 95 % intervals times this hold the truth as often as they claim to, on a development seed.
-INTERVAL_WIDENING = 1.1
+# The fit's own 95 % intervals of position times this hold the truth as often as they claim to, on a
+# development seed.
+POSITION_WIDENING = 1.1
 # However many cameras see a face, its expression leaves the head's own axes in doubt. From the same seed.
 HEAD_AXES_SD_RAD = np.radians([0.7, 0.25, 0.35])
-# Real turned faces are unlike the twin's, and NIR landmarks then err far more than they say. They are also
-# vaguer than this, which few of the twin's are. Chosen on four real people.
-FAMILIAR_SPREAD_PX = 1.0
+# The NIR network understates the turn of real faces by up to this share of it, as a standard deviation. Its
+# landmarks are then vaguer than on most renders, from the first of these spreads to the second. Chosen on four
+# real people.
+UNFAMILIAR_TURN_SD, UNFAMILIAR_SPREADS_PX = 0.12, (0.75, 0.95)
+MAX_SPREAD_PX = 1.9  # of the clearest view's landmarks; vaguer ones may be on the back of a head
 MAX_MISFIT = 1.5
 MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.0
 
 
 def turn_error(fit: Fit) -> TurnError:
     axes = fit.head.rotation * HEAD_AXES_SD_RAD
-    widening = INTERVAL_WIDENING
+    covariance = fit.covariance[TURN, TURN] + axes @ axes.T
     if [each.band for each in fit.evidence] == ["nir"]:
-        widening *= float(np.clip((fit.evidence[0].least_spread_px / FAMILIAR_SPREAD_PX) ** 4, 1, 3))
-    return TurnError(widening**2 * fit.covariance[TURN, TURN] + axes @ axes.T)
+        (nir,) = fit.evidence
+        doubt_rad = nir.turn_rad * np.interp(
+            nir.least_spread_px, UNFAMILIAR_SPREADS_PX, (0, UNFAMILIAR_TURN_SD)
+        )
+        covariance += np.outer(doubt_rad, doubt_rad)
+    return TurnError(covariance)
 
 
 def position_uncertainty_mm(fit: Fit) -> Array:
     """Half the 95 % interval of x, y and z."""
-    return 1.96 * INTERVAL_WIDENING * np.sqrt(np.abs(np.diag(fit.covariance)[SHIFT]))
+    return 1.96 * POSITION_WIDENING * np.sqrt(np.abs(np.diag(fit.covariance)[SHIFT]))
 
 
 def turn_from_deg(rig_from_head: Transform, camera: Camera) -> float:
@@ -40,8 +47,9 @@ def turn_from_deg(rig_from_head: Transform, camera: Camera) -> float:
 
 
 def reasons_for_doubt(fit: Fit, cameras: Cameras) -> list[str]:
+    is_vague = min(each.least_spread_px for each in fit.evidence) > MAX_SPREAD_PX
     checks = {
-        "uncertain_pose": turn_error(fit).is_too_large,
+        "uncertain_pose": is_vague or turn_error(fit).is_too_large,
         "poor_fit": not max(fit.misfits) <= MAX_MISFIT,
         "extreme_pose": all(is_extreme(fit.head.pose(), cameras[name]) for name in fit.head.cameras),
     }

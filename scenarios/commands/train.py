@@ -6,6 +6,7 @@ from pathlib import Path
 
 from eyeshine.hardware.documents import unknown_key
 from eyeshine.hardware.support.errors import InputError, missing_extra
+from eyeshine.scenarios.execution.provenance import eyeshine_digest
 from eyeshine.scenarios.training.recipes import MODELS, train_models
 
 
@@ -25,4 +26,6 @@ def train(
         find_spec(package) for package in ("torch", "onnx", "onnxscript", "safetensors", "huggingface_hub")
     ):
         raise missing_extra("training", "train")
-    train_models(models, out, cache or out / "cache", seed, scale, jobs, weights_file)
+    # Renders and checkpoints of other code would give models that no recipe describes.
+    folder = (cache or out / "cache") / eyeshine_digest()[:12]
+    train_models(models, out, folder, seed, scale, jobs, weights_file)

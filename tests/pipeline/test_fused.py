@@ -4,6 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import eyeshine
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.reading import read_rig
@@ -163,3 +164,23 @@ def test_tracks_keep_their_numbers_and_ask_for_a_flash_only_when_due():
         assert [track.number for track in tracker.follow([right + 20, left + 20], time_s)] == [1, 0]
     assert tracker.needs_flash([left], 3.1)
     assert tracker.follow([left], 9.0)[0].number == 2
+
+
+@pytest.mark.parametrize(
+    ("band", "yaw_deg", "identity"),
+    [("thermal", 135, 11), ("thermal", 135, 19), ("thermal", 150, 7), ("nir", 125, 0)],
+)
+def test_the_back_of_a_head_is_never_ok(band, yaw_deg, identity):
+    rig = {"cameras": {"only": {"band": band, "width_px": 320, "height_px": 256, "fov_deg": 40}}}
+    shot = eyeshine.shoot(rig=rig, yaw_deg=yaw_deg, distance_mm=900, identity=identity)
+    assert "ok" not in [
+        face.status for face in create_pipeline(shot.calibration).register(shot.capture).faces
+    ]
+
+
+def test_the_frontal_view_is_drawn_from_the_frame_as_it_was(shoot):
+    shot = shoot(yaw_deg=30)
+    early, late = (create_pipeline(RIG).register(shot.capture).faces[0] for _ in range(2))
+    expected = early.frontal
+    shot.capture.thermal.pixels[:] = 0  # as a driver that reuses its buffer would
+    assert np.array_equal(late.frontal, expected, equal_nan=True) and np.nanmin(expected) > 0
