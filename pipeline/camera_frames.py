@@ -26,6 +26,11 @@ class CameraFrames:
     def band(self) -> Band:
         return self.camera.band
 
+    @property
+    def is_lamp_lit(self) -> bool:
+        """Whether the rig's own lamps are known to have lit it."""
+        return any(source.lamps for source in self.sources)
+
 
 def has_pupil_pair(sources: Mapping[str, FrameSource], camera: str) -> bool:
     offsets_mm = [sources[name].light_offset_mm or 0.0 for name in by_light_offset(sources, camera)]

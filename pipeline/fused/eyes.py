@@ -37,7 +37,11 @@ def fit_eyes(groups: list[CameraFrames], fit: Fit, time_s: float) -> Eyes:
     seen = pupils.inspect_eyes(list(shots.values()))
     paired = [eye.reflex for (group, _), eye in zip(shots, seen, strict=True) if group.has_pupil_pair]
     reflexes = [reflex for reflex in paired if reflex is not None]
-    if len(reflexes) == len(paired) >= 4 and max(reflexes) < SWAPPED_REFLEX:
+    if (
+        len(reflexes) == len(paired) >= 4
+        and max(reflexes) < SWAPPED_REFLEX
+        and _show_pupils_if_swapped(list(shots.values()))
+    ):
         return Eyes(fit, [], reflexes, flashes_swapped=True)
     found = [
         PupilView(group.name, group.frames[0].time_s - time_s, index, eye.pupil, group.readout_s)
@@ -51,6 +55,20 @@ def fit_eyes(groups: list[CameraFrames], fit: Fit, time_s: float) -> Eyes:
             return Eyes(refined, found, reflexes)
         found.pop(int(np.argmax(refined.pupil_misfits)))
     return Eyes(fit, [], reflexes)
+
+
+def _show_pupils_if_swapped(shots: list[pupils.EyeShot]) -> bool:
+    """A blink between the flashes also darkens the pupils' places."""
+    swapped = [
+        pupils.EyeShot(
+            shot.face_lit,
+            shot.eye_lit,
+            replace(shot.crop, centre_px=shot.crop.centre_px + shot.expected_shift_px),
+            -shot.expected_shift_px,
+        )
+        for shot in shots
+    ]
+    return all(eye.pupil for eye in pupils.inspect_eyes(swapped))
 
 
 def _eyes_in(group: CameraFrames, head: HeadState, time_s: float) -> Iterator[tuple[int, pupils.EyeShot]]:

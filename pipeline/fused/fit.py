@@ -55,6 +55,7 @@ class LandmarkView:
     age_s: float  # the frame's time less the capture's
     landmarks: Landmarks
     readout_s: float = 0.0  # of a rolling shutter, from the first row to the last
+    is_lamp_lit: bool = False
 
     @property
     def points_px(self) -> Array:
@@ -230,6 +231,7 @@ class _BandEvidence:
         forward = start.rotation[:, 2]
         sight = sights[(sights @ forward).argmax()]
         self.turn_rad = unit(np.cross(sight, forward)) * np.arccos(np.clip(sight @ forward, -1, 1))
+        self.is_lamp_lit = any(view.is_lamp_lit for view in views)
         self.band, self.least_spread_px = band, float(spreads.mean((1, 2)).min())
         crop_by_px = np.array([view.landmarks.crop.inverse_axes for view in views])[:, None]
         self._observed = _observed(cameras, views, [range(spreads.shape[1])], crop_by_px / spreads[..., None])

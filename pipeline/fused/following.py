@@ -87,7 +87,9 @@ class Follower:
                 marks = _looked(group, frame.pixels, self._framings[key].crop(usual, expected), expected_px)
                 if marks is None or marks.spreads_px.mean() > MAX_VAGUER * self._spreads_px[key]:
                     return None
-                views.append(LandmarkView(group.name, frame.time_s - time_s, marks, group.readout_s))
+                views.append(
+                    LandmarkView(group.name, frame.time_s - time_s, marks, group.readout_s, group.is_lamp_lit)
+                )
         return Sighting(expected, views) if views else None
 
 

@@ -114,12 +114,14 @@ class FusedPipeline:
         track.in_doubt = bool(reasons)
         if {"uncertain_pose", "poor_fit"} <= set(reasons):  # such a fit may be anywhere
             return None
-        confidence = float(expit(seen.views[0].landmarks.log_odds))
+        log_odds = seen.views[0].landmarks.log_odds
+        if is_hidden and "uncertain_pose" in reasons and log_odds < SURE_LOG_ODDS_ALONE:  # a neighbour's hair
+            return None
         face = replace(
             self._face(eyes),
             reasons=tuple(reasons),
             track=track.number,
-            confidence=confidence,
+            confidence=float(expit(log_odds)),
             eye_openings_mm=eye_openings_mm(self._calibration, diagnosis.views, eyes),
         )
         if gaze := find_gaze(health.usable, diagnosis.fit.head, eyes):

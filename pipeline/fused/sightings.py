@@ -156,7 +156,7 @@ def _with_other_frames(
     """`marks` are those of the camera's first frame."""
     others = replace(group, frames=group.frames[1:])
     return [
-        LandmarkView(group.name, group.frames[0].time_s - time_s, marks, group.readout_s),
+        LandmarkView(group.name, group.frames[0].time_s - time_s, marks, group.readout_s, group.is_lamp_lit),
         *_looked(others, start, time_s),
     ]
 
@@ -194,7 +194,7 @@ def _looked(group: CameraFrames, start: HeadState, time_s: float) -> list[Landma
         }
     size_px = np.sqrt(expected_px.var(0).sum())
     return [
-        LandmarkView(group.name, frame.time_s - time_s, marks, group.readout_s)
+        LandmarkView(group.name, frame.time_s - time_s, marks, group.readout_s, group.is_lamp_lit)
         for frame, marks in found.items()
         if marks.log_odds > 0
         and frame not in crops

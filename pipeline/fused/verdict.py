@@ -14,13 +14,13 @@ from eyeshine.pipeline.uncertainty import TurnError, is_extreme
 POSITION_WIDENING = 1.1
 # However many cameras see a face, its expression leaves the head's own axes in doubt. From the same seed.
 HEAD_AXES_SD_RAD = np.radians([0.7, 0.25, 0.35])
-# The NIR network understates the turn of real faces by up to this share of it, as a standard deviation. Its
-# landmarks are then vaguer than on most renders, from the first of these spreads to the second. Chosen on four
-# real people.
-UNFAMILIAR_TURN_SD, UNFAMILIAR_SPREADS_PX = 0.12, (0.75, 0.95)
+# The NIR network understates the turn of real faces by up to these shares of it, as standard deviations. The
+# second was chosen on four real people, and the first is assumed, since lamps leave less to chance.
+LAMP_LIT_TURN_SD, ROOM_LIT_TURN_SD = 0.05, 0.12
+UNFAMILIAR_SPREADS_PX = (0.75, 0.95)  # from the landmarks of most renders to those of such faces
 MAX_SPREAD_PX = 1.9  # of the clearest view's landmarks; vaguer ones may be on the back of a head
 MAX_MISFIT = 1.5
-MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.0
+MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.5
 
 
 def turn_error(fit: Fit) -> TurnError:
@@ -28,9 +28,8 @@ def turn_error(fit: Fit) -> TurnError:
     covariance = fit.covariance[TURN, TURN] + axes @ axes.T
     if [each.band for each in fit.evidence] == ["nir"]:
         (nir,) = fit.evidence
-        doubt_rad = nir.turn_rad * np.interp(
-            nir.least_spread_px, UNFAMILIAR_SPREADS_PX, (0, UNFAMILIAR_TURN_SD)
-        )
+        most = LAMP_LIT_TURN_SD if nir.is_lamp_lit else ROOM_LIT_TURN_SD
+        doubt_rad = nir.turn_rad * np.interp(nir.least_spread_px, UNFAMILIAR_SPREADS_PX, (0, most))
         covariance += np.outer(doubt_rad, doubt_rad)
     return TurnError(covariance)
 

@@ -20,4 +20,4 @@ method_limits:
   paper:
     registered_rate: {min: 0.35}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 6}
+    pose_mae_deg: {max: 5.5}

@@ -13,7 +13,7 @@ limits:
   ok_rate: {min: 0.5}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.05}
-  pose_mae_deg: {max: 1.65}
+  pose_mae_deg: {max: 1.5}
   false_alarm_rate: {max: 0.03}
 method_limits:
   paper:
