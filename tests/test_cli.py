@@ -109,6 +109,8 @@ def test_bad_input_gets_one_line_and_its_exit_status(
 def test_validating_needs_neither_torch_nor_opengl(tmp_path):
     check = "import atexit, sys, cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
     command = [sys.executable, "-c", check, "validate", "quick", "--case", "1", "--out", tmp_path]
-    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert "onnxruntime" in loaded
+    loaded = subprocess.run(
+        command, capture_output=True, text=True
+    ).stdout.split()  # one case may miss a limit
+    assert "onnxruntime" in loaded and (tmp_path / "report.html").is_file()
     assert not {"torch", "OpenGL", "pyrender"} & set(loaded)

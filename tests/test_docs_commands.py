@@ -145,10 +145,10 @@ def show(monkeypatch):
     assert not camera.is_open
 
 
-def is_a_verdict(arguments):
+def is_a_verdict(arguments, run):
     """So few cases may miss a limit. The reports must then be there, and hold no failure of the pipeline."""
     if arguments[0] not in JUDGING:
-        return False
+        return arguments[0] == "compare" and "the later run misses its limits" in run.out
     out = Path(arguments[arguments.index("--out") + 1])
     results = json.loads((out / "results.json").read_text()) if arguments[0] != "hunt" else {"scenarios": []}
     return (out / "report.html").is_file() and not any(each["errors"] for each in results["scenarios"])
@@ -183,4 +183,4 @@ def test_a_pages_commands_run(page, eyeshine, few_cases, show, tmp_path, monkeyp
                     else [readers_files.face("nir")]
                 )
             run = eyeshine(*arguments)
-            assert run.status == 0 or (run.status == 1 and is_a_verdict(arguments)), f"{text}\n{run}"
+            assert run.status == 0 or (run.status == 1 and is_a_verdict(arguments, run)), f"{text}\n{run}"

@@ -20,6 +20,7 @@ MAX_TURN_AWAY_DEG, MAX_TILT_DEG = 50.0, 50.0  # beyond them, the nose or the bro
 MAX_CORNER_SPREAD_MM = 2.0  # the corners show whether the eye is open or shut, unless something covers it
 # An eye that is open further shows its pupil. If none was found, the lids are the network's guess.
 PUPIL_SHOWS_MM = 6.0
+SHUT_BIAS_MM = 3.0  # by which the network parts lids that hide the pupil, on renders
 
 
 def eye_openings_mm(cameras: Cameras, views: Sequence[LandmarkView], eyes: Eyes) -> dict[str, float]:
@@ -45,7 +46,7 @@ def eye_openings_mm(cameras: Cameras, views: Sequence[LandmarkView], eyes: Eyes)
                     weights[eye] += weight
     with_pupil = {view.eye for view in eyes.pupils}
     return {
-        name: max(sums[eye] / weights[eye], 0.0)
+        name: max(sums[eye] / weights[eye] - (0.0 if eye in with_pupil else SHUT_BIAS_MM), 0.0)
         for eye, name in enumerate(EYES)
         if weights[eye] and (eye in with_pupil or sums[eye] < PUPIL_SHOWS_MM * weights[eye])
     }

@@ -120,7 +120,7 @@ def test_closed_eyes_have_an_opening_and_no_gaze():
     face = face_of(shot)
     assert (face.gaze_deg, face.gaze_rig_deg, face.gaze_direction) == (None, None, None)
     assert max(shot.truth.eye_openings_mm.values()) < 1
-    assert np.mean(list(face.eye_openings_mm.values())) < 4.5
+    assert np.mean(list(face.eye_openings_mm.values())) < 3
 
 
 def test_a_thermal_camera_gives_neither():

@@ -134,12 +134,13 @@ def test_few_real_turned_heads_are_ok_and_far_off(eyeshine, real_data):
     }
     lines = eyeshine("detect", "--band", "nir", *(folder / name for name in labels), "--json").lines
     faces = {name: line["faces"][0] for name, line in zip(labels, lines, strict=True) if line["faces"]}
-    far_off = 0
+    far_off, errors_deg = 0, []
     for name, face in faces.items():
         person = name.split("/")[0]
         ahead = np.mean(
             [each["yaw_deg"] for n, each in faces.items() if n.startswith(person) and labels[n] == 0]
         )
-        far_off += face["status"] == "ok" and abs(face["yaw_deg"] - ahead - labels[name]) > 20
-    assert len(faces) > 0.8 * len(labels)
+        errors_deg.append(abs(face["yaw_deg"] - ahead - labels[name]))
+        far_off += face["status"] == "ok" and errors_deg[-1] > 20
+    assert len(faces) >= 0.98 * len(labels) and np.mean(errors_deg) < 9.5
     assert far_off <= 0.02 * len(labels)
