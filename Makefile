@@ -18,11 +18,12 @@ test: .venv/.installed-dev
 accuracy: .venv/.installed-dev
 	$(BIN)/pytest -n auto --dist worksteal tests/accuracy
 
-bench: .venv/.installed .venv/mediapipe/.installed
+bench: .venv/.installed-dev .venv/mediapipe/.installed
 	$(BIN)/python -m benchmarks.speed .venv/mediapipe/bin/python
 	$(BIN)/python -m benchmarks.tracking speed .venv/mediapipe/bin/python
 	$(BIN)/python -m benchmarks.tracking clip
 	$(BIN)/python -m benchmarks.scaling
+	$(BIN)/python -m benchmarks.explorer
 	$(BIN)/python -m benchmarks.ray_fan
 	$(BIN)/python -m benchmarks.gallery
 	$(BIN)/python -m benchmarks.door twin

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -20,20 +21,21 @@ import numpy as np
 from benchmarks.peers import face_mesh_on, pyrender_frame
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.geometry import wrap_deg
+from eyeshine.pipeline import fused
 from eyeshine.pipeline.api import create_pipeline
-from eyeshine.pipeline.fused import method
 from eyeshine.pipeline.threads import one_blas_thread
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.execution.playing import captures_of
 from eyeshine.scenarios.execution.shots import Shot
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.scenario import Case, Scenario
+from eyeshine.twin.world import World
 
 CASES = 100
 STAGES = {
-    "find_sightings": "faces and landmarks",
-    "fit_and_diagnose": "fit",
-    "fit_eyes": "pupils, and the fit with them",
-    "find_gaze": "gaze",
+    "stream.find_sightings": "faces and landmarks",
+    "method.fit_and_diagnose": "fit",
+    "method.fit_eyes": "pupils, and the fit with them",
+    "method.find_gaze": "gaze",
 }
 EYESHINE = Path(sys.executable).with_name("eyeshine")
 
@@ -44,20 +46,22 @@ def timed_ms(call: Callable[[], Any]) -> tuple[float, Any]:
     return 1000 * (time.perf_counter() - started), result
 
 
-def twin_against_pyrender() -> list[Shot]:
-    scenario, shots, rows = Scenario.load("nominal"), [], []
-    for case in map(scenario.case, range(CASES)):
+def shot_of(case: Case, world: World) -> Shot:
+    _, capture = next(captures_of(case, world, shows_warm_or_moving_target))
+    assert isinstance(capture, Capture)
+    return Shot(world, capture, case.believed_calibration())
+
+
+def twin_against_pyrender(cases: list[Case]) -> None:
+    """Each world is dropped before the next, as in a worker. Keeping them would time the memory's growth."""
+    rows = []
+    for case in cases:
         building_ms, world = timed_ms(case.world)
-        capture_ms, (_, capture) = timed_ms(captures_of(case, world, shows_warm_or_moving_target).__next__)
-        assert isinstance(capture, Capture)
-        shots.append(Shot(world, capture, case.believed_calibration()))
-        if case.index < 30:
-            draw = pyrender_frame(world)
-            rows.append((building_ms, capture_ms, sum(timed_ms(draw)[0] for _ in range(5))))
+        capture_ms, draw = timed_ms(partial(shot_of, case, world))[0], pyrender_frame(world)
+        rows.append((building_ms, capture_ms, sum(timed_ms(draw)[0] for _ in range(5))))
     building, capture_ms, peer = np.median(rows, axis=0)
     print(f"twin: {capture_ms:.0f} ms a capture, and {building:.0f} ms to make the person and the room")
     print(f"five pyrender frames: {peer:.0f} ms; ratio {capture_ms / peer:.2f}")
-    return shots
 
 
 def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
@@ -74,9 +78,7 @@ def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
     totals, frontals, errors = [], [], []
     with ExitStack() as patches:
         for name, stage in STAGES.items():
-            patches.enter_context(
-                patch(f"{method.__name__}.{name}", clocked(stage, attrgetter(name)(method)))
-            )
+            patches.enter_context(patch(f"{fused.__name__}.{name}", clocked(stage, attrgetter(name)(fused))))
         for shot in [shots[0], *shots]:  # the first is to warm up
             assert shot.calibration is not None
             stages.append(defaultdict(float))
@@ -150,8 +152,11 @@ def commands(out: str) -> None:
 
 
 def main() -> None:
+    cases = list(map(Scenario.load("nominal").case, range(CASES)))
     with one_blas_thread():  # as in a worker; the pipeline is left to look after itself, as under `run`
-        shots = twin_against_pyrender()
+        twin_against_pyrender(cases[:30])
+        # A shot keeps a world that has rendered nothing, and so is small.
+        shots = [replace(shot_of(case, case.world()), world=case.world()) for case in cases]
     fused_against_face_mesh(shots, sys.argv[1])
     with tempfile.TemporaryDirectory() as out:
         first_demo(out)
