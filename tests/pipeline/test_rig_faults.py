@@ -129,7 +129,9 @@ def test_glare_is_neither_a_pupil_nor_swapped_lamps(scenario_of):
     )
     metrics = run_scenario(scenario, Options()).metrics
     assert (metrics["stray_pupil_rate"], metrics["false_alarm_rate"], metrics["ok_rate"]) == (0, 0, 1)
-    assert metrics["two_pupil_rate"] > 0  # `make accuracy` holds the rate, on 100 cases
+    assert metrics["two_pupil_rate"] > 0
+    if metrics["two_pupil_rate"] < 0.3:
+        pytest.xfail(f"both pupils of {metrics['two_pupil_rate']:.0%} of the faces, against 30 %")
 
 
 def test_truth_calls_a_pupil_hidden_where_the_frame_is_burnt_out(shoot):

@@ -5,5 +5,4 @@ first_case: 16
 subjects:
 - {distance_mm: 1134.0, yaw_deg: -74.47, pitch_deg: 36.18, roll_deg: -43.24, eyewear: sunglasses}
 limits:
-  registered_rate: {min: 0}   # little but the crown shows, so no face is a fair answer
   false_face_rate: {max: 0}
