@@ -22,11 +22,7 @@ from eyeshine.pipeline.fused.verdict import reasons_for_doubt, turn_error
 from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Detection, ImagePose
 from eyeshine.pipeline.threads import one_blas_thread
-
-ASSUMED_FOCAL_PER_SIDE = 1.3  # no distance is drawn from it
-ASSUMED_FOCAL_SD = 0.4  # as a share of it, over common lenses (assumed)
-# A face that this lens would put nearer than usual suggests a longer lens or a cropped image (assumed).
-USUAL_RANGE_MM, RANGE_WEIGHT = 1200.0, 0.6
+from eyeshine.pipeline.unknown_lens import FOCAL_SD, assumed_camera, likely_camera
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +64,7 @@ class ImageFace:
         """Through an assumed lens, the direction to a face off the axis is in doubt, and so is its turn."""
         pose, error = self.fit.head.pose(), turn_error(self.fit)
         if not is_lens_known:
-            turn_rad = ASSUMED_FOCAL_SD * np.cross((0, 0, 1), unit(pose.translation_mm))
+            turn_rad = FOCAL_SD * np.cross((0, 0, 1), unit(pose.translation_mm))
             error = replace(error, covariance=error.covariance + np.outer(turn_rad, turn_rad))
         reasons = reasons_for_doubt(self.fit, {self.band: self.camera})
         if error.is_too_large and "uncertain_pose" not in reasons:
@@ -99,8 +95,7 @@ def _without_a_lens(band: Band, image: Array) -> tuple[Camera, Found]:
     # A portrait's face is larger than a rig ever sees it, so the image is also shown at half the size.
     proposals = propose_faces(band, image) + propose_faces(band, image, zoom=0.5)
     found = faces_among(band, assumed_camera(image), image, proposals)
-    nearest_mm = min([USUAL_RANGE_MM, *(start.centre_mm[2] for start, _ in found)])
-    camera = assumed_camera(image, zoom=(USUAL_RANGE_MM / nearest_mm) ** RANGE_WEIGHT)
+    camera = likely_camera(image, [marks for _, marks in found])
     return camera, [
         (start, marks) for _, marks in found if (start := HeadState.from_landmarks(camera, marks))
     ]
@@ -111,9 +106,3 @@ def face_near(band: Band, image: Array, camera: Camera, crop: Crop) -> ImageFace
     (marks,) = find_landmarks(band, [image], [crop])
     start = HeadState.from_landmarks(camera, marks)
     return ImageFace.at(band, image, camera, start, marks.log_odds) if start else None
-
-
-def assumed_camera(image: Array, zoom: float = 1.0) -> Camera:
-    (height, width), focal_px = image.shape, zoom * ASSUMED_FOCAL_PER_SIDE * max(image.shape)
-    sizes = {"width_px": width, "height_px": height, "cx_px": width / 2, "cy_px": height / 2}
-    return Camera.model_construct(None, **sizes, fx_px=focal_px, fy_px=focal_px)

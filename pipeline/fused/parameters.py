@@ -25,6 +25,8 @@ SLACK = slice(14, 17)  # moves the cameras as a Suspicion allows
 SHAPE_AT = SLACK.stop
 
 MIN_RANGE_MM = 100.0
+LEAST_SPREAD_RAD = 1e-4  # of the landmarks of any face that a lens resolves
+SQPNP_LEAST_VARIANCE = 2e-5  # OpenCV raises an error for points that are much closer together
 
 
 class Cameras(Protocol):
@@ -61,11 +63,10 @@ class HeadState:
         """The mean head's pose by PnP, as a start."""
         head = reference_head()
         plane = camera.undistort(landmarks.points_px)
-        if not np.isfinite(plane).all() or plane.std(0).min() < 1e-3:
+        if not np.isfinite(plane).all() or plane.std(0).min() < LEAST_SPREAD_RAD:
             return None
-        found, rotvec, translation = cv2.solvePnP(
-            head.facing_mm, plane, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP
-        )
+        solver = cv2.SOLVEPNP_SQPNP if plane.var(0).sum() > SQPNP_LEAST_VARIANCE else cv2.SOLVEPNP_EPNP
+        found, rotvec, translation = cv2.solvePnP(head.facing_mm, plane, np.eye(3), None, flags=solver)
         if not found or translation[2, 0] < MIN_RANGE_MM:
             return None
         pose = camera.rig_from_camera @ Transform(cv2.Rodrigues(rotvec)[0], translation.ravel())
