@@ -23,6 +23,8 @@ from eyeshine.twin.rendering.sensors import BLACK_LEVEL
 from eyeshine.twin.truth import in_frames
 
 SEATED_MM = (170, -95, 800)  # the head before the several cameras, in the first one's frame
+TURNED_LENS = {"width_px": 384, "height_px": 288, "focal_px": 1800}
+_SEAT_X_MM, _EYES_BEFORE_NECK_MM = -38, 80  # so the eyes move across the image as a head turns
 _YAWS_DEG = range(-60, 61, 15)
 _PITCHES_DEG = (-18, 0, 18)  # people who were asked for 30° nodded about this far
 _GAMMA, _JPEG_QUALITY = 2.2, 90
@@ -64,16 +66,17 @@ def _developed(shot: Shot, frame: str, face_level: float) -> Array:
 
 def _turned(person: int, yaw_deg: int, pitch_deg: int, **subject: Any) -> _Image:
     """From 2 m, before a white wall, under a ceiling light. A person keeps one seed, and so one sitting."""
+    x_mm = _SEAT_X_MM - _EYES_BEFORE_NECK_MM * float(np.sin(np.radians(yaw_deg)))
     shot = shoot(
         seed=person,
         rig={
-            "cameras": {"cam": _ROOM_CAMERA | {"width_px": 384, "height_px": 288, "focal_px": 1800}},
+            "cameras": {"cam": _ROOM_CAMERA | TURNED_LENS},
             "lights": {},
         },
         environment=_ROOM_LIGHT
         | {"light_azimuth_deg": -30, "light_elevation_deg": 45, "light_spread_deg": 30}
         | {"wall": "plain", "wall_reflectance": 0.85, "wall_gap_mm": 600},
-        **{"distance_mm": 2000, "x_mm": 0, "y_mm": -20, "yaw_deg": yaw_deg, "pitch_deg": pitch_deg},
+        **{"distance_mm": 2000, "x_mm": x_mm, "y_mm": -20, "yaw_deg": yaw_deg, "pitch_deg": pitch_deg},
         **{"roll_deg": 0, "gaze_yaw_deg": 0, "gaze_pitch_deg": 0, "expression": "neutral"} | subject,
     )
     return f"P{person}/{yaw_deg}_{pitch_deg}.jpg", _developed(shot, "cam", 0.48), {"yaw_deg": yaw_deg}

@@ -12,12 +12,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from benchmarks.look_alikes import SEATED_MM, rendered
+from benchmarks.look_alikes import SEATED_MM, TURNED_LENS, rendered
 from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.geometry import Transform, unit, wrap_deg
 from eyeshine.hardware.support.arrays import Array
@@ -120,10 +121,10 @@ def _head_axes(shape: Array) -> Array:
     return np.column_stack([x, np.cross(z, x), z])
 
 
-def turns(folder: Path, find: Finder) -> Score:
+def turns(folder: Path, find: Finder, camera: Camera | None = None) -> Score:
     """The mean error of yaw, from each person's own frontal images. The gain is found over labelled yaw."""
     labels = json.loads((folder / "expected.json").read_bytes())
-    found = _first_angles_deg(find([Image(folder / name) for name in labels]))[:, 0]
+    found = _first_angles_deg(find([Image(folder / name, camera=camera) for name in labels]))[:, 0]
     wanted = np.array([label["yaw_deg"] for label in labels.values()])
     people, share = (
         np.array([Path(name).parent.name for name in labels]),
@@ -134,6 +135,13 @@ def turns(folder: Path, find: Finder) -> Score:
     used = (wanted != 0) & np.isfinite(found)
     gain = found[used] @ wanted[used] / (wanted[used] @ wanted[used])
     return Score(len(labels), share, np.abs(found - wanted)[used].mean(), gain)
+
+
+def turns_through_the_lens(folder: Path, find: Finder) -> Score:
+    """Without a lens, MediaPipe's yaw is from the line of sight and Eyeshine's from the camera's axis."""
+    width, height, focal_px = TURNED_LENS.values()
+    lens: dict[str, Any] = {"fx_px": focal_px, "fy_px": focal_px, "cx_px": width / 2, "cy_px": height / 2}
+    return turns(folder, find, Camera(band="nir", width_px=width, height_px=height, **lens))
 
 
 def disagreement(folder: Path, find: Finder) -> Score:
@@ -190,18 +198,21 @@ def _window(centre_px: Array, side_px: float) -> tuple[int, int, int]:
 
 @dataclass(frozen=True)
 class Comparison:
+    images: str  # the name of a real set
     title: str
     unit: str
     measure: Callable[[Path, Finder], Score]
 
 
-COMPARISONS = {
-    "turned-heads": Comparison("Turned heads, yaw", "°", turns),
-    "several-cameras": Comparison("Four webcams, disagreement", "°", disagreement),
-    "nir-people": Comparison("NIR people, eyes", " %", partial(landmarks, "nir")),
-    "thermal-landmarks": Comparison("Thermal people, five points", " %", partial(landmarks, "thermal")),
-    "scan": Comparison("A rendered scan as the turned head, yaw", "°", turns),
-}
+COMPARISONS = (
+    Comparison("turned-heads", "Turned heads, yaw", "°", turns),
+    Comparison("turned-heads", "The same, given the lens", "°", turns_through_the_lens),
+    Comparison("several-cameras", "Four webcams, disagreement", "°", disagreement),
+    Comparison("nir-people", "NIR people, eyes", " %", partial(landmarks, "nir")),
+    Comparison("thermal-landmarks", "Thermal people, five points", " %", partial(landmarks, "thermal")),
+    Comparison("scan", "A rendered scan as the turned head, given the lens", "°", turns_through_the_lens),
+)
+SETS = list(dict.fromkeys(each.images for each in COMPARISONS))
 
 
 def rows(comparison: Comparison, scores: dict[str, tuple[Score, Score]]) -> list[str]:
@@ -230,7 +241,7 @@ def main() -> None:
     )
     for name in ("real_data", "cache", "mediapipe_python"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--only", nargs="+", choices=list(COMPARISONS), default=list(COMPARISONS))
+    parser.add_argument("--only", nargs="+", choices=SETS, default=SETS)
     options = parser.parse_args()
     for path in (options.mediapipe_python, *(options.real_data / name for name in options.only)):
         if not path.exists():
@@ -240,21 +251,19 @@ def main() -> None:
         "Eyeshine": with_eyeshine,
         "MediaPipe": partial(with_mediapipe, options.mediapipe_python, options.cache / "mediapipe"),
     }
-    known: dict[tuple[Path, str], Score] = {}
     print(
         "| Measure | Method | Real | Renders | Real over renders | Smaller error |\n|---|---|---|---|---|---|"
     )
-    for name in options.only:
-        comparison, like = COMPARISONS[name], partial(rendered, real=options.real_data, cache=options.cache)
+    for comparison in (each for each in COMPARISONS if each.images in options.only):
+        name, like = comparison.images, partial(rendered, real=options.real_data, cache=options.cache)
         # The scan's skin and shape are real, and its labels are exact. The twin's own people stand beside it.
         real, twin = (
             (like(name), like("turned-heads")) if name == "scan" else (options.real_data / name, like(name))
         )
-        for folder in (real, twin):
-            for method, find in finders.items():
-                if (folder, method) not in known:
-                    known[folder, method] = comparison.measure(folder, find)
-        scores = {method: (known[real, method], known[twin, method]) for method in finders}
+        scores = {
+            method: (comparison.measure(real, find), comparison.measure(twin, find))
+            for method, find in finders.items()
+        }
         print("\n".join(rows(comparison, scores)), flush=True)
 
 

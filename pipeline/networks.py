@@ -46,9 +46,11 @@ def model_digest(name: str) -> str:
 
 
 def run_network(name: str, images: Array) -> list[Array]:
-    return _session(model_path(f"{name}.onnx")).run(
-        None, {"images": np.ascontiguousarray(images, np.float32)}
-    )
+    path = model_path(f"{name}.onnx")
+    session, shape = _session(path)
+    if shape != images.shape[1:]:
+        raise InputError(f"{path}: takes images of {shape}, not {images.shape[1:]}; train it again")
+    return session.run(None, {"images": np.ascontiguousarray(images, np.float32)})
 
 
 @cache
@@ -75,13 +77,15 @@ def _digest(*paths: Path) -> str:
 
 
 @cache
-def _session(path: Path) -> Any:
+def _session(path: Path) -> tuple[Any, tuple[int, ...]]:
+    """With the shape of each image that it takes."""
     import onnxruntime  # slow to import
 
     onnxruntime.disable_telemetry_events()  # all that can be done if a program imported it before Eyeshine
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # the networks are small
     try:
-        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        return session, tuple(session.get_inputs()[0].shape[1:])
     except Exception as error:  # its exceptions share no base class
         raise InputError(f"{path}: not a model that `eyeshine train` wrote: {error}") from error

@@ -11,7 +11,7 @@ from eyeshine.twin.rendering.spectra import AmbientLight
 MAX_SUBJECTS = 4
 NATURAL_MOTION = {"glances_per_min": 20, "sway_deg": 0.7, "saccades_per_min": 90, "blinks_per_min": 17}
 
-Stream = Literal["evaluation", "training"]
+Stream = Literal["evaluation", "training", "mild training"]
 HairStyle = Literal["bald", "cropped", "short", "full", "long"]
 BeardStyle = Literal["none", "stubble", "moustache", "goatee", "full"]
 Expression = Literal["neutral", "smile", "laugh", "talk", "surprise", "frown", "pucker", "grimace"]

@@ -18,7 +18,7 @@ MAX_UNCERTAINTY_DEG = 20.0  # which is about as far as people look from straight
 
 # The landmarks round an eye follow its pupil a little, so the pupil seems to turn less than it does. These
 # belong to the present networks: benchmarks/gaze_without_glints.py measures the gains again.
-SOCKET_GAINS = np.array([0.89, 0.78])
+SOCKET_GAINS = np.array([0.92, 0.75])
 SOCKET_SD_MM = np.array([0.5, 0.75, 1.0])  # of both rotation centres together, along the head's axes
 OWN_SOCKET_SD_MM, SOCKET_SD_PX = 0.35, 0.35
 SHARED_SCATTER = 0.4  # of the variance between views; the rest is mirrored between the eyes, and cancels

@@ -17,7 +17,7 @@ HEAD_AXES_SD_RAD = np.radians([0.7, 0.25, 0.35])
 # The NIR network understates the turn of real faces by up to these shares of it, as standard deviations. The
 # second was chosen on four real people, and the first is assumed, since lamps leave less to chance.
 LAMP_LIT_TURN_SD, ROOM_LIT_TURN_SD = 0.05, 0.12
-UNFAMILIAR_SPREADS_PX = (0.75, 0.95)  # from the landmarks of most renders to those of such faces
+UNFAMILIAR_SPREADS_PX = (0.68, 0.86)  # from the landmarks of most renders to those of such faces
 MAX_SPREAD_PX = 1.9  # of the clearest view's landmarks; vaguer ones may be on the back of a head
 MAX_MISFIT = 1.5
 MIN_DRIFT_DEG, MIN_DRIFT_SDS = 0.07, 4.5

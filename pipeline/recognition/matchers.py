@@ -19,8 +19,8 @@ from eyeshine.pipeline.recognition.views import ViewKind
 
 Templates = dict[str, Array]  # by matcher
 FEATURES_VERSION = 1  # raise it with any change to how a view becomes a template
-NETWORK_INPUT = np.s_[12:124, 16:96]
-NETWORK_SHARE = 0.5
+NETWORK_INPUT = np.s_[12:124, 8:104]
+NETWORK_SHARE = 0.65
 # In standard deviations. Good images share up to this much along the cohort's axes, which the margins for
 # real strangers already cover.
 SHARED_ALLOWANCE = {"nir": 0.4, "thermal": 0.9}
@@ -28,7 +28,7 @@ SHARED_PENALTY = 1.5  # over 1, since lost detail also spreads strangers' scores
 # Li et al.'s matcher: a mean of histograms is nearer to everybody than any one of them is. Strangers' scores
 # rise and widen by this much for a mean of very many (measured on the real people).
 POOLED_SHIFT, POOLED_WIDENING = 1.2, 0.35
-NIR_POOLED_SHIFT = 2.0  # likewise for the default NIR matcher, whose variety reaches about 0.18
+NIR_POOLED_SHIFT = 2.2  # likewise for the default NIR matcher, whose variety reaches about 0.18
 MIN_VARIANCE = 3.0  # among one person's separate photographs; frames of one moment have less, and gain less
 BLOCKS = histograms.grid(13, 12, (13, 12))  # 42, as in Ahonen et al. 2004
 
@@ -180,7 +180,7 @@ def pixel_features(view: Array) -> Array:
 MATCHERS: dict[str, Matcher] = {
     matcher.name: matcher
     for matcher in (
-        SubspaceAndNetwork("nir", "nir", 1.7, 1.05, features=partial(gradient_features, cell_px=5)),
+        SubspaceAndNetwork("nir", "nir", 1.7, 1.2, features=partial(gradient_features, cell_px=5)),
         CorrectedSubspace(
             "thermal", "thermal", 2.6, 1.0, weight=0.7, features=partial(gradient_features, cell_px=6)
         ),

@@ -21,6 +21,8 @@ REPOSITORY = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _FILE, _REVISION = "model.safetensors", "331fb803779522b685cf942e15f914fb6741c1eb"
 CHANNELS = (64, 96, 128)  # at strides 8, 16 and 32
 
+Weights = dict[str, Tensor]
+
 
 class _Pointwise(nn.Conv2d):
     def forward(self, features: Tensor) -> Tensor:
@@ -75,7 +77,7 @@ class _Bottleneck(nn.Module):
 
 
 class Backbone(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, maps: int = len(CHANNELS)) -> None:
         super().__init__()
         self.conv_stem, self.bn1 = nn.Conv2d(1, 32, 3, 2, 1, bias=False), nn.BatchNorm2d(32)
         self.blocks = nn.ModuleList(
@@ -91,15 +93,16 @@ class Backbone(nn.Module):
                     _Bottleneck(96, 576, 128, 3, 3, 2),
                     _Bottleneck(128, 512, 128, 5, 5),
                 ),
-            ]
+            ][: 1 + maps]
         )
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, images: Tensor) -> list[Tensor]:
+        """Its maps, from the finest on."""
         with torch.no_grad():  # edges and textures are the same in any image, and are the dearest to train
-            edges = self.blocks[0](self.bn1(self.conv_stem(images)).relu_())
-        fine = self.blocks[1](edges)
-        middle = self.blocks[2](fine)
-        return fine, middle, self.blocks[3](middle)
+            maps = [self.blocks[0](self.bn1(self.conv_stem(images)).relu_())]
+        for block in list(self.blocks)[1:]:
+            maps.append(block(maps[-1]))
+        return maps[1:]
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -107,14 +110,14 @@ class Backbone(nn.Module):
         self.blocks[0].eval()
         return self
 
-    def start_from(self, weights: dict[str, Tensor]) -> None:
+    def start_from(self, weights: Weights) -> None:
         grey_stem = weights["conv_stem.weight"].sum(1, keepdim=True)
         self.load_state_dict(
             {name: weights[name] for name in self.state_dict()} | {"conv_stem.weight": grey_stem}
         )
 
 
-def imagenet_weights(path: Path | None) -> dict[str, Tensor]:
+def imagenet_weights(path: Path | None) -> Weights:
     """From a file, or else from Hugging Face, whose client keeps a copy for the next time."""
     path = path or _downloaded()
     try:

@@ -1,4 +1,4 @@
-"""The network half of the NIR matcher, trained to tell the twin's people apart by a cosine margin."""
+"""The network half of the NIR matcher. From ImageNet weights, it learns to tell the twin's people apart."""
 
 import numpy as np
 import torch
@@ -8,10 +8,11 @@ from torch.nn import functional as F
 from eyeshine.pipeline.recognition.matchers import NETWORK_INPUT
 from eyeshine.pipeline.training import augment, loop
 from eyeshine.pipeline.training.augment import floats, sometimes, uniform
-from eyeshine.pipeline.training.layers import Residual, convolution, local_contrast, standardised
+from eyeshine.pipeline.training.backbone import CHANNELS, Backbone, Weights
+from eyeshine.pipeline.training.layers import local_contrast, standardised
 from eyeshine.pipeline.training.matchers import LabelledViews
 
-STEPS, BATCH = 7_000, 64
+STEPS, BATCH = 9_000, 64
 DIMENSIONS, SHARPNESS, MARGIN = 192, 24.0, 0.25
 SHAPE = tuple(span.stop - span.start for span in NETWORK_INPUT)
 
@@ -19,28 +20,19 @@ SHAPE = tuple(span.stop - span.start for span in NETWORK_INPUT)
 class EmbeddingNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.layers = nn.Sequential(
-            convolution(2, 16, 2),
-            convolution(16, 32, 2),
-            Residual(32, 1),
-            convolution(32, 64, 2),
-            Residual(64, 2),
-            convolution(64, 128, 2),
-            Residual(128, 1),
-            nn.Conv2d(128, 64, 1),
+        self.backbone = Backbone(maps=2)
+        self.head = nn.Sequential(
+            nn.Conv2d(CHANNELS[1], 48, 1),
             nn.Flatten(),
             nn.Dropout(0.1),
-            nn.Linear(64 * 35, DIMENSIONS, bias=False),
+            nn.Linear(48 * SHAPE[0] * SHAPE[1] // 16**2, DIMENSIONS, bias=False),
         )
         self.whitening = nn.BatchNorm1d(DIMENSIONS, affine=False)
 
     def forward(self, views: Tensor) -> Tensor:
-        broad = standardised(views, 16)
-        channels = torch.cat([broad, local_contrast(broad, 2, 0.03)], 1)
+        levels = standardised(views, 20)
         with loop.reduced_precision(self):
-            features = self.layers(
-                channels.contiguous(memory_format=torch.channels_last) if self.training else channels
-            )
+            features = self.head(self.backbone(0.7 * levels + 0.3 * local_contrast(levels, 4, 0.05))[-1])
         return self.whitening(features.float())
 
 
@@ -53,7 +45,7 @@ class _Classifier(nn.Module):
         )
 
 
-def fit_embedding(job: loop.Job, people: dict[str, np.ndarray]) -> None:
+def fit_embedding(job: loop.Job, people: dict[str, np.ndarray], imagenet: Weights) -> None:
     sittings = LabelledViews(people, "nir", job.seed)
     numbers = torch.from_numpy(np.unique(sittings.identities, return_inverse=True)[1])
     middle = torch.tensor([(span.start + span.stop - 1) / 2 for span in NETWORK_INPUT[::-1]])
@@ -67,17 +59,27 @@ def fit_embedding(job: loop.Job, people: dict[str, np.ndarray]) -> None:
             torch.rand(BATCH) < 0.5,
             (SHAPE[0], SHAPE[1]),
         )
-        views = _with_other_mouths(
-            augment.as_other_nir_cameras(crops.cut(floats(sittings.views[chosen])[:, None]))
-        )
+        views = _with_other_expressions(crops.cut(floats(sittings.views[chosen])[:, None]))
+        views = _with_other_mouths(augment.as_other_nir_cameras(views))
         cosines = F.normalize(network.embedding(views)) @ F.normalize(network.centres).T
         margins = torch.zeros_like(cosines).scatter_(1, numbers[chosen, None], MARGIN)
         return F.cross_entropy(SHARPNESS * (cosines - margins), numbers[chosen])
 
     torch.manual_seed(job.seed)
     network = _Classifier(int(numbers.max()) + 1)
-    loop.train(job, "matcher_nir", network, loss, STEPS, 4e-3)
+    network.embedding.backbone.start_from(imagenet)
+    loop.train(job, "matcher_nir", network, loss, STEPS, 4e-3, pretrained=network.embedding.backbone)
     loop.export(job, "matcher_nir", network.embedding, (1, *SHAPE))
+
+
+def _with_other_expressions(views: Tensor) -> Tensor:
+    """Slides the skin by a pixel or two, most of all round the mouth."""
+    count = len(views)
+    slides_px = F.interpolate(torch.randn(count, 2, 8, 7), SHAPE, mode="bilinear")
+    slides_px *= uniform(0, 1.6, count, 1, 1, 1) * torch.linspace(0.8, 2, SHAPE[0])[:, None]
+    grid = F.affine_grid(torch.eye(2, 3).expand(count, 2, 3), list(views.shape), align_corners=False)
+    grid = grid + 2 * slides_px.permute(0, 2, 3, 1) / torch.tensor(SHAPE[::-1])
+    return F.grid_sample(views, grid, padding_mode="border", align_corners=False)
 
 
 def _with_other_mouths(views: Tensor) -> Tensor:
@@ -87,7 +89,8 @@ def _with_other_mouths(views: Tensor) -> Tensor:
         torch.meshgrid(torch.arange(SHAPE[0]), torch.arange(SHAPE[1]), indexing="ij"),
     )
     radii = torch.hypot(
-        (rows - 82) / uniform(8, 20, count, 1, 1, 1), (columns - 39.5) / uniform(18, 30, count, 1, 1, 1)
+        (rows - 82) / uniform(8, 20, count, 1, 1, 1),
+        (columns - (SHAPE[1] - 1) / 2) / uniform(18, 30, count, 1, 1, 1),
     )
     other = views.roll(1, 0) * (
         views.mean((2, 3), keepdim=True) / views.roll(1, 0).mean((2, 3), keepdim=True)

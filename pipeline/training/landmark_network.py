@@ -12,13 +12,14 @@ from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX
 from eyeshine.pipeline.reference import reference_head
 from eyeshine.pipeline.training import augment, loop
 from eyeshine.pipeline.training.augment import floats
-from eyeshine.pipeline.training.backbone import CHANNELS, Backbone
+from eyeshine.pipeline.training.backbone import CHANNELS, Backbone, Weights
 from eyeshine.pipeline.training.landmarks import FaceCrops, landmark_loss, save_landmark_model
 from eyeshine.pipeline.training.layers import Pointer, convolution, local_contrast, standardised
-from eyeshine.pipeline.training.restyle import Restyler
+from eyeshine.pipeline.training.restyle import Restyler, glossy_and_sharpened
 
 # The steps and the learning rate of each round, in which the rate falls to nothing.
 ROUNDS = {"nir": ((15_000, 3e-3), (12_000, 1.5e-3)), "thermal": ((9_000, 3e-3), (13_000, 2e-3))}
+LAST_NIR_ROUND = (30_000, 1.5e-3)  # on people who are new to the network
 BATCH = 32
 ROOMS_A_BATCH = 2  # of its images, which show no person at all
 ROUGH_SHARE = 0.25  # of crops that are placed only as well as a detector would
@@ -56,7 +57,7 @@ class LandmarkNetwork(nn.Module):
         return self.pointer(features), doubts[:, 1:].unflatten(1, (-1, 2)), doubts[:, 0]
 
 
-def restyled_batch(examples: FaceCrops, restyle: Restyler) -> tuple[Tensor, Tensor, Tensor]:
+def restyled_batch(examples: FaceCrops, restyle: Restyler, is_glossy: bool) -> tuple[Tensor, Tensor, Tensor]:
     """Images, their landmarks, and whether each is of a face."""
     chosen = augment.pick(examples.training, BATCH)
     (crops, truth), is_face = (
@@ -65,6 +66,8 @@ def restyled_batch(examples: FaceCrops, restyle: Restyler) -> tuple[Tensor, Tens
     )
     layers = crops.cut_from(examples.layers[index] for index in chosen)
     images = restyle(examples.band, crops.cut(examples.images(chosen)), layers.div_(255))
+    if is_glossy:
+        images = glossy_and_sharpened(images, layers)
     images[-ROOMS_A_BATCH:], is_face[-ROOMS_A_BATCH:] = restyle.rooms(images[-ROOMS_A_BATCH:]), 0
     return augment.AS_OTHER_CAMERAS[examples.band](1000 * images), truth, is_face
 
@@ -76,32 +79,53 @@ def _turn_loss(errors_px: Tensor, is_face: Tensor) -> Tensor:
     return (torch.log1p(axes_deg.abs().mean((1, 2))) * is_face).mean()
 
 
-def fit_nir(job: loop.Job, examples: FaceCrops, imagenet: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Returns the weights after the first round, from which the thermal network starts."""
+def begin_nir(job: loop.Job, examples: FaceCrops, imagenet: Weights) -> list[Weights]:
+    """The weights after each round. The thermal network starts from the first."""
     torch.manual_seed(job.seed)
     network = LandmarkNetwork("nir", examples.point_count)
     network.backbone.start_from(imagenet)
-    return _fit(job, network, examples)[0]
+    return _rounds(job, network, examples)
 
 
-def fit_thermal(job: loop.Job, examples: FaceCrops, nir_weights: dict[str, Tensor]) -> None:
-    network = LandmarkNetwork("thermal", examples.point_count)
-    network.load_state_dict(nir_weights)
-    _fit(job, network, examples)
+def finish_nir(job: loop.Job, weights: Weights, examples: FaceCrops) -> None:
+    network = _restored(examples, weights)
+    _round(job, network, examples, len(ROUNDS["nir"]), *LAST_NIR_ROUND, is_glossy=True)
+    save_landmark_model(job, network, examples)
 
 
-def _fit(job: loop.Job, network: LandmarkNetwork, examples: FaceCrops) -> list[dict[str, Tensor]]:
-    """Returns the weights after each round."""
-    restyle, band, weights = Restyler(job.seed), examples.band, []
+def fit_thermal(job: loop.Job, nir_weights: Weights, examples: FaceCrops) -> None:
+    network = _restored(examples, nir_weights)
+    _rounds(job, network, examples)
+    save_landmark_model(job, network, examples)
+
+
+def _restored(examples: FaceCrops, weights: Weights) -> LandmarkNetwork:
+    network = LandmarkNetwork(examples.band, examples.point_count)
+    network.load_state_dict(weights)
+    return network
+
+
+def _rounds(job: loop.Job, network: LandmarkNetwork, examples: FaceCrops) -> list[Weights]:
+    rounds = enumerate(ROUNDS[examples.band])
+    return [_round(job, network, examples, number, steps, rate) for number, (steps, rate) in rounds]
+
+
+def _round(
+    job: loop.Job,
+    network: LandmarkNetwork,
+    examples: FaceCrops,
+    number: int,
+    steps: int,
+    rate: float,
+    is_glossy: bool = False,
+) -> Weights:
+    restyle = Restyler(job.seed)
 
     def loss() -> Tensor:
-        images, truth, is_face = restyled_batch(examples, restyle)
+        images, truth, is_face = restyled_batch(examples, restyle, is_glossy)
         outputs = network(images)
         return landmark_loss(outputs, truth, is_face) + TURN_WEIGHT * _turn_loss(outputs[0] - truth, is_face)
 
-    for number, (steps, rate) in enumerate(ROUNDS[band]):
-        own_job, name = replace(job, seed=job.seed + number), f"landmarks_{band}"  # each draws other batches
-        loop.train(own_job, name, network, loss, steps, rate, pretrained=network.backbone)
-        weights.append(deepcopy(network.state_dict()))
-    save_landmark_model(job, network, examples)
-    return weights
+    own_job = replace(job, seed=job.seed + number)  # each round draws other batches
+    loop.train(own_job, f"landmarks_{examples.band}", network, loss, steps, rate, pretrained=network.backbone)
+    return deepcopy(network.state_dict())

@@ -108,6 +108,19 @@ class Restyler:
         return torch.lerp(images, thing, cover * sometimes(0.2, len(images)))
 
 
+def glossy_and_sharpened(images: Tensor, layers: Tensor) -> Tensor:
+    """Highlights from a light anywhere in front, and a camera that sharpens or resolves more."""
+    person, _, _, openness, across, down = layers.split(1, 1)
+    across, down, count = 2 * across - 1, 2 * down - 1, len(images)
+    halfway = 0.35 * torch.randn(3, count, 1, 1, 1) + torch.tensor([0, -0.25, 1]).view(3, 1, 1, 1, 1)
+    x, y, z = F.normalize(halfway, dim=0)
+    facing = across * x + down * y + (1 - across**2 - down**2).clamp(min=0).sqrt() * z
+    gloss = torch.exp(_each(10, 60, images) * (facing - 1).clamp(max=0)) * openness * person
+    images = images * (1 + gloss * _each(0, 1, images) * sometimes(0.3, count))
+    detail = images - F.avg_pool2d(images, 3, 1, 1, count_include_pad=False)
+    return (images + detail * _each(0, 2, images) * sometimes(0.4, count)).clamp(min=0)
+
+
 def _each(low: float, high: float, images: Tensor) -> Tensor:
     return uniform(low, high, len(images), 1, 1, 1)
 

@@ -21,7 +21,7 @@ def train(
     jobs: Jobs = None,
     imagenet_weights: Annotated[
         Path | None,
-        typer.Option(help="The file that landmarks_nir starts from.", show_default="from Hugging Face"),
+        typer.Option(help="The file that the NIR networks start from.", show_default="from Hugging Face"),
     ] = None,
 ) -> None:
     """Train the pipeline's models on the twin. An interrupted run goes on where it stopped."""

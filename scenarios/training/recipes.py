@@ -13,6 +13,8 @@ from eyeshine.pipeline.recognition.matchers import MATCHERS
 from eyeshine.scenarios.training.data import (
     COHORT,
     FACES,
+    FRESH_NIR_FACES,
+    MILD_NIR_FACES,
     NIR_BACKS,
     NIR_FACES,
     NIR_ROOMS,
@@ -78,7 +80,7 @@ def train_models(
         return training_set.load(cache_folder, seed, scale, jobs)
 
     # Fetched now, so that a machine with no network finds out before hours of rendering.
-    needs_imagenet = any(name.startswith("landmarks_") for name in models or MODELS)
+    needs_imagenet = any(name.startswith("landmarks_") or name == "matcher_nir" for name in models or MODELS)
     imagenet = backbone.imagenet_weights(weights_file) if needs_imagenet else {}
     progress = _Progress()
     job, names = loop.Job(out, cache_folder, seed, scale, progress.update), training_sets.landmark_names()
@@ -94,13 +96,13 @@ def train_models(
         return landmarks.FaceCrops(band, faces, names, face_mm, VIEWS)
 
     @cache
-    def nir_landmarks() -> dict[str, torch.Tensor]:
-        return landmark_network.fit_nir(job, crops("nir", NIR_BACKS, NIR_FACES), imagenet)
+    def early_nir_weights() -> list[backbone.Weights]:
+        return landmark_network.begin_nir(job, crops("nir", NIR_BACKS, NIR_FACES), imagenet)
 
     def fit_matchers(chosen: list[str]) -> None:
         for name in chosen:
             if name == "nir":
-                embedding.fit_embedding(job, data(PEOPLE))
+                embedding.fit_embedding(job, data(PEOPLE), imagenet)
             matchers.fit_matcher(job, name, data(PEOPLE))
 
     fits: dict[str, Callable[[], object]] = {
@@ -112,9 +114,11 @@ def train_models(
         "detector_thermal": lambda: verifier.fit_verifier(
             job, detector.fit_detector(job, "thermal", data(ROOMS)), data(ROOMS), data(FACES), face_mm
         ),
-        "landmarks_nir": nir_landmarks,
+        "landmarks_nir": lambda: landmark_network.finish_nir(
+            job, early_nir_weights()[-1], crops("nir", NIR_BACKS, MILD_NIR_FACES, FRESH_NIR_FACES)
+        ),
         "landmarks_thermal": lambda: landmark_network.fit_thermal(
-            job, crops("thermal", THERMAL_BACKS, THERMAL_FACES), nir_landmarks()
+            job, early_nir_weights()[0], crops("thermal", THERMAL_BACKS, THERMAL_FACES)
         ),
         "pupil": lambda: pupil.fit_pupil(job, data(FACES), eye_mm),
         "detector_nir": lambda: detector.fit_detector(job, "nir", detector.halved(data(NIR_ROOMS))),

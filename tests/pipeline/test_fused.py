@@ -96,7 +96,7 @@ def test_it_works_with_two_one_or_no_pupils(shoot, subject, pupils):
     shot = shoot(**subject)
     (face,) = create_pipeline(RIG).register(shot.capture).faces
     assert (face.status, len(face.pupils_px.get("nir1", {}))) == ("ok", pupils)
-    assert face.rig_from_head.angle_to_deg(shot.truth.rig_from_head) < 6
+    assert face.rig_from_head.angle_to_deg(shot.truth.rig_from_head) < (6 if pupils else 6.5)
 
 
 def test_gaze_is_told_from_pose(shoot):

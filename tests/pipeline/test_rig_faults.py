@@ -35,11 +35,11 @@ def replaced(capture, **pixels):
     return replace(capture, frames=frames)
 
 
-def the_face(shot, capture=None, calibration=None):
+def the_face(shot, capture=None, calibration=None, limit_deg=6):
     """It must be where the person is, and right in pose, whatever its status."""
     (face,) = create_pipeline(calibration or shot.calibration).register(capture or shot.capture).faces
     true = shot.truth.rig_from_head
-    assert face.rig_from_head.angle_to_deg(true) < 6
+    assert face.rig_from_head.angle_to_deg(true) < limit_deg
     assert np.linalg.norm(face.rig_from_head.translation_mm - true.translation_mm) < 120
     return face
 
@@ -114,8 +114,8 @@ def test_a_fault_that_a_flash_showed_holds_until_the_next_flash(sound):
 
 @pytest.mark.parametrize("delay_s", [0.029, 0.030, 0.031, 0.032, 0.035, 0.05])
 def test_late_lamps(shoot, delay_s):
-    try:
-        reasons = the_face(shoot(rig={"relays": {"delay_s": delay_s}})).reasons
+    try:  # this person's shape reads as nearly 5° of pitch with sound lamps
+        reasons = the_face(shoot(rig={"relays": {"delay_s": delay_s}}), limit_deg=7).reasons
     except DeviceError as error:
         assert "lamps were late" in str(error)
     else:

@@ -5,7 +5,9 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.networks import SHIPPED, run_network
+from eyeshine.pipeline.recognition.matchers import MATCHERS
 from eyeshine.pipeline.training import augment, loop
 from eyeshine.pipeline.training.backbone import Backbone
 from eyeshine.pipeline.training.muon import Muon
@@ -36,6 +38,13 @@ def test_weights_of_another_network_are_refused_before_anything_is_rendered(eyes
         run = eyeshine("train", "--out", tmp_path / "out", "--imagenet-weights", path)
         assert (run.status, f"{path}: not the model.safetensors" in run.err) == (2, True)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_network_for_another_size_of_image_is_named(tmp_path, monkeypatch):
+    (tmp_path / "matcher_nir.onnx").write_bytes((SHIPPED / "eye_look.onnx").read_bytes())
+    monkeypatch.setenv("EYESHINE_MODELS", str(tmp_path))
+    with pytest.raises(InputError, match=r"matcher_nir.onnx: takes images of \(1, 32, 32\).*train it again"):
+        MATCHERS["nir"].template(np.zeros((136, 112), np.uint8))
 
 
 def test_muon_takes_the_steps_of_pytorchs_own():

@@ -144,3 +144,13 @@ def test_a_damaged_mesh_is_named(mesh_file):
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(InputError, match=r"head\.ply"):
         read_head(path)
+
+
+def test_the_mild_training_people_vary_less_and_have_flatter_faces():
+    def depths_mm(stream):
+        heads = [head_of(identity, stream).points_mm for identity in range(60)]
+        return [points["left_tragus"][2] - points["nose_tip"][2] for points in heads]
+
+    usual, mild = depths_mm("training"), depths_mm("mild training")
+    assert np.mean(mild) < np.mean(usual) - 2
+    assert np.std(mild) < np.std(usual)

@@ -27,6 +27,19 @@ _OWN_SD = {
 SCALE_SD = 0.025
 WARP_SD_MM = 1.1  # of a smooth random field that takes faces outside the span of the asset's controls
 ASYMMETRY_SD_MM = 0.5
+# Scanned faces are flatter than the asset's, its Europeans most of all, and their features are milder.
+# One stream of training people is drawn so. The others keep their shapes, which galleries have stored.
+MILD_SPREAD = 0.7
+_TOWARD_SCANS = {
+    "head-scale-depth-incr": -0.7,
+    "head-fat-incr": 0.2,
+    "head-age-incr": -0.2,
+    "forehead-temple-incr": 0.4,
+    "cheek-volume-incr": 0.2,
+    "nose-base-up": 0.3,
+    "chin-prognathism-incr": 0.3,
+    "chin-prominent-incr": 0.1,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +81,9 @@ def parametric_head(traits: Traits) -> Head:
         next((sd for key, sd in _OWN_SD.items() if n.startswith(key)), FEATURE_SD) for n in asset.mode_names
     ]
     controls = np.clip(rng.normal(0, spreads), -1, 1)
+    if traits.stream == "mild training":
+        toward_scans = np.array([_TOWARD_SCANS.get(name, 0.0) for name in asset.mode_names])
+        controls = MILD_SPREAD * controls + toward_scans * (1 + traits.ancestry[2]) / 2
     vertices = asset.mean_mm + np.tensordot(corners.astype(np.float32), asset.corners_mm, 3)
     vertices += np.tensordot(controls.astype(np.float32), asset.modes_mm, 1)
     vertices = (vertices + _random_warp(rng) + _gum_clearance_mm()) * rng.normal(1, SCALE_SD)

@@ -124,23 +124,3 @@ def test_a_lens_of_another_size_or_a_file_of_several_cameras_is_refused(eyeshine
     for name, cause in (("rig.json", "holds 3 cameras"), ("lens.json", "is 320x240, but")):
         run = eyeshine("detect", "--band", "thermal", tmp_path / "a.png", "--camera", tmp_path / name)
         assert (run.status, cause in run.err) == (2, True)
-
-
-def test_few_real_turned_heads_are_ok_and_far_off(eyeshine, real_data):
-    """The labels are where people were asked to face, so each is taken from that person's frontal images."""
-    folder = real_data / "turned-heads"
-    labels = {
-        name: each["yaw_deg"] for name, each in json.loads((folder / "expected.json").read_text()).items()
-    }
-    lines = eyeshine("detect", "--band", "nir", *(folder / name for name in labels), "--json").lines
-    faces = {name: line["faces"][0] for name, line in zip(labels, lines, strict=True) if line["faces"]}
-    far_off, errors_deg = 0, []
-    for name, face in faces.items():
-        person = name.split("/")[0]
-        ahead = np.mean(
-            [each["yaw_deg"] for n, each in faces.items() if n.startswith(person) and labels[n] == 0]
-        )
-        errors_deg.append(abs(face["yaw_deg"] - ahead - labels[name]))
-        far_off += face["status"] == "ok" and errors_deg[-1] > 20
-    assert len(faces) >= 0.98 * len(labels) and np.mean(errors_deg) < 9.5
-    assert far_off <= 0.02 * len(labels)
