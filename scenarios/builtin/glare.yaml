@@ -15,7 +15,7 @@ limits:
   ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: {max: 1.3}
+  pose_mae_deg: {max: 1.2}
   glare_as_pupil_rate: {max: 0.01}
   stray_pupil_rate: {max: 0.01}
   two_pupil_rate: {min: 0.4}

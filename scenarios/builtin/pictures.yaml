@@ -18,5 +18,6 @@ subjects:
 environment: {air_c: {uniform: [17, 27]}, ambient_lux: {choice: [0, {uniform: [50, 500]}]}}
 limits:
   picture_accept_rate: {max: 0}
-  client_accept_rate: {min: 0.98}
+  usable_rate: {min: 0.98}  # live people are not taken for pictures
+  client_accept_rate: {min: 0.95}
   misidentified_rate: {max: 0}

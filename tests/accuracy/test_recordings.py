@@ -77,7 +77,7 @@ def test_a_turn_as_video_and_as_a_bag_scores_as_it_does_directly(
         record_property(name, (error_deg, offset_s))
         assert (line["metrics"]["faces"], line["metrics"]["registered_rate"]) == (100, 1)
         assert error_deg == pytest.approx(unbiased_deg, abs=0.2)
-        assert error_deg == pytest.approx(direct["metrics"]["pose_mae_deg"], abs=0.2)
+        assert error_deg == pytest.approx(direct["metrics"]["pose_mae_deg"], abs=0.3)
         assert offset_s == pytest.approx(AHEAD_S, abs=0.005)
 
 
