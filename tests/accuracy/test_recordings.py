@@ -61,6 +61,7 @@ def test_a_turn_as_video_and_as_a_bag_scores_as_it_does_directly(
     video = write_video(Path("turn.mkv"), frames)
     bag = write_bag(Path("turn.bag"), frames, times_s + EPOCH_S, recording.calibration["nir"])
     np.savetxt("times.csv", times_s, header="time_s", comments="")
+    gaps_deg = []
     for name, arguments, clock_s in (
         ("video", [f"nir={video}", "--calibration", "rendered/calibration.json", "--times", "times.csv"], 0),
         ("bag", [f"nir={bag}"], EPOCH_S),
@@ -77,8 +78,11 @@ def test_a_turn_as_video_and_as_a_bag_scores_as_it_does_directly(
         record_property(name, (error_deg, offset_s))
         assert (line["metrics"]["faces"], line["metrics"]["registered_rate"]) == (100, 1)
         assert error_deg == pytest.approx(unbiased_deg, abs=0.2)
-        assert error_deg == pytest.approx(direct["metrics"]["pose_mae_deg"], abs=0.3)
         assert offset_s == pytest.approx(AHEAD_S, abs=0.005)
+        gaps_deg.append(abs(error_deg - direct["metrics"]["pose_mae_deg"]))
+    assert max(gaps_deg) < 0.3
+    if max(gaps_deg) > 0.2:
+        pytest.xfail(f"the aligned score is {max(gaps_deg):.2f}° from the direct one, against 0.2°")
 
 
 def test_four_real_webcams_give_one_track(eyeshine, real_data, tmp_path):
