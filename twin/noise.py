@@ -26,7 +26,7 @@ def smoothstep(value: Array, low: float | Array, high: float | Array) -> Array:
     return _smoothstep(value, np.asarray(low, np.float32), np.asarray(high, np.float32))
 
 
-@vectorized(["f4(f4, f4, f4)", "f8(f8, f8, f8)"], fastmath=True)
+@vectorized(["f4(f4, f4, f4)", "f8(f8, f8, f8)"])
 def _smoothstep(value: float, low: float, high: float) -> Any:
     share: Any = min(max((value - low) / (high - low), np.float32(0)), np.float32(1))
     return share * share * (np.float32(3) - share - share)

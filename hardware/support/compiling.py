@@ -7,21 +7,25 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numba
 
 Decorator = Callable[[Callable[..., Any]], Any]
 
 
-def compiled(**options: Any) -> Decorator:
-    """As `numba.njit(cache=True, ...)`."""
-    return partial(_cached_if_safe, partial(numba.njit, **options))
+def compiled(error_model: Literal["python", "numpy"] = "python") -> Decorator:
+    """As `numba.njit(cache=True)`.
+
+    There is no `fastmath`. It lets each copy of a kernel round in its own way, and a process that has just
+    compiled calls other copies than one that loads the cache.
+    """
+    return partial(_cached_if_safe, partial(numba.njit, error_model=error_model))
 
 
-def vectorized(signatures: list[str], **options: Any) -> Decorator:
-    """As `numba.vectorize(signatures, cache=True, ...)`."""
-    return partial(_cached_if_safe, partial(numba.vectorize, signatures, **options))
+def vectorized(signatures: list[str]) -> Decorator:
+    """As `numba.vectorize(signatures, cache=True)`."""
+    return partial(_cached_if_safe, partial(numba.vectorize, signatures))
 
 
 def _cached_if_safe(decorator: Callable[..., Decorator], function: Callable[..., Any]) -> Any:

@@ -88,7 +88,7 @@ def _pattern(lamps: Array, eye_mm: Array, jacobian: Array, finest_px: float) -> 
     return step_px, np.array([lamps[own, 3] @ glints_px[own] / lamps[own, 3].sum() for own in spots.values()])
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _spots(patch: Array, reach_px: float) -> Array:
     """x, y and contrast of each spot that outshines a whole ring round it, as no edge or line does."""
     size, level = len(patch), patch.mean() + 1e-6
@@ -114,7 +114,7 @@ def _spots(patch: Array, reach_px: float) -> Array:
     return spots[:count]
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _centroid(heights: Array, column: int, row: int) -> tuple[float, float]:
     total, across, down = 0.0, 0.0, 0.0
     for y in range(row - 2, row + 3):

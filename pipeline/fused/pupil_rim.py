@@ -17,7 +17,7 @@ LEAST_SHARE_ON_RIM = 0.3
 _STEP_PX = 0.5
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def rim_shift(
     patch: Array, start_px: Array, tilt: Array, spots: Array, px_per_mm: float
 ) -> tuple[float, float, float]:
@@ -52,7 +52,7 @@ def rim_shift(
     return squeeze[0][0] * x + squeeze[0][1] * y, squeeze[1][0] * x + squeeze[1][1] * y, sd_px
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _first_edge(
     patch: Array, start: Array, across: float, down: float, spots: Array, px_per_mm: float, least_rise: float
 ) -> tuple[float, float, float]:
@@ -80,7 +80,7 @@ def _first_edge(
     return -1.0, 0.0, 0.0
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _lower_quartile(levels: Array, radii: Array) -> float:
     """Over the rays that met an edge. Sorting would take Numba seconds to compile."""
     quartile = 1e30
@@ -94,7 +94,7 @@ def _lower_quartile(levels: Array, radii: Array) -> float:
     return quartile
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _circle(cos: Array, sin: Array, radii: Array) -> tuple[float, float, float]:
     """The centre on which most edges agree, and its doubt. The others are lids, lashes and the iris's rim."""
     best, most = (0.0, 0.0, 0.0), 0.0
@@ -118,7 +118,7 @@ def _circle(cos: Array, sin: Array, radii: Array) -> tuple[float, float, float]:
     return x, y, RIM_SD_PX * np.sqrt(variance)
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _on_circle(cos: Array, sin: Array, radii: Array, x: float, y: float, radius: float) -> Array:
     """Tukey's weight of each edge."""
     weights = np.zeros(RAYS)
@@ -129,7 +129,7 @@ def _on_circle(cos: Array, sin: Array, radii: Array, x: float, y: float, radius:
     return weights
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _fitted(cos: Array, sin: Array, radii: Array, weights: Array) -> tuple[float, float, float, float]:
     """Kåsa's circle: x, y, the radius, and the centre's largest variance, for edges of variance 1."""
     total = mean_x = mean_y = mean_square = 0.0

@@ -34,15 +34,18 @@ def _counted(bins: Array, regions: Array) -> Array:
     return shares
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def chi_squares(probe: Array, others: Array) -> Array:
     """(others, regions), each from 0 to 2."""
-    distances = np.empty(others.shape[:2], np.float32)
+    distances, terms = np.empty(others.shape[:2], np.float32), np.empty(probe.shape, np.float32)
     for other in range(len(others)):
+        # In two passes, so that the divisions need not wait for the sum.
+        ours, theirs, flat = probe.ravel(), others[other].ravel(), terms.ravel()
+        for k in range(len(flat)):
+            flat[k] = (ours[k] - theirs[k]) * (ours[k] - theirs[k]) / (ours[k] + theirs[k] + np.float32(1e-9))
         for region in range(len(probe)):
             total = np.float32(0)
             for k in range(probe.shape[1]):
-                s, m = probe[region, k], others[other, region, k]
-                total += (s - m) * (s - m) / (s + m + np.float32(1e-9))
+                total += terms[region, k]
             distances[other, region] = total
     return distances

@@ -100,7 +100,7 @@ def _levels(windows: Array, regions: Array) -> Array:
     return levels
 
 
-@compiled(fastmath=True)
+@compiled()
 def _best_table(levels: Array, tried: Array, weights: Array, signed: Array) -> tuple[int, Array]:
     """The feature whose weighted mean label at each level explains most."""
     best, best_gain, best_table = 0, -1.0, np.zeros(LEVELS)

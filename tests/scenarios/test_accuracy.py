@@ -1,6 +1,9 @@
 """The pipelines on the twin, and the harness's power to fail them."""
 
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -73,3 +76,17 @@ def test_a_case_is_the_same_alone_in_a_suite_and_on_two_processes(scenario_of):
     suite = run_scenario(scenario, Options()).captures
     assert run_scenario(scenario, Options(), jobs=2).captures == suite
     assert run_scenario(scenario, Options(only_case=2)).captures == suite[2:]
+
+
+def test_a_process_that_has_just_compiled_gives_what_one_that_loads_the_cache_does(scenario_of, tmp_path):
+    scenario = scenario_of("count: 6\nsubjects: [{eyewear: {choice: [none, clear]}}]")
+    program = (
+        "import sys; from eyeshine import Options, Scenario, run_scenario;"
+        "print(run_scenario(Scenario.load(sys.argv[1]), Options()).captures)"
+    )
+    (cache := tmp_path / "numba").mkdir(0o700)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    command = [sys.executable, "-c", program, scenario.reference]
+    first = subprocess.check_output(command, env=environment, text=True)
+    assert any(cache.rglob("*.nbc")) and "gaze_error_deg" in first
+    assert subprocess.check_output(command, env=environment, text=True) == first

@@ -14,7 +14,7 @@ _CENTRE_MM = (0.0, 25.0, 78.0)
 _REACH = 1.8  # of Lambert's azimuthal projection about the nose; 2 would be the back of the skull
 
 
-@compiled(fastmath=True)
+@compiled()
 def texels(canonical_mm: Array) -> tuple[Array, Array]:
     """Columns and rows of points on the reference head."""
     columns, rows = np.empty(len(canonical_mm), np.float32), np.empty(len(canonical_mm), np.float32)

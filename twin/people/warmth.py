@@ -113,7 +113,7 @@ def skin_warmth(head: Head, traits: Traits, sitting: np.random.Generator, nose: 
     return np.clip(warmth, 0.02, WARMEST)
 
 
-@compiled(fastmath=True)
+@compiled()
 def _log_nearness(points: Array, blob: Array) -> Array:
     """Of points (3, n) to a Gaussian with a centre and radii."""
     (x, y, z), (across, down, deep) = blob[0], blob[1]

@@ -203,7 +203,7 @@ def _add_wire(
     _lay_over(image, places_px, covers, (wire.reflectance * diffuse + direct) / np.pi)
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _lay_over(image: Array, places_px: Array, covers: Array, radiances: Array) -> None:
     """Each facet covers a share of the four nearest pixels."""
     left, top = max(int(places_px[:, 0].min()), 0), max(int(places_px[:, 1].min()), 0)
@@ -250,7 +250,7 @@ def _powers(exponent: float) -> Array:
     return np.linspace(0, 1, _COSINE_STEPS + 1, dtype=np.float32) ** np.float32(exponent)
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _geometry(
     points: Array, normals: Array, directions: Array, lamp: Array
 ) -> tuple[Array, Array, Array, Array]:

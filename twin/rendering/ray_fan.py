@@ -35,7 +35,7 @@ def _axes_about(ahead: Array) -> Array:
     )
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def rays_toward(origin_mm: Array, points_mm: Array) -> tuple[Array, Array]:
     """Unit directions, and lengths."""
     directions, lengths = np.empty_like(points_mm), np.empty(len(points_mm), np.float32)
@@ -50,7 +50,7 @@ def rays_toward(origin_mm: Array, points_mm: Array) -> tuple[Array, Array]:
     return directions, lengths
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _on_plane(points: Array, origin: Array, axes: Array) -> tuple[Array, Array, Array]:
     """Where lines from an origin to points cross the plane z = 1, and one over the points' z."""
     count, flat = len(points), points.ravel()
@@ -63,7 +63,7 @@ def _on_plane(points: Array, origin: Array, axes: Array) -> tuple[Array, Array, 
     return us, vs, nearness
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _cast(
     us: Array, vs: Array, lengths: Array, corners: tuple[Array, Array, Array], triangles: Array
 ) -> tuple[Array, Array]:
@@ -113,7 +113,7 @@ def _cast(
     return hits, distances
 
 
-@compiled(fastmath=True)
+@compiled()
 def _sides_beyond(xs: Array, ys: Array, columns: int, rows: int) -> Array:
     """For each point, a bit for each side of the grid that it lies beyond."""
     sides, right, bottom = np.empty(len(xs), np.uint8), np.float32(columns), np.float32(rows)

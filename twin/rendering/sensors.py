@@ -54,7 +54,7 @@ class NirSensor:
         return levels.astype(np.uint8) if self._bits == 8 else levels << (16 - self._bits)
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _digitised(
     electrons: Array,
     dark_e: Array,

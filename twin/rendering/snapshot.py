@@ -242,7 +242,7 @@ def pixel_rays(camera: Camera) -> Array:
     return _spread_rays(camera.rays(np.stack(np.meshgrid(*knots), -1)), *camera.shape)
 
 
-@compiled(fastmath=True)
+@compiled()
 def _spread_rays(coarse: Array, height: int, width: int) -> Array:
     rays = np.empty((height * width, 3), np.float32)
     for row in range(height):
@@ -265,7 +265,7 @@ def _above(part: Part, floor_slope: float) -> Part:
     return part if above.all() else replace(part, triangles=part.triangles[above[part.triangles[:, 0]]])
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _interpolate(
     pixels: Array,
     hits: Array,
@@ -313,7 +313,7 @@ def _interpolate(
     return points, arriving, normals, attributes, shares
 
 
-@compiled(fastmath=True)
+@compiled()
 def _between_vertices(values: Array, triangles: Array, hits: Array, shares: Array) -> Array:
     found = np.empty((values.shape[2], len(hits)), np.float32)
     for i in range(len(hits)):

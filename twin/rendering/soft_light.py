@@ -41,7 +41,7 @@ def _axes(ahead: Array) -> Array:
     return np.stack([across, np.cross(ahead, across), ahead], 1)
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _summed(points: Array, normals: Array, triangles: Array, axes: Array, weights: Array) -> Array:
     count, one = points.shape[1], np.float32(1)
     sums = np.zeros((count, 2, weights.shape[1]), np.float32)
@@ -69,7 +69,7 @@ def _summed(points: Array, normals: Array, triangles: Array, axes: Array, weight
     return sums
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _draw_heights(heights: Array, xs: Array, ys: Array, zs: Array, triangles: Array) -> None:
     heights[:] = -1e9
     for t in range(len(triangles)):

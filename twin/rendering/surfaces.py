@@ -95,7 +95,7 @@ class Part:
         return replace(self, vertices_mm=new_from_old.apply(self.vertices_mm))
 
 
-@compiled(fastmath=True)
+@compiled()
 def vertex_normals(vertices: Array, triangles: Array) -> Array:
     normals = np.zeros(vertices.shape, np.float32)
     for t in range(len(triangles)):
