@@ -150,6 +150,7 @@ class Scenario:
         self._check(self._varied, ())
         if self.trial:
             self._check(self._enrolment, _ENROLMENT)
+        self._check_efficiencies()
 
     @classmethod
     def load(cls, reference: str, seed: int | None = None) -> "Scenario":
@@ -265,6 +266,21 @@ class Scenario:
             for subject in setup.subjects:
                 check_trajectory(subject, self.sequence.captures * interval_s)
             self.files |= _named_files(_with_paths(probe, self._folder))
+
+    def _check_efficiencies(self) -> None:
+        """A sensor gives about half as much at 940 nm as at 850 nm, so one value would flatter 940."""
+        wavelengths_nm: dict[tuple[str, float], int] = {}
+        for rig in self.rigs:
+            for name, camera in rig.cameras.items():
+                given = camera.sensor.quantum_efficiency
+                if isinstance(given, float) and (
+                    wavelengths_nm.setdefault((name, given), rig.wavelength_nm) != rig.wavelength_nm
+                ):
+                    raise self.document.error(
+                        ["rig", "cameras", name, "sensor", "quantum_efficiency"],
+                        "is one value, but the lights' wavelength varies; give one for each,"
+                        " as in {850: 0.35, 940: 0.18}",
+                    )
 
     def _built(self, data: dict[str, Any], at: Key = ()) -> tuple[Scene, Rig]:
         """A drawn case, with the rig and calibration files that it names read."""

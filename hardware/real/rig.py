@@ -26,6 +26,7 @@ from eyeshine.hardware.rig.drivers import (
     UvcSettings,
     runs_free,
 )
+from eyeshine.hardware.rig.irradiance import check_eye_safety
 from eyeshine.hardware.support.errors import DeviceError
 
 
@@ -39,6 +40,7 @@ class SystemClock:
 
 @contextmanager
 def real_devices(rig: Rig) -> Iterator[Devices]:
+    check_eye_safety(rig)
     with ExitStack() as on_the_way_out:
         opening = _Opening(rig, on_the_way_out)
         nir, thermal = (

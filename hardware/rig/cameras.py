@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
 from eyeshine.hardware.camera import MAX_SIDE_PX, Band, Camera
 from eyeshine.hardware.documents import SettingError, Settings
@@ -19,6 +19,7 @@ MAX_FOCAL_PX = 20_000
 Filter = Literal["bandpass", "longpass"]
 _Focal = Annotated[float, Field(ge=10, le=MAX_FOCAL_PX)]
 _Term = Annotated[float, Field(ge=-1e6, le=1e6)]
+_Efficiency = Annotated[float, Field(ge=1e-6, le=1)]
 _RADIOMETRIC_KEYS = ("accuracy_k", "drift_k")
 THERMAL_SENSOR_KEYS = (
     "netd_k",
@@ -30,13 +31,23 @@ THERMAL_SENSOR_KEYS = (
 )
 
 
+def _checked_efficiency(value: Any) -> Any:
+    """Chooses the form first, so that an error speaks of the one that was meant."""
+    form: Any = dict[int, _Efficiency] if isinstance(value, dict) else _Efficiency | None
+    return TypeAdapter(form).validate_python(value)
+
+
+# At the lights' wavelength, or by wavelength in nm.
+QuantumEfficiency = Annotated[float | dict[int, float] | None, BeforeValidator(_checked_efficiency)]
+
+
 class Sensor(Settings):
     """For the twin and `rig show`. A NIR sensor is linear, after EMVA 1288. The defaults are assumed."""
 
     blur_px: float = Field(default=0.7, ge=0, le=10)
 
     response: Literal["cmos", "ccd"] = "cmos"  # gives the quantum efficiency by wavelength
-    quantum_efficiency: float | None = Field(default=None, ge=1e-6, le=1)  # in place of that
+    quantum_efficiency: QuantumEfficiency = None  # in place of that
     filter: Filter = "bandpass"
     f_number: float = Field(default=2.0, ge=0.7, le=22)
     pitch_um: float = Field(default=3.0, ge=0.5, le=50)

@@ -42,6 +42,8 @@ class Rig(Settings):
     reconnect_s: float = Field(default=10.0, ge=0, le=3600)
     # A rig that cannot tell a person from a picture accepts nobody unless this is set.
     accept_without_liveness: bool = False
+    # With every light on, at the worst place that an eye can reach. It replaces the estimate for real lights.
+    measured_irradiance_w_per_m2: float | None = Field(default=None, gt=0)
     relays: Relays = Relays()
     calibration_error: CalibrationError = CalibrationError()
     black_body: BlackBody | None = None  # which corrects the radiometric cameras
@@ -166,6 +168,11 @@ class Rig(Settings):
             if light.wavelength_nm != self.wavelength_nm:
                 cause = f"differs from the first light's {self.wavelength_nm}; a rig has one wavelength"
                 raise SettingError(["lights", name, "wavelength_nm"], cause)
+        for name, spec in self.cameras.items():
+            efficiency = spec.sensor.quantum_efficiency
+            if isinstance(efficiency, dict) and self.wavelength_nm not in efficiency:
+                cause = f"has no value for the lights' {self.wavelength_nm} nm"
+                raise SettingError(["cameras", name, "sensor", "quantum_efficiency"], cause)
         for name, emitters in self.emitters.items():
             if any(
                 emitter.axis[2] < -MIN_FORWARD and emitter.centre_mm[2] < self.distance_mm

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.documents import SettingError, Settings
-from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.rig.cameras import MIN_AIM_MM
 from eyeshine.hardware.rig.drivers import CameraOutput, LightDevice
 from eyeshine.hardware.rig.placing import Point, aimed
@@ -28,6 +28,11 @@ class Emitter:
     axis: Array
     intensity_w_per_sr: float  # of all its LEDs, along the axis
     beam_exponent: float  # intensity falls as this power of the cosine
+
+    def irradiance_w_per_m2(self, point_mm: Array) -> float:
+        offset_m = (point_mm - self.centre_mm) / 1000
+        beam = max(float(unit(offset_m) @ self.axis), 1e-6) ** self.beam_exponent
+        return self.intensity_w_per_sr * beam / float(offset_m @ offset_m)
 
 
 class Light(Settings):

@@ -8,7 +8,14 @@ from pydantic import Field, field_validator, model_validator
 from eyeshine.hardware.calibration import VERSION_1_BANDS, Calibration
 from eyeshine.hardware.camera import MAX_SIDE_PX, Camera
 from eyeshine.hardware.documents import Settings
-from eyeshine.hardware.rig.cameras import MAX_EXPOSURE_S, MIN_EXPOSURE_S, Filter, RigCamera, geometry_keys
+from eyeshine.hardware.rig.cameras import (
+    MAX_EXPOSURE_S,
+    MIN_EXPOSURE_S,
+    Filter,
+    QuantumEfficiency,
+    RigCamera,
+    geometry_keys,
+)
 from eyeshine.hardware.rig.drivers import Guid, TamariskSettings
 from eyeshine.hardware.rig.timing import Relays, Timing
 
@@ -58,7 +65,7 @@ class _Imager(Settings):
 
 class _Nir(_Imager):
     bits: Literal[8, 12] = 8
-    quantum_efficiency: float | None = Field(default=None, ge=1e-6, le=1)
+    quantum_efficiency: QuantumEfficiency = None
     filter: Filter = "bandpass"
     f_number: float = Field(default=1.4, ge=0.7, le=22)
     pitch_um: float = Field(default=7.4, ge=0.5, le=50)
@@ -148,6 +155,7 @@ class RigVersion1(Settings):
     calibration_error: _CalibrationError = _CalibrationError()
     devices: _Devices = _Devices()
     accept_without_liveness: bool = False
+    measured_irradiance_w_per_m2: float | None = Field(default=None, gt=0)
 
     @staticmethod
     def can_take(calibration: Calibration) -> bool:
@@ -214,6 +222,7 @@ class RigVersion1(Settings):
             "timing": self.timing.model_dump(exclude={"exposure_s"}),
             "reconnect_s": self.devices.reconnect_s,
             "accept_without_liveness": self.accept_without_liveness,
+            "measured_irradiance_w_per_m2": self.measured_irradiance_w_per_m2,
             "relays": self.relays,
             "calibration_error": {"scale": self.calibration_error.scale},
         }

@@ -13,7 +13,7 @@ from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.real.system import system_faults
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.sequencer import FlashSequencer
-from eyeshine.hardware.support.errors import DeviceError
+from eyeshine.hardware.support.errors import DeviceError, InputError
 from eyeshine.pipeline.fused.thermal_delay import extra_thermal_delay_s
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 
@@ -55,7 +55,7 @@ def examine_real(rig: Rig, measure: bool, say: Say) -> Examination:
             # A wrong calibration shifts every frame alike, which the measurement of delay ignores.
             if measure or not rig.schedule.switched:
                 return replace(_measured(rig, devices, devices, say), faults=faults)
-    except DeviceError as error:
+    except (DeviceError, InputError) as error:
         faults += str(error).splitlines()
     return Examination(faults)
 

@@ -9,19 +9,19 @@ from typing import Any
 
 from eyeshine.hardware.auto_exposure import BURNT_OUT
 from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.irradiance import (
+    LIMIT_W_PER_M2,
+    NEAR_MM,
+    Irradiance,
+    irradiance_at,
+    worst_irradiance,
+)
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically, unused_name
 from eyeshine.scenarios.report.outputs import check_own
 from eyeshine.scenarios.rig_design.coverage import face_place_mm, shared_size_mm
 from eyeshine.scenarios.rig_design.drawing import SIGNATURE, rig_picture
-from eyeshine.scenarios.rig_design.irradiance import (
-    LIMIT_W_PER_M2,
-    NEAR_MM,
-    Irradiance,
-    irradiance_at,
-    near_places_mm,
-)
 from eyeshine.scenarios.rig_design.keys import rounded
 from eyeshine.scenarios.rig_design.signal import CameraFigures, examine_camera, eye_mm, reference_world
 from eyeshine.scenarios.scoring.exposure import NEARLY_BLACK
@@ -43,7 +43,7 @@ class RigFigures:
     shared_size_mm: tuple[float, float] | None
     cameras: list[CameraFigures]
     irradiance: Irradiance | None  # at that face's eyes
-    irradiance_near: Irradiance | None  # NEAR_MM from the lights
+    irradiance_near: Irradiance | None  # at the worst place that an eye can reach
     picture: str
 
     @property
@@ -88,7 +88,7 @@ class RigFigures:
 
     @property
     def _places(self) -> list[tuple[str, Irradiance]]:
-        places = {"at the face": self.irradiance, f"{NEAR_MM:g} mm from the lights": self.irradiance_near}
+        places = {"at the face": self.irradiance, "at the worst place": self.irradiance_near}
         return [(place, own) for place, own in places.items() if own]
 
 
@@ -111,7 +111,7 @@ def show(reference: Path, distance_mm: float | None, out: Path | None) -> RigFig
         shared_size_mm=shared_size_mm(rig, place_mm),
         cameras=[figures for figures, _ in examined],
         irradiance=irradiance_at(rig, eye_mm(world)) if rig.all_lights else None,
-        irradiance_near=irradiance_at(rig, *near_places_mm(rig, place_mm)) if rig.all_lights else None,
+        irradiance_near=worst_irradiance(rig) if rig.all_lights else None,
         picture=str(path),
     )
 

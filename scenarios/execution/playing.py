@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.rig.irradiance import worst_irradiance
 from eyeshine.hardware.sequencer import FlashPolicy, FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.api import flash_policy
@@ -59,7 +60,7 @@ def _early_s(case: Case, world: World) -> float:
 
 def play(case: Case, world: World, calibration: Calibration, method: str) -> Iterator[Moment]:
     """`method` is fused, paper or a user's module:factory."""
-    pipeline = pipeline_named(method, calibration)
+    pipeline, irradiance = pipeline_named(method, calibration), worst_irradiance(case.rig)
     for number, (time_s, taken) in enumerate(captures_of(case, world, flash_policy(pipeline))):
         capture = taken if isinstance(taken, Capture) else None
         faces, truths = pipeline.register(capture).faces if capture else [], truth_at(world, time_s)
@@ -81,6 +82,7 @@ def play(case: Case, world: World, calibration: Calibration, method: str) -> Ite
                 exposure_faults(world, capture),
                 time_s=float(time_s),
                 continues=number > 0,
+                irradiance=irradiance,
             ),
         )
 
@@ -88,7 +90,6 @@ def play(case: Case, world: World, calibration: Calibration, method: str) -> Ite
 def unplayed(case: Case, error: str) -> list[CaptureScore]:
     """The score of a case in which the worker died or ran out of time."""
     world = case.world()
-    missed = CaptureScore(
-        case.index, 0, False, 0, score_faces(world, None, truth_at(world, 0.0), []), error=error
-    )
+    faces = score_faces(world, None, truth_at(world, 0.0), [])
+    missed = CaptureScore(case.index, 0, False, 0, faces, error=error, irradiance=worst_irradiance(case.rig))
     return [replace(missed, capture=number) for number in range(case.sequence.captures)]

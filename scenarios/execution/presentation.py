@@ -6,6 +6,7 @@ import numpy as np
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.rig.irradiance import worst_irradiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.recognition.matchers import MATCHERS, templates_of
 from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader
@@ -39,6 +40,7 @@ def present(case: Case, world: World, calibration: Calibration, matchers: Sequen
         tries,
         sorted(refusals),
         exposure_faults=faults,
+        irradiance=worst_irradiance(case.rig),
     )
 
 

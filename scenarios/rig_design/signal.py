@@ -11,8 +11,8 @@ from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.face import EYES
 from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.irradiance import by_light_w_per_m2
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.scenarios.rig_design.irradiance import by_light_w_per_m2
 from eyeshine.scenarios.scoring.signal import SKIN_POINTS
 from eyeshine.twin.rendering.sensors import (
     BLACK_LEVEL,

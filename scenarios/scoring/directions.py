@@ -8,7 +8,7 @@ _STATED_COVERAGE = 0.95
 _BAD = {
     *("error", "mae", "geodesic", "disagreement", "jitter", "recovery", "dropout", "dropouts", "switch"),
     *("wrong", "false", "stray", "glare", "failure", "device", "off", "hidden", "missed", "misidentified"),
-    *("stranger", "picture"),
+    *("stranger", "picture", "irradiance"),
 }
 _GOOD = {
     *("registered", "ok", "found", "given", "two", "fault", "contrast", "snr"),

@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from eyeshine.hardware.capture import Capture, pupil_frame
 from eyeshine.hardware.face import EYES, LOWER_FACE
 from eyeshine.hardware.geometry import Transform, wrap_deg
+from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.recognition.views import aligned_crop
@@ -81,6 +82,7 @@ class CaptureScore:
     exposure_faults: dict[str, ExposureFault] = field(default_factory=dict)  # by frame
     time_s: float | None = None
     continues: bool = False  # whether it is a moment after the capture before it
+    irradiance: Irradiance | None = None  # of its rig, at the worst place
 
 
 class HasPose(Protocol):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from eyeshine.scenarios.scoring.eye_safety import IRRADIANCE_METRICS, irradiance_samples
 from eyeshine.scenarios.scoring.gaze import GAZE_GAINS, GAZE_MEDIANS, GAZE_METRICS, gaze_gains, gaze_samples
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.rig_faults import names_a_fault
@@ -58,6 +59,7 @@ METRICS = {
     **TRACKING_METRICS,
     "camera_disagreement_deg": "With no truth: mean gap in angles between two cameras, each fitted alone",
     **TEMPERATURE_METRICS,
+    **IRRADIANCE_METRICS,
 }
 NEEDS_YARDSTICK = "pose_mae_ratio_to_paper"
 OF_MANY_CASES = (
@@ -81,7 +83,7 @@ _MEDIANS = (
 )
 
 Metrics = dict[str, float | None]
-Samples = dict[str, list[float]]  # the values of which each metric is the mean or the median
+Samples = dict[str, list[float]]  # the values of which each metric is the mean, median or greatest
 Intervals = dict[str, tuple[float, float]]
 
 
@@ -152,6 +154,7 @@ def samples_of(captures: Sequence[CaptureScore]) -> Samples:
         **tracking_samples(captures),
         camera_disagreement_deg=(gap for face in faces for gap in face.camera_gaps_deg),
         **temperature_samples([face.temperatures for face in faces]),
+        **irradiance_samples(capture.irradiance for capture in captures),
     )
 
 
@@ -160,10 +163,11 @@ def known(**values: Iterable[float | None]) -> Samples:
 
 
 def reduced(samples: Samples) -> Metrics:
-    return {
-        name: float(np.median(values) if name in _MEDIANS else np.mean(values)) if values else None
-        for name, values in samples.items()
-    }
+    return {name: float(_reduction(name)(values)) if values else None for name, values in samples.items()}
+
+
+def _reduction(name: str) -> Callable[[list[float]], Any]:
+    return max if name in IRRADIANCE_METRICS else np.median if name in _MEDIANS else np.mean
 
 
 def by_case(scores: Sequence[Any], sample: Callable[[Any], Samples]) -> dict[str, dict[int, float]]:

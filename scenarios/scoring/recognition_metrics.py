@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from pydantic import ConfigDict, with_config
 
+from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.recognition.matchers import Templates
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.scenarios.recognition_plan import Role
 from eyeshine.scenarios.scoring.exposure import ExposureFault
+from eyeshine.scenarios.scoring.eye_safety import IRRADIANCE_METRICS, irradiance_samples
 from eyeshine.scenarios.scoring.pose_metrics import (
     Intervals,
     Metrics,
@@ -38,6 +40,7 @@ RECOGNITION_METRICS = {
     "picture_accept_rate": "Share of attempts with a photograph or a screen that are accepted",
     "room_light_share": "Mean share of the light on the face that is not the rig's",
     "rank1_error_ratio_to_crop": "Rank-1 errors over those of a 2D eye-aligned thermal crop",
+    **IRRADIANCE_METRICS,
 }
 NEEDS_CROP = "rank1_error_ratio_to_crop"
 
@@ -69,6 +72,7 @@ class Presentation:
     tries: list[dict[str, bytes]]  # for each usable capture, each matcher's template
     refusals: list[str]
     exposure_faults: dict[str, ExposureFault] = field(default_factory=dict)  # by frame
+    irradiance: Irradiance | None = None
 
     def templates(self, matchers: Sequence[str]) -> list[Templates]:
         decoded = [
@@ -89,6 +93,7 @@ class AttemptScore:
     rank: int | None
     verified: bool | None  # None without a wrong pair to set the threshold by
     accepted_as: int | None
+    irradiance: Irradiance | None = None
 
     @property
     def is_live(self) -> bool:
@@ -127,6 +132,7 @@ def score_recognition(
             int((scores[index] >= own[index]).sum()) if np.isfinite(own[index]) else None,
             bool(own[index] > bar) if enrolled_people > 1 else None,
             decisions[index],
+            each.irradiance,
         )
         for index, each in enumerate(tried)
     ]
@@ -166,6 +172,7 @@ def attempt_samples(attempts: Sequence[AttemptScore]) -> Samples:
         ),
         picture_accept_rate=(each.accepted_as is not None for each in attempts if not each.is_live),
         room_light_share=(each.room_light_share for each in attempts),
+        **irradiance_samples(each.irradiance for each in attempts),
     )
 
 

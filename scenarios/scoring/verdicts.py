@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from eyeshine.scenarios.scoring.eye_safety import IRRADIANCE_METRICS
 from eyeshine.scenarios.scoring.limits import Bounds, Limit, Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import Metrics
 
 ERROR_RATE = "pipeline_error_rate"
-_OF_THE_RUN = ("cases", "faces", "device_fault_rate", ERROR_RATE)  # these need no result from the pipeline
+# These need no result from the pipeline.
+_OF_THE_RUN = ("cases", "faces", "device_fault_rate", ERROR_RATE, *IRRADIANCE_METRICS)
 
 
 def with_errors_judged(verdicts: list[Verdict], error_rate: float) -> list[Verdict]:

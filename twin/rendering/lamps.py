@@ -60,11 +60,6 @@ class Lamp(Emitter):
         chords = np.linalg.norm(unit(self.leds_mm - point_mm) - unit(lens_mm - point_mm), axis=1)
         return 2 * np.arcsin(chords / 2)
 
-    def irradiance_w_per_m2(self, point_mm: Array) -> float:
-        offset_m = (point_mm - self.centre_mm) / 1000
-        beam = max(float(unit(offset_m) @ self.axis), 1e-6) ** self.beam_exponent
-        return self.intensity_w_per_sr * beam / float(offset_m @ offset_m)
-
 
 def ambient_lamps(
     environment: Environment, sensor: Sensor, wavelength_nm: int, rng: np.random.Generator

@@ -22,7 +22,8 @@ COUNTS_PER_K = COUNTS_PER_RADIANCE * RADIANCE_PER_K
 
 def electrons_per_exposure(spec: Sensor, wavelength_nm: int) -> float:
     """That a pixel collects for each W s/m²/sr of radiance times time."""
-    efficiency = spec.quantum_efficiency or quantum_efficiency(spec.response, wavelength_nm)
+    given = spec.quantum_efficiency or quantum_efficiency(spec.response, wavelength_nm)
+    efficiency = given[wavelength_nm] if isinstance(given, dict) else given
     collected_m2_sr = (spec.pitch_um * 1e-6) ** 2 * LENS_TRANSMISSION * np.pi / (4 * spec.f_number**2)
     return float(
         efficiency * transmission(spec.filter, wavelength_nm) * collected_m2_sr * wavelength_nm / PHOTON_J_NM

@@ -97,3 +97,20 @@ def test_ctrl_c_in_the_middle_of_a_switch_is_not_swallowed(bench):
         devices.lights._switches["face"]._answer = interrupted
         FlashSequencer(devices, bench.rig.timing, lambda *_: True).capture()
     assert bench.exposures == 0
+
+
+@pytest.mark.parametrize(
+    "command", [("run", "--backend", "real", "--captures", 1), ("doctor",), ("gallery", "enroll", "ada")]
+)
+def test_a_rig_over_the_limit_for_eye_safety_is_never_switched_on(eyeshine, bench, tmp_path, command):
+    rig = bench.rig_path(lamps={"led_mw_per_sr": 100})
+    more = ("--backend", "real", "--gallery", tmp_path / "people.db") if command[0] == "gallery" else ()
+    run = eyeshine(*command, *more, "--rig", rig)
+    assert run.status > 1 and "measured_irradiance_w_per_m2" in run.out + run.err
+    assert not (tmp_path / "log").exists()
+
+
+def test_a_rig_whose_light_was_measured_is_switched_on(bench):
+    bench.settings |= {"lamps": {"led_mw_per_sr": 100}, "measured_irradiance_w_per_m2": 60}
+    with real_devices(bench.rig) as devices:
+        assert FlashSequencer(devices, bench.rig.timing).capture().flashed

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
+from eyeshine.hardware.rig.irradiance import duty_by_light, irradiance_at, worst_irradiance
 from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_of
 from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.scenarios.rig_design.coverage import face_place_mm, shared_size_mm
-from eyeshine.scenarios.rig_design.irradiance import duty_by_light, irradiance_at, near_places_mm
 from eyeshine.scenarios.rig_design.keys import keys_of
 from eyeshine.scenarios.rig_design.signal import examine_camera, reference_world, skin_mask
 from eyeshine.twin.devices import twin_devices
@@ -66,7 +66,7 @@ def test_irradiance_follows_the_inverse_square_law_and_the_duty():
     face_mm = np.array([0, 0, 500.0])
     # Each gives 4 W/m² there, and a strobe is on for 2 ms in 40.
     assert list(vars(irradiance_at(rig, face_mm)).values()) == pytest.approx([8, 4.4, 12])
-    assert irradiance_at(rig, *near_places_mm(rig, face_mm)).stuck_on_w_per_m2 == pytest.approx(75)
+    assert worst_irradiance(rig).stuck_on_w_per_m2 == pytest.approx(75)
 
 
 def test_the_duty_of_relays_is_a_close_bound_on_the_twins():
