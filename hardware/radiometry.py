@@ -62,6 +62,7 @@ class Radiometry(Settings):
     # What the camera's own software has allowed for already, which is undone.
     applied_emissivity: float = Field(default=1.0, ge=0.1, le=1)
     applied_reflected_c: float | None = Field(default=None, gt=-ZERO_C_K, le=1000)
+    scale: str | None = Field(default=None, max_length=200)  # how a file's values were read, and why
 
 
 def band_radiance(temperature_c: Array | float) -> Array:

@@ -16,10 +16,11 @@ from eyeshine.hardware.calibration import Calibration, check_names
 from eyeshine.hardware.camera import MAX_SIDE_PX, Camera
 from eyeshine.hardware.capture import Capture, Frame, FrameSource
 from eyeshine.hardware.documents import Document, Settings
+from eyeshine.hardware.rig.description import Geometry
 from eyeshine.hardware.rig.reading import PRESETS, read_rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.support.files import atomically, write_text
+from eyeshine.hardware.support.files import atomically, check_unused, write_text
 
 MAX_FRAMES = 128  # in a capture
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -27,10 +28,13 @@ _PNG_OVERHEAD_BYTES = 1_000_000
 
 
 class _Manifest(Settings):
-    format_version: Literal[1, 2]
+    format_version: Literal[1, 2, 3]
     layout: Literal["three_cameras", "one_camera"] | None = None  # version 1
     calibrated: bool = True
     accept_without_liveness: bool = False  # as the rig file said
+    geometry: Geometry = "measured"  # likewise
+    is_live: bool = False  # it had no planned length, so what it holds is of use even if it was cut off
+    captures: int | None = Field(default=None, ge=0)  # written last of all, from version 3 on
 
 
 class _CaptureFile(Settings):
@@ -54,14 +58,10 @@ def encode_png(pixels: Array) -> bytes:
     return cv2.imencode(".png", pixels)[1].tobytes()
 
 
-def check_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: already exists and is not an empty folder; nothing was overwritten")
-
-
 class RecordingWriter:
     """Starts a recording in a new or empty folder. Each capture appears whole or not at all.
 
+    The recording counts as cut off until `finish` is called.
     A camera whose lens is not known has no calibration. A private recording can be read by its owner alone.
     """
 
@@ -72,6 +72,8 @@ class RecordingWriter:
         *,
         accept_without_liveness: bool = False,
         private: bool = False,
+        geometry: Geometry = "measured",
+        is_live: bool = False,
     ) -> None:
         check_unused(folder)
         self._private = private
@@ -80,11 +82,14 @@ class RecordingWriter:
         self._folder, self._calibration, self._count = folder, calibration, 0
         if calibration:
             calibration.write(folder / "calibration.json")
-        manifest = _Manifest(
-            format_version=2, calibrated=bool(calibration), accept_without_liveness=accept_without_liveness
+        self._manifest = _Manifest(
+            format_version=3,
+            calibrated=bool(calibration),
+            accept_without_liveness=accept_without_liveness,
+            geometry=geometry,
+            is_live=is_live,
         )
-        write_text(folder / "recording.json", manifest.model_dump_json(exclude_none=True) + "\n")
-        self._restrict(folder)
+        self._write_manifest()
 
     def __len__(self) -> int:
         return self._count
@@ -106,6 +111,16 @@ class RecordingWriter:
             self._restrict(draft)
         self._count += 1
 
+    def finish(self) -> None:
+        # An interrupt may have come between a capture's appearing and its being counted.
+        count = self._count + (self._folder / f"{self._count:06d}").exists()
+        self._manifest = self._manifest.model_copy(update={"captures": count})
+        self._write_manifest()
+
+    def _write_manifest(self) -> None:
+        write_text(self._folder / "recording.json", self._manifest.model_dump_json(exclude_none=True) + "\n")
+        self._restrict(self._folder)
+
     def _restrict(self, folder: Path) -> None:
         for path in folder.glob("*.json") if self._private else ():
             path.chmod(0o600)
@@ -120,17 +135,45 @@ def _make_private(folder: Path) -> None:
 
 
 class Recording:
-    def __init__(self, folder: Path) -> None:
+    """One that lacks captures is refused, unless `shortfall` says why it may lack some.
+
+    With assumed geometry it has no calibration, since poses through that would look right and be wrong.
+    """
+
+    def __init__(self, folder: Path, *, with_assumed_geometry: bool = False) -> None:
         if not (folder / "recording.json").is_file():
             raise InputError(f"{folder}: not a recording: it has no recording.json")
         manifest = Document.read(folder / "recording.json").validate(_Manifest)
         self.accept_without_liveness = manifest.accept_without_liveness
         is_calibrated = manifest.calibrated and manifest.layout != "one_camera"
-        self.calibration = Calibration.read(folder / "calibration.json") if is_calibrated else None
+        self._stored = Calibration.read(folder / "calibration.json") if is_calibrated else None
+        self._withholds = manifest.geometry == "assumed" and not with_assumed_geometry
+        self.calibration = None if self._withholds else self._stored
         self._usual_sources = _version_1_sources(manifest.layout) if manifest.format_version == 1 else None
         numbered = [path for path in folder.iterdir() if path.name.isdecimal() and path.is_dir()]
         self.folder = folder
         self.capture_folders = dict(sorted((int(path.name), path) for path in numbered))
+        self.shortfall = self._checked_shortfall(manifest)
+
+    def _checked_shortfall(self, manifest: _Manifest) -> str | None:
+        if not (count := len(self)):
+            raise InputError(f"{self.folder}: holds no capture")
+        way_out = f'to take it as it is, set "captures": {count} in its recording.json'
+        if manifest.captures is not None:
+            if count != manifest.captures:
+                raise InputError(
+                    f"{self.folder}: holds {count} of its {manifest.captures} captures; {way_out}"
+                )
+            return None
+        if manifest.format_version < 3:  # only its numbering can tell
+            missing = max(self.capture_folders) + 1 - count
+            return f"the recording lacks {missing} of its numbered captures; {way_out}" if missing else None
+        if not manifest.is_live:
+            raise InputError(
+                f"{self.folder}: is unfinished: the command that wrote it was cut off after {count} captures;"
+                f" make it again, or {way_out}"
+            )
+        return f"the recording was cut off after {count} captures; {way_out}"
 
     def __len__(self) -> int:
         return len(self.capture_folders)
@@ -155,17 +198,15 @@ class Recording:
 
     def __iter__(self) -> Iterator[tuple[int, Capture, Calibration | None]]:
         """Each capture with its number and the calibration that holds for it."""
-        previous = None
-        for number, folder in self.capture_folders.items():
-            own = folder / "calibration.json"
-            calibration = Calibration.read(own) if own.exists() else self.calibration
-            capture = self._capture(folder, calibration)
-            yield (
-                number,
-                replace(capture, continues=capture.continues and previous == number - 1),
-                calibration,
-            )
-            previous = number
+        return ((number, *self.read(number)) for number in self.capture_folders)
+
+    def read(self, number: int) -> tuple[Capture, Calibration | None]:
+        folder = self.capture_folders[number]
+        own = folder / "calibration.json"
+        calibration = Calibration.read(own) if own.exists() else self._stored
+        capture = self._capture(folder, calibration)
+        capture = replace(capture, continues=capture.continues and number - 1 in self.capture_folders)
+        return capture, None if self._withholds else calibration
 
     def _capture(self, folder: Path, calibration: Calibration | None) -> Capture:
         document = Document.read(folder / "capture.json")

@@ -116,6 +116,7 @@ def as_key(heading: str) -> str:
 def _separator(lines: list[str]) -> str:
     """Judged on the last lines, which no title precedes. A comma may be a decimal one, so it comes late."""
     sample = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in lines[-_LINES_SAMPLED:]]
+    sample = [re.sub(r"(?<=\d{4}-\d\d-\d\d) (?=\d\d:)", "T", line) for line in sample]  # a date and its time
     sample = [line for line in sample if line and not line.startswith("#")]
     for separator in "\t;|,":
         if 2 * sum(separator in line for line in sample) > len(sample):

@@ -17,17 +17,28 @@ _TIME_KEY = re.compile(
 _CAMERA_KEY = re.compile(r"(cam|camera)(_id|_name|_index)?|port")
 _PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 _LATEST_S = 1e10  # a time since 1970 that is greater must be in a finer unit
+# Where no unit is named, frames or poses that seem to come more slowly or quickly are not in seconds.
+_SLOWEST_HZ, _FASTEST_HZ = 1.1, 1e5
 
 
 def is_time_key(key: str) -> bool:
     return bool(_TIME_KEY.fullmatch(key))
 
 
-def to_seconds(values: Array, key: str) -> Array:
+def to_seconds(values: Array, key: str, path: Path) -> Array:
     if (unit := key.rpartition("_")[2]) in _PER_SECOND:
         return values / _PER_SECOND[unit]
     first = abs(values[0]) if len(values) else 0
-    return values / next((each for each in (1, *_PER_SECOND.values()) if first / each < _LATEST_S), 1)
+    times_s = values / next((each for each in (1, *_PER_SECOND.values()) if first / each < _LATEST_S), 1)
+    steps_s = np.diff(times_s)
+    if unit not in ("s", "sec", "seconds") and len(steps_s) and (steps_s > 0).all():
+        rate_hz = 1 / np.median(steps_s)
+        if not _SLOWEST_HZ < rate_hz < _FASTEST_HZ:
+            raise InputError(
+                f"{path}: its times name no unit, and as they stand would come at {rate_hz:.3g} Hz;"
+                f" head their column {key}_s, {key}_ms, {key}_us or {key}_ns"
+            )
+    return times_s
 
 
 def check_rising(times_s: Array, place_of: Callable[[int], str]) -> None:
@@ -50,8 +61,14 @@ def read_times_s(path: Path, camera: str) -> Array:
     if not rows or (not keys and len(rows[0].cells) > 1):
         raise InputError(f"{path}: expected one time on each line, or a column headed time_s or {camera}")
     keys = keys or ["time"]
-    if own := [key for key in keys if own_key.fullmatch(key)]:
-        column = keys.index(own[0])
+    own = [key for key in keys if own_key.fullmatch(key)]
+    if as_key(camera) in own and _counts_frames(rows, column := keys.index(as_key(camera))):
+        own.remove(as_key(camera))
+        if not own and not any(map(is_time_key, keys)):
+            raise InputError(f"{path}: its column {camera} holds frame numbers, and it has no column time_s")
+        rows = [row for row in rows if "".join(row.cells[column : column + 1])]
+    if own:
+        column = keys.index(max(own, key=len))
         while rows and not "".join(rows[-1].cells[column : column + 1]):  # another camera has more frames
             rows.pop()
     else:
@@ -63,14 +80,26 @@ def read_times_s(path: Path, camera: str) -> Array:
     for row in rows:
         if len(row.cells) > len(keys):
             raise table.error(row, f"has {len(row.cells)} values for {len(keys)} columns")
-    times_s = to_seconds(np.array([_time(table, row, column, keys[column]) for row in rows]), keys[column])
+    times_s = np.array([_time(table, row, column, keys[column]) for row in rows])
+    if not all(_is_date("".join(row.cells[column : column + 1])) for row in rows):
+        times_s = to_seconds(times_s, keys[column], path)
     check_rising(times_s, lambda index: f"{path}, line {rows[index].line}")
     return times_s
 
 
+def _counts_frames(rows: list[Row], column: int) -> bool:
+    numbers = np.array([as_number("".join(row.cells[column : column + 1])) for row in rows], float)
+    numbers = numbers[np.isfinite(numbers)]
+    return len(numbers) > 1 and not (numbers % 1).any() and np.median(np.diff(numbers)) == 1
+
+
+def _is_date(cell: str) -> bool:
+    return bool(re.match(r"\d{4}-\d\d-\d\d[T ]", cell))
+
+
 def _time(table: Table, row: Row, column: int, key: str) -> float:
     cell = "".join(row.cells[column : column + 1])
-    if as_number(cell) is None and re.match(r"\d{4}-\d\d-\d\d[T ]", cell):
+    if _is_date(cell):
         try:
             moment = datetime.fromisoformat(cell)
         except ValueError as error:

@@ -29,6 +29,7 @@ class Trajectory:
     times_s: Array
     rotations: Rotation
     positions_mm: Array | None
+    unread: tuple[str, ...] = ()  # the other columns of its file
 
     def covers(self, times_s: ArrayLike) -> Array:
         """For each time, whether it lies within the span and in no gap."""
@@ -69,7 +70,7 @@ def read_trajectory(path: Path) -> Trajectory:
     values = np.array(
         [[table.number(row, column, key) for key, column in columns.items()] for row in rows]
     ).reshape(-1, len(columns))
-    times_s, poses = to_seconds(values[:, 0], time_key), values[:, 1:] * list(scales.values())
+    times_s, poses = to_seconds(values[:, 0], time_key, path), values[:, 1:] * list(scales.values())
     check_rising(times_s, lambda index: f"{path}, line {rows[index].line}")
     for index in np.flatnonzero((np.abs(poses) > _LARGEST).any(1))[:1]:
         raise table.error(rows[index], "holds a value that is too large")
@@ -85,7 +86,8 @@ def read_trajectory(path: Path) -> Trajectory:
         raise InputError(f"{path}: holds {is_known.sum()} poses; at least two are needed")
     turn, position = np.split(poses[is_known], [len(turns)], axis=1)
     rotations = Rotation.from_quat(turn) if is_quaternion else Rotation.from_euler("YXZ", turn, degrees=True)
-    return Trajectory(times_s[is_known], rotations, position if has_position else None)
+    unread = tuple(key for key in keys if key not in columns)
+    return Trajectory(times_s[is_known], rotations, position if has_position else None, unread)
 
 
 def _keys_and_rows(table: Table) -> tuple[list[str], list[Row]]:

@@ -10,6 +10,8 @@ from eyeshine.hardware.gaze import gaze_direction
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 
+CAMERAS_OWN_SCALE = "the camera's own"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WithTemperatures:
@@ -18,6 +20,7 @@ class WithTemperatures:
     temperatures_c: dict[str, float | None] | None = None  # by region; None where it is withheld
     temperatures_withheld: dict[str, str] = field(default_factory=dict)  # and the reason
     black_body_correction_k: float | None = None  # which the temperatures include
+    temperature_scale: str | None = None  # how the pixels were read as temperatures, and why
 
     def _temperatures_json(self) -> dict[str, Any]:
         if self.temperatures_c is None:
@@ -25,6 +28,7 @@ class WithTemperatures:
         return {
             "temperatures_c": rounded(self.temperatures_c),
             "temperatures_withheld": self.temperatures_withheld,
+            "temperature_scale": self.temperature_scale,
             "black_body_correction_k": rounded(self.black_body_correction_k),
         }
 

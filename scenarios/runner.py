@@ -36,6 +36,14 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
+class LoadedModule:
+    """That of a user's pipeline, as this machine finds it. A cluster or a shard may find another."""
+
+    path: str | None = None
+    sources: Sources = frozenset()
+
+
+@dataclass(frozen=True)
 class Options:
     method: str = "fused"  # or paper, or a user's module:factory
     renderer: RendererName = "raycast"
@@ -64,10 +72,11 @@ class Options:
         # The default allows for the twin to load and compile; a limit of the user's is not spent on that.
         return isolation.call(work, timeout_s, _warm_up if self.case_timeout_s and captures else _watch_files)
 
-    def check_loads(self, isolation: Isolation) -> None:
+    def check_loads(self, isolation: Isolation) -> LoadedModule:
         try:
-            if self.is_own:
-                self.guarded(partial(check_loads, self.method), 0, isolation)
+            return (
+                self.guarded(partial(_loaded, self.method), 0, isolation) if self.is_own else LoadedModule()
+            )
         except WorkerLost as lost:
             raise InputError(f"--pipeline {self.method}: cannot be loaded: {lost}") from lost
 
@@ -117,6 +126,7 @@ class Options:
 @dataclass(frozen=True)
 class CaseResult(PlayedCase):
     sources: Sources = frozenset()  # what a user's pipeline had read by the end of the case
+    environment: str = ""  # a digest of the environment variables that its source names
     exhibits: dict[str, Exhibit] = field(default_factory=dict)  # of its worst moments, if they were kept
 
 
@@ -130,6 +140,7 @@ class Outcome(Judgement):
     warnings: list[FrameWarning] = field(default_factory=list)
     recording: RecordingFacts | None = None  # then `scenario` holds only its name and limits
     exhibits: dict[str, Exhibit] = field(default_factory=dict)  # those that were kept for the report
+    pipeline_file: str | None = None  # of a user's pipeline
 
     @property
     def passed(self) -> bool:
@@ -139,15 +150,20 @@ class Outcome(Judgement):
     def skipped_on(self) -> str:
         return "this recording" if self.recording else "one case"
 
+    @property
+    def remarks(self) -> list[str]:
+        """What was tested, and on what."""
+        tested = [f"The pipeline is from {self.pipeline_file}."] if self.pipeline_file else []
+        return tested + (self.recording.lines() if self.recording else [])
+
 
 def run_scenario(scenario: Scenario, options: Options, jobs: int = 1) -> Outcome:
     options.check(scenario)
     check_names(scenario, options.method)
     with options.workers(jobs) as workers:
-        options.check_loads(workers.isolation)
-        return judged(
-            scenario, options, list(run_cases(scenario, options, cases_of(scenario, options), workers))
-        )
+        loaded = options.check_loads(workers.isolation)
+        results = list(run_cases(scenario, options, cases_of(scenario, options), workers))
+    return replace(judged(scenario, options, results), pipeline_file=loaded.path)
 
 
 def cases_of(scenario: Scenario, options: Options) -> list[int]:
@@ -216,12 +232,18 @@ def _warm_up() -> None:
     _watch_files()
 
 
+def _loaded(method: str) -> LoadedModule:
+    path = check_loads(method)
+    return LoadedModule(str(path), _watch().source_at(path)) if path else LoadedModule()
+
+
 def _play_case(scenario: Scenario, options: Options, index: int, keeps_exhibits: bool) -> CaseResult:
     case = scenario.case(index)
     world, believed = case.world(options.renderer), options.believed_calibration(case)
     keeper = ExhibitKeeper(world, options.method, believed)
     evaluator = replace(options.evaluator(scenario), watch=keeper.watch if keeps_exhibits else None)
     played, exhibits = evaluator.play(case, world, believed), keeper.exhibits()
-    package = options.method.partition(":")[0].partition(".")[0]
-    sources = _watch().sources(package) if options.is_own else frozenset()
-    return CaseResult(**vars(played), sources=sources, exhibits=exhibits)
+    if not options.is_own:
+        return CaseResult(**vars(played), exhibits=exhibits)
+    sources = _watch().sources(options.method.partition(":")[0].partition(".")[0])
+    return CaseResult(**vars(played), sources=sources, environment=_watch().environment(), exhibits=exhibits)

@@ -72,7 +72,7 @@ def test_coco_keypoints_follow_a_moving_head_through_the_frames(eyeshine, tmp_pa
         (tmp_path / "take" / image["file_name"]).is_file() for image in nir["images"] + thermal["images"]
     )
     nose = 3 * thermal["categories"][0]["keypoints"].index("nose_tip")
-    true_px = json.loads((tmp_path / "take/000000/truth.json").read_text())["faces"][0]["landmarks_px"][
+    true_px = json.loads((tmp_path / "take/000000/truth.json").read_text())["faces"][0]["frames_px"][
         "thermal"
     ]["nose_tip"]
     assert np.allclose(

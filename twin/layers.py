@@ -16,7 +16,7 @@ from eyeshine.twin.rendering.lamps import Lamp
 from eyeshine.twin.rendering.snapshot import Snapshot, View
 from eyeshine.twin.rendering.surfaces import Material, Samples
 from eyeshine.twin.rendering.wires import Wire
-from eyeshine.twin.truth import GLARE_BLOOM_PX
+from eyeshine.twin.truth import GLARE_BLOOM_PX, shown_s
 from eyeshine.twin.world import World
 
 MASKS = ("skin", "hair", "lens", "frame", "iris", "pupil", "glare")
@@ -46,12 +46,10 @@ class Layers:
 
 
 def layers_of(world: World, capture: Capture, frame: str) -> Layers:
-    """At the middle of the time that the frame's pixels show, which may be earlier than its stamp."""
+    """At the time that the frame's pixels show."""
     source = capture.sources[frame]
     camera, spec = world.cameras[source.camera], world.rig.cameras[source.camera]
-    time_s = capture.frames[frame].time_s - spec.faults.stale_s
-    if camera.band == "thermal":
-        time_s -= spec.sensor.latency_s + spec.sensor.time_constant_s
+    time_s = shown_s(world, capture, frame)
     lamps = world.lamps_on(source.camera, source.lights) if camera.band == "nir" else []
     times_s = time_s + np.broadcast_to(row_delays_s(camera.height_px, spec.rolling_s), camera.height_px)
     bands = []

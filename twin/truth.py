@@ -23,6 +23,7 @@ from eyeshine.twin.world import World
 SKIN_TOLERANCE_MM, PUPIL_TOLERANCE_MM = 3.0, 5.5
 # An LED's mirror image burns out this far round itself, and hides a pupil whose centre is about as near.
 GLARE_BLOOM_PX, GLARE_COVER_MM = 2.0, 1.0
+LEAST_SHARE_THROUGH_LENS = 0.003  # in and out again; with less, skin is under one level in 255
 _FACE_OUTLINE = ("forehead", "brow_outer", "cheekbone", "cheek", "chin_side")
 
 
@@ -68,7 +69,7 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
                 pupil_mm=person.optics.pupil_mm,
                 lids_closed=posed.lids_closed,
                 landmarks_mm=posed.landmarks_mm,
-                landmarks_px={c: dict(zip(names, cameras[c].project(points), strict=True)) for c in cameras},
+                landmarks_px={c: dict(zip(names, pixels_of(world, c, points), strict=True)) for c in cameras},
                 visible={
                     c: dict(zip(names, visible_landmarks(world, snapshot, posed, c).tolist(), strict=True))
                     for c in cameras
@@ -92,15 +93,26 @@ def in_frames(world: World, capture: Capture, subject: int) -> dict[str, dict[st
     """A subject's landmarks as each frame shows them: at its own time, and pupils through spectacles."""
     found = {}
     for name in capture.frames:
-        camera, posed = (
-            world.cameras[capture.sources[name].camera],
-            posed_in_frame(world, capture, name, subject),
-        )
+        camera_name, time_s = capture.sources[name].camera, shown_s(world, capture, name)
+        camera = world.cameras[camera_name]
+        posed = world.posed(time_s + world.row_delay_s(camera_name, subject, time_s))[subject]
         points_mm = np.array(list(posed.landmarks_mm.values()))
         if camera.band == "nir":
             points_mm[: len(EYES)] = posed.apparent_pupils_mm(camera.centre_mm)
-        found[name] = dict(zip(posed.landmarks_mm, camera.project(points_mm), strict=True))
+        found[name] = dict(zip(posed.landmarks_mm, pixels_of(world, camera_name, points_mm), strict=True))
     return found
+
+
+def pixels_of(world: World, camera_name: str, points_mm: Array) -> Array:
+    """Where a camera's frames show some points, even if the frames are mirrored."""
+    return world.rig.cameras[camera_name].as_shown(world.cameras[camera_name].project(points_mm))
+
+
+def shown_s(world: World, capture: Capture, frame: str) -> float:
+    """The middle of the time that a frame's pixels show, which may be earlier than its stamp."""
+    spec = world.rig.cameras[capture.sources[frame].camera]
+    lag_s = spec.sensor.latency_s + spec.sensor.time_constant_s if spec.band == "thermal" else 0.0
+    return capture.frames[frame].time_s - spec.faults.stale_s - lag_s
 
 
 def visible_landmarks(
@@ -118,8 +130,9 @@ def visible_landmarks(
         snapshot.material_of(hit) is eye.material for hit, eye in zip(hits, posed.parts[1:3], strict=True)
     ]
     seen[: len(EYES)] = on_eye & (reached > ranges - PUPIL_TOLERANCE_MM)[: len(EYES)]
-    for lens in snapshot.lenses if camera.band == "thermal" else []:
-        seen &= lens.enter(camera.centre_mm, rays)[0] > ranges
+    for lens in snapshot.lenses:
+        if camera.band == "thermal" or lens.transmission**2 < LEAST_SHARE_THROUGH_LENS:
+            seen &= lens.enter(camera.centre_mm, rays)[0] > ranges
     if camera.band == "nir" and not through_glare:
         seen[: len(EYES)] &= ~under_glare(world, posed, camera_name)
     return seen & camera.sees(points)

@@ -11,6 +11,7 @@ from eyeshine.hardware.documents import SettingError, Settings
 from eyeshine.hardware.lenses import LENS_TERMS, LensKind
 from eyeshine.hardware.rig.drivers import DRIVER_BANDS, CameraDevice
 from eyeshine.hardware.rig.placing import Point, aimed, as_aim
+from eyeshine.hardware.support.arrays import Array
 
 MIN_EXPOSURE_S, MAX_EXPOSURE_S = 1e-6, 0.05
 MIN_AIM_MM = 10.0  # an aim that is nearer was given in metres (assumed)
@@ -201,6 +202,10 @@ class RigCamera(Settings):
     def rolling_s(self) -> float:
         """Unless it is given, a rolling shutter takes most of a frame (assumed)."""
         return 0.0 if self.shutter == "global" else self.readout_s or 0.9 / self.rate_hz
+
+    def as_shown(self, points_px: Array) -> Array:
+        """From the lens's image to the twin's frames, which a fault may mirror; or back."""
+        return np.multiply(points_px, (-1, 1)) + (self.width_px - 1, 0) if self.faults.mirrored else points_px
 
     def _focal_for_field(self, terms: dict[str, float]) -> float:
         half_rad = np.radians(self.fov_deg or 0) / 2

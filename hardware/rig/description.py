@@ -22,6 +22,8 @@ MAX_LIGHTS, MAX_STEPS = 64, 16
 DEFAULT_DISTANCE_MM = 1000.0
 MIN_FORWARD = 0.05  # of a camera's or a light's axis, along z
 
+Geometry = Literal["measured", "assumed"]
+
 
 class CalibrationError(Settings):
     """How the calibration that the twin hands to the pipeline differs from the true one."""
@@ -37,7 +39,7 @@ class Rig(Settings):
     pattern: tuple[Step, ...] | None = Field(default=None, min_length=1, max_length=MAX_STEPS)
     working_distance_mm: float | None = Field(default=None, ge=250, le=10_000)
     # Real cameras give no pose through assumed lenses and places, which would look right and be wrong.
-    geometry: Literal["measured", "assumed"] = "assumed"
+    geometry: Geometry = "assumed"
     timing: Timing = Field(default=Timing(), validate_default=True)
     reconnect_s: float = Field(default=10.0, ge=0, le=3600)
     # A rig that cannot tell a person from a picture accepts nobody unless this is set.

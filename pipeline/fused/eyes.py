@@ -24,6 +24,8 @@ class Eyes:
     pupils: list[PupilView]
     reflexes: list[float]  # of each eye in each camera, unless glare hides it
     flashes_swapped: bool = False
+    lit: frozenset[int] = frozenset()  # the eyes whose lids some camera sees
+    closed: frozenset[int] = frozenset()  # those that are seen to be closed, and not merely to lack a pupil
 
 
 def fit_eyes(groups: list[CameraFrames], fit: Fit, time_s: float) -> Eyes:
@@ -48,13 +50,16 @@ def fit_eyes(groups: list[CameraFrames], fit: Fit, time_s: float) -> Eyes:
         for (group, index), eye in zip(shots, seen, strict=True)
         if eye.pupil
     ]
+    clear = [(index, eye) for (_, index), eye in zip(shots, seen, strict=True) if not eye.is_dim]
+    lit = frozenset(index for index, _ in clear)
+    closed = frozenset(index for index, eye in clear if eye.is_closed)
     cameras = {group.name: group.camera for group in groups}
     while found:
         refined = with_pupils(cameras, fit, found)
         if max(refined.pupil_misfits) < MAX_PUPIL_MISFIT:
-            return Eyes(refined, found, reflexes)
+            return Eyes(refined, found, reflexes, lit=lit, closed=closed)
         found.pop(int(np.argmax(refined.pupil_misfits)))
-    return Eyes(fit, [], reflexes)
+    return Eyes(fit, [], reflexes, lit=lit, closed=closed)
 
 
 def _show_pupils_if_swapped(shots: list[pupils.EyeShot]) -> bool:
@@ -65,6 +70,7 @@ def _show_pupils_if_swapped(shots: list[pupils.EyeShot]) -> bool:
             shot.eye_lit,
             replace(shot.crop, centre_px=shot.crop.centre_px + shot.expected_shift_px),
             -shot.expected_shift_px,
+            shot.face_level,
         )
         for shot in shots
     ]
@@ -83,9 +89,15 @@ def _eyes_in(group: CameraFrames, head: HeadState, time_s: float) -> Iterator[tu
     face = crop_round(camera, poses[0])
     places_mm = np.array([pose.apply(head.shape_mm[: len(EYES)]) for pose in poses])
     now_px, before_px = camera.project(places_mm)
+    marks_px = np.nan_to_num(camera.project(poses[0].apply(head.shape_mm)))
+    columns, rows = marks_px.clip(0, (camera.width_px - 1, camera.height_px - 1)).astype(int).T
+    level = float(np.median(eye_lit.pixels[rows, columns]))
     for eye in np.flatnonzero(camera.sees(places_mm[0], 4)).tolist():
         if (px_per_mm := pixels_per_mm(camera, places_mm[0, eye])) > LEAST_PX_PER_MM:
             crop = replace(
                 face, centre_px=now_px[eye], step_px=pupils.CROP_MM_PER_PX * px_per_mm, size_px=pupils.CROP_PX
             )
-            yield eye, pupils.EyeShot(eye_lit.pixels, face_lit.pixels, crop, before_px[eye] - now_px[eye])
+            yield (
+                eye,
+                pupils.EyeShot(eye_lit.pixels, face_lit.pixels, crop, before_px[eye] - now_px[eye], level),
+            )

@@ -18,13 +18,12 @@ from eyeshine.pipeline.reference import reference_head
 LEAST_PX_PER_MM = 0.5
 MAX_TURN_AWAY_DEG, MAX_TILT_DEG = 50.0, 50.0  # beyond them, the nose or the brow is in the way
 MAX_CORNER_SPREAD_MM = 2.0  # the corners show whether the eye is open or shut, unless something covers it
-# An eye that is open further shows its pupil. If none was found, the lids are the network's guess.
-PUPIL_SHOWS_MM = 6.0
-SHUT_BIAS_MM = 3.0  # by which the network parts lids that hide the pupil, on renders
+WIDEST_CLOSED_MM = 7.0  # landmarks that are further apart contradict closed lids
+SHUT_BIAS_MM = 3.0  # by which the network parts closed lids, on renders
 
 
 def eye_openings_mm(cameras: Cameras, views: Sequence[LandmarkView], eyes: Eyes) -> dict[str, float]:
-    """For each eye that can be seen."""
+    """For each eye that shows its pupil or its closed lids."""
     (points, across_lids), pose = _lids(), eyes.fit.head.pose()
     sums, weights = [0.0] * len(EYES), [0.0] * len(EYES)
     in_nir = [view for view in views if view.landmarks.band == "nir"]
@@ -44,12 +43,14 @@ def eye_openings_mm(cameras: Cameras, views: Sequence[LandmarkView], eyes: Eyes)
                     weight = 1 / (upper[1] ** 2 + lower[1] ** 2)
                     sums[eye] += weight * (along_mm[eye][1] - along_mm[eye][0])
                     weights[eye] += weight
-    with_pupil = {view.eye for view in eyes.pupils}
-    return {
-        name: max(sums[eye] / weights[eye] - (0.0 if eye in with_pupil else SHUT_BIAS_MM), 0.0)
-        for eye, name in enumerate(EYES)
-        if weights[eye] and (eye in with_pupil or sums[eye] < PUPIL_SHOWS_MM * weights[eye])
-    }
+    with_pupil, openings_mm = {view.eye for view in eyes.pupils}, {}
+    for eye in (eye for eye in sorted(eyes.lit) if weights[eye]):
+        gap_mm = sums[eye] / weights[eye]
+        if eye in with_pupil:
+            openings_mm[EYES[eye]] = max(gap_mm, 0.0)
+        elif eye in eyes.closed and gap_mm < WIDEST_CLOSED_MM:
+            openings_mm[EYES[eye]] = max(gap_mm - SHUT_BIAS_MM, 0.0)
+    return openings_mm
 
 
 @cache

@@ -8,10 +8,11 @@ from scipy.special import expit
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop
+from eyeshine.pipeline.fused.eye_evidence import is_dim, shows_closed_lids, shows_detail
 from eyeshine.pipeline.networks import run_network
 
 CROP_PX, CROP_MM_PER_PX = 32, 0.8
-MIN_CONFIDENCE = 0.7
+MIN_CONFIDENCE, MOST_CONFIDENCE_IF_CLOSED = 0.7, 0.01
 GLARE_LEVEL, MAX_GLINT_PX = (
     2.0,
     12,
@@ -34,6 +35,7 @@ class EyeShot:
     face_lit: Array
     crop: Crop  # round where the pupil should be in the eye-lit frame
     expected_shift_px: Array  # from there to the face-lit frame
+    face_level: float  # in the eye-lit frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,8 @@ class Eye:
     reflex: (
         float | None
     )  # how much brighter the pupil's place is when eye-lit, over the skin's level; None in glare
+    is_dim: bool
+    is_closed: bool  # as its lids show
 
 
 def inspect_eyes(shots: list[EyeShot]) -> list[Eye]:
@@ -56,14 +60,22 @@ def inspect_eyes(shots: list[EyeShot]) -> list[Eye]:
     for shot, face_lit_crop, pair, *look in zip(
         shots, face_lit_crops, pairs, *run_network("pupil", pairs), strict=True
     ):
+        (point, log_spread, logit), reflex = look, None
         # A bright pupil shows under one lamp only; spectacles mirror both.
         if all((image > GLARE_LEVEL * _median(image)).sum() > MAX_GLINT_PX for image in pair):
-            eyes.append(Eye(_pupil_in_glare(shot, face_lit_crop, *look), None))
+            pupil = _pupil_in_glare(shot, face_lit_crop, *look)
         else:
-            point, log_spread, logit = look
             eye_level, face_level = (_median(image[centre]) / (_median(image) + 1e-6) for image in pair)
-            pupil = _in_frame(shot, face_lit_crop, point, float(np.exp(log_spread)))
-            eyes.append(Eye(pupil if expit(logit) >= MIN_CONFIDENCE else None, eye_level - face_level))
+            pupil, reflex = None, eye_level - face_level
+            if expit(logit) >= MIN_CONFIDENCE:
+                pupil = _in_frame(shot, face_lit_crop, point, float(np.exp(log_spread)))
+        is_dark, px_per_mm = is_dim(pair[0], shot.face_level), shot.crop.step_px / CROP_MM_PER_PX
+        if pupil and is_dark and not shows_detail(shot.eye_lit, pupil.point_px, px_per_mm):
+            pupil = None
+        is_closed = expit(logit) < MOST_CONFIDENCE_IF_CLOSED and shows_closed_lids(
+            pair[1], shot.crop, CROP_MM_PER_PX
+        )
+        eyes.append(Eye(pupil, reflex, is_dark, bool(is_closed)))
     return eyes
 
 

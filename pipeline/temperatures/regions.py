@@ -10,7 +10,9 @@ from eyeshine.pipeline.temperatures.cover import covered_regions
 from eyeshine.pipeline.temperatures.skin_view import SkinView
 
 IMPLAUSIBLE = "implausible"
-LIVING_C = (22.0, 46.0)  # a face's warmest skin, with room for a camera's offset (assumed)
+MOST_WARMEST_C = 41.5  # of a face's warmest skin, in a high fever (assumed)
+ROOMS_C, LEAST_WARMEST_C = (12.0, 22.0), (22.0, 26.0)  # what a wind leaves of it in each such room (assumed)
+SURROUNDINGS_C = (-60.0, 60.0)  # from a clear sky to a parked car (assumed)
 MIN_CONTRAST_K = 3.0  # with less, skin cannot be told from what covers it
 MIN_IN_SIGHT = 0.5  # of a region
 # A canthus and the nose's tip are about 10 mm across, and the other regions 20 mm.
@@ -36,7 +38,7 @@ def withheld(reason: str) -> Readings:
 def read_regions(view: SkinView, spreads: dict[str, float]) -> Readings:
     if not view.in_sight.any():
         return withheld("out_of_sight")
-    if not LIVING_C[0] < view.warmest_c < LIVING_C[1]:
+    if not _is_plausible(view.warmest_c, view.surroundings_c):
         return withheld(IMPLAUSIBLE)
     if view.warmest_c - view.surroundings_c < MIN_CONTRAST_K:
         return withheld("low_contrast")
@@ -44,6 +46,11 @@ def read_regions(view: SkinView, spreads: dict[str, float]) -> Readings:
     covered = covered_regions(view, masks, spreads)
     masks["nose"] = _near_side_of_nose(view)
     return {region: _reading(view, region, mask, region in covered) for region, mask in masks.items()}
+
+
+def _is_plausible(warmest_c: float, room_c: float) -> bool:
+    least_c = np.interp(room_c, ROOMS_C, LEAST_WARMEST_C)
+    return bool(least_c < warmest_c < MOST_WARMEST_C and SURROUNDINGS_C[0] < room_c < SURROUNDINGS_C[1])
 
 
 def _reading(view: SkinView, region: str, mask: Array, is_covered: bool) -> Reading | str:

@@ -15,7 +15,7 @@ from eyeshine.hardware.radiometry import Radiometry, band_radiance, temperature_
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.landmarks import crop_round
 from eyeshine.pipeline.reference import reference_head
-from eyeshine.pipeline.results import Detection, Face, Registration
+from eyeshine.pipeline.results import CAMERAS_OWN_SCALE, Detection, Face, Registration
 from eyeshine.pipeline.single_image import ImageFace, face_near
 from eyeshine.pipeline.temperatures.black_body import plate_radiance, true_radiance
 from eyeshine.pipeline.temperatures.regions import Reading, Readings, read_regions, withheld
@@ -34,6 +34,7 @@ class Thermogram:
 
     radiance: Array
     mirrored: float  # the radiance of the surroundings
+    scale: str
     correction_k: float | None = None  # that the black body called for, and that has been made
     fault: str | None = None  # why it gives no temperatures
 
@@ -46,17 +47,20 @@ class Thermogram:
             radiance = emissivity * radiance + (1 - emissivity) * reflected
         stated_c, body = radiometry.surroundings_c, radiometry.black_body
         mirrored = _room(radiance) if stated_c is None else float(band_radiance(stated_c))
+        scale = radiometry.scale or CAMERAS_OWN_SCALE
         if body is None:
-            return cls(radiance, mirrored)
+            return cls(radiance, mirrored, scale)
         if camera is None:
-            return cls(radiance, mirrored, fault="no_calibration")
+            return cls(radiance, mirrored, scale, fault="no_calibration")
         if (read := plate_radiance(radiance, camera, body)) is None:
-            return cls(radiance, mirrored, fault=BLACK_BODY_HIDDEN)
+            return cls(radiance, mirrored, scale, fault=BLACK_BODY_HIDDEN)
         lacking = true_radiance(body, mirrored) - read
         if stated_c is None:  # the room was read with the same offset
             lacking /= body.emissivity
             mirrored += lacking
-        return cls(radiance + lacking, mirrored, float(temperature_c(read + lacking) - temperature_c(read)))
+        return cls(
+            radiance + lacking, mirrored, scale, float(temperature_c(read + lacking) - temperature_c(read))
+        )
 
     def read(self, face: ImageFace) -> Readings:
         if self.fault:
@@ -126,6 +130,7 @@ def _stated(face: Found, cameras: list[tuple[Thermogram, Readings]]) -> Found:
             region: each.temperature_c if isinstance(each, Reading) else None for region, each in best.items()
         },
         temperatures_withheld={region: each for region, each in best.items() if isinstance(each, str)},
+        temperature_scale="; ".join(dict.fromkeys(thermogram.scale for thermogram, _ in cameras)),
         black_body_correction_k=next((each for each in corrections_k if each is not None), None),
     )
 

@@ -3,7 +3,6 @@
 import json
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -106,17 +105,27 @@ def run(
             live = stack.enter_context(live_view(tested.name, port, is_private, say))
             given = replace(given, device_log=live.log)
             watchers.append(live.show)
-        if backend == "real":
+        if backend != "twin":
             watchers.append(_say_if_uncalibrated)
         if video:
             watchers.append(stack.enter_context(video_watcher(video, is_private, say)))
         results = run(
-            given, method, out, gallery_file, false_accept_rate, tested.pipeline, case_timeout, watchers
+            given,
+            method,
+            out,
+            gallery_file,
+            false_accept_rate,
+            tested.pipeline,
+            case_timeout,
+            watchers,
+            captures,
         )
-        for result in islice(stack.enter_context(closing(results)), captures):
+        for result in stack.enter_context(closing(results)):
             print_result(result, as_json)
 
 
 def _say_if_uncalibrated(taken: "Taken[Any]", _: object) -> None:
     if taken.number == 0 and taken.calibration is None:
-        say("note: the rig file gives no calibration, so faces get no pose; see `eyeshine calibrate rig`")
+        say(
+            "note: the camera has no measured calibration, so faces get no pose; see `eyeshine calibrate rig`"
+        )

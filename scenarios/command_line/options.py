@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from eyeshine.scenarios.command_line.printing import say
+
 if TYPE_CHECKING:
     from eyeshine.scenarios.execution.sources import Source
 
@@ -76,7 +78,7 @@ class SourceOptions:
     def on(self, backend: Backend) -> "Source":
         from eyeshine.scenarios.execution.sources import Source
 
-        return Source(backend, self.scenario, self.rig, self.recording, self.case, self.seed)
+        return Source(backend, self.scenario, self.rig, self.recording, self.case, self.seed, say=say)
 
 
 def job_count(asked: int | None) -> int:

@@ -11,10 +11,10 @@ import numpy as np
 from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.exchange.conversion import Hints, read_converted
 from eyeshine.hardware.face import FIVE_POINTS
-from eyeshine.hardware.recording import check_unused, encode_png
+from eyeshine.hardware.recording import encode_png
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.support.files import create_private
+from eyeshine.hardware.support.files import check_unused, create_private
 from eyeshine.pipeline.api import Method
 from eyeshine.pipeline.recognition.cascades import detect_faces
 from eyeshine.pipeline.results import Detection

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from eyeshine.hardware.documents import as_yaml
-from eyeshine.hardware.recording import check_unused
-from eyeshine.hardware.support.files import check_writable, write_text
+from eyeshine.hardware.support.files import check_unused, claimed, write_text
 from eyeshine.scenarios.execution.workers import Workers, with_progress
 from eyeshine.scenarios.hunt.hunter import Hunter, never_measured
 from eyeshine.scenarios.hunt.search import FAILING, Search
@@ -40,13 +39,17 @@ class HuntResult:
 
 def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> HuntResult:
     options.check(scenario)
-    limits = scenario.limits_on_one_case(options.method)
-    if scenario.trial or not limits:
+    if scenario.trial or not scenario.limits_on_one_case(options.method):
         raise scenario.document.error(
             ["limits"], "a hunt needs a pose scenario with a limit that one case can miss"
         )
     check_unused(out)
-    check_writable(out)
+    with claimed(out):
+        return _hunted(scenario, options, budget, out, workers)
+
+
+def _hunted(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> HuntResult:
+    limits = scenario.limits_on_one_case(options.method)
     options.check_loads(workers.isolation)
     hunter = Hunter(scenario, options, Space(scenario), limits, workers.isolation)
     search = Search(hunter.severity, len(hunter.space.axes), budget, scenario.seed)

@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,11 @@ import numpy as np
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.radiometry import Radiometry
-from eyeshine.hardware.recording import RecordingWriter, check_unused
+from eyeshine.hardware.recording import RecordingWriter
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError, ResourceError
-from eyeshine.hardware.support.files import atomically, create_private
-from eyeshine.hardware.time_tables import check_rising, read_times_s
+from eyeshine.hardware.support.files import check_unused, create_private, whole_folder
+from eyeshine.hardware.time_tables import read_times_s
 from eyeshine.scenarios.command_line.camera_options import numbers_per_camera, per_camera, texts_per_camera
 from eyeshine.scenarios.command_line.import_options import ImportOptions
 from eyeshine.scenarios.execution.workers import with_progress
@@ -27,7 +27,8 @@ from eyeshine.scenarios.importing.cameras import (
     is_rig_file,
     lit_as_stated,
 )
-from eyeshine.scenarios.importing.footage import Footage, Survey, footage_at, frames_of, surveyed
+from eyeshine.scenarios.importing.clocks import Clock, Timed, clocks_of
+from eyeshine.scenarios.importing.footage import Footage, footage_at, frames_of, surveyed
 from eyeshine.scenarios.importing.levels import Levels, levels_for, stated_temperatures
 from eyeshine.scenarios.importing.pairing import Cycles, cycles_of, paired
 from eyeshine.scenarios.importing.radiometry import radiometry_for
@@ -36,7 +37,6 @@ from eyeshine.scenarios.inputs.temperature_files import EMISSIVITIES, STEPS_K, Z
 from eyeshine.scenarios.report.encoding import json_bytes
 
 IMPORT_VERSION = 1
-ASSUMED_RATE_HZ = 30.0
 _RANGES_SHOWN = 8
 
 Moment = dict[str, int]  # the index of each input's first frame in a capture
@@ -47,13 +47,19 @@ class ImportedCamera:
     source: str
     frames: int
     times: str  # where they came from
+    rate_hz: float | None  # from the usual step between them
     levels: str
     dropped: int
     dropped_for_pattern: list[tuple[int, int]]  # the first and last frame of each stretch, from 0
     dropped_for_partner: list[tuple[int, int]]
 
     def as_text(self) -> str:
-        words = [f"{self.frames - self.dropped} of {self.frames} frames", self.levels, f"times {self.times}"]
+        rate = f" at {self.rate_hz:g} Hz" if self.rate_hz else ""
+        words = [
+            f"{self.frames - self.dropped} of {self.frames} frames{rate}",
+            self.levels,
+            f"times {self.times}",
+        ]
         for ranges, cause in (
             (self.dropped_for_pattern, "the rest of the pattern is missing"),
             (self.dropped_for_partner, "another camera has no frame to go with them"),
@@ -87,8 +93,7 @@ class _Input:
     band: Band
     frames: list[str]  # the names that its frames take in turn
     levels: Levels
-    times_s: Array
-    times_from: str
+    clock: Clock
     cycles: Cycles
     radiometry: Radiometry | None
 
@@ -112,13 +117,14 @@ def import_recording(arguments: Sequence[str], out: Path, options: ImportOptions
         name: _described(each, [g[name] for g in groups if name in g]) for name, each in inputs.items()
     }
     result = Imported(str(out), sum(len(next(iter(g.values()))) for g in groups), described, warnings)
-    with atomically(out.resolve()) as draft:
+    with whole_folder(out, last="recording.json") as draft:
         try:
             writer = RecordingWriter(
                 draft,
                 cameras.calibration,
                 accept_without_liveness=cameras.accept_without_liveness,
                 private=True,
+                geometry=cameras.geometry,
             )
             captures = _captures(inputs, cameras, _moments(groups))
             for capture in with_progress(captures, result.captures, str(out)):
@@ -126,6 +132,7 @@ def import_recording(arguments: Sequence[str], out: Path, options: ImportOptions
             create_private(
                 draft / "import.json", json_bytes({"format_version": IMPORT_VERSION, **result.as_json()})
             )
+            writer.finish()
         except (InputError, ResourceError) as error:
             raise type(error)(f"{str(error).replace(str(draft), str(out))}; nothing was imported") from error
     return result
@@ -172,37 +179,31 @@ def _inputs(footage: dict[str, Footage], cameras: Cameras, options: ImportOption
         name: Path(path).expanduser()
         for name, path in texts_per_camera("--times", options.times, footage).items()
     }
-    listed_s = {name: read_times_s(path, name) for name, path in tables.items()}
+    listed = {name: (path, read_times_s(path, name)) for name, path in tables.items()}
     surveys = {name: surveyed(each, lenses[name]) for name, each in footage.items()}
-
-    clocks = {}
-    for name, survey in surveys.items():
-        if name in listed_s:
-            if len(listed_s[name]) != survey.count:
-                raise InputError(
-                    f"{tables[name]}: has {len(listed_s[name])} times for {name}, "
-                    f"but {footage[name]} has {survey.count} frames"
-                )
-            clocks[name] = listed_s[name], f"from {tables[name]}"
-        elif name in rates_hz:
-            clocks[name] = np.arange(survey.count) / rates_hz[name], f"at {rates_hz[name]:g} Hz"
-        elif survey.times_s is not None:
-            check_rising(survey.times_s, _frame_places(footage[name]))
-            clocks[name] = survey.times_s, "from the container"
-    clocks |= _by_number(surveys, {name: len(own) for name, own in frames.items()}, clocks)
-
+    clocks = clocks_of(
+        {
+            name: Timed(
+                footage[name],
+                survey,
+                len(frames[name]),
+                listed.get(name),
+                rates_hz.get(name),
+                offsets_s.get(name),
+            )
+            for name, survey in surveys.items()
+        }
+    )
     inputs = {}
     for name, survey in surveys.items():
-        band, times_s = lenses[name].band, clocks[name][0] + offsets_s.get(name, 0.0)
+        band = lenses[name].band
         levels = levels_for(name, survey, band, bits.get(name))
         scale = scales.get(name, StatedScale())
-        levels = stated_temperatures(scale.step_k, scale.offset_c) if scale.step_k else levels
+        levels = stated_temperatures(scale) if scale.step_k else levels
         levels = levels.inverted() if options.black_hot and band == "thermal" else levels
-        cycles = cycles_of(times_s, len(frames[name]), firsts.get(name, 1) - 1)
+        cycles = cycles_of(clocks[name].times_s, len(frames[name]), firsts.get(name, 1) - 1)
         radiometry = radiometry_for(footage[name], cameras.sources[frames[name][0]], levels, survey, scale)
-        inputs[name] = _Input(
-            footage[name], band, frames[name], levels, times_s, clocks[name][1], cycles, radiometry
-        )
+        inputs[name] = _Input(footage[name], band, frames[name], levels, clocks[name], cycles, radiometry)
     return inputs
 
 
@@ -215,41 +216,14 @@ def _stated_scales(options: ImportOptions, thermal: list[str]) -> dict[str, Stat
     }
 
 
-def _frame_places(footage: Footage) -> Callable[[int], str]:
-    return lambda index: f"{footage}, frame {index}"
-
-
-def _by_number(
-    surveys: dict[str, Survey], steps: dict[str, int], clocks: dict[str, tuple[Array, str]]
-) -> dict[str, tuple[Array, str]]:
-    """Times for footage that has none, such that the nth frames, or cycles of a pattern, belong together."""
-    lead, borrowed = max(clocks or steps, key=steps.__getitem__), {}
-    for name in (name for name in surveys if name not in clocks):
-        places = np.arange(surveys[name].count) * steps[lead] / steps[name]  # in the lead's frames
-        if not clocks:
-            borrowed[name] = (
-                places / ASSUMED_RATE_HZ,
-                f"assumed at {ASSUMED_RATE_HZ:g} Hz, as none were given",
-            )
-            continue
-        lead_s = clocks[lead][0]
-        period_s = np.median(np.diff(lead_s)) if len(lead_s) > 1 else 1 / ASSUMED_RATE_HZ
-        beyond_s = period_s * (places - len(lead_s) + 1).clip(0)
-        borrowed[name] = (
-            np.interp(places, range(len(lead_s)), lead_s) + beyond_s,
-            f"of {lead}'s frames, by number",
-        )
-    return borrowed
-
-
 def _grouped(inputs: dict[str, _Input], cameras: Cameras, max_gap_s: float | None) -> list[dict[str, Array]]:
     """The first frames of the whole captures; then, on a rig that flashes, of the thermal ones between."""
     cycles = {name: each.cycles for name, each in inputs.items()}
     whole = paired(cycles, max_gap_s)
     if not len(next(iter(whole.values()))):
         spans = "; ".join(
-            f"{name} has {len(each.times_s)} frames from {each.times_s[0]:.3f} to {each.times_s[-1]:.3f} s"
-            for name, each in inputs.items()
+            f"{name} has {len(times_s)} frames from {times_s[0]:.3f} to {times_s[-1]:.3f} s"
+            for name, times_s in ((name, each.clock.times_s) for name, each in inputs.items())
         )
         raise InputError(f"no moment has all its frames: {spans}. See --offset-s and --max-gap-s")
     groups = [{name: cycles[name].starts[whole[name]] for name in inputs}]
@@ -282,7 +256,7 @@ def _captures(inputs: dict[str, _Input], cameras: Cameras, moments: Iterator[Mom
                 if read is None:
                     raise InputError(f"{own.footage}: changed while it was being read")
                 pixels = own.levels.stored(as_grey(read.place, read.pixels, own.band))
-                frames[frame] = Frame(pixels, float(own.times_s[index]))
+                frames[frame] = Frame(pixels, float(own.clock.times_s[index]))
         in_order = {name: frames[name] for name in cameras.sources if name in frames}
         yield Capture(in_order, cameras.sources, continues=number > 0)
 
@@ -292,15 +266,16 @@ def _described(own: _Input, used_starts: list[Array]) -> ImportedCamera:
         return (starts[:, None] + np.arange(len(own.frames))).ravel()
 
     count, in_cycles, used = (
-        len(own.times_s),
+        len(own.clock.times_s),
         frames_from(own.cycles.starts),
         frames_from(np.concatenate(used_starts)),
     )
     return ImportedCamera(
         str(own.footage),
         count,
-        own.times_from,
-        own.levels.meaning,
+        own.clock.source,
+        own.clock.rate_hz,
+        (own.radiometry and own.radiometry.scale) or own.levels.meaning,
         count - len(used),
         _ranges(np.setdiff1d(np.arange(count), in_cycles)),
         _ranges(np.setdiff1d(in_cycles, used)),

@@ -1,6 +1,7 @@
 """`eyeshine merge`: judges the shards of a run together."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from eyeshine.hardware.support.errors import InputError
@@ -8,7 +9,7 @@ from eyeshine.scenarios.execution import journal
 from eyeshine.scenarios.execution.journal import Finished, Plan, read_journal
 from eyeshine.scenarios.execution.reuse import check_unchanged, why_not_merge
 from eyeshine.scenarios.execution.workers import Workers
-from eyeshine.scenarios.report.outputs import clear_reports
+from eyeshine.scenarios.report.outputs import reporting_in
 from eyeshine.scenarios.report.writing import write_reports
 from eyeshine.scenarios.runner import Outcome, cases_of, judged
 from eyeshine.scenarios.scenario import Scenario
@@ -22,7 +23,7 @@ def merge(
     on_outcome: Callable[[Outcome], None],
     by: Sequence[str] = (),
 ) -> list[Outcome]:
-    with Workers() as workers:
+    with reporting_in(out), Workers() as workers:
         return _merged(shards, out, pipeline, workers, on_outcome, by)
 
 
@@ -34,7 +35,6 @@ def _merged(
     on_outcome: Callable[[Outcome], None],
     by: Sequence[str],
 ) -> list[Outcome]:
-    clear_reports(out)
     read = [read_journal(path / journal.NAME if path.is_dir() else path) for path in shards]
     plan, whole, outcomes = read[0][0], Finished(), []
     for path, (other, finished) in zip(shards, read, strict=True):
@@ -58,8 +58,9 @@ def _merged(
                 f"{scenario.name}: shard {', '.join(map(str, lacking))} of {parts} is missing or unfinished"
             )
         outcomes.append(judged(scenario, options, [results[case] for case in wanted], by))
-    check_unchanged(whole.sources, "since a shard was run; run the shards again")
-    options.check_loads(workers.isolation)
+    loaded = options.check_loads(workers.isolation)
+    check_unchanged(whole.sources | loaded.sources, "since a shard was run; run the shards again")
+    outcomes = [replace(outcome, pipeline_file=loaded.path) for outcome in outcomes]
     for path, (_, finished) in zip(shards, read, strict=True):
         if why := why_not_merge(finished, scenarios, options, workers.isolation):
             raise InputError(f"{path}: is from another state of {options.method}: {why}; run it again")

@@ -9,8 +9,9 @@ from typing import Any
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.recording import RecordingWriter, check_unused
+from eyeshine.hardware.recording import RecordingWriter
 from eyeshine.hardware.support.errors import DeviceError
+from eyeshine.hardware.support.files import check_unused
 from eyeshine.pipeline.results import rounded
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.execution.playing import captures_of
@@ -71,6 +72,7 @@ def render(
                 film.add(each.capture, each.overlays, each.title, each.lines)
     if coco:
         write_coco(out)
+    writer.finish()
     return len(writer)
 
 
@@ -102,7 +104,7 @@ def _rendered(scenario: Scenario, renderer: RendererName, layers: bool, index: i
         files["truth.json"] = json_bytes(described)
         poses = {f"person {subject}": truth.rig_from_head for subject, truth in enumerate(truths)}
         overlays = joined(
-            true_overlays(capture, world.cameras, pose, own, label)
+            true_overlays(capture, world.cameras, pose, own, label, world.rig)
             for (label, pose), own in zip(poses.items(), frames_px, strict=True)
         )
         lines = [f"{label}: {pose_words(pose)}" for label, pose in poses.items()]

@@ -5,11 +5,12 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.hardware.recording import RecordingWriter, check_unused
+from eyeshine.hardware.recorder import Recorder
 from eyeshine.hardware.support.errors import InputError, PipelineFailed
 from eyeshine.pipeline.api import Method, Pipeline, create_pipeline
 from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
@@ -71,6 +72,7 @@ def run(
     own_pipeline: str | None = None,
     timeout_s: float | None = None,
     watchers: Sequence[Watcher] = (),
+    most_captures: int | None = None,
 ) -> Generator[CaptureResult, None, None]:
     """`own_pipeline` is a module:factory, which has `timeout_s` for each capture."""
     check_timeout(timeout_s)
@@ -78,37 +80,37 @@ def run(
         raise InputError("--gallery needs a built-in method, and does not go with --pipeline")
     if timeout_s and not own_pipeline:
         raise InputError("--case-timeout is for --pipeline here")
-    if out is not None:
-        check_unused(out)  # before anything is flashed
     with ExitStack() as stack:
         door = stack.enter_context(open_door(gallery, method, false_accept_rate)) if gallery else None
-        writer, new_reader = None, partial(_reader, method, bool(door))
+        new_reader = partial(_reader, method, bool(door))
         if own_pipeline:
             isolation = stack.enter_context(closing(Isolation()))
             check_own_pipeline(own_pipeline, isolation, timeout_s)
             new_reader = partial(_own_reader, own_pipeline, isolation, timeout_s)
-        for taken in stack.enter_context(closing(source.captures(new_reader))):
+        recorder = (
+            stack.enter_context(Recorder(out, ends_by_interrupt=source.backend == "real")) if out else None
+        )
+        for taken in islice(stack.enter_context(closing(source.captures(new_reader))), most_captures):
             started = time.perf_counter()
             faces, faults = _faces(taken, door)
             elapsed_ms = round(1000 * (time.perf_counter() - started), 1)
             result = CaptureResult(
                 taken.number, elapsed_ms, round(taken.capture.time_s, 6), taken.capture.flashed, faces, faults
             )
-            if out is not None:
-                if writer is None:
-                    writer = RecordingWriter(
-                        out,
-                        taken.calibration,
-                        accept_without_liveness=taken.accept_without_liveness,
-                        private=door is not None or source.backend != "twin",  # names, or real faces
-                    )
+            if recorder:
                 files = {
                     f"frontal{index}.png": counts_png(face.frontal)
                     for index, face in enumerate(each.face for each in faces)
                     if isinstance(face, Face) and face.frontal is not None
                 }
                 files["result.json"] = json_bytes({"format_version": RESULT_VERSION, **result.as_json()})
-                writer.add(taken.capture, taken.calibration, files)
+                recorder.add(
+                    taken.capture,
+                    taken.calibration,
+                    files,
+                    accept_without_liveness=taken.accept_without_liveness,
+                    private=door is not None or source.backend != "twin",  # names, or real faces
+                )
             for watcher in watchers:
                 watcher(taken, result)
             yield result

@@ -11,9 +11,9 @@ from eyeshine.scenarios.execution.journal import Finished, Journal, Plan, read_j
 from eyeshine.scenarios.execution.reuse import check_unchanged, why_not_resume
 from eyeshine.scenarios.execution.workers import Workers, with_progress
 from eyeshine.scenarios.report.exhibits import is_worth_keeping
-from eyeshine.scenarios.report.outputs import clear_reports
+from eyeshine.scenarios.report.outputs import reporting_in
 from eyeshine.scenarios.report.writing import write_reports
-from eyeshine.scenarios.runner import Options, Outcome, cases_of, judged, run_cases
+from eyeshine.scenarios.runner import CaseResult, Options, Outcome, cases_of, judged, run_cases
 from eyeshine.scenarios.scenario import Scenario
 from eyeshine.scenarios.studies.study import check_names, checked_by
 
@@ -42,31 +42,43 @@ def validate(
         options.check(scenario)
         check_names(scenario, options.method)
     by = checked_by(by, scenarios)
-    clear_reports(out, out / journal.NAME)
-    options.check_loads(workers.isolation)
-    plan, outcomes = replace(Plan.of(scenarios, options, (part, parts)), by=by), []
-    record = Journal(out / journal.NAME, plan, _resumable(out / journal.NAME, plan, scenarios, workers, say))
-    if record.finished:
-        say(f"Resuming with {len(record.finished)} finished cases; delete {record.path} to start afresh")
-    for number, scenario in enumerate(scenarios):
-        finished, errors = record.finished.cases.setdefault(number, {}), 0
-        left = [index for index in cases_of(scenario, options)[part - 1 :: parts] if index not in finished]
-        keeps = is_worth_keeping(len(cases_of(scenario, options)), scenario.sequence.captures)
-        results = run_cases(scenario, options, left, workers, keeps)
-        for result in with_progress(results, len(left), scenario.name):
-            record.add(number, result)
-            if result.first_error and (errors := errors + 1) <= MAX_ERRORS_ANNOUNCED:
-                say(f"{scenario.name}, case {result.case}: {result.first_error}")
-        check_unchanged(record.finished.sources, "during the run; run it again")
-        if not shard:
-            outcomes.append(judged(scenario, options, list(finished.values()), by))
-            on_outcome(outcomes[-1])
-    if shard:
-        say(f"Shard {part} of {parts}: {record.path}; `eyeshine merge` judges them all")
-    else:
-        write_reports(outcomes, out, workers)
-        record.path.unlink(missing_ok=True)
+    with reporting_in(out, out / journal.NAME):
+        loaded = options.check_loads(workers.isolation)
+        plan, outcomes = replace(Plan.of(scenarios, options, (part, parts)), by=by), []
+        record = Journal(
+            out / journal.NAME, plan, _resumable(out / journal.NAME, plan, scenarios, workers, say)
+        )
+        if record.finished:
+            say(f"Resuming with {len(record.finished)} finished cases; delete {record.path} to start afresh")
+        for number, scenario in enumerate(scenarios):
+            results = _played(scenario, number, plan, record, workers, say)
+            check_unchanged(record.finished.sources | loaded.sources, "during the run; run it again")
+            if not shard:
+                outcomes.append(replace(judged(scenario, options, results, by), pipeline_file=loaded.path))
+                on_outcome(outcomes[-1])
+        if shard:
+            say(f"Shard {part} of {parts}: {record.path}; `eyeshine merge` judges them all")
+        else:
+            write_reports(outcomes, out, workers)
+            record.path.unlink(missing_ok=True)
     return outcomes
+
+
+def _played(
+    scenario: Scenario, number: int, plan: Plan, record: Journal, workers: Workers, say: Callable[[str], None]
+) -> list[CaseResult]:
+    """This shard's cases of one scenario, of which those that the journal lacks are run."""
+    (part, parts), cases = plan.shard, cases_of(scenario, plan.options)
+    finished, errors = record.finished.cases.setdefault(number, {}), 0
+    left = [index for index in cases[part - 1 :: parts] if index not in finished]
+    keeps = is_worth_keeping(len(cases), scenario.sequence.captures)
+    for result in with_progress(
+        run_cases(scenario, plan.options, left, workers, keeps), len(left), scenario.name
+    ):
+        record.add(number, result)
+        if result.first_error and (errors := errors + 1) <= MAX_ERRORS_ANNOUNCED:
+            say(f"{scenario.name}, case {result.case}: {result.first_error}")
+    return list(finished.values())
 
 
 def _method_of(scenarios: Sequence[Scenario]) -> str:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.recording import Recording
+from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.time_tables import check_rising
 from eyeshine.hardware.trajectory import Trajectory, read_trajectory
@@ -17,20 +17,22 @@ from eyeshine.scenarios.execution.isolated_pipeline import check_own_pipeline, c
 from eyeshine.scenarios.execution.isolation import Isolation, use_one_thread
 from eyeshine.scenarios.execution.workers import with_progress
 from eyeshine.scenarios.recorded.alignment import MAX_OFFSET_S, MIN_POSES, Undetermined, align, check_turns
+from eyeshine.scenarios.recorded.conventions import CheckedAlignment, checked
 from eyeshine.scenarios.recorded.facts import RecordingFacts, SolvedAlignment, SolvedTransform, TruthKind
 from eyeshine.scenarios.recorded.judging import judged, read_limits_for
-from eyeshine.scenarios.recorded.replay import Replayed, replay
+from eyeshine.scenarios.recorded.replay import Replayed, built_in_poses, poses_of, replay
 from eyeshine.scenarios.recorded.scoring import against_truth, camera_pairs, cases_of, without_truth
 from eyeshine.scenarios.recorded.truth import TRUTH_FILE, TrueFace, truths_along, twin_truth
 from eyeshine.scenarios.report.cases_csv import write_cases_csv
 from eyeshine.scenarios.report.commands import absolute_reference, from_anywhere, with_absolute_paths
-from eyeshine.scenarios.report.outputs import clear_reports
+from eyeshine.scenarios.report.outputs import reporting_in
 from eyeshine.scenarios.report.recording_page import Footage, write_recording_reports
 from eyeshine.scenarios.runner import Options, Outcome
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.studies.study import checked_by
 
 _Truths = list[list[TrueFace] | None]  # by capture; None where the truth says nothing
+MAX_TRUTH_STEP_S = 1.0  # a head can turn and come back within this
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,18 @@ class RecordingTest:
 
 
 def validate_recording(test: RecordingTest, out: Path, options: Options, by: Sequence[str] = ()) -> Outcome:
-    recording = Recording(test.recording)
-    if not len(recording):
-        raise InputError(f"{test.recording}: holds no capture")
+    with reporting_in(out):
+        return _validated(test, out, options, by)
+
+
+def _validated(test: RecordingTest, out: Path, options: Options, by: Sequence[str]) -> Outcome:
+    recording = Recording(test.recording, with_assumed_geometry=options.calibration is not None)
     check_timeout(options.case_timeout_s)
     limits = read_limits_for(test.recording, test.limits)
     is_rendered = any((folder / TRUTH_FILE).exists() for folder in recording.capture_folders.values())
     kind: TruthKind = "file" if test.truth else "twin" if is_rendered else "none"
     if (by := checked_by(by, [None])) and kind == "none":
         raise InputError("--by needs the recording's true poses: add --truth FILE")
-    clear_reports(out)
     marker = _checked_truth(test, recording)
 
     use_one_thread()
@@ -73,8 +77,9 @@ def validate_recording(test: RecordingTest, out: Path, options: Options, by: Seq
         kind == "none" and recording.calibration is not None and len(recording.calibration.cameras) > 1
     )
     with closing(Isolation()) as isolation:
-        if options.is_own:
-            check_own_pipeline(options.method, isolation, options.case_timeout_s)
+        file = (
+            check_own_pipeline(options.method, isolation, options.case_timeout_s) if options.is_own else None
+        )
         results = replay(recording, options, isolation, each_alone and options.method != "paper")
         replayed = list(with_progress(results, len(recording), str(test.recording)))
 
@@ -90,6 +95,7 @@ def validate_recording(test: RecordingTest, out: Path, options: Options, by: Seq
         tracks=len(
             {(each.take, face.track) for each in replayed for face in each.faces if face.track is not None}
         ),
+        shortfall=recording.shortfall,
     )
     truths: _Truths = [None] * len(replayed)
     if kind == "none":
@@ -101,8 +107,13 @@ def validate_recording(test: RecordingTest, out: Path, options: Options, by: Seq
         ]
         captures, truths, facts = _scored(replayed, truths, facts)
     else:
-        captures, truths, facts = _scored_on_poses(replayed, marker, test.align, facts)
-    outcome = judged(limits, options, captures, facts, by)
+        to_check = recording if options.is_own else None
+        captures, truths, facts = (
+            _scored_after_aligning(replayed, marker, facts, to_check)
+            if test.align
+            else _scored_on_poses(replayed, marker, facts)
+        )
+    outcome = replace(judged(limits, options, captures, facts, by), pipeline_file=str(file) if file else None)
     write_cases_csv([outcome], out, {each.number: each.time_s for each in replayed})
     write_recording_reports(outcome, facts, Footage(recording, replayed, truths), out, test.pictures)
     return outcome
@@ -120,6 +131,11 @@ def _checked_truth(test: RecordingTest, recording: Recording) -> Trajectory | No
         [*recording.capture_folders.values()],
     )
     check_rising(times_s, lambda index: f"--truth needs a recording on one clock: {folders[index]}")
+    if (step_s := np.median(np.diff(read.times_s))) > MAX_TRUTH_STEP_S and not _falls_on(marker, times_s):
+        raise InputError(
+            f"{test.truth}: its poses are {step_s:.3g} s apart, too far to interpolate;"
+            " are its times in seconds?"
+        )
     offsets_s = np.linspace(-MAX_OFFSET_S, MAX_OFFSET_S, 21) if test.align else [0.0]
     if not any(marker.covers(times_s + offset_s).any() for offset_s in offsets_s):
         raise InputError(
@@ -134,30 +150,34 @@ def _checked_truth(test: RecordingTest, recording: Recording) -> Trajectory | No
     return marker
 
 
+def _falls_on(marker: Trajectory, times_s: Array) -> bool:
+    """Whether there is a pose at the very time of every capture in its span, as for still pictures."""
+    within_s = times_s[(times_s >= marker.times_s[0]) & (times_s <= marker.times_s[-1])]
+    return bool(np.isin(within_s.round(2), marker.times_s.round(2)).all())
+
+
 def _scored_on_poses(
-    replayed: list[Replayed], marker: Trajectory, aligns: bool, facts: RecordingFacts
+    replayed: list[Replayed], marker: Trajectory, facts: RecordingFacts
 ) -> tuple[list[CaptureScore], _Truths, RecordingFacts]:
     times_s = np.array([each.time_s for each in replayed])
-    if not aligns:
-        captures, truths, facts = _scored(replayed, truths_along(marker, times_s), facts)
-        if all(face.status == "missed" for each in captures for face in each.faces) and any(
-            each.faces for each in replayed
-        ):
-            advice = (
-                "faces were found, but none where the truth is; if it is in a tracker's frame, add --align"
-            )
-            facts = replace(facts, warnings=[advice])
-        return captures, truths, facts
-    single = [each for each in replayed if len(each.faces) == 1]
+    captures, truths, facts = _scored(replayed, truths_along(marker, times_s), facts)
+    is_all_missed = all(face.status == "missed" for each in captures for face in each.faces)
+    if is_all_missed and any(each.faces for each in replayed):
+        advice = "faces were found, but none where the truth is; if it is in a tracker's frame, add --align"
+        facts = replace(facts, warnings=[advice])
+    return captures, truths, facts
+
+
+def _scored_after_aligning(
+    replayed: list[Replayed], marker: Trajectory, facts: RecordingFacts, to_check: Recording | None
+) -> tuple[list[CaptureScore], _Truths, RecordingFacts]:
+    """`to_check` is the recording, unless a built-in method is under test, whose frames are Eyeshine's."""
+    times_s = np.array([each.time_s for each in replayed])
+    head = poses_of((each.time_s, each.faces) for each in replayed)
     try:
-        if len(single) < MIN_POSES:
-            raise Undetermined(f"needs {MIN_POSES} captures with one face, and has {len(single)}")
-        poses = [each.faces[0].rig_from_head for each in single]
-        head = Trajectory(
-            np.array([each.time_s for each in single]),
-            Rotation.from_matrix([pose.rotation for pose in poses]),
-            np.array([pose.translation_mm for pose in poses]),
-        )
+        if head is None or len(head.times_s) < MIN_POSES:
+            count = len(head.times_s) if head else 0
+            raise Undetermined(f"needs {MIN_POSES} captures with one face, and has {count}")
         solved = align(marker, head)
     except Undetermined as refusal:
         if not any(each.error for each in replayed) and any(each.faces for each in replayed):
@@ -166,11 +186,16 @@ def _scored_on_poses(
         unplaced = [replace(each, faces=[]) for each in replayed]
         facts = replace(facts, warnings=[f"every face counts as missed, because of {refusal}"])
         return _scored(unplaced, truths_along(marker, times_s), facts)
-    has_position = marker.positions_mm is not None
+    check = CheckedAlignment(solved, 0.0)
+    if to_check:
+        check = checked(solved, marker, head, built_in_poses(to_check, replayed))
+    solved, has_position = check.alignment, marker.positions_mm is not None
     alignment = SolvedAlignment(
         round(solved.clock_offset_s, 5),
         SolvedTransform.of(solved.rig_from_tracker, has_position),
         SolvedTransform.of(solved.marker_from_head, has_position),
+        check.turn_deg,
+        check.fault,
     )
     return _scored(
         replayed, truths_along(solved.applied_to(marker), times_s), replace(facts, alignment=alignment)

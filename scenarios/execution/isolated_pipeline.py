@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable
 from functools import partial
 from operator import methodcaller
+from pathlib import Path
 from typing import TypeVar
 
 from eyeshine.hardware.calibration import Calibration
@@ -55,11 +56,12 @@ def check_timeout(timeout_s: float | None) -> None:
         raise InputError(f"--case-timeout: must be above 0 and at most {MAX_CALL_TIMEOUT_S:,.0f} seconds")
 
 
-def check_own_pipeline(name: str, isolation: Isolation, timeout_s: float | None) -> None:
+def check_own_pipeline(name: str, isolation: Isolation, timeout_s: float | None) -> Path | None:
+    """Returns the file of its module."""
     if ":" not in name:
         raise InputError(f"--pipeline {name}: expected module:factory")
     try:
-        isolation.call(partial(check_loads, name), timeout_s or CALL_TIMEOUT_S, _prepare)
+        return isolation.call(partial(check_loads, name), timeout_s or CALL_TIMEOUT_S, _prepare)
     except WorkerLost as lost:
         raise InputError(f"--pipeline {name}: cannot be loaded: {lost}") from lost
 

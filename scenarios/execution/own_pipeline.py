@@ -6,6 +6,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import fields, replace
 from functools import cache, partial
+from importlib.machinery import PathFinder
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar, cast, get_args
@@ -46,13 +47,15 @@ def pipeline_named(name: str, calibration: Calibration) -> "GuardedPipeline":
     return OwnPipeline(lambda: _imported(name)(deepcopy(calibration)))
 
 
-def check_loads(name: str) -> None:
+def check_loads(name: str) -> Path | None:
+    """Returns the file of its module."""
     try:
         factory = _imported(name)
     except BaseException as error:  # it is the user's code that runs
         raise InputError(f"--pipeline {name}: cannot be loaded: {described(error)}") from None
     if not callable(factory):
         raise InputError(f"--pipeline {name}: is not a class or function")
+    return _file_of(name.partition(":")[0])
 
 
 class GuardedPipeline:
@@ -121,9 +124,18 @@ def described(error: BaseException) -> str:
 
 @cache
 def _imported(name: str) -> Any:
-    """As with `python -m`, the module may lie in the working folder."""
-    sys.path.append(str(Path.cwd()))
+    """As with `python -m`, a module in the working folder comes before any other."""
+    sys.path.insert(0, str(Path.cwd()))
+    package = name.partition(":")[0].partition(".")[0]
+    spec = PathFinder.find_spec(package, [str(Path.cwd())])
+    if package in sys.modules and spec and spec.origin and _file_of(package) != Path(spec.origin).resolve():
+        raise ImportError(f"{spec.origin} has the name of a module that Eyeshine has loaded; rename it")
     return resolve_name(name)
+
+
+def _file_of(module: str) -> Path | None:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return Path(file).resolve() if file else None
 
 
 def _checked(result: Any, capture: Capture) -> Registration:
@@ -160,6 +172,7 @@ def _checked_face(given: Any, nir_cameras: list[str]) -> Face:
         track=None if face.track is None else int(face.track),
         temperatures_c=None if face.temperatures_c is None else _temperatures(face.temperatures_c),
         temperatures_withheld={str(name): str(why) for name, why in face.temperatures_withheld.items()},
+        temperature_scale=None if face.temperature_scale is None else str(face.temperature_scale),
         eye_openings_mm=openings_mm,
         glints=int(face.glints),
         **arrays,

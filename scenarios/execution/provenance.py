@@ -73,6 +73,7 @@ class SourceWatch:
         self._read: dict[tuple[Path, int, int], str | None] = {}  # by path, size and time of change
         self._written: set[Path] = set()
         self._named: dict[Path, list[Path]] = {}  # by the source file that names them
+        self._variables: dict[str, str] = {}  # of the environment, which those files name
         self._is_busy = threading.local()
         sys.addaudithook(self._on_event)
 
@@ -80,7 +81,9 @@ class SourceWatch:
         for path, *_ in list(self._read):
             is_own = not self._is_installed(path) or own_package in (*path.parts, path.stem)
             if path.suffix == ".py" and is_own and path not in self._named:
-                self._named[path] = list(_files_named_in(path))
+                texts = _texts_in(path)
+                self._variables |= {text: os.environ[text] for text in texts & set(os.environ)}
+                self._named[path] = list(_files_named(texts, path.parent))
                 for named in self._named[path]:
                     if named.stat().st_mtime_ns < self._started_ns:  # or native code has written it
                         self._on_event("open", (named, "r", os.O_RDONLY))
@@ -89,6 +92,14 @@ class SourceWatch:
             for (path, *_), digest in list(self._read.items())
             if digest and path not in self._written
         )
+
+    def source_at(self, path: Path) -> Sources:
+        digest = file_digest(path)
+        return frozenset({(self._name(path), digest)} if digest else ())
+
+    def environment(self) -> str:
+        """One digest of all the variables that `sources` has found named, so that none can be read back."""
+        return digest_of(sorted(self._variables.items()))
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if (event not in _EVENTS_THAT_LOAD and event != "os.rename") or getattr(self._is_busy, "now", False):
@@ -128,15 +139,18 @@ def _roots() -> set[Path]:
     return {Path(each).resolve() for each in (".", *sys.path)}
 
 
-def _files_named_in(source: Path) -> Iterator[Path]:
+def _texts_in(source: Path) -> set[str]:
     try:
         nodes = list(ast.walk(ast.parse(source.read_bytes())))
     except (OSError, SyntaxError, ValueError):
-        return
-    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    texts |= {os.environ[text] for text in texts & set(os.environ)}
+        return set()
+    return {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+
+
+def _files_named(texts: set[str], source_folder: Path) -> Iterator[Path]:
+    texts = texts | {os.environ[text] for text in texts & set(os.environ)}
     names = {form for text in texts if "\n" not in text for form in (text, text.lstrip("/"))}
-    folders = {Path.cwd(), source.parent}
+    folders = {Path.cwd(), source_folder}
     # Unlike Path's, these tests take any text.
     folders |= {folder / name for folder in folders for name in names if os.path.isdir(folder / name)}  # noqa: PTH112
     yield from (folder / name for folder in folders for name in names if os.path.isfile(folder / name))  # noqa: PTH113

@@ -1,8 +1,7 @@
 """Whether stored cases are what a user's pipeline, as it is now, would give."""
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterator, Sequence
+from dataclasses import is_dataclass
 
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.execution.isolation import Isolation
@@ -11,37 +10,41 @@ from eyeshine.scenarios.execution.provenance import Sources, first_changed
 from eyeshine.scenarios.runner import CaseResult, Options, run_case
 from eyeshine.scenarios.scenario import Scenario
 
-# How far a replayed pose may lie from the stored one, in degrees and in centimetres (assumed).
-SAME_MACHINE, OTHER_MACHINE = 1e-4, 0.25
+# How far a number may lie from the stored one on another machine, by its unit (assumed).
+_OTHER_MACHINE = {"deg": 0.25, "mm": 2.5, "px": 0.5, "k": 0.1, "": 0.05}
+_SAME_MACHINE = dict.fromkeys(_OTHER_MACHINE, 1e-4)
+_MAX_WITNESSES = 5
 
 
 def why_not_resume(
     finished: Finished, scenarios: Sequence[Scenario], options: Options, isolation: Isolation
 ) -> str | None:
-    if not options.is_own or not (witness := _witness(finished)):
+    if not options.is_own:
         return None
     if name := first_changed(finished.sources, may_be_absent=False):
         return f"{name} has changed"
-    number, stored = witness
-    again = run_case(scenarios[number], options, stored.case, isolation)
-    if name := first_changed(finished.sources | again.sources, may_be_absent=True):
-        return f"{name} has changed"
-    return None if _agree(stored, again, SAME_MACHINE) else f"case {stored.case} now gives another result"
+    for number, stored in _witnesses(finished):
+        again = run_case(scenarios[number], options, stored.case, isolation)
+        if name := first_changed(finished.sources | again.sources, may_be_absent=True):
+            return f"{name} has changed"
+        if not _agree(stored, again, _SAME_MACHINE):
+            return f"case {stored.case} now gives another result"
+        if again.environment != stored.environment:
+            return "an environment variable that the pipeline names has changed"
+    return None
 
 
 def why_not_merge(
     shard: Finished, scenarios: Sequence[Scenario], options: Options, isolation: Isolation
 ) -> str | None:
     """A replay shows changes that no file does, if the pipeline can run here and repeats itself."""
-    if not options.is_own or not (witness := _witness(shard)):
-        return None
-    number, stored = witness
-    again = run_case(scenarios[number], options, stored.case, isolation)
-    if again.first_error or _agree(stored, again, OTHER_MACHINE):
-        return None
-    if not _agree(again, run_case(scenarios[number], options, stored.case, isolation), SAME_MACHINE):
-        return None
-    return f"case {stored.case} of {scenarios[number].name} now gives another result"
+    for number, stored in _witnesses(shard) if options.is_own else ():
+        again = run_case(scenarios[number], options, stored.case, isolation)
+        if again.first_error or _agree(stored, again, _OTHER_MACHINE):
+            continue
+        if _agree(again, run_case(scenarios[number], options, stored.case, isolation), _SAME_MACHINE):
+            return f"case {stored.case} of {scenarios[number].name} now gives another result"
+    return None
 
 
 def check_unchanged(sources: Sources, when: str) -> None:
@@ -49,28 +52,44 @@ def check_unchanged(sources: Sources, when: str) -> None:
         raise InputError(f"{name}: the pipeline reads this file, and it has changed {when}")
 
 
-def _witness(finished: Finished) -> tuple[int, CaseResult] | None:
-    """The case to replay: a short one, and one with a pose if there is any."""
-    return min(
+def _witnesses(finished: Finished) -> list[tuple[int, CaseResult]]:
+    """The cases to replay: a few short ones that between them have every field that any case has."""
+    cases = sorted(
         ((number, result) for number, result in finished if not result.first_error),
-        key=lambda each: (not _pose_errors(each[1]), len(each[1].captures), each[0], each[1].case),
-        default=None,
+        key=lambda each: (len(each[1].captures), each[0], each[1].case),
     )
+    unseen = [{names for names, _ in _values(result.captures)} for _, result in cases]
+    chosen: list[tuple[int, CaseResult]] = []
+    while any(unseen) and len(chosen) < _MAX_WITNESSES:
+        best = max(range(len(cases)), key=lambda index: len(unseen[index]))
+        chosen.append(cases[best])
+        unseen = [each - unseen[best] for each in unseen]
+    return chosen
 
 
-def _agree(first: CaseResult, second: CaseResult, tolerance: float) -> bool:
-    def found(result: CaseResult) -> list[object]:
-        return [(c.error, c.false_faces, [face.status for face in c.faces]) for c in result.captures]
+def _agree(first: CaseResult, second: CaseResult, tolerances: dict[str, float]) -> bool:
+    ours, theirs = list(_values(first.captures)), list(_values(second.captures))
+    if [names for names, _ in ours] != [names for names, _ in theirs]:
+        return False
+    for (names, value), (_, other) in zip(ours, theirs, strict=True):
+        if isinstance(value, float) and isinstance(other, float):
+            unit = next((word for word in reversed(names.split("_")) if word in tolerances), "")
+            if abs(value - other) > tolerances[unit]:
+                return False
+        elif value != other:
+            return False
+    return True
 
-    return found(first) == found(second) and np.allclose(
-        _pose_errors(first), _pose_errors(second), rtol=0, atol=tolerance
-    )
 
-
-def _pose_errors(result: CaseResult) -> list[list[float]]:
-    return [
-        [*face.angle_errors_deg, (face.position_error_mm or 0) / 10]
-        for capture in result.captures
-        for face in capture.faces
-        if face.angle_errors_deg
-    ]
+def _values(scored: object, names: str = "") -> Iterator[tuple[str, object]]:
+    """Every number and word that is there, each with the names of the fields that lead to it."""
+    if is_dataclass(scored):
+        scored = vars(scored)
+    if isinstance(scored, dict):
+        for name in sorted(scored):
+            yield from _values(scored[name], f"{names}_{name}")
+    elif isinstance(scored, list | tuple):
+        for each in scored:
+            yield from _values(each, names)
+    elif scored is not None:
+        yield names, scored

@@ -41,6 +41,7 @@ class Source:
     case: int | None = None
     seed: int | None = None
     device_log: DeviceLog | None = None
+    say: Callable[[str], None] = lambda remark: None
 
     def __post_init__(self) -> None:
         if (self.backend == "replay") != (self.recording is not None):
@@ -51,7 +52,7 @@ class Source:
     def captures(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
         """The real rig's go on until this is closed. A reader's `should_flash` is the sequencer's policy."""
         if self.recording is not None:
-            return _replayed(self.recording, new_reader)
+            return _replayed(self.recording, new_reader, self.say)
         return self._live(new_reader) if self.backend == "real" else self._rendered(new_reader)
 
     def _rendered(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
@@ -88,9 +89,18 @@ class Source:
                 yield Taken(number, capture, calibration, reader, rig.accept_without_liveness)
 
 
-def _replayed(folder: Path, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
+def _replayed(
+    folder: Path, new_reader: ReaderFactory[Reader], say: Callable[[str], None]
+) -> Generator[Taken[Reader], None, None]:
     taken, recording = None, Recording(folder)
+    if recording.shortfall:
+        say(f"note: {folder}: {recording.shortfall}")
     for number, capture, calibration in recording:
+        if calibration is None and len({source.camera for source in capture.sources.values()}) > 1:
+            raise InputError(
+                f"{folder}: its lenses and places are assumed, and would give wrong poses; import it again"
+                ' with a calibration, or set "geometry": "measured" in recording.json if they come from one'
+            )
         is_new = taken is None or (calibration is not None and not calibration.is_same_as(taken.calibration))
         reader = taken.reader if taken and not is_new else new_reader(calibration)
         taken = Taken(number, capture, calibration, reader, recording.accept_without_liveness)

@@ -1,5 +1,7 @@
 """The truth as the page draws it: over the frames, and as a mesh for the 3D view."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from eyeshine.hardware.capture import Capture
@@ -22,6 +24,8 @@ def truth_shapes(world: World, capture: Capture, person: int, truth: FaceTruth) 
     rays_mm = gaze_mm(truth.rig_from_head, eyes_mm, truth.gaze_deg)
     shapes = line_shapes(TRUTH, "pose", axes_mm(truth.rig_from_head), capture, world.cameras)
     shapes += line_shapes(TRUTH, "gaze", rays_mm, capture, world.cameras)
+    specs = {frame: world.rig.cameras[source.camera] for frame, source in capture.sources.items()}
+    shapes = [replace(each, points_px=specs[each.frame].as_shown(each.points_px)) for each in shapes]
     for frame, points_px in in_frames(world, capture, person).items():
         source = capture.sources[frame]
         marked = LOWER_FACE if source.band == "nir" else (*EYES, *LOWER_FACE)
@@ -33,7 +37,7 @@ def truth_shapes(world: World, capture: Capture, person: int, truth: FaceTruth) 
                 world.lamps_on(source.camera, source.lights),
             )
             if len(spots_px := glare_px(posed, world.cameras[source.camera], lamps)):
-                shapes.append(Shape(TRUTH, frame, "glare", spots_px))
+                shapes.append(Shape(TRUTH, frame, "glare", specs[frame].as_shown(spots_px)))
     return shapes
 
 

@@ -11,7 +11,7 @@ from eyeshine.hardware.capture import FrameSource
 from eyeshine.hardware.documents import Document
 from eyeshine.hardware.exchange.conversion import Hints, converted
 from eyeshine.hardware.exchange.reading import StoredCamera, read_cameras
-from eyeshine.hardware.rig.description import MAX_STEPS
+from eyeshine.hardware.rig.description import MAX_STEPS, Geometry
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.importing.footage import Footage
@@ -25,6 +25,7 @@ class Cameras:
     calibration: Calibration
     sources: dict[str, FrameSource]  # by frame; a camera's are in the order in which it takes them
     accept_without_liveness: bool = False
+    geometry: Geometry = "measured"
 
     def frames_of(self, name: str) -> list[str]:
         """`name` is a camera's, or one frame's."""
@@ -35,7 +36,7 @@ def cameras_of_rig(reference: Path, names: list[str], warnings: list[str]) -> Ca
     rig = read_rig(reference)
     if rig.geometry != "measured":
         warnings.append(
-            f"{reference} has assumed lenses and places; poses of real footage will be wrong. "
+            f"{reference} has assumed lenses and places, so this recording gives no poses. "
             "Name a calibration in it, or add geometry: measured if its numbers come from one"
         )
     sources = rig.schedule.sources
@@ -46,6 +47,7 @@ def cameras_of_rig(reference: Path, names: list[str], warnings: list[str]) -> Ca
         Calibration.of({name: each for name, each in rig.calibration.cameras.items() if name in used}),
         {frame: source for frame, source in sources.items() if source.camera in used},
         rig.accept_without_liveness,
+        rig.geometry,
     )
     given = [frame for name in names for frame in cameras.frames_of(name)]
     for frame in (frame for frame in cameras.sources if given.count(frame) != 1):

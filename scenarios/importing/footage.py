@@ -13,6 +13,7 @@ from eyeshine.hardware.images import read_pages
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.video_files import is_video, timed_frames
+from eyeshine.scenarios.inputs.file_names import Label, labels_of
 from eyeshine.scenarios.inputs.image_files import SUFFIXES, as_grey, files_in
 
 Footage = Path | BagTopic
@@ -35,6 +36,7 @@ class Survey:
     darkest: float
     brightest: float
     is_whole: bool  # whether every value is a whole number
+    labels: list[Label] | None  # the numbers in the names, for a folder with a file for each frame
 
 
 def footage_at(given: str, camera: str) -> Footage:
@@ -82,4 +84,6 @@ def surveyed(footage: Footage, camera: Camera) -> Survey:
             times_s.append(frame.time_s)
     if dtype is None:
         raise InputError(f"{footage}: holds no frame")
-    return Survey(count, np.array(times_s) if times_s else None, dtype, darkest, brightest, is_whole)
+    files = files_in(footage) if isinstance(footage, Path) else []
+    labels = labels_of(files) if len(files) == count else None
+    return Survey(count, np.array(times_s) if times_s else None, dtype, darkest, brightest, is_whole, labels)

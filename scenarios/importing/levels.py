@@ -9,6 +9,7 @@ from eyeshine.hardware.radiometry import ZERO_C_K, counts_from_temperatures
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.importing.footage import Survey
+from eyeshine.scenarios.inputs.temperature_files import GUESSED, StatedScale
 
 FULL_SCALE = 2**16 - 1
 _STEP_K = 0.01
@@ -49,17 +50,19 @@ def levels_for(name: str, survey: Survey, band: Band, bits: int | None) -> Level
         return Levels("0 to 1, scaled to 16 bits", FULL_SCALE)
     if band == "thermal" and high - low > _LEAST_SPAN_K:
         if low > _COLDEST_K and high / _STEP_K <= FULL_SCALE:
-            return Levels("kelvins", 1 / _STEP_K, is_temperature=True)
+            return Levels(f"kelvins, {GUESSED} lie above {_COLDEST_K:g}", 1 / _STEP_K, is_temperature=True)
         if _COLDEST_C < low <= _COLDEST_K and (high + ZERO_C_K) / _STEP_K <= FULL_SCALE:
-            return Levels("degrees Celsius", 1 / _STEP_K, ZERO_C_K / _STEP_K, is_temperature=True)
+            meaning = f"degrees Celsius, {GUESSED} do not all lie above {_COLDEST_K:g}"
+            return Levels(meaning, 1 / _STEP_K, ZERO_C_K / _STEP_K, is_temperature=True)
     low = min(low, 0) if band == "nir" else low
     gain = FULL_SCALE / (high - low or 1)
     return Levels(f"{low:.6g} to {high:.6g}, scaled to 16 bits", gain, -gain * low)
 
 
-def stated_temperatures(step_k: float, zero_c: float) -> Levels:
-    meaning = f"temperatures in steps of {step_k:g} K from {zero_c:g} °C"
-    return Levels(meaning, step_k / _STEP_K, (zero_c + ZERO_C_K) / _STEP_K, is_temperature=True)
+def stated_temperatures(scale: StatedScale) -> Levels:
+    assert scale.step_k is not None
+    offset = (scale.offset_c + ZERO_C_K) / _STEP_K
+    return Levels(scale.words, scale.step_k / _STEP_K, offset, is_temperature=True)
 
 
 def _nir_counts(name: str, brightest: float, bits: int | None) -> Levels:

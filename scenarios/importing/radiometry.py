@@ -11,6 +11,9 @@ from eyeshine.scenarios.inputs.image_files import files_in
 from eyeshine.scenarios.inputs.temperature_files import StatedScale, flir_settings
 
 _WARMEST_ROOM_C = 60.0
+_OWN_COUNTS = (
+    "Eyeshine's own counts of radiance, assumed since the rig is radiometric and no --step-k was given"
+)
 
 
 def radiometry_for(
@@ -19,7 +22,7 @@ def radiometry_for(
     """`source` has a radiometry already if a rig file says that the camera is radiometric."""
     of_rig = source.radiometry
     if levels.is_temperature:
-        applied = _applied(footage, stated)
+        applied = _applied(footage, stated, levels.meaning)
         kept = {"black_body": of_rig.black_body, "surroundings_c": of_rig.surroundings_c} if of_rig else {}
         return applied.model_copy(update=kept)
     if stated.emissivity:
@@ -32,14 +35,14 @@ def radiometry_for(
             f"{footage}: the rig file says that {source.camera} is radiometric, but its values are no "
             "temperatures as they stand; give the kelvins in one count with --step-k"
         )
-    return of_rig
+    return of_rig and of_rig.model_copy(update={"scale": _OWN_COUNTS})
 
 
-def _applied(footage: Footage, stated: StatedScale) -> Radiometry:
+def _applied(footage: Footage, stated: StatedScale, scale: str) -> Radiometry:
     if not isinstance(footage, Path):
-        return Radiometry(applied_emissivity=stated.emissivity or 1.0)
+        return Radiometry(applied_emissivity=stated.emissivity or 1.0, scale=scale)
     first, *others = files_in(footage) if footage.is_dir() else [footage]
     settings = flir_settings(first)
     for file in (file for file in others if flir_settings(file) != settings):
         raise InputError(f"{file}: states another emissivity or other surroundings than {first.name}")
-    return stated.radiometry_of(first)
+    return stated.radiometry_of(first, scale)

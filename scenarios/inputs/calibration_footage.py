@@ -2,9 +2,8 @@
 
 import itertools
 import math
-import re
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +14,8 @@ from eyeshine.hardware.capture import Capture, FrameSource, by_light_offset
 from eyeshine.hardware.images import read_grey
 from eyeshine.hardware.lenses import LensKind
 from eyeshine.hardware.real.rig import real_devices
-from eyeshine.hardware.recording import Recording, RecordingWriter, check_unused
+from eyeshine.hardware.recorder import Recorder
+from eyeshine.hardware.recording import Recording
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.sequencer import FlashSequencer
@@ -23,6 +23,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.video_files import count_frames, is_video, read_frames
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
+from eyeshine.scenarios.inputs.file_names import check_in_step, in_order
 from eyeshine.scenarios.inputs.image_files import SUFFIXES
 
 MAX_FRAME_SETS = 300  # longer footage is sampled evenly
@@ -104,9 +105,7 @@ def named_footage(arguments: list[str]) -> Footage:
 
 
 def recorded_footage(folder: Path) -> Footage:
-    recording = Recording(folder)
-    if not len(recording):
-        raise InputError(f"{folder}: holds no capture")
+    recording = Recording(folder, with_assumed_geometry=True)
     captures = itertools.islice(recording, 0, None, _step(len(recording)))
     frame_sets = (_frame_set(number, capture) for number, capture, _ in captures)
     cameras = recording.calibration.cameras if recording.calibration else {}
@@ -116,18 +115,15 @@ def recorded_footage(folder: Path) -> Footage:
 
 
 def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path | None, views: int) -> Footage:
-    if record:
-        check_unused(record)
+    recorder, is_real = Recorder(record, ends_by_interrupt=True) if record else None, backend != "twin"
 
     def frame_sets() -> Generator[FrameSet, None, None]:
-        writer = None
-        with closing(
-            _from_the_twin(rig, board, seed) if backend == "twin" else _from_the_rig(rig)
-        ) as captures:
+        source = _from_the_rig(rig) if is_real else _from_the_twin(rig, board, seed)
+        with recorder or nullcontext(), closing(source) as captures:
             for number, capture in enumerate(itertools.islice(captures, CAPTURES_PER_VIEW * views)):
-                if record:  # with the calibration that held until now
-                    writer = RecordingWriter(record, rig.calibration) if writer is None else writer
-                    writer.add(capture, rig.calibration)
+                if recorder:  # with the calibration that held until now
+                    geometry = rig.geometry if is_real else "measured"
+                    recorder.add(capture, rig.calibration, geometry=geometry, private=is_real)
                 yield _frame_set(number, capture)
 
     bands = {name: camera.band for name, camera in rig.cameras.items()}
@@ -144,6 +140,8 @@ def _from_files(given: dict[str, list[Path]]) -> Footage:
     if most - fewest > (MAX_LENGTH_MISMATCH * most if has_video else 0):
         listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
         raise InputError(f"the nth frames of all cameras belong together, but their numbers differ: {listed}")
+    if not has_video:
+        check_in_step(files)
     step = _step(fewest)
 
     def frame_sets() -> Generator[FrameSet, None, None]:
@@ -156,7 +154,6 @@ def _from_files(given: dict[str, list[Path]]) -> Footage:
 
 
 def _files_in(path: Path) -> list[Path]:
-    """A folder's images in natural order, in which 2.png comes before 10.png."""
     if not path.is_dir():
         if not path.exists():
             raise InputError(f"{path}: cannot be read: no such file or folder")
@@ -164,7 +161,7 @@ def _files_in(path: Path) -> list[Path]:
     images = [file for file in path.glob("[!.]*") if file.suffix.lower() in SUFFIXES]
     if not images:
         raise InputError(f"{path}: holds no file that ends in {', '.join(SUFFIXES)}")
-    return sorted(images, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(30), file.name))
+    return in_order(images)
 
 
 def _frames(files: list[Path], step: int) -> Iterator[tuple[str, Array]]:

@@ -1,6 +1,5 @@
 """The images that users name on a command line."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -14,6 +13,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.video_files import VIDEO_SUFFIXES, is_video, timed_frames
 from eyeshine.pipeline.api import Method
+from eyeshine.scenarios.inputs.file_names import in_order
 
 SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".jpg", ".jpeg", ".bmp", ".npy")
 MAX_COLOURED_SHARE = 0.05  # a camera's logo or cross-hair may be in colour
@@ -34,14 +34,15 @@ class ImageName:
 
 def image_paths(given: list[Path]) -> list[Path]:
     """A folder stands for its images; without any it stands for itself, and fails as a file."""
-    return [file for path in given for file in sorted(files_in(path)) or [path]]
+    return [file for path in given for file in files_in(path) or [path]]
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Its images in natural order, in which 2.png comes before 10.png; or else its videos, or its tables."""
-    files = sorted(folder.glob("[!.]*"), key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(30), file.name))
+    """Its images in order; or else its videos, or its tables."""
+    files = list(folder.glob("[!.]*"))
     kinds = (SUFFIXES, VIDEO_SUFFIXES, (".csv",))
-    return next(filter(None, ([file for file in files if file.suffix.lower() in own] for own in kinds)), [])
+    of_kinds = ([file for file in files if file.suffix.lower() in own] for own in kinds)
+    return in_order(next(filter(None, of_kinds), []))
 
 
 def images_in_band(

@@ -13,6 +13,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 
 STEPS_K, ZEROS_C, EMISSIVITIES, SURROUNDINGS_C = (1e-4, 10.0), (-1000.0, 1000.0), (0.1, 1.0), (-40.0, 60.0)
+GUESSED = "assumed since no --step-k was given, and the values have fractions and"
 _FRACTION_SUFFIXES = (*TABLE_SUFFIXES, ".tif", ".tiff", ".npy")
 _KELVINS_FROM = 200.0  # the warm part of a scene with a person is above this in kelvins, and below it in °C
 _RANGE_C = (-100.0, 1000.0)
@@ -48,26 +49,36 @@ class StatedScale:
     def offset_c(self) -> float:
         return -ZERO_C_K if self.zero_c is None else self.zero_c
 
-    def radiometry_of(self, path: Path) -> Radiometry:
-        """A FLIR JPEG says for itself what its temperatures allow for."""
-        emissivity, reflected_c = flir_settings(path) or (self.emissivity or 1.0, None)
+    @property
+    def words(self) -> str:
+        return f"steps of {self.step_k:g} K from {self.offset_c:g} °C, as --step-k says"
+
+    def radiometry_of(self, path: Path, scale: str) -> Radiometry:
+        """A FLIR JPEG says for itself what its temperatures are, and what they allow for."""
+        own = flir_settings(path)
+        emissivity, reflected_c = own or (self.emissivity or 1.0, None)
         return Radiometry(
-            surroundings_c=self.surroundings_c, applied_emissivity=emissivity, applied_reflected_c=reflected_c
+            surroundings_c=self.surroundings_c,
+            applied_emissivity=emissivity,
+            applied_reflected_c=reflected_c,
+            scale="the FLIR file's own" if own else scale,
         )
 
     def read(self, path: Path, values: Array) -> RadiometricImage | None:
         """None if the values of that file's image are not temperatures."""
         is_flir = flir_settings(path) is not None
         if is_flir:
-            celsius = values
+            celsius, scale = values, ""
         elif self.step_k:
-            celsius = self.offset_c + self.step_k * values
-        elif path.suffix.lower() in _FRACTION_SUFFIXES and (values % 1).any():
-            celsius = values - ZERO_C_K if np.percentile(values, 99) > _KELVINS_FROM else values
-        else:
+            celsius, scale = self.offset_c + self.step_k * values, self.words
+        elif path.suffix.lower() not in _FRACTION_SUFFIXES or not (values % 1).any():
             return None
+        elif np.percentile(values, 99) > _KELVINS_FROM:
+            celsius, scale = values - ZERO_C_K, f"kelvins, {GUESSED} reach above {_KELVINS_FROM:g}"
+        else:
+            celsius, scale = values, f"degrees Celsius, {GUESSED} lie below {_KELVINS_FROM:g}"
         counts = COUNTS_PER_RADIANCE * band_radiance(celsius.clip(*_RANGE_C))
-        return RadiometricImage(counts, self.radiometry_of(path), not is_flir and not self.step_k)
+        return RadiometricImage(counts, self.radiometry_of(path, scale), not is_flir and not self.step_k)
 
 
 def flir_settings(path: Path) -> tuple[float, float] | None:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.trajectory import Trajectory
@@ -46,6 +46,17 @@ class Alignment:
         return Trajectory(
             marker.times_s - self.clock_offset_s, *self.head_poses(marker.rotations, marker.positions_mm)
         )
+
+    def misses(self, marker: Trajectory, head: Trajectory) -> tuple[float, float | None]:
+        """The median gap between a pipeline's poses and the aligned truth, in degrees and in millimetres."""
+        true = self.applied_to(marker)
+        head = _thinned(head, np.flatnonzero(true.covers(head.times_s)), _MAX_FITTED)
+        gap_deg = np.degrees(np.median((true.rotations_at(head.times_s) * head.rotations.inv()).magnitude()))
+        if (true_mm := true.positions_at(head.times_s)) is None or head.positions_mm is None:
+            return float(gap_deg), None
+        # Across the line of sight alone, since one camera knows a face's range far less well.
+        gaps_mm = np.cross(true_mm - head.positions_mm, unit(head.positions_mm))
+        return float(gap_deg), float(np.median(np.linalg.norm(gaps_mm, axis=1)))
 
     def head_poses(self, rotations: Rotation, positions_mm: Array | None) -> tuple[Rotation, Array | None]:
         outer, inner = (

@@ -37,6 +37,9 @@ class SolvedAlignment:
     clock_offset_s: float  # the truth's clock less the recording's
     rig_from_tracker: SolvedTransform
     marker_from_head: SolvedTransform
+    # How far the pipeline's own results would have turned those frames, and what that suggests.
+    turn_deg: float | None = None  # None if nothing could check them
+    fault: str | None = None
 
     def lines(self) -> list[str]:
         side = "ahead of" if self.clock_offset_s >= 0 else "behind"
@@ -77,6 +80,14 @@ class RecordingFacts:
     alignment: SolvedAlignment | None = None
     camera_pairs: list[CameraPair] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    shortfall: str | None = None  # why it may not be whole
+
+    def unjudged(self) -> dict[str, str]:
+        """What a pass says nothing about, and why."""
+        unscored = f"{self.unscored} of {self.captures} captures have no true pose"
+        return ({"captures without truth": unscored} if self.unscored else {}) | (
+            {"constant bias (--align)": ALIGNMENT_CAVEAT} if self.alignment else {}
+        )
 
     def lines(self) -> list[str]:
         """For a person to read."""
@@ -88,6 +99,7 @@ class RecordingFacts:
             lines.append(
                 f"{self.unscored} were not scored, as they lie outside the truth's span or in its gaps."
             )
+        lines += [f"It is not whole: {self.shortfall}."] if self.shortfall else []
         if self.truth == "none":
             lines += [f"Tracks: {self.tracks}.", *map(str, self.camera_pairs), AGREEMENT_CAVEAT]
         lines += self.alignment.lines() if self.alignment else []

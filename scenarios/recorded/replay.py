@@ -1,15 +1,19 @@
 """Plays a recording through a pipeline, and keeps what the scoring needs of each result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face import FIVE_POINTS
 from eyeshine.hardware.recording import Recording
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.trajectory import Trajectory
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.execution.isolated_pipeline import IsolatedPipeline
 from eyeshine.scenarios.execution.isolation import Isolation
@@ -17,6 +21,7 @@ from eyeshine.scenarios.execution.own_pipeline import GuardedPipeline, pipeline_
 from eyeshine.scenarios.runner import Options
 
 _Pipeline = GuardedPipeline | IsolatedPipeline
+_MAX_SAMPLED = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +51,7 @@ def replay(
         for number, capture, own in recording:
             if own is None:
                 raise InputError(
-                    f"{recording.folder}: has no calibration, so no pose; import its frames with one"
+                    f"{recording.folder}: has no measured calibration, so no pose; import its frames with one"
                 )
             if current is None or not capture.continues or not (own is current or own.is_same_as(current)):
                 take, current, calibration = take + 1, own, believed(own)
@@ -75,6 +80,26 @@ def replay(
                 errors,
                 capture.continues,
             )
+
+
+def poses_of(timed_faces: Iterable[tuple[float, list[Face]]]) -> Trajectory | None:
+    """Of the captures that show one face."""
+    poses = {time_s: faces[0].rig_from_head for time_s, faces in timed_faces if len(faces) == 1}
+    if not poses:
+        return None
+    rotations = Rotation.from_matrix([pose.rotation for pose in poses.values()])
+    return Trajectory(
+        np.array([*poses]), rotations, np.array([pose.translation_mm for pose in poses.values()])
+    )
+
+
+def built_in_poses(recording: Recording, replayed: Sequence[Replayed]) -> Trajectory | None:
+    """What the built-in method finds in a sample of the same captures."""
+
+    def faces_in(each: Replayed) -> list[Face]:
+        return pipeline_named("unfiltered", each.calibration).register(recording.read(each.number)[0]).faces
+
+    return poses_of((each.time_s, faces_in(each)) for each in replayed[:: -(-len(replayed) // _MAX_SAMPLED)])
 
 
 def _believed(path: Path | None) -> Callable[[Calibration], Calibration]:

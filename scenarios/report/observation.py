@@ -8,6 +8,7 @@ import numpy as np
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig.description import Rig
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.report.overlays import Overlays, Points, found_overlays, joined, true_overlays
 from eyeshine.scenarios.scoring.pose import match
@@ -34,6 +35,7 @@ class Observation:
     subjects: list[Subject]
     false_faces: list[Face]
     rig_faults: list[str] = field(default_factory=list)  # the reasons that the rig's real faults call for
+    rig: Rig | None = None  # the twin's
 
     @classmethod
     def in_twin(
@@ -57,13 +59,20 @@ class Observation:
             for index, (truth, face) in enumerate(zip(truths, matched, strict=True))
         ]
         false_faces = [face for face in faces if face not in matched]
-        return cls(capture, method, believed, world.cameras, subjects, false_faces, true_faults(world.rig))
+        return cls(
+            capture, method, believed, world.cameras, subjects, false_faces, true_faults(world.rig), world.rig
+        )
 
     def overlays(self) -> Overlays:
         capture, is_crowd = self.capture, len(self.subjects) > 1
         true = [
             true_overlays(
-                capture, self.cameras, each.pose, each.landmarks_px, f"person {index}" if is_crowd else ""
+                capture,
+                self.cameras,
+                each.pose,
+                each.landmarks_px,
+                f"person {index}" if is_crowd else "",
+                self.rig,
             )
             for index, each in enumerate(self.subjects)
             if each.pose

@@ -1,10 +1,12 @@
 """The files that commands write again and again. Only their own earlier output is ever replaced."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.support.files import check_writable, write_error
+from eyeshine.hardware.support.files import claimed, write_error
 
 # How each begins, in every release.
 _JSON_START = rb'\{"format_version": ?\d+, ?"eyeshine": ?"'
@@ -18,15 +20,17 @@ _COMPARISON_START = rb"## Eyeshine: "
 _START_BYTES = 1000
 
 
-def clear_reports(folder: Path, journal: Path | None = None) -> None:
-    """Removes the last run's reports, which would otherwise pass for the verdict of a run that dies."""
-    check_writable(folder)
-    for name, start in _REPORTS.items():
-        check_own(folder / name, start, "validate")
-    if journal:
-        check_own(journal, _JSON_START, "validate")
-    for name in _REPORTS:
-        _remove(folder / name)
+@contextmanager
+def reporting_in(folder: Path, journal: Path | None = None) -> Iterator[None]:
+    """Keeps other runs out. The last run's reports go, or they would pass for those of a run that dies."""
+    with claimed(folder):
+        for name, start in _REPORTS.items():
+            check_own(folder / name, start, "validate")
+        if journal:
+            check_own(journal, _JSON_START, "validate")
+        for name in _REPORTS:
+            _remove(folder / name)
+        yield
 
 
 def clear_comparison(path: Path) -> None:

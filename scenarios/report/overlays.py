@@ -11,6 +11,7 @@ from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, pupil_frame
 from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FIVE_POINTS
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.results import Detection, Face
@@ -70,15 +71,22 @@ def joined(parts: Iterable[Mapping[str, Overlay]]) -> Overlays:
 
 
 def true_overlays(
-    capture: Capture, cameras: Calibration, pose: Transform, landmarks_px: Mapping[str, Points], label: str
+    capture: Capture,
+    cameras: Calibration,
+    pose: Transform,
+    landmarks_px: Mapping[str, Points],
+    label: str,
+    rig: Rig | None,
 ) -> dict[str, Overlay]:
-    """Both the landmarks and the result are by frame."""
+    """Both the landmarks and the result are by frame. `rig` is the twin's, which may mirror its frames."""
     overlays = {}
     for frame in capture.frames:
-        camera, points_px = cameras[capture.sources[frame].camera], landmarks_px.get(frame, {})
+        name = capture.sources[frame].camera
+        camera, as_shown = cameras[name], rig.cameras[name].as_shown if rig else np.asarray
+        points_px = {point: as_shown(at) for point, at in landmarks_px.get(frame, {}).items()}
         if is_in_view(camera, pose):
             pupils_px = {eye: points_px[eye] for eye in EYES if eye in points_px and camera.band == "nir"}
-            overlays[frame] = _overlay("true", label, camera, pose, points_px, pupils_px)
+            overlays[frame] = _overlay("true", label, camera, pose, points_px, pupils_px).moved(as_shown)
     return overlays
 
 

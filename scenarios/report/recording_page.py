@@ -1,13 +1,11 @@
 """The reports on a recording. Unless asked to, they show no real person, so they can be shared."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.recording import Recording
 from eyeshine.hardware.support.files import create_private, write_text
@@ -70,7 +68,7 @@ def write_recording_reports(
 def _observation(footage: Footage, number: int, method: str) -> Observation:
     index = next(index for index, each in enumerate(footage.replayed) if each.number == number)
     replayed, truths = footage.replayed[index], footage.truths[index]
-    capture, calibration = _read_capture(footage.recording, number), replayed.calibration
+    capture, calibration = footage.recording.read(number)[0], replayed.calibration
     if truths is None:
         subjects = [Subject(None, nearest_face(replayed))]
         return Observation(capture, method, calibration, calibration, subjects, [])
@@ -85,12 +83,6 @@ def _observation(footage: Footage, number: int, method: str) -> Observation:
         subjects.append(Subject(pose, face, dict(landmarks_px)))
     false_faces = [face for face in replayed.faces if face not in matched]
     return Observation(capture, method, calibration, calibration, subjects, false_faces)
-
-
-def _read_capture(recording: Recording, number: int) -> Capture:
-    part = copy(recording)
-    part.capture_folders = {number: recording.capture_folders[number]}
-    return next(iter(part))[1]
 
 
 def _without_pixels(exhibit: Exhibit) -> Exhibit:

@@ -70,6 +70,7 @@ class Summary:
     name: str
     passed: bool
     method: str
+    pipeline_file: str | None
     renderer: str | None  # None for a recording
     seed: int
     metrics: Metrics
@@ -88,6 +89,7 @@ class Summary:
             scenario.name,
             outcome.passed,
             options.method,
+            outcome.pipeline_file,
             None if outcome.recording else options.renderer,
             scenario.seed,
             outcome.metrics,
@@ -151,7 +153,7 @@ def junit_xml(outcomes: list[Outcome]) -> str:
             case = ElementTree.SubElement(
                 suite, "testcase", classname=name, name=_as_xml_text(verdict.limit.name)
             )
-            message = f"{verdict.measured}; wanted {verdict.limit.wanted}"
+            message = _as_xml_text(f"{verdict.measured}; wanted {verdict.limit.wanted}")
             if verdict.passed:
                 ElementTree.SubElement(case, "system-out").text = message
             elif verdict.limit.metric == ERROR_RATE and outcome.errors:
@@ -160,9 +162,12 @@ def junit_xml(outcomes: list[Outcome]) -> str:
                 fault.text = _as_xml_text("\n".join([message, *lines]))
             else:
                 ElementTree.SubElement(case, "failure", message=message).text = message
-        for limit in outcome.skipped:
-            case = ElementTree.SubElement(suite, "testcase", classname=name, name=limit.name)
-            ElementTree.SubElement(case, "skipped", message=f"not judged on {outcome.skipped_on}")
+        skipped = {limit.name: f"not judged on {outcome.skipped_on}" for limit in outcome.skipped}
+        for part, why in (skipped | (outcome.recording.unjudged() if outcome.recording else {})).items():
+            case = ElementTree.SubElement(suite, "testcase", classname=name, name=part)
+            ElementTree.SubElement(case, "skipped", message=why)
+        if remarks := outcome.remarks:
+            ElementTree.SubElement(suite, "system-out").text = _as_xml_text("\n".join(remarks))
         for count, tag in _JUNIT_COUNTS.items():
             suite.set(count, str(len(list(suite.iter(tag)))))
     ElementTree.indent(root)

@@ -1,7 +1,7 @@
 """A face's temperatures in words."""
 
 from eyeshine.hardware.face_regions import WARMER_CANTHUS
-from eyeshine.pipeline.results import WithTemperatures
+from eyeshine.pipeline.results import CAMERAS_OWN_SCALE, WithTemperatures
 
 _SHOWN = (WARMER_CANTHUS, "forehead", "nose")
 
@@ -15,4 +15,9 @@ def temperature_words(face: WithTemperatures) -> str:
         for name, value in given_c.items()
         if name in _SHOWN
     ]
-    return f"; {', '.join(words)}" if words else ""
+    scale = (
+        f" (scale: {face.temperature_scale})"
+        if face.temperature_scale not in (None, CAMERAS_OWN_SCALE)
+        else ""
+    )
+    return f"; {', '.join(words)}{scale}" if words else ""

@@ -41,7 +41,7 @@ def outcome_lines(outcome: Outcome) -> str:
             f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"
         )
     lines += [f"  warning: {warning}" for warning in outcome.warnings]
-    lines += [f"  {line}" for line in outcome.recording.lines()] if outcome.recording else []
+    lines += [f"  {line}" for line in outcome.remarks]
     if tables := list(study_lines(outcome.study, {*_HEADLINES, *(v.limit.metric for v in outcome.verdicts)})):
         lines += [*tables, "", lines[0]]  # the verdict again, which the tables may have pushed off the screen
     return "\n".join(lines)

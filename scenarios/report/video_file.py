@@ -1,9 +1,8 @@
 """An H.264 MP4 file whose pictures each stand at their own time."""
 
 import os
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +11,7 @@ import cv2
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.support.files import check_writable, unused_name, write_error
+from eyeshine.hardware.support.files import check_writable, unused_name, workshop, write_error
 
 STILL_S = 1.0  # for which a picture stays if the next does not follow it in time
 MAX_GAP_S = 3600.0  # an MP4 file holds a picture's duration in 32 bits
@@ -32,7 +31,7 @@ class VideoFile:
             raise InputError(f"{path}: already exists; nothing was overwritten")
         check_writable(path.parent)
         self.path, self.pictures, self._mode = path, 0, 0o600 if is_private else 0o666
-        self._draft = path.with_name(f".partial-{uuid.uuid4().hex[:8]}.mp4")
+        self._cleanup = ExitStack()
         self._container: Any = None
         self._held: list[Any] = []  # the last picture's packets, until its duration is known
         self._latest_s, self._step_s, self._elapsed_s = 0.0, STILL_S, 0.0
@@ -42,7 +41,7 @@ class VideoFile:
 
     def __exit__(self, *_: object) -> None:
         if self._container is not None:
-            with self._writing():
+            with self._cleanup, self._writing():
                 self._write_held(self._step_s)
                 self._container.close()
                 self._publish()
@@ -67,6 +66,7 @@ class VideoFile:
     def _open(self, height_px: int, width_px: int) -> None:
         import av
 
+        self._draft = self._cleanup.enter_context(workshop(self.path.parent, self.path)) / "draft.mp4"
         self._draft.touch(self._mode, exist_ok=False)
         options = {"movflags": "+faststart", "video_track_timescale": str(_TICKS_PER_S)}
         # An absolute path, which FFmpeg never takes for an address.
@@ -84,11 +84,9 @@ class VideoFile:
 
     def _publish(self) -> None:
         """A file that has taken the name since the start is left alone."""
-        if not self.pictures:
-            self._draft.unlink()
-            return
-        self.path = unused_name(self.path)
-        self._draft.replace(self.path)
+        if self.pictures:
+            self.path = unused_name(self.path)
+            self._draft.replace(self.path)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -100,5 +98,5 @@ class VideoFile:
             if container is not None:
                 with suppress(OSError):
                     container.close()
-            self._draft.unlink(missing_ok=True)
+            self._cleanup.close()
             raise write_error(self.path, error) from error

@@ -8,11 +8,11 @@ _STATED_COVERAGE = 0.95
 _BAD = {
     *("error", "mae", "geodesic", "disagreement", "jitter", "recovery", "dropout", "dropouts", "switch"),
     *("wrong", "false", "stray", "glare", "failure", "device", "off", "hidden", "missed", "misidentified"),
-    *("stranger", "picture", "irradiance"),
+    *("stranger", "picture", "irradiance", "turn"),
 }
 _GOOD = {
     *("registered", "ok", "found", "given", "two", "fault", "contrast", "snr"),
-    *("enrolled", "usable", "verified", "rank1", "client"),
+    *("enrolled", "usable", "verified", "rank1", "client", "scored"),
 }
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from eyeshine.hardware.auto_exposure import BURNT_OUT
 from eyeshine.hardware.capture import Capture, by_light_offset
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.truth import pixels_of
 from eyeshine.twin.world import World
 
 NEARLY_BLACK = 0.08  # of full scale, or 20 of 255 (assumed)
@@ -43,7 +44,9 @@ def exposure_faults(world: World, capture: Capture | None) -> dict[str, Exposure
     people_mm = [np.array(list(each.landmarks_mm.values())) for each in world.posed(capture.time_s)]
     for name in world.cameras.names("nir"):
         camera = world.cameras[name]
-        faces_px = [camera.project(each[seen]) for each in people_mm if (seen := camera.sees(each)).any()]
+        faces_px = [
+            pixels_of(world, name, each[seen]) for each in people_mm if (seen := camera.sees(each)).any()
+        ]
         for frame in by_light_offset(capture.sources, name):
             pixels, full_scale = capture.frames[frame].pixels, capture.frames[frame].full_scale
             parts = [_box_round(points_px, pixels) for points_px in faces_px] or [pixels[::4, ::4]]

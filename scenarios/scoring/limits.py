@@ -97,12 +97,13 @@ class Verdict:
     passed: bool
     interval: tuple[float, float] | None = None
     why_unmeasured: str = ""
+    cause: str = ""  # of a miss, where it is known
 
     @property
     def measured(self) -> str:
         if self.value is None:
             return f"not measured: {self.why_unmeasured}" if self.why_unmeasured else "not measured"
-        return shown(self.value, self.interval)
+        return shown(self.value, self.interval) + (f", as {self.cause}" if self.cause else "")
 
 
 def shown(value: float | None, interval: tuple[float, float] | None = None) -> str:

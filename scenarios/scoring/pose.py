@@ -220,7 +220,8 @@ def _pupil_errors(world: World, capture: Capture, subject: int, face: Face) -> d
         posed = posed_in_frame(world, capture, frame, subject)
         true_px = dict(zip(EYES, camera.project(posed.apparent_pupils_mm(camera.centre_mm)), strict=True))
         px_per_mm = pixels_per_mm(camera, posed.rig_from_head.translation_mm)
-        for eye, pixel in found.items():
+        for eye, shown_px in found.items():
+            pixel = world.rig.cameras[name].as_shown(shown_px)
             if np.linalg.norm(pixel - true_px[eye]) > STRAY_PUPIL_MM * px_per_mm:
                 spots = glare_px(posed, camera, world.lamps_on(name, capture.sources[frame].lights))
                 stray = True

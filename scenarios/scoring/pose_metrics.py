@@ -58,10 +58,13 @@ METRICS = {
     "track_switch_rate": "Share of a face's successive results that change its track",
     **TRACKING_METRICS,
     "camera_disagreement_deg": "With no truth: mean gap in angles between two cameras, each fitted alone",
+    "scored_rate": "Share of a recording's captures that were scored",
+    "alignment_turn_deg": "With --align: how far the pipeline's frames are turned from Eyeshine's",
     **TEMPERATURE_METRICS,
     **IRRADIANCE_METRICS,
 }
 NEEDS_YARDSTICK = "pose_mae_ratio_to_paper"
+OF_A_WHOLE_RECORDING = SCORED_RATE, ALIGNMENT_TURN = "scored_rate", "alignment_turn_deg"
 OF_MANY_CASES = (
     "cases",
     "faces",
@@ -93,6 +96,7 @@ def summarise(captures: list[CaptureScore], yardstick: list[CaptureScore] | None
     metrics = reduced(samples_of(captures)) | {
         "cases": len({capture.case for capture in captures}),
         "faces": len(faces),
+        **dict.fromkeys(OF_A_WHOLE_RECORDING),
         NEEDS_YARDSTICK: _ratio_to(faces, yardstick) if yardstick else None,
         "frontal_error_ratio": _frontal_ratio(faces),
         **gaze_gains([face.gaze for face in faces]),

@@ -165,7 +165,9 @@ def _pupil_view(images: list[_Image], eye: int, optics: EyeOptics, found_px: Arr
         is_spoilt = near.is_under_glare[eye] or far.is_under_glare[eye]
         swing = 0.0 if is_spoilt else _tidy(contrast - far.contrast(*far.pupil_and_iris(eye, optics)))
     if found_px is not None:
-        error_px = _tidy(np.linalg.norm(found_px - near.camera.project(near.pupils_mm[eye])))
+        error_px = _tidy(
+            np.linalg.norm(near.spec.as_shown(found_px) - near.camera.project(near.pupils_mm[eye]))
+        )
         error_mm = _tidy(error_px / pixels_per_mm(near.camera, near.pupils_mm[eye]))
     return PupilView(
         contrast=_tidy(contrast),

@@ -5,11 +5,11 @@ from dataclasses import replace
 from eyeshine.scenarios.scoring.eye_safety import IRRADIANCE_METRICS
 from eyeshine.scenarios.scoring.limits import Bounds, Limit, Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
-from eyeshine.scenarios.scoring.pose_metrics import Metrics
+from eyeshine.scenarios.scoring.pose_metrics import SCORED_RATE, Metrics
 
 ERROR_RATE = "pipeline_error_rate"
 # These need no result from the pipeline.
-_OF_THE_RUN = ("cases", "faces", "device_fault_rate", ERROR_RATE, *IRRADIANCE_METRICS)
+_OF_THE_RUN = ("cases", "faces", "device_fault_rate", ERROR_RATE, SCORED_RATE, *IRRADIANCE_METRICS)
 
 
 def with_errors_judged(verdicts: list[Verdict], error_rate: float) -> list[Verdict]:

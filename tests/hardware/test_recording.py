@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -8,9 +9,10 @@ import pytest
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.recorder import Recorder
 from eyeshine.hardware.recording import Recording, RecordingWriter
 from eyeshine.hardware.rig.reading import read_rig
-from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.errors import DeviceError, InputError
 
 PAPER = read_rig().calibration
 SOURCES = read_rig().schedule.sources
@@ -30,6 +32,7 @@ def folder(tmp_path):
     writer = RecordingWriter(tmp_path / "take", PAPER)
     writer.add(FLASHED, PAPER)
     writer.add(Capture({"thermal": THERMAL}, SOURCES, continues=True), OTHER)
+    writer.finish()
     return tmp_path / "take"
 
 
@@ -69,7 +72,7 @@ def png(*shape, dtype=np.uint8):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("recording.json", b'{"format_version": 3}', "format_version"),
+        ("recording.json", b'{"format_version": 4}', "format_version"),
         ("calibration.json", b"{}", "format_version: is missing"),
         (
             "000000/capture.json",
@@ -98,3 +101,51 @@ def test_a_version_1_thermal_frame_that_was_saved_again_in_8_bits_is_refused(tmp
     (folder / "000000/thermal.png").write_bytes(png(128, 160))
     with pytest.raises(InputError, match=r"thermal.png.*8 bits"):
         list(Recording(folder))
+
+
+def with_manifest(folder, **changes):
+    keys = json.loads((folder / "recording.json").read_text()) | changes
+    (folder / "recording.json").write_text(json.dumps({k: v for k, v in keys.items() if v is not None}))
+    return folder
+
+
+def test_a_recording_that_lost_captures_is_refused_until_its_owner_accepts_that(folder):
+    shutil.rmtree(folder / "000001")
+    with pytest.raises(InputError, match=r'holds 1 of its 2 captures.*"captures": 1'):
+        Recording(folder)
+    assert Recording(with_manifest(folder, captures=1)).shortfall is None
+    shutil.rmtree(folder / "000000")
+    with pytest.raises(InputError, match="holds no capture"):
+        Recording(with_manifest(folder, captures=0))
+
+
+def test_an_unfinished_recording_opens_only_if_it_was_live(folder):
+    with pytest.raises(InputError, match="is unfinished"):
+        Recording(with_manifest(folder, captures=None))
+    assert "cut off after 2 captures" in Recording(with_manifest(folder, is_live=True)).shortfall
+
+
+def test_an_earlier_version_opens_and_tells_its_gaps_by_their_numbers(folder):
+    assert Recording(with_manifest(folder, format_version=2, captures=None)).shortfall is None
+    shutil.rmtree(folder / "000000")
+    assert "lacks 1 of its numbered captures" in Recording(folder).shortfall
+
+
+@pytest.mark.parametrize(
+    ("ending", "ends_by_interrupt", "is_whole"),
+    [
+        (None, False, True),
+        (KeyboardInterrupt, True, True),
+        (KeyboardInterrupt, False, False),
+        (DeviceError, True, False),
+    ],
+)
+def test_a_live_run_is_whole_if_it_ends_as_it_was_meant_to(tmp_path, ending, ends_by_interrupt, is_whole):
+    with suppress(KeyboardInterrupt, DeviceError), Recorder(tmp_path / "take", ends_by_interrupt) as recorder:
+        recorder.add(FLASHED, PAPER)
+        if ending:
+            raise ending
+    assert (len(Recording(tmp_path / "take")), Recording(tmp_path / "take").shortfall is None) == (
+        1,
+        is_whole,
+    )

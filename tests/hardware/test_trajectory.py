@@ -59,7 +59,8 @@ def test_nothing_is_known_beyond_the_ends_or_where_the_tracker_was_lost(saved):
         (f"{HEADING}\n0,0,0,0\n#REF!,0,0,0", "line 3: time_s: expected a number"),
         (f'{HEADING}\n0,0,0,0\n"1,250",0,0,0', "thousands or decimals"),
         ("time_s,yaw,pitch,roll\n0,0,0,0", "has no column yaw_deg"),
-        ("0 0 0 0 0 0 0 1\n1 0 0 0 10 20 30 1", "line 2: the quaternion"),
+        ("0 0 0 0 0 0 0 1\n0.1 0 0 0 10 20 30 1", "line 2: the quaternion"),
+        ("time,yaw_deg,pitch_deg,roll_deg\n102,0,0,0\n135,1,0,0", "name no unit.*0.0303 Hz.*time_ms"),
     ],
 )
 def test_a_bad_file_of_poses_names_the_place(saved, text, message):
@@ -78,7 +79,45 @@ def test_a_bad_file_of_poses_names_the_place(saved, text, message):
         "#timestamp [ns],filename\n1700000000000000000,a.png\n1700000000500000000,b.png\n",
         "timestamp\n1700000000000\n1700000000500\n",
         "frame,time\n0,2024-01-02 10:00:00.0\n1,2024-01-02 10:00:00.5\n",
+        "time_s,cam1\n0,1\n0.5,2\n",
+        "time_s,cam0,cam1\n0,1,1\n0.2,2,\n0.5,3,2\n",
+        "cam1,cam1_time_ms\n1,0\n2,500\n",
     ],
 )
 def test_times_as_people_save_them(saved, text):
     assert np.diff(read_times_s(saved(text), "cam1")) == pytest.approx([0.5])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "timestamp\n102\n135\n169\n",
+            "would come at 0.0299 Hz; head their column timestamp_s, timestamp_ms",
+        ),
+        ("102\n135\n169\n", "name no unit"),
+        ("time\n20000000000\n20000033333\n", "name no unit"),  # microseconds since a start
+        ("time\n45000.5\n45000.5000004\n", "name no unit"),  # a spreadsheet's days
+        ("frame,cam1\n0,1\n1,2\n", "holds frame numbers"),
+    ],
+)
+def test_times_of_no_clear_unit_are_asked_about(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_times_s(saved(text), "cam1")
+
+
+@pytest.mark.parametrize("text", ["time_s\n0\n60\n", "time\n2024-01-02 10:00:00\n2024-01-02 10:01:00\n"])
+def test_slow_frames_are_taken_if_their_unit_is_named(saved, text):
+    assert np.diff(read_times_s(saved(text), "cam1")) == [60]
+
+
+@pytest.mark.parametrize(
+    "column", ["gaze_yaw_deg", "Gaze pitch (rad)", "lids_closed", "distance_mm", "air_c"]
+)
+def test_a_scenario_refuses_a_column_that_names_a_setting(saved, scenario_of, column):
+    scenario, rows = "subjects: [{trajectory: a.csv}]", "\n0,0,0,0,1\n1,5,0,0,1\n"
+    saved(f"{HEADING},frame{rows}")
+    scenario_of(scenario)
+    saved(f"{HEADING},{column}{rows}")
+    with pytest.raises(InputError, match=f"cannot set {column[:4].lower()}"):
+        scenario_of(scenario)

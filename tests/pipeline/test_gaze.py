@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import cv2
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eyeshine import FrameSource, create_pipeline, shoot
+from eyeshine import Calibration, Camera, Capture, Frame, FrameSource, create_pipeline, shoot
 from eyeshine.hardware.capture import SourceLamp
 from eyeshine.hardware.gaze import gaze_angles_deg, gaze_direction, gaze_in_rig_deg
 from eyeshine.hardware.geometry import Transform
@@ -126,3 +127,43 @@ def test_closed_eyes_have_an_opening_and_no_gaze():
 def test_a_thermal_camera_gives_neither():
     described = face_of(shoot(rig=ONE_THERMAL, **FACING)).as_json()
     assert (described["gaze_rig_deg"], described["eye_openings_mm"]) == (None, {})
+
+
+@pytest.mark.parametrize("seed", range(700, 708))
+def test_an_eye_behind_black_lenses_is_hidden_and_gets_no_opening_or_gaze(seed):
+    black = {"kind": "sunglasses", "tint_transmission": 0.02}
+    facing = {"distance_mm": 700, "x_mm": 0, "y_mm": 0, "yaw_deg": 0, "pitch_deg": 0, "roll_deg": 0}
+    shot = shoot(seed, rig="cab", **facing, lids_closed=seed % 2, eyewear=black)
+    face, visible = face_of(shot), shot.truth.visible["column"]
+    assert (face.eye_openings_mm, face.pupils_px, face.gaze_deg) == ({}, {}, None)
+    assert (visible["left_eye"], visible["left_upper_lid"], visible["nose_tip"]) == (False, False, True)
+
+
+def test_an_eye_behind_tinted_lenses_still_shows_its_pupil():
+    shot = shoot(rig=SHARP, **FACING, eyewear={"kind": "sunglasses", "tint_transmission": 0.25})
+    assert (len(face_of(shot).pupils_px["only"]), shot.truth.visible["only"]["left_eye"]) == (2, True)
+
+
+def openings_mm(path):
+    image = cv2.imread(str(path), 0)
+    height, width = image.shape
+    camera = Camera(width_px=width, height_px=height, fx_px=700, fy_px=700, cx_px=width / 2, cy_px=height / 2)
+    capture = Capture(
+        {"cam": Frame(image, 0)}, {"cam": FrameSource(camera="cam", band="nir", lights=("lamp",))}
+    )
+    faces = create_pipeline(Calibration.of({"cam": camera})).register(capture).faces
+    return [mm for face in faces for mm in face.eye_openings_mm.values()]
+
+
+def test_a_real_drivers_narrow_eyes_are_not_read_as_closed(real_data):
+    found_mm = np.array([mm for path in real_data.glob("driver/*.jpg") for mm in openings_mm(path)])
+    # In a few frames he looks down, and his eyes are slits of 2 or 3 mm.
+    assert (len(found_mm) >= 20, found_mm.min() > 1.5, (found_mm < 4).sum() <= 5) == (True, True, True)
+
+
+def test_a_real_eye_that_gets_an_opening_is_read_rightly(real_data):
+    found_mm = {"open": [], "closed": []}
+    for name, state in json.loads((real_data / "nir-people/lids.json").read_text()).items():
+        found_mm[state] += openings_mm(real_data / "nir-people" / name)
+    assert (min(found_mm["open"]) > 4, max(found_mm["closed"]) < 4) == (True, True)
+    assert (len(found_mm["open"]) > 95, len(found_mm["closed"]) >= 8) == (True, True)

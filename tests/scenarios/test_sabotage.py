@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -185,3 +186,38 @@ def test_a_rig_that_gives_no_capture_meets_no_upper_limit(eyeshine, scenario):
     Path("s.yaml").write_text(f"count: 1\nrig: {{thermal: {{drop_rate: 1}}}}\n{scenario}")
     run = eyeshine("validate", "s.yaml", "--jobs", 1, "--out", "out")
     assert (run.status, "not measured" in run.out) == (1, True), run.err
+
+
+def test_an_older_copy_elsewhere_does_not_stand_in_for_the_working_folders(eyeshine, monkeypatch):
+    plan(HONEST)
+    Path("older").mkdir()
+    shutil.copy("sabotaged.py", "older")
+    monkeypatch.syspath_prepend("older")
+    Path("sabotaged.py").write_text(SABOTAGED.replace("eval(self.deed)", "1 / 0"))
+    run = eyeshine("validate", "s.yaml", *OWN, "--out", "out", "--json")
+    assert (run.status, run.lines[0]["pipeline_file"]) == (1, str(Path("sabotaged.py").resolve()))
+    for report in ("junit.xml", "report.html"):
+        assert run.lines[0]["pipeline_file"] in Path("out", report).read_text(encoding="utf-8")
+
+
+def test_a_module_with_the_name_of_one_that_is_loaded_is_refused(eyeshine):
+    plan(HONEST)
+    shutil.copy("sabotaged.py", "numpy.py")
+    run = eyeshine("validate", "s.yaml", "--pipeline", "numpy:array", "--jobs", 1, "--out", "out")
+    assert (run.status, "has the name of a module that Eyeshine has loaded" in run.err) == (2, True), run.err
+
+
+def test_a_second_run_cannot_write_over_one_that_is_going_on(eyeshine, started):
+    plan("Path('begun').touch() or time.sleep(1e4)")
+    first = started("validate", "s.yaml", *OWN, "--out", "out")
+    while not Path("begun").exists():
+        assert first.poll() is None
+        time.sleep(0.05)
+    plan(HONEST)
+    stored = Path(__file__).parents[1] / "stored/v2/recording"
+    for second in (("validate", "s.yaml", *OWN), ("validate", "--recording", stored), ("merge", "out")):
+        run = eyeshine(*second, "--out", "out")
+        assert (run.status, "another run is writing there" in run.err) == (2, True)
+    first.kill()
+    first.wait()
+    assert eyeshine("validate", "s.yaml", *OWN, "--out", "out").status == 0

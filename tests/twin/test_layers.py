@@ -1,5 +1,7 @@
 """Dense truth agrees with the frames, and with the truth of landmarks."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -110,3 +112,19 @@ def test_render_writes_layers_beside_frames_that_it_leaves_alone(eyeshine, tmp_p
         "temperature_c": ((240, 320), np.float32),
         "person": ((240, 320), np.int8),
     } | dict.fromkeys(MASKS, ((240, 320), bool))
+
+
+@pytest.mark.parametrize("faults", [{"mirrored": True}, {"stale_s": 0.3}])
+def test_the_labels_of_a_faulty_camera_are_those_of_its_frames(eyeshine, tmp_path, faults):
+    subject = NEAR | {"x_mm": 25, "yaw_deg": 0, "pitch_deg": 0, "motion": {"x_mm_s": 50}}
+    scenario = {"count": 1, "rig": one_camera(faults=faults), "subjects": [subject]}
+    (tmp_path / "s.yaml").write_text(json.dumps(scenario))
+    eyeshine("render", tmp_path / "s.yaml", "--layers", "--coco", "--out", tmp_path / "take")
+    (layers,) = map(np.load, tmp_path.glob("take/000000/truth_layers_*.npz"))
+    (face,) = json.loads((tmp_path / "take/000000/truth.json").read_text())["faces"]
+    (coco,) = json.loads((tmp_path / "take/truth_coco_nir.json").read_text())["annotations"]
+    (in_frame,), iris_px = face["frames_px"].values(), np.nonzero(layers["iris"])[1]
+    labelled_px = [[in_frame["right_eye"][0], in_frame["left_eye"][0]], coco["keypoints"][0:4:3]]
+    if "mirrored" in faults:
+        labelled_px.append([face["landmarks_px"]["nir1"][eye][0] for eye in ("right_eye", "left_eye")])
+    assert np.mean(labelled_px, 1) == pytest.approx((iris_px.min() + iris_px.max()) / 2, abs=4)

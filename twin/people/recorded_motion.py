@@ -1,5 +1,6 @@
 """A head that follows the poses in a file."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +11,16 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.trajectory import Trajectory, read_trajectory
-from eyeshine.twin.scene import Subject
+from eyeshine.twin.scene import Environment, Motion, Subject
 
 DISTANCES_MM, FARTHEST_ASIDE_MM = (250.0, 10_000.0), 10_000.0  # as for any subject
+
+
+def _without_unit(key: str) -> str:
+    return re.sub(r"_(deg|degrees|rad|mm|cm|m|c|lux)$", "", key)
+
+
+_SETTINGS = {_without_unit(key) for kind in (Subject, Motion, Environment) for key in kind.model_fields}
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +83,11 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 def _read(path: Path, stamp: tuple[int, int] | None) -> Trajectory:
     """`stamp` makes a file that has changed be read again."""
     trajectory = read_trajectory(path)
+    if settings := [key for key in trajectory.unread if _without_unit(key) in _SETTINGS]:
+        raise InputError(
+            f"{path}: a trajectory gives only the head's pose, and cannot set {', '.join(settings):.200};"
+            " remove those columns, and give such settings in the scenario"
+        )
     if (positions_mm := trajectory.positions_mm) is not None:
         nearest_mm, farthest_mm = DISTANCES_MM
         is_outside = (positions_mm[:, 2] < nearest_mm) | (positions_mm[:, 2] > farthest_mm)

@@ -217,3 +217,49 @@ def test_ten_times_the_length_holds_no_more_frames(eyeshine):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] - peaks[1] < 15 * 2 * 640 * 480  # of the 54 more frames
+
+
+def named(name, stem, kept):
+    Path(name).mkdir()
+    for number in kept:
+        cv2.imwrite(f"{name}/{stem(number)}.png", numbered(number + 1)[-1])
+    return name
+
+
+@pytest.mark.parametrize("times", [(), ("--rate", 10), ("--rate", "nir=10"), ("--times", "nir=t.csv")])
+@pytest.mark.parametrize(
+    "stem", [lambda n: f"{n:04d}", lambda n: f"cam1_{n + 1}", lambda n: f"{round(10 + n / 20, 2)}"]
+)
+@pytest.mark.parametrize(("in_nir", "in_heat"), [((), (2,)), ((9,), (2,)), ((0,), ())])
+def test_files_with_like_names_are_paired_by_name(imported, times, stem, in_nir, in_heat):
+    nir, heat = (np.delete(np.arange(15), list(lost)).tolist() for lost in (in_nir, in_heat))
+    listed("t.csv", np.array(nir) / 10)
+    other = named("b", lambda n: stem(n).replace("cam1", "cam2"), heat)
+    said, captures = imported(f"nir={named('a', stem, nir)}", f"heat={other}", *times)
+    assert numbers(captures, "nir") == numbers(captures, "heat") == sorted({*nir} & {*heat})
+    assert said["cameras"]["nir"]["rate_hz"] == (10 if times else 30)
+
+
+def test_a_missing_file_does_not_swap_the_steps_of_a_pattern(imported):
+    _, captures = imported(f"nir={named('a', str, [0, 1, 2, 4, 5, 6, 7])}", "--pattern", "bright,dark")
+    assert (numbers(captures, "nir_bright"), numbers(captures, "nir_dark")) == ([0, 4, 6], [1, 5, 7])
+
+
+def test_frames_that_may_not_belong_together_are_asked_about(eyeshine, imported):
+    from_0, from_1 = named("a", str, range(8)), named("b", lambda n: n + 1, range(8))
+    tifffile.imwrite("c.tif", numbered(7), photometric="minisblack")
+    for heat, message in ((from_1, "numbered 0 to 7, and those of heat 1 to 8"), ("c.tif", "heat has 7")):
+        run = eyeshine(
+            "import", "--calibration", "cameras.json", f"nir={from_0}", f"heat={heat}", "--out", "take"
+        )
+        assert (run.status, message in run.err) == (2, True), run.err
+    _, captures = imported(f"nir={from_0}", f"heat={from_1}", "--rate", 10, "--offset-s", 0)
+    assert numbers(captures, "nir") == numbers(captures, "heat") == list(range(8))
+
+
+def test_the_rate_is_printed(eyeshine):
+    times = ("--times", listed("t.csv", np.arange(3) / 25))
+    run = eyeshine(
+        "import", "--calibration", "cameras.json", f"nir={folder('a', DEEP[:3])}", *times, "--out", "x"
+    )
+    assert "3 of 3 frames at 25 Hz" in run.out

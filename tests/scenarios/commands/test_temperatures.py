@@ -110,3 +110,33 @@ def test_a_rendered_recording_is_scored_for_temperatures(eyeshine, tmp_path):
     run = eyeshine("validate", "--recording", tmp_path / "frames", "--out", tmp_path / "out", "--json")
     assert 0 < run.lines[0]["metrics"]["forehead_error_k"] < 0.3
     assert "°C, forehead" in eyeshine("run", "--backend", "replay", "--recording", tmp_path / "frames").out
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("celsius.csv", "degrees Celsius, assumed since no --step-k"),
+        ("kelvins.tif", "kelvins, assumed since no --step-k"),
+        ("centikelvins.png", "steps of 0.01 K from -273.15 °C"),
+        ("flir.jpg", "the FLIR file's own"),
+    ],
+)
+def test_a_result_says_which_scale_was_taken_and_why(eyeshine, folder, tmp_path, name, words):
+    assert f"(scale: {words}" in eyeshine("detect", "--band", "thermal", folder / name, *FILES[name]).out
+    source = ("--calibration", folder / "calibration.json", f"heat={folder / name}", *FILES[name])
+    assert words in eyeshine("import", *source, "--out", tmp_path / "out").out
+    assert words in replayed(eyeshine, tmp_path / "out").lines[0]["faces"][0]["temperature_scale"]
+
+
+@pytest.mark.parametrize("offset", [700, 1000, -1200])
+def test_counts_with_an_offset_that_no_face_could_have_are_withheld(eyeshine, shot, folder, tmp_path, offset):
+    cv2.imwrite(str(tmp_path / "raw.png"), np.uint16(shot.capture.thermal.pixels.astype(int) + offset))
+    eyeshine(
+        "import", "--rig", folder / "rig.json", f"heat={tmp_path / 'raw.png'}", "--out", tmp_path / "out"
+    )
+    (face,) = replayed(eyeshine, tmp_path / "out").lines[0]["faces"]
+    assert (set(face["temperatures_withheld"].values()), any(face["temperatures_c"].values())) == (
+        {"implausible"},
+        False,
+    )
+    assert "own counts of radiance, assumed since the rig is radiometric" in face["temperature_scale"]

@@ -29,6 +29,11 @@ class Reads:
 class Worse(Reads):
     gain = 0.7
 
+class Late(Reads):
+    def register(self, capture):
+        self.held = [*getattr(self, "held", []), super().register(capture)][-6:]
+        return self.held[0]
+
 def failing(how):
     class Fails(Reads):
         def register(self, capture):
@@ -60,6 +65,7 @@ def take(tmp_path, monkeypatch):
             Capture({n: Frame(image, time_s) for n, image in zip("ab", images, strict=True)}, sources, True),
             calibration,
         )
+    writer.finish()
 
 
 def truth(times_s, ahead_s=0.0):
@@ -99,6 +105,7 @@ def test_a_file_of_poses_with_a_gap_limits_and_compare(validate, eyeshine):
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "13 were not scored" in page and "render" not in page
     assert validate(*given, pipeline="Worse", out="worse").status == 1
+    assert "13 of 50 captures have no true pose" in Path("out/junit.xml").read_text()
     assert 'failures="1"' in Path("worse/junit.xml").read_text()
     compared = eyeshine("compare", "out", "worse")
     assert (compared.status, "**worse**" in compared.out, "renders" in compared.out) == (1, True, False)
@@ -145,6 +152,7 @@ def test_run_takes_a_pipeline_and_stops_when_it_fails(eyeshine):
     [
         (lambda: truth(np.arange(100.0, 110)), "runs from 100.000 to 109.000 s"),
         (lambda: (*truth(np.arange(2) / 100), "--align"), "hardly turns"),
+        (lambda: truth(np.arange(200) * 33.0), "its poses are 33 s apart"),
         (lambda: ["--align"], "add --truth"),
         (lambda: ["--seed", 1], "do not apply to a recording"),
     ],
@@ -192,3 +200,21 @@ def test_the_csv_has_every_scored_face_and_by_splits_on_the_truth(validate):
     validate()
     row = next(csv.DictReader(Path("out/cases.csv").read_text().splitlines()))
     assert (row["yaw_deg"], float(row["found_yaw_deg"])) == ("", pytest.approx(3, abs=0.02))
+
+
+def test_a_truth_that_covers_little_passes_only_if_a_limit_allows_that(validate):
+    Path("limits.yaml").write_text("pose_mae_deg: {max: 1.5}")
+    done = validate(*truth(np.arange(11) / 100), "--limits", "limits.yaml")
+    missed = [(each["metric"], each["value"]) for each in done.lines[0]["limits"] if not each["passed"]]
+    assert (done.status, missed) == (1, [("scored_rate", pytest.approx(2 / 50))])
+    assert validate("--truth", "truth.csv").status == 1
+    Path("limits.yaml").write_text("pose_mae_deg: {max: 1.5}\nscored_rate: {min: 0.02}")
+    assert validate("--truth", "truth.csv", "--limits", "limits.yaml").status == 0
+
+
+def test_a_lag_that_the_alignment_absorbs_is_not_measured(validate):
+    Path("limits.yaml").write_text("lag_ms: {max: 50}")
+    done = validate(*truth(np.arange(-100, 600) / 100), "--align", "--limits", "limits.yaml", pipeline="Late")
+    assert (done.status, done.lines[0]["metrics"]["lag_ms"]) == (1, None)
+    junit = Path("out/junit.xml").read_text(encoding="utf-8")
+    assert "not measured: --align absorbs it" in junit and "ms behind the recording's" in junit

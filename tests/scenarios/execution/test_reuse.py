@@ -111,3 +111,37 @@ def test_models_and_a_scenarios_files_count_by_their_content(monkeypatch):
     monkeypatch.setenv("EYESHINE_MODELS", "models")
     Path("models/pupil.onnx").write_text("retrained")
     assert eyeshine_digest() != shipped
+
+
+GAZING = """
+import os
+from eyeshine import Face, Registration, Transform
+
+class Gazing:
+    def __init__(self, calibration): pass
+    def should_flash(self, earlier, latest): return False
+    def register(self, capture):
+        spoilt = float(os.environ["SPO" + "IL"])
+        is_far = capture.thermal.pixels.shape[1] < 640
+        more = {} if not is_far else {FIELD}
+        return Registration([Face(Transform.from_angles([0, 0, 0], [0, 0, 1000]), **more)])
+"""
+
+
+@pytest.mark.parametrize("field", ["'gaze_deg': [spoilt, 0]", "'eye_openings_mm': {'left_eye': spoilt}"])
+def test_a_change_in_any_field_of_any_kind_of_case_stops_a_resume_and_a_merge(eyeshine, monkeypatch, field):
+    Path("lazy.py").write_text(GAZING.replace("FIELD", field).replace("Gazing", "Lazy"))
+    rig = "\nrig: {preset: paper, cameras: {thermal: {width_px: {sweep: [640, 600]}}}}"
+    Path("two.yaml").write_text(TWO.replace("count: 2", "count: 1") + rig)
+    monkeypatch.setenv("SPOIL", "0")
+    eyeshine(*VALIDATE, "--shard", "1/1", "--out", "out")
+    monkeypatch.setenv("SPOIL", "30")
+    assert "case 1 of two now gives another result" in eyeshine("merge", "out", *OWN, "--out", "merged").err
+    assert "Starting afresh: case 1 now gives another result" in eyeshine(*VALIDATE, "--out", "out").err
+
+
+def test_a_variable_that_the_pipeline_names_stops_a_resume_even_if_no_replay_shows_it(eyeshine, monkeypatch):
+    Path("lazy.py").write_text(LAZY + "\nRARELY = os.environ.get('RARE_SETTING')")
+    eyeshine(*VALIDATE, "--shard", "1/1", "--out", "out")
+    monkeypatch.setenv("RARE_SETTING", "1")
+    assert "Starting afresh: an environment variable" in eyeshine(*VALIDATE, "--out", "out").err

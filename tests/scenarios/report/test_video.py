@@ -45,7 +45,7 @@ def test_pictures_stand_at_their_own_times_and_a_browser_plays_them(tmp_path, ph
 def test_ctrl_c_leaves_a_whole_video_and_a_file_that_took_its_name_is_kept(tmp_path):
     with pytest.raises(KeyboardInterrupt), VideoFile(tmp_path / "a.mp4", is_private=True) as file:
         file.add(GREY, 0, False)
-        assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600]
+        assert [path.stat().st_mode & 0o777 for path in tmp_path.rglob("*.mp4")] == [0o700, 0o600]
         (tmp_path / "a.mp4").write_text("mine")
         raise KeyboardInterrupt
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a-2.mp4", "a.mp4"]
