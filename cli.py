@@ -64,6 +64,7 @@ app.add_typer(
             "enroll": gallery.enroll,
             "verify": gallery.verify,
             "identify": gallery.identify,
+            "cohort": gallery.cohort,
             "list": gallery.people,
             "forget": gallery.forget,
             "log": gallery.log,

@@ -33,6 +33,7 @@ class _Manifest(Settings):
     calibrated: bool = True
     accept_without_liveness: bool = False  # as the rig file said
     geometry: Geometry = "measured"  # likewise
+    is_rendered: bool = False
     is_live: bool = False  # it had no planned length, so what it holds is of use even if it was cut off
     captures: int | None = Field(default=None, ge=0)  # written last of all, from version 3 on
 
@@ -73,6 +74,7 @@ class RecordingWriter:
         accept_without_liveness: bool = False,
         private: bool = False,
         geometry: Geometry = "measured",
+        is_rendered: bool = False,
         is_live: bool = False,
     ) -> None:
         check_unused(folder)
@@ -87,6 +89,7 @@ class RecordingWriter:
             calibrated=bool(calibration),
             accept_without_liveness=accept_without_liveness,
             geometry=geometry,
+            is_rendered=is_rendered,
             is_live=is_live,
         )
         self._write_manifest()
@@ -144,7 +147,10 @@ class Recording:
         if not (folder / "recording.json").is_file():
             raise InputError(f"{folder}: not a recording: it has no recording.json")
         manifest = Document.read(folder / "recording.json").validate(_Manifest)
-        self.accept_without_liveness = manifest.accept_without_liveness
+        self.accept_without_liveness, self.is_rendered = (
+            manifest.accept_without_liveness,
+            manifest.is_rendered,
+        )
         is_calibrated = manifest.calibrated and manifest.layout != "one_camera"
         self._stored = Calibration.read(folder / "calibration.json") if is_calibrated else None
         self._withholds = manifest.geometry == "assumed" and not with_assumed_geometry

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.pipeline.recognition.gallery import open_gallery
+from eyeshine.pipeline.recognition.gallery import checked_name, open_gallery
 from eyeshine.pipeline.recognition.matchers import MATCHERS, Templates
-from eyeshine.pipeline.recognition.roster import Roster, threshold
-from eyeshine.pipeline.recognition.views import ViewKind, as_stored, band_of
+from eyeshine.pipeline.recognition.roster import Roster, SeenBy, rule_words, threshold
+from eyeshine.pipeline.recognition.views import Cameras, ViewKind, Views, as_stored, band_of
 from eyeshine.pipeline.single_image import find_faces
 
 # Lower than a door's, since whoever enrols says that it is one person, and views are meant to differ.
@@ -22,7 +23,14 @@ CROP_BORDER_PX = 60  # the detector expects room round a face
 @dataclass(frozen=True, eq=False)
 class EnrolmentSample:
     label: str  # the image or capture that it is from
-    views: dict[ViewKind, Array]
+    views: Views
+
+
+@dataclass(frozen=True, eq=False)
+class _Described:
+    label: str
+    templates: Templates
+    cameras: Cameras
 
 
 def enrol(path: Path, name: str, samples: Sequence[EnrolmentSample], same_person: bool = False) -> str:
@@ -30,39 +38,41 @@ def enrol(path: Path, name: str, samples: Sequence[EnrolmentSample], same_person
 
     With `same_person` they are compared with one another, but not with the views that the name has.
     """
-    new = [(sample.label, _templates(sample.views)) for sample in samples]
-    apart = _unmatched(new[1:], [new[0][1]])
-    if apart and not path.exists():
-        raise _several_people(new[0][0], apart)
+    new = [_Described(each.label, _templates(each.views.pixels), each.views.cameras) for each in samples]
+    if not path.exists():  # then a refusal leaves no file
+        _check_one_person(new, None)
     with open_gallery(path, create=True) as gallery, gallery.writing():
         known = [] if same_person else [_templates({kind: view}) for kind, view in gallery.views_of(name)]
+        seen_by = cache(partial(gallery.seen_by, but=checked_name(name)))
         if known:
-            _check_against(known, new, name)
-        elif apart:
-            raise _several_people(new[0][0], apart)
-        return gallery.enroll(name, [sample.views for sample in samples])
+            _check_against(known, new, name, seen_by)
+        else:
+            _check_one_person(new, seen_by)
+        return gallery.enroll(name, [each.views for each in samples])
 
 
-def _check_against(known: list[Templates], new: list[tuple[str, Templates]], name: str) -> None:
+def _check_against(known: list[Templates], new: list[_Described], name: str, seen_by: SeenBy) -> None:
     way_out = "If this is the same person, add --same-person; if not, choose another name"
     bands = {band for templates in known for band in templates}
-    if not any(bands & templates.keys() for _, templates in new):
+    if not any(bands & each.templates.keys() for each in new):
         raise InputError(
             f"{name} is enrolled in {' and '.join(sorted(bands))} only, so these faces cannot be compared"
             f" with theirs; nothing was added. {way_out}"
         )
-    if apart := _unmatched(new, known):
+    if apart := _unmatched(new, known, seen_by):
         raise InputError(
-            f"{', '.join(apart)}: does not match the face that is enrolled as {name} (names ignore case);"
-            f" nothing was added. {way_out}"
+            f"{', '.join(apart)}: does not match the face that is enrolled as {name} (names ignore case),"
+            f" {_rule(new, seen_by)}; nothing was added. {way_out}"
         )
 
 
-def _several_people(first: str, apart: list[str]) -> InputError:
-    return InputError(
-        f"{', '.join(apart)}: does not match the face in {first}; nothing was added."
-        " If this is the same person, enrol the rest first, and then each of these with --same-person"
-    )
+def _check_one_person(new: list[_Described], seen_by: SeenBy | None) -> None:
+    if apart := _unmatched(new[1:], [new[0].templates], seen_by):
+        raise InputError(
+            f"{', '.join(apart)}: does not match the face in {new[0].label}, {_rule(new, seen_by)};"
+            " nothing was added. If this is the same person, enrol the rest first, and then each of these"
+            " with --same-person"
+        )
 
 
 def _templates(views: dict[ViewKind, Array]) -> Templates:
@@ -80,15 +90,23 @@ def _frontal(kind: ViewKind, view: Array) -> Array:
     return as_stored(faces[0].frontal()) if faces else view
 
 
-def _unmatched(new: list[tuple[str, Templates]], known: list[Templates]) -> list[str]:
+def _unmatched(new: list[_Described], known: list[Templates], seen_by: SeenBy | None) -> list[str]:
     """A sample that matches joins the known ones, so that views may lead step by step to an unusual one."""
     while new:
-        roster = Roster(("", *each) for templates in known for each in templates.items())
-        scores = [roster.scores(templates)[0] for _, templates in new]
-        if max(scores) < SAME_PERSON_SCORE:
-            break
-        known = known + [
-            each[1] for each, score in zip(new, scores, strict=True) if score >= SAME_PERSON_SCORE
+        roster = _roster(known, seen_by)
+        matched = [
+            each for each in new if roster.scores(each.templates, each.cameras)[0] >= SAME_PERSON_SCORE
         ]
-        new = [each for each, score in zip(new, scores, strict=True) if score < SAME_PERSON_SCORE]
-    return [label for label, _ in new]
+        if not matched:
+            break
+        known = known + [each.templates for each in matched]
+        new = [each for each in new if each not in matched]
+    return [each.label for each in new]
+
+
+def _roster(known: list[Templates], seen_by: SeenBy | None) -> Roster:
+    return Roster((("", *each) for templates in known for each in templates.items()), seen_by)
+
+
+def _rule(new: list[_Described], seen_by: SeenBy | None) -> str:
+    return rule_words(_roster([new[0].templates], seen_by).cohort_size(new[0].templates, new[0].cameras))

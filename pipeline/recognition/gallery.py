@@ -1,5 +1,6 @@
 """Enrolled people and the attendance log, in one SQLite file (docs/recognition.md)."""
 
+import hashlib
 import os
 import sqlite3
 import unicodedata
@@ -15,11 +16,12 @@ import numpy as np
 from eyeshine.hardware.face import FRONTAL_CAMERA
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.pipeline.recognition.cohort import MAX_PEOPLE
 from eyeshine.pipeline.recognition.matchers import MATCHERS
 from eyeshine.pipeline.recognition.roster import Roster
-from eyeshine.pipeline.recognition.views import ViewKind
+from eyeshine.pipeline.recognition.views import ViewKind, Views
 
-APPLICATION_ID, SCHEMA_VERSION = int.from_bytes(b"EyeS"), 2
+APPLICATION_ID, SCHEMA_VERSION = int.from_bytes(b"EyeS"), 3
 UNKNOWN = "unknown"
 MAX_NAME_LENGTH = 200
 LOCK_PATIENCE_S = 120.0
@@ -29,9 +31,9 @@ _REFRESH_BATCH = 200
 # A view is kept so that a later model can make its own template from it.
 _SCHEMA = (
     "CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE,"
-    " enrolled_at TEXT NOT NULL)",
+    " enrolled_at TEXT NOT NULL, is_stranger INTEGER NOT NULL DEFAULT 0)",
     "CREATE TABLE views (id INTEGER PRIMARY KEY, person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,"
-    " kind TEXT NOT NULL, pixels BLOB NOT NULL)",
+    " kind TEXT NOT NULL, pixels BLOB NOT NULL, camera TEXT)",
     "CREATE TABLE templates (view INTEGER NOT NULL REFERENCES views ON DELETE CASCADE, model TEXT NOT NULL,"
     " vector BLOB NOT NULL, UNIQUE (view, model))",
     "CREATE TABLE log (time TEXT NOT NULL, person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,"
@@ -42,7 +44,14 @@ _SCHEMA = (
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
 
-_FROM_VERSION_1 = ("ALTER TABLE log ADD COLUMN checked TEXT", "PRAGMA user_version = 2")
+_FROM_VERSION = {
+    1: ("ALTER TABLE log ADD COLUMN checked TEXT", "PRAGMA user_version = 2"),
+    2: (
+        "ALTER TABLE people ADD COLUMN is_stranger INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE views ADD COLUMN camera TEXT",
+        "PRAGMA user_version = 3",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,14 @@ class LogEntry:
     @property
     def checked_words(self) -> str:
         return "not recorded" if self.checked is None else " ".join(self.checked) or "nothing"
+
+
+@dataclass(frozen=True)
+class CohortSize:
+    view: ViewKind
+    camera: str
+    members: int
+    strangers: int
 
 
 def checked_name(name: str) -> str:
@@ -95,7 +112,7 @@ class Gallery:
         is_new = not self._one("SELECT count(*) FROM sqlite_master")
         if not is_new and self._one("PRAGMA application_id") != APPLICATION_ID:
             raise InputError(f"{path}: is another program's database, not a gallery")
-        if not is_new and (version := self._version) not in (1, SCHEMA_VERSION):
+        if not is_new and (version := self._version) not in (*_FROM_VERSION, SCHEMA_VERSION):
             raise InputError(f"{path}: has schema version {version}, which needs a later Eyeshine")
         if path.stat().st_mode & 0o077:  # as after a copy
             try:
@@ -108,30 +125,78 @@ class Gallery:
             with self.writing():
                 for statement in () if self._one("SELECT count(*) FROM sqlite_master") else _SCHEMA:
                     connection.execute(statement)
-        elif self._version == 1 and os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK):
+        elif (
+            self._version in _FROM_VERSION
+            and os.access(path, os.W_OK)
+            and os.access(path.resolve().parent, os.W_OK)
+        ):
             with self.writing():  # another process may have come first
-                for statement in _FROM_VERSION_1 if self._version == 1 else ():
-                    connection.execute(statement)
+                for older in range(self._version, SCHEMA_VERSION):
+                    for statement in _FROM_VERSION[older]:
+                        connection.execute(statement)
 
-    def enroll(self, name: str, samples: list[dict[ViewKind, Array]]) -> str:
+    def enroll(self, name: str, samples: Sequence[Views]) -> str:
         """Stores views, which `enrolment.enrol` has checked. Returns the name as the gallery spells it."""
-        name = checked_name(name)
+        return self._stored(checked_name(name), samples, is_stranger=False)
+
+    def add_stranger(self, samples: Sequence[Views]) -> bool:
+        """Someone who is never accepted, and joins the cohort. False if these views were added before."""
+        digest = hashlib.sha256(b"".join(view.tobytes() for view in samples[0].pixels.values())).hexdigest()
+        with self.writing():
+            name = f"\t{digest}"  # which no person can have
+            is_new = not self._one("SELECT count(*) FROM people WHERE key = ?", name)
+            if is_new:
+                self._stored(name, samples, is_stranger=True)
+        return is_new
+
+    def forget_strangers(self) -> int:
+        with self.writing():
+            count = self._db.execute("DELETE FROM people WHERE is_stranger").rowcount
+        self._db.execute("VACUUM")
+        return count
+
+    def cohorts(self) -> list[CohortSize]:
+        if not self._knows_cameras:
+            return []
+        rows = self._db.execute(
+            "SELECT kind, camera, sum(NOT is_stranger), sum(is_stranger) FROM people"
+            " JOIN (SELECT DISTINCT person, kind, camera FROM views) ON person = id"
+            " WHERE camera IS NOT NULL GROUP BY kind, camera"
+        )
+        return [CohortSize(*row) for row in rows]
+
+    def seen_by(self, matcher: str, camera: str, but: str = "") -> list[tuple[str, Array]]:
+        """The templates of the first people whom a camera saw, members and strangers alike."""
+        if not self._knows_cameras:
+            return []
+        self._refresh(matcher)
+        rows = self._db.execute(
+            "SELECT name, vector FROM people JOIN views ON person = people.id"
+            " JOIN templates ON view = views.id"
+            " WHERE kind = ?1 AND camera = ?2 AND model = ?3 AND key != ?4 AND person IN"
+            " (SELECT DISTINCT person FROM views WHERE kind = ?1 AND camera = ?2 ORDER BY person LIMIT ?5)"
+            " ORDER BY views.id",
+            (MATCHERS[matcher].view, camera, MATCHERS[matcher].version, but.casefold(), MAX_PEOPLE),
+        )
+        return [(name, np.frombuffer(vector, "<f2")) for name, vector in rows]
+
+    def _stored(self, name: str, samples: Sequence[Views], is_stranger: bool) -> str:
         rows = [
-            (kind, view, matcher.version, matcher.template(view))
+            (kind, view, views.cameras.get(kind), matcher.version, matcher.template(view))
             for views in samples
-            for kind, view in views.items()
+            for kind, view in views.pixels.items()
             for matcher in [next(each for each in MATCHERS.values() if each.view == kind)]
         ]
         with self.writing():
             self._db.execute(
-                "INSERT OR IGNORE INTO people (name, key, enrolled_at) VALUES (?, ?, ?)",
-                (name, name.casefold(), _stamp(_now())),
+                "INSERT OR IGNORE INTO people (name, key, enrolled_at, is_stranger) VALUES (?, ?, ?, ?)",
+                (name, name.casefold(), _stamp(_now()), is_stranger),
             )
-            person = self._id_of(name)
-            for kind, view, model, template in rows:
+            person = self._one("SELECT id FROM people WHERE key = ?", name.casefold())
+            for kind, view, camera, model, template in rows:
                 added = self._db.execute(
-                    "INSERT INTO views (person, kind, pixels) VALUES (?, ?, ?)",
-                    (person, kind, view.tobytes()),
+                    "INSERT INTO views (person, kind, pixels, camera) VALUES (?, ?, ?, ?)",
+                    (person, kind, view.tobytes(), camera),
                 )
                 self._db.execute(
                     "INSERT INTO templates VALUES (?, ?, ?)", (added.lastrowid, model, template.tobytes())
@@ -154,13 +219,14 @@ class Gallery:
         query = (
             "SELECT name, vector FROM people JOIN views ON person = people.id"
             " JOIN templates ON view = views.id"
-            " WHERE kind = ?1 AND model = ?2 AND (?3 IS NULL OR person = ?3)"
+            f" WHERE kind = ?1 AND model = ?2 AND (?3 IS NULL OR person = ?3) AND {self._is_member}"
         )
-        return Roster(
+        templates = (
             (who, name, np.frombuffer(vector, "<f2"))
             for name in matchers
             for who, vector in self._db.execute(query, (MATCHERS[name].view, MATCHERS[name].version, person))
         )
+        return Roster(templates, self.seen_by)
 
     @property
     def revision(self) -> int:
@@ -170,7 +236,9 @@ class Gallery:
     def people(self) -> list[dict[str, Any]]:
         listed = {
             name: {"name": name, "enrolled_at": time, "views": {}}
-            for name, time in self._db.execute("SELECT name, enrolled_at FROM people ORDER BY key")
+            for name, time in self._db.execute(
+                f"SELECT name, enrolled_at FROM people WHERE {self._is_member} ORDER BY key"
+            )
         }
         counts = (
             "SELECT name, kind, count(*) FROM people JOIN views ON person = people.id GROUP BY person, kind"
@@ -214,6 +282,14 @@ class Gallery:
     @property
     def _version(self) -> int:
         return self._one("PRAGMA user_version")
+
+    @property
+    def _knows_cameras(self) -> bool:
+        return self._version >= 3  # a read-only file is not migrated
+
+    @property
+    def _is_member(self) -> str:
+        return "NOT is_stranger" if self._knows_cameras else "1"
 
     def _refresh(self, name: str) -> None:
         matcher = MATCHERS[name]

@@ -37,11 +37,12 @@ BLOCKS = histograms.grid(13, 12, (13, 12))  # 42, as in Ahonen et al. 2004
 class Matcher(ABC):
     name: str
     view: ViewKind
-    # Real strangers look more alike than the twin's. In the twin's standard deviations, their scores are
-    # taken to be this much higher and this much wider (docs/recognition.md).
+    # The fixed margin, for a camera that has no cohort. In the twin's standard deviations, strangers on the
+    # worst real camera are taken to score this much higher and this much wider (docs/recognition.md).
     real_shift: float = 0.0
     real_widening: float = 1.0
     weight: float = 1.0  # in a fusion of bands
+    skew: float = 0.12  # among one camera's strangers, look-alikes raise a quantile z to z + skew (z² - 1)
 
     @property
     def model(self) -> dict[str, Array]:
@@ -64,7 +65,7 @@ class Matcher(ABC):
         return means.astype(np.float32)
 
     def scores(self, template: Array, enrolled: Array, variety: Array | float = 0.0) -> Array:
-        """In standard deviations above a real stranger's."""
+        """In standard deviations above a stranger's on the worst real camera."""
         mean, spread = self.model["strangers"]
         likeness = self.likeness(template.astype(np.float32), enrolled)
         return ((likeness - mean) / spread - self.real_shift) / self.real_widening
@@ -180,11 +181,11 @@ def pixel_features(view: Array) -> Array:
 MATCHERS: dict[str, Matcher] = {
     matcher.name: matcher
     for matcher in (
-        SubspaceAndNetwork("nir", "nir", 1.7, 1.2, features=partial(gradient_features, cell_px=5)),
+        SubspaceAndNetwork("nir", "nir", 3.4, 1.2, features=partial(gradient_features, cell_px=5)),
         CorrectedSubspace(
-            "thermal", "thermal", 2.6, 1.0, weight=0.7, features=partial(gradient_features, cell_px=6)
+            "thermal", "thermal", 3.5, 1.0, weight=0.7, features=partial(gradient_features, cell_px=6)
         ),
-        Boosted("boosted", "nir_crop", 1.0, 1.2),
+        Boosted("boosted", "nir_crop", 2.1, 1.2, skew=0.2),
         ChiSquare("chi_square", "nir_crop"),
         Subspace("pca", "nir_crop", features=pixel_features),
         Subspace("lda", "nir_crop", features=pixel_features),

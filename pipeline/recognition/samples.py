@@ -1,7 +1,7 @@
 """From an image or a capture to the views of each face, or the reasons why it cannot be used."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,7 +18,14 @@ from eyeshine.pipeline.fused.verdict import turn_from_deg
 from eyeshine.pipeline.recognition.cascades import detect_faces
 from eyeshine.pipeline.recognition.liveness import signs_of_life
 from eyeshine.pipeline.recognition.quality import Quality, band_refusals
-from eyeshine.pipeline.recognition.views import ViewKind, aligned_crop, as_stored, band_of
+from eyeshine.pipeline.recognition.views import (
+    Cameras,
+    ViewKind,
+    aligned_crop,
+    as_stored,
+    band_of,
+    camera_label,
+)
 from eyeshine.pipeline.results import Detection, Face
 from eyeshine.pipeline.single_image import ImageFace, face_near, find_faces
 from eyeshine.pipeline.temperatures.thermometer import Thermogram, in_single_image
@@ -37,6 +44,7 @@ class FaceSample:
     views: dict[ViewKind, Array]  # empty where there are refusals
     refusals: tuple[str, ...] = ()
     checked: tuple[str, ...] = ()  # the signs of life that were tested: warmth, depth and reflex
+    cameras: Cameras = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +52,7 @@ class _JudgedView:
     kind: ViewKind
     pixels: Array
     refusals: tuple[str, ...]
+    camera: str
 
 
 @one_blas_thread()
@@ -68,7 +77,15 @@ class SampleReader:
         return self._pipeline is not None and self._pipeline.should_flash(earlier, latest)
 
     @one_blas_thread()
-    def samples(self, capture: Capture) -> list[FaceSample]:
+    def samples(self, capture: Capture, is_rendered: bool = False) -> list[FaceSample]:
+        """A twin's people tell nothing of its real rig's strangers, so its cameras count as others."""
+        suffix = " rendered" if is_rendered else ""
+        return [
+            replace(each, cameras={kind: label + suffix for kind, label in each.cameras.items()})
+            for each in self._samples(capture)
+        ]
+
+    def _samples(self, capture: Capture) -> list[FaceSample]:
         calibration = self._calibration
         if self._pipeline is None or calibration is None or is_one_plain_camera(calibration, capture.sources):
             source = capture.sources[next(iter(capture.frames))]
@@ -164,9 +181,8 @@ def _nir_crop(image: Array, face: Detection) -> _JudgedView:
 
 def _judged(kind: ViewKind, view: Array, image: Array, landmarks_px: dict[str, Array]) -> _JudgedView:
     stored = as_stored(view)
-    return _JudgedView(
-        kind, stored, Quality.of(image, landmarks_px).refusals(band_of(kind)) or band_refusals(kind, stored)
-    )
+    refusals = Quality.of(image, landmarks_px).refusals(band_of(kind)) or band_refusals(kind, stored)
+    return _JudgedView(kind, stored, refusals, camera_label(image))
 
 
 def _on_a_rig(view: _JudgedView) -> _JudgedView:
@@ -178,4 +194,6 @@ def _sample_of(face: Face | Detection, views: list[_JudgedView], checked: tuple[
     """A poor view is left out. The face is refused when none is left."""
     good = {view.kind: view.pixels for view in views if not view.refusals}
     refusals = () if good else tuple(dict.fromkeys(name for view in views for name in view.refusals))
-    return FaceSample(face, good, refusals, checked)
+    return FaceSample(
+        face, good, refusals, checked, {view.kind: view.camera for view in views if view.kind in good}
+    )

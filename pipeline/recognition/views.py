@@ -1,5 +1,7 @@
 """The pictures of a face that templates are made from, and that a gallery keeps."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -10,6 +12,7 @@ from eyeshine.pipeline.crops import Crop, angle_of
 
 # A band's frontal view, or its 2D eye-aligned crop.
 ViewKind = Literal["nir", "thermal", "nir_crop", "thermal_crop"]
+Cameras = Mapping[ViewKind, str]  # which took each view, as `camera_label` tells them apart
 
 # Where an eye-aligned crop has the eyes, in the frontal view's pixels.
 EYE_SPACING_PX = 42.0
@@ -17,8 +20,21 @@ EYES_ABOVE_CENTRE_PX = (FRONTAL_CAMERA.height_px - 1) / 2 - FRONTAL_CAMERA.cy_px
 _MIDDLE = np.s_[24:112, 22:90]  # from above the brows to the chin
 
 
+@dataclass(frozen=True, eq=False)
+class Views:
+    """Of one face at one moment."""
+
+    pixels: dict[ViewKind, Array]
+    cameras: Cameras = field(default_factory=dict)
+
+
 def band_of(kind: ViewKind) -> Literal["nir", "thermal"]:
     return "nir" if kind in ("nir", "nir_crop") else "thermal"
+
+
+def camera_label(image: Array) -> str:
+    """An image's size is all that it says of its camera."""
+    return f"{image.shape[1]}x{image.shape[0]}"
 
 
 def eye_aligned(eyes_px: Array) -> Crop:

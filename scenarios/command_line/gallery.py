@@ -98,6 +98,22 @@ def identify(
     _decisions(command.decide(file, None, faces.subjects(), faces.method, false_accept_rate), as_json)
 
 
+def cohort(
+    *,
+    file: GalleryFile,
+    faces: FaceOptions,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Erase the strangers that were added before.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Add other people from the same camera, to measure what strangers score. With none, list the cohorts."""
+    from eyeshine.scenarios.commands.gallery_cohort import cohort
+
+    is_given = faces.images or faces.backend or faces.source.recording
+    print_result(cohort(file, faces.subjects() if is_given else None, faces.method, forget), as_json)
+
+
 def people(file: GalleryFile, as_json: Json = False) -> None:
     """List the enrolled people."""
     from eyeshine.scenarios.commands import gallery as command

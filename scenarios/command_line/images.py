@@ -47,12 +47,19 @@ def detect(
 
 
 def match(
-    images: Images, band: Band, method: Method = "fused", black_hot: BlackHot = False, as_json: Json = False
+    images: Images,
+    band: Band,
+    method: Method = "fused",
+    black_hot: BlackHot = False,
+    cohort: Annotated[
+        Path | None, typer.Option(help="A folder of other people from the same camera.")
+    ] = None,
+    as_json: Json = False,
 ) -> None:
     """Score every pair of images: higher is more alike."""
     from eyeshine.scenarios.commands.match import match
 
-    result = match(images, band, method, black_hot)
+    result = match(images, band, method, black_hot, cohort)
     for error in result.errors:
         say(f"error: {error}")
     print_result(result, as_json)

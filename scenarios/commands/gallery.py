@@ -20,7 +20,7 @@ from eyeshine.pipeline.recognition.enrolment import EnrolmentSample, enrol
 from eyeshine.pipeline.recognition.gallery import LogEntry, checked_name, open_gallery
 from eyeshine.pipeline.recognition.matchers import views_for
 from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
-from eyeshine.pipeline.recognition.views import ViewKind
+from eyeshine.pipeline.recognition.views import ViewKind, Views
 from eyeshine.scenarios.execution.sources import Source, Taken
 from eyeshine.scenarios.inputs.image_files import check_method, images_in_band
 from eyeshine.scenarios.report.wording import decision_words
@@ -104,7 +104,7 @@ def enroll(path: Path, name: str, subjects: Subjects, method: Method, same_perso
                     raise InputError(f"{label}: cannot be enrolled ({fault}); nothing was added")
             else:
                 place = label if number == 1 else f"{label}, try {number}"
-                samples.append(EnrolmentSample(place, probe.samples[0].views))
+                samples.append(EnrolmentSample(place, views_of(probe)))
             if subjects.source and len(samples) == CAPTURES_PER_ATTEMPT:
                 break
     if not samples:
@@ -116,8 +116,9 @@ def decide(
     path: Path, claimed: str | None, subjects: Subjects, method: Method, false_accept_rate: float
 ) -> Iterator[DecidedAttempt]:
     """Verifies a claimed name, or without one identifies."""
+    logs = subjects.source is None or subjects.source.is_present
     with (
-        open_door(path, method, false_accept_rate, claimed) as door,
+        open_door(path, method, false_accept_rate, claimed, logs) as door,
         closing(subjects.attempts(method)) as attempts,
     ):
         for label, probes in attempts:
@@ -152,6 +153,11 @@ def export_log(entries: list[LogEntry], path: Path) -> None:
     create_private(path, text.getvalue().encode("utf-8-sig"))
 
 
+def views_of(probe: Probe) -> Views:
+    """Of one that has no refusals."""
+    return Views(probe.samples[0].views, probe.samples[0].cameras)
+
+
 def _attempts_from(source: Source, views: Collection[ViewKind]) -> Iterator[Attempt]:
     """An attempt is a run of captures that continue one another; the real rig gives just one."""
     with closing(source.captures(partial(SampleReader, wanted=views))) as stream:
@@ -169,7 +175,7 @@ def _tries(run: Iterator[Taken[SampleReader]], is_live: bool) -> Iterator[Probe]
     """Captures without a face or a flash do not count toward the five."""
     tries, deadline_s = 0, time.monotonic() + LIVE_PATIENCE_S
     for taken in run:
-        samples = taken.reader.samples(taken.capture)
+        samples = taken.reader.samples(taken.capture, taken.is_rendered)
         if samples and taken.capture.is_whole:
             tries += 1
             yield Probe(samples, needs_liveness=not taken.accept_without_liveness)

@@ -64,7 +64,10 @@ def render(
         )
     with open_video(video, "true", False, say) if video else nullcontext() as film:
         writer = RecordingWriter(
-            out, first.believed_calibration(), accept_without_liveness=first.rig.accept_without_liveness
+            out,
+            first.believed_calibration(),
+            accept_without_liveness=first.rig.accept_without_liveness,
+            is_rendered=True,
         )
         for each in (rendered for case in cases for rendered in case):
             writer.add(each.capture, each.calibration, each.files)

@@ -81,7 +81,9 @@ def run(
     if timeout_s and not own_pipeline:
         raise InputError("--case-timeout is for --pipeline here")
     with ExitStack() as stack:
-        door = stack.enter_context(open_door(gallery, method, false_accept_rate)) if gallery else None
+        door = None
+        if gallery:
+            door = stack.enter_context(open_door(gallery, method, false_accept_rate, logs=source.is_present))
         new_reader = partial(_reader, method, bool(door))
         if own_pipeline:
             isolation = stack.enter_context(closing(Isolation()))
@@ -109,6 +111,7 @@ def run(
                     taken.calibration,
                     files,
                     accept_without_liveness=taken.accept_without_liveness,
+                    is_rendered=taken.is_rendered,
                     private=door is not None or source.backend != "twin",  # names, or real faces
                 )
             for watcher in watchers:
@@ -139,7 +142,7 @@ def _faces(
         needs_liveness = not taken.accept_without_liveness
         return [
             FaceResult(sample.face, door.decide(sample, needs_liveness) if door else None)
-            for sample in taken.reader.samples(taken.capture)
+            for sample in taken.reader.samples(taken.capture, taken.is_rendered)
         ], ()
     registration = taken.reader.register(taken.capture)
     if isinstance(taken.reader, IsolatedPipeline) and taken.reader.error:

@@ -23,9 +23,11 @@ def present(case: Case, world: World, calibration: Calibration, matchers: Sequen
     assert case.turn is not None
     (subject,), tries, refusals = case.scene.subjects, [], set[str]()
     faults: dict[str, ExposureFault] = {}
+    cameras: dict[ViewKind, str] = {}
     for capture, samples in face_samples_of(case, world, calibration, matchers):
         faults |= exposure_faults(world, capture)
         refusals.update(*(each.refusals for each in samples), () if samples else ("no_face",))
+        cameras |= {kind: camera for each in samples for kind, camera in each.cameras.items()}
         if templates := templates_of(unambiguous_views(samples), matchers):
             tries.append({name: template.tobytes() for name, template in templates.items()})
     traits = Traits.of("evaluation", subject.identity or 0, subject)
@@ -41,6 +43,7 @@ def present(case: Case, world: World, calibration: Calibration, matchers: Sequen
         sorted(refusals),
         exposure_faults=faults,
         irradiance=worst_irradiance(case.rig),
+        cameras=cameras,
     )
 
 

@@ -27,6 +27,7 @@ class Taken(Generic[Reader]):
     calibration: Calibration | None  # a real camera whose lens is not known has none
     reader: Reader
     accept_without_liveness: bool = False  # as the rig file or the recording says
+    is_rendered: bool = False
 
 
 ReaderFactory = Callable[[Calibration | None], Reader]
@@ -49,6 +50,11 @@ class Source:
         if self.recording is not None and (self.scenario, self.rig, self.case, self.seed) != (None,) * 4:
             raise InputError("--scenario, --rig, --case and --seed do not apply to a recording")
 
+    @property
+    def is_present(self) -> bool:
+        """Whether its captures show the present moment, and not old footage."""
+        return self.recording is None
+
     def captures(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
         """The real rig's go on until this is closed. A reader's `should_flash` is the sequencer's policy."""
         if self.recording is not None:
@@ -69,7 +75,7 @@ class Source:
             for _, taken in captures_of(case, world, flash_policy(reader)):
                 if isinstance(taken, DeviceError):
                     raise taken
-                yield Taken(next(numbers), taken, calibration, reader, case.rig.accept_without_liveness)
+                yield Taken(next(numbers), taken, calibration, reader, case.rig.accept_without_liveness, True)
 
     def _live(self, new_reader: ReaderFactory[Reader]) -> Generator[Taken[Reader], None, None]:
         rig = read_rig(self.rig, simulated=False)
@@ -103,7 +109,9 @@ def _replayed(
             )
         is_new = taken is None or (calibration is not None and not calibration.is_same_as(taken.calibration))
         reader = taken.reader if taken and not is_new else new_reader(calibration)
-        taken = Taken(number, capture, calibration, reader, recording.accept_without_liveness)
+        taken = Taken(
+            number, capture, calibration, reader, recording.accept_without_liveness, recording.is_rendered
+        )
         yield taken
 
 

@@ -123,7 +123,9 @@ def live_footage(backend: str, rig: Rig, board: Board, seed: int, record: Path |
             for number, capture in enumerate(itertools.islice(captures, CAPTURES_PER_VIEW * views)):
                 if recorder:  # with the calibration that held until now
                     geometry = rig.geometry if is_real else "measured"
-                    recorder.add(capture, rig.calibration, geometry=geometry, private=is_real)
+                    recorder.add(
+                        capture, rig.calibration, geometry=geometry, private=is_real, is_rendered=not is_real
+                    )
                 yield _frame_set(number, capture)
 
     bands = {name: camera.band for name, camera in rig.cameras.items()}

@@ -3,6 +3,7 @@
 from eyeshine.hardware.geometry import Transform
 from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
 from eyeshine.pipeline.recognition.gallery import UNKNOWN
+from eyeshine.pipeline.recognition.roster import rule_words
 from eyeshine.pipeline.results import Detection, Face
 
 ANGLES = "yaw {:+z.1f}°, pitch {:+z.1f}°, roll {:+z.1f}°"
@@ -11,7 +12,9 @@ ANGLES = "yaw {:+z.1f}°, pitch {:+z.1f}°, roll {:+z.1f}°"
 def decision_words(decision: Decision) -> str:
     words = decision.person or UNKNOWN
     if decision.score is not None:
-        words += f", score {decision.score:.1f} of {decision.threshold:.1f} needed"
+        words += (
+            f", score {decision.score:.1f} of {decision.threshold:.1f} needed {rule_words(decision.cohort)}"
+        )
     if decision.refusals:
         words += f" ({', '.join(decision.refusals)})"
     if NO_LIVENESS_CHECK in decision.refusals:

@@ -9,8 +9,9 @@ from pydantic import ConfigDict, with_config
 
 from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.recognition.matchers import Templates
+from eyeshine.pipeline.recognition.matchers import MATCHERS, Templates
 from eyeshine.pipeline.recognition.roster import Roster, threshold
+from eyeshine.pipeline.recognition.views import ViewKind
 from eyeshine.scenarios.recognition_plan import Role
 from eyeshine.scenarios.scoring.exposure import ExposureFault
 from eyeshine.scenarios.scoring.eye_safety import IRRADIANCE_METRICS, irradiance_samples
@@ -73,6 +74,7 @@ class Presentation:
     refusals: list[str]
     exposure_faults: dict[str, ExposureFault] = field(default_factory=dict)  # by frame
     irradiance: Irradiance | None = None
+    cameras: dict[ViewKind, str] = field(default_factory=dict)
 
     def templates(self, matchers: Sequence[str]) -> list[Templates]:
         decoded = [
@@ -207,16 +209,25 @@ def _scores(
     enrolment: list[Presentation], tried: list[Presentation], enrolled: int, matchers: Sequence[str]
 ) -> tuple[Array, list[int | None]]:
     """Each attempt's best score against each person, and whom its first accepted capture was taken for."""
-    roster = Roster(
-        (str(each.sitter.person), name, template)
+    views = [
+        (str(each.sitter.person), name, template, each.cameras.get(MATCHERS[name].view))
         for each in enrolment
         for templates in each.templates(matchers)
         for name, template in templates.items()
-    )
+    ]
+
+    def seen_by(matcher: str, camera: str) -> list[tuple[str, Array]]:
+        return [
+            (person, template) for person, name, template, own in views if (name, own) == (matcher, camera)
+        ]
+
+    roster = Roster((view[:3] for view in views), seen_by)
     people, decisions = np.array(roster.names, int), list[int | None]()
     scores = np.full((len(tried), enrolled), -np.inf, np.float32)
     for row, presentation in zip(scores, tried, strict=True):
-        tries = np.array([roster.scores(templates) for templates in presentation.templates(matchers)])
+        tries = np.array(
+            [roster.scores(templates, presentation.cameras) for templates in presentation.templates(matchers)]
+        )
         if tries.size:
             row[people] = tries.max(0)
         accepted = (each for each in tries if each.max(initial=-np.inf) >= threshold(len(people)))
@@ -234,7 +245,7 @@ def _equal_error(clients: Array, strangers: Array) -> float | None:
         return None
     bars = np.concatenate([clients, strangers])
     rejected = np.searchsorted(np.sort(clients), bars, "right") / len(clients)
-    accepted = 1 - np.searchsorted(np.sort(strangers), bars, "right") / len(strangers)
+    accepted = (len(strangers) - np.searchsorted(np.sort(strangers), bars, "right")) / len(strangers)
     return float(np.maximum(rejected, accepted).min())
 
 

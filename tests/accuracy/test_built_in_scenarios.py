@@ -35,8 +35,6 @@ SMALLER = {
     "thermal-turned": {"count": 100, "enrolled": 50},
 }
 REGRESSION = 1.5
-# Lower limits that are missed today, with the figure that must not get worse.
-KNOWN_MISSES = {("pictures", "fused"): {"client_accept_rate": 0.975}}
 
 
 def at_gate_size(name):
@@ -79,14 +77,10 @@ def test_it_keeps_limits_that_a_regression_would_miss(name, record_property):
         outcome = judged(scenario, Options(method), own)
         record_property(method, outcome.metrics)
         assert outcome.verdicts, "a built-in scenario needs limits"
-        known = KNOWN_MISSES.get((name, method), {})
-        assert missed(outcome).keys() == known.keys(), (method, missed(outcome))
-        assert all(outcome.metrics[metric] >= reached for metric, reached in known.items()), method
+        assert missed(outcome) == {}, method
         if outcome.metrics.get("pose_mae_deg") and (
             method == "fused" or outcome.metrics["registered_rate"] > 0.5
         ):
             assert "pose_mae_deg" in missed(judged(scenario, Options(method), list(map(made_worse, own)))), (
                 method
             )
-    if (name, "fused") in KNOWN_MISSES:
-        pytest.xfail(f"misses {KNOWN_MISSES[name, 'fused']}")

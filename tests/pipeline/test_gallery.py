@@ -14,14 +14,16 @@ from eyeshine.pipeline.networks import SHIPPED, models_from
 from eyeshine.pipeline.recognition.gallery import open_gallery
 from eyeshine.pipeline.recognition.matchers import MATCHERS, templates_of
 from eyeshine.pipeline.recognition.roster import Roster, threshold
+from eyeshine.pipeline.recognition.views import Views
 
 ENROLLING = """
 import sys, numpy as np
 from pathlib import Path
 from eyeshine.pipeline.recognition.gallery import open_gallery
+from eyeshine.pipeline.recognition.views import Views
 for number in range(int(sys.argv[3])):
     with open_gallery(Path(sys.argv[1]), create=True) as gallery:
-        print(gallery.enroll(f"{sys.argv[2]}{number}", [{"thermal": np.full((136, 112), number % 255, np.uint8)}] * 3), flush=True)
+        print(gallery.enroll(f"{sys.argv[2]}{number}", [Views({"thermal": np.full((136, 112), number % 255, np.uint8)})] * 3), flush=True)
 """
 
 
@@ -49,7 +51,7 @@ def enrolling(path, prefix, count):
 def path(tmp_path):
     with open_gallery(tmp_path / "équipe ?#.db", create=True) as gallery:
         for seed in range(30):
-            gallery.enroll(f"Person {seed}.", [view(seed)])
+            gallery.enroll(f"Person {seed}.", [Views(view(seed))])
     return tmp_path / "équipe ?#.db"
 
 
@@ -120,19 +122,19 @@ def test_a_kill_during_a_write_loses_nothing_that_was_confirmed(path):
 
 def test_names_are_text_and_one_spelling_is_one_person(path):
     with open_gallery(path) as gallery:
-        assert gallery.enroll("Zo\u00eb'); DROP TABLE people;--", [view(40)]) == gallery.enroll(
-            " zoe\u0308'); drop table  people;--", [view(41)]
+        assert gallery.enroll("Zo\u00eb'); DROP TABLE people;--", [Views(view(40))]) == gallery.enroll(
+            " zoe\u0308'); drop table  people;--", [Views(view(41))]
         )
         for name in ("", "Unknown", "a\x00b", "x" * 201):
             with pytest.raises(InputError):
-                gallery.enroll(name, [view(0)])
+                gallery.enroll(name, [Views(view(0))])
     assert len(people(path)) == 31
 
 
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 3", "needs a later"),
+        ("PRAGMA user_version = 4", "needs a later"),
         ("PRAGMA application_id = 5", "another program's"),
         (None, "not a database"),
     ],

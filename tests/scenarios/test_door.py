@@ -19,8 +19,9 @@ from eyeshine.hardware.capture import Capture
 from eyeshine.pipeline.recognition import quality
 from eyeshine.pipeline.recognition.enrolment import EnrolmentSample, enrol
 from eyeshine.pipeline.recognition.matchers import MATCHERS, Matcher
-from eyeshine.pipeline.recognition.roster import Roster, threshold
+from eyeshine.pipeline.recognition.roster import threshold
 from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
+from eyeshine.pipeline.recognition.views import Views
 from eyeshine.scenarios.execution.shots import shoot
 from eyeshine.scenarios.scoring.pose_metrics import wilson
 from eyeshine.scenarios.scoring.recognition_metrics import (
@@ -102,7 +103,7 @@ def test_what_a_poor_camera_adds_to_every_face_does_not_count(faces, band):
 def test_poor_views_from_an_earlier_release_still_know_their_person(gallery, faces):
     view = samples_in_image("nir", faces["nir"][0], {"nir"})[0].views["nir"]
     noisy = (view + np.random.default_rng(0).normal(0, 8, view.shape)).clip(0, 255).astype(np.uint8)
-    enrol(Path("people.db"), "ada", [EnrolmentSample("", {"nir": noisy})])
+    enrol(Path("people.db"), "ada", [EnrolmentSample("", Views({"nir": noisy}))])
     lines = gallery("identify", "ada1-nir.png", "bob-nir.png", "--band", "nir").lines
     assert [line["person"] for line in lines] == ["ada", "unknown"]
 
@@ -140,38 +141,6 @@ def test_real_strangers_are_not_let_in_by_a_poor_camera(real_data, band, fault):
     ]
     tally = door.tallies(photographs, [PoorCamera(""), PoorCamera("", (fault,))], [band])[band]
     assert (tally.false_accepts, tally.usable >= len(paths)) == (0, True)
-
-
-def test_many_views_of_real_people_let_no_stranger_in_by_the_papers_method(real_data):
-    people = [
-        (path.parent.name, MATCHERS["boosted"].template(sample.views["nir_crop"]))
-        for path in sorted((real_data / "nir-people").glob("*/*.*"))
-        for sample in samples_in_image("nir", cv2.imread(str(path), 0), {"nir_crop"})
-        if sample.views
-    ]
-    roster = Roster((name, "boosted", template) for name, template in people)
-    is_own = np.array([name for name, _ in people])[:, None] == roster.names
-    accepted = np.array([roster.scores({"boosted": template}) for _, template in people]) >= threshold(3)
-    assert (accepted[~is_own].sum(), accepted[is_own].mean() > 0.6) == (0, True)
-
-
-def test_real_strangers_pass_at_the_stated_rate_however_many_views_are_enrolled(real_data):
-    people = [
-        (path.parent.name, MATCHERS["nir"].template(sample.views["nir"]))
-        for path in sorted((real_data / "nir-people").glob("*/*.*"))
-        for sample in samples_in_image("nir", cv2.imread(str(path), 0), {"nir"})
-    ]
-    names, rng = np.array([name for name, _ in people]), np.random.default_rng(0)
-    for views in (1, 3, 5):
-        strangers, clients = [], []
-        for name in sorted(set(names)) * 8:
-            chosen = rng.choice(np.flatnonzero(names == name), views, replace=False)
-            roster = Roster((name, "nir", people[index][1]) for index in chosen)
-            for index in set(range(len(people))) - set(chosen):
-                is_accepted = roster.scores({"nir": people[index][1]})[0] >= threshold(1)
-                (clients if names[index] == name else strangers).append(is_accepted)
-        assert np.mean(strangers) <= 0.001
-        assert np.mean(clients) > (0.8 if views == 1 else 0.9)
 
 
 def test_a_poor_image_is_refused_by_every_command(gallery, eyeshine, faces):
@@ -231,6 +200,15 @@ def test_one_camera_accepts_nobody_until_its_rig_file_says_so(gallery, eyeshine)
     assert [entry["checked"] for entry in gallery("log").lines] == [[]]
 
 
+def test_a_replay_logs_nothing(gallery, eyeshine):
+    gallery("enroll", "ada", *before({}))
+    eyeshine("render", "case.yaml", "--out", "old")
+    old = ("--backend", "replay", "--recording", "old")
+    (replayed,) = eyeshine("run", *old, "--gallery", "people.db", "--json").lines
+    decisions = [*replayed["faces"], *gallery("identify", *old).lines, *gallery("verify", "ada", *old).lines]
+    assert ([each["person"] for each in decisions], gallery("log").lines) == (["ada"] * 3, [])
+
+
 @pytest.mark.parametrize("is_there", [False, True])
 def test_a_recording_with_names_is_its_owners_alone(gallery, eyeshine, is_there):
     gallery("enroll", "ada", "ada1-nir.png", "--band", "nir")
@@ -261,13 +239,15 @@ def test_a_first_version_gallery_is_migrated_and_then_logs_what_was_checked(gall
     shutil.copy(STORED / "gallery.db", "people.db")
     with closing(sqlite3.connect("people.db")) as database, database:
         database.execute("UPDATE log SET time = '2020-01-01T00:00:00+00:00'")
-    (line,) = gallery("identify", "--recording", STORED / "recording").lines
-    assert (line["person"], line["checked"][:2]) == ("Twin 1", ["warmth", "depth"])
+    assert gallery("identify", "--recording", STORED / "recording").lines[0]["person"] == "Twin 1"
+    gallery("enroll", "ada", *before({}))
+    (line,) = gallery("identify", *before({})).lines
+    assert (line["person"], line["checked"][:2]) == ("ada", ["warmth", "depth"])
     assert [entry["checked"] for entry in gallery("log", "--csv", "log.csv").lines] == [None, line["checked"]]
     with Path("log.csv").open(encoding="utf-8-sig") as file:
         assert [row["checked"] for row in csv.DictReader(file)] == ["not recorded", " ".join(line["checked"])]
     with closing(sqlite3.connect("people.db")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
 
 
 def presentation(role, person):

@@ -86,10 +86,8 @@ def test_a_pinned_case_is_the_same_case(scenario_of):
 
 
 @pytest.mark.parametrize("path", REGRESSIONS, ids=lambda path: path.stem)
-def test_what_hunts_once_found_stays_mended(path):
+def test_what_hunts_once_found_wrong_is_right_or_gets_no_answer(path):
     outcome = run_scenario(Scenario.load(str(path)), Options())
-    assert outcome.verdicts
-    if path.stem in ("tilted", "adrift") and not outcome.passed:
-        assert outcome.metrics["false_face_rate"] == outcome.metrics["wrong_rate"] == 0
-        pytest.xfail("this face, in sunglasses and rolled over 40°, is missed")
-    assert outcome.passed
+    assert outcome.verdicts and outcome.metrics["false_face_rate"] == outcome.metrics["wrong_rate"] == 0
+    # These two are in sunglasses and rolled over 40°, and may be missed.
+    assert outcome.passed or (path.stem in ("tilted", "adrift") and outcome.metrics["registered_rate"] == 0)
