@@ -185,7 +185,7 @@ MATCHERS: dict[str, Matcher] = {
         CorrectedSubspace(
             "thermal", "thermal", 3.5, 1.0, weight=0.7, features=partial(gradient_features, cell_px=6)
         ),
-        Boosted("boosted", "nir_crop", 2.1, 1.2, skew=0.2),
+        Boosted("boosted", "nir_crop", 2.1, 1.2, skew=0.3),
         ChiSquare("chi_square", "nir_crop"),
         Subspace("pca", "nir_crop", features=pixel_features),
         Subspace("lda", "nir_crop", features=pixel_features),

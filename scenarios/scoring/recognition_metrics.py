@@ -9,7 +9,7 @@ from pydantic import ConfigDict, with_config
 
 from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.recognition.matchers import MATCHERS, Templates
+from eyeshine.pipeline.recognition.matchers import BASELINES, MATCHERS, Templates
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.views import ViewKind
 from eyeshine.scenarios.recognition_plan import Role
@@ -221,7 +221,8 @@ def _scores(
             (person, template) for person, name, template, own in views if (name, own) == (matcher, camera)
         ]
 
-    roster = Roster((view[:3] for view in views), seen_by)
+    is_baseline = set(matchers) <= set(BASELINES)  # those are scored as they were published
+    roster = Roster((view[:3] for view in views), None if is_baseline else seen_by)
     people, decisions = np.array(roster.names, int), list[int | None]()
     scores = np.full((len(tried), enrolled), -np.inf, np.float32)
     for row, presentation in zip(scores, tried, strict=True):

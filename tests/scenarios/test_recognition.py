@@ -175,4 +175,6 @@ def test_real_strangers_stay_unknown_at_the_default_threshold(gallery, real_data
         )
     )
     assert all(person in (image.parent.name, "unknown") for image, person in answers)
-    assert np.mean([person != "unknown" for image, person in answers if image.parent.name in enrolled]) >= 0.65
+    assert (
+        np.mean([person != "unknown" for image, person in answers if image.parent.name in enrolled]) >= 0.65
+    )

@@ -126,6 +126,7 @@ _MAKERS = {
     "more-frames/": _folder(lambda: [face("thermal")]),
     "flir.jpg": lambda path: path.write_bytes(flir_jpeg(emitted(kelvins(face("thermal")) - 273.15), 1, 22)),
     **dict.fromkeys(("ada-1.png", "ada-2.png", "new.png"), _image(lambda: face("nir"))),
+    "others/": _folder(lambda: [face("nir")]),
     "view.png": _image(lambda: board_views(CHESS)[0]),
     **dict.fromkeys(("views/", "left/"), _folder(lambda: board_views(CHESS))),
     "heat/": _folder(lambda: [255 - view for view in board_views(CHESS, 40)]),
