@@ -12,6 +12,7 @@ from pathlib import Path
 from eyeshine.hardware.support.errors import InputError, ResourceError
 
 _LOCK = ".eyeshine.lock"
+_NOT_CONTENT = (_LOCK, "lost+found")  # the second is in every new ext4 volume
 _DRAFT = re.compile(r"\.partial-[0-9a-f]{8}-(.+)")
 
 
@@ -38,14 +39,15 @@ def whole_folder(path: Path, last: str) -> Iterator[Path]:
     A folder that exists stays the same folder, since it may be a mount point or somebody's working folder.
     """
     check_unused(path)
+    path = path.resolve()
     is_new = not path.exists()
     try:
-        with workshop(path.parent if is_new else path, path.resolve()) as private:
+        with workshop(path.parent if is_new else path, path) as private:
             yield (draft := private / "draft")
             if is_new:
                 draft.rename(path)
                 return
-            if any(each.name not in (private.name, _LOCK) for each in path.iterdir()):
+            if any(each.name not in (private.name, *_NOT_CONTENT) for each in path.iterdir()):
                 raise InputError(f"{path}: something else was put in it meanwhile; nothing was overwritten")
             with suppress(PermissionError):  # it is another user's, and each file has its own mode
                 path.chmod(draft.stat().st_mode)
@@ -72,10 +74,11 @@ def workshop(folder: Path, making: Path) -> Iterator[Path]:
 def remove_abandoned(folder: Path, making: Path) -> None:
     """The workshops that no process holds, and any other unfinished folder of that name."""
     for each in folder.glob(".partial-*"):
-        named = _DRAFT.fullmatch(each.name)
-        if named and each.is_dir() and ((each / _LOCK).exists() or named[1] == making.name):
-            with suppress(InputError, ResourceError), claimed(each):
-                shutil.rmtree(each, ignore_errors=True)
+        if (named := _DRAFT.fullmatch(each.name)) and each.is_dir() and not each.is_symlink():
+            with suppress(InputError, ResourceError, OSError):  # it is in use, or another user's
+                if named[1] == making.name or (each / _LOCK).exists():
+                    with claimed(each):
+                        shutil.rmtree(each, ignore_errors=True)
 
 
 @contextmanager
@@ -103,7 +106,9 @@ def check_unused(folder: Path) -> None:
     """What a killed command left behind does not count."""
     if folder.is_dir():
         remove_abandoned(folder, folder.resolve())
-    if folder.exists() and (not folder.is_dir() or any(each.name != _LOCK for each in folder.iterdir())):
+    if folder.exists() and (
+        not folder.is_dir() or any(each.name not in _NOT_CONTENT for each in folder.iterdir())
+    ):
         raise InputError(f"{folder}: already exists and is not an empty folder; nothing was overwritten")
 
 

@@ -58,6 +58,7 @@ class RecordingTest:
 
 
 def validate_recording(test: RecordingTest, out: Path, options: Options, by: Sequence[str] = ()) -> Outcome:
+    by = checked_by(by, [None])
     with reporting_in(out):
         return _validated(test, out, options, by)
 
@@ -68,7 +69,7 @@ def _validated(test: RecordingTest, out: Path, options: Options, by: Sequence[st
     limits = read_limits_for(test.recording, test.limits)
     is_rendered = any((folder / TRUTH_FILE).exists() for folder in recording.capture_folders.values())
     kind: TruthKind = "file" if test.truth else "twin" if is_rendered else "none"
-    if (by := checked_by(by, [None])) and kind == "none":
+    if by and kind == "none":
         raise InputError("--by needs the recording's true poses: add --truth FILE")
     marker = _checked_truth(test, recording)
 

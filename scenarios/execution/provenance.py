@@ -82,8 +82,11 @@ class SourceWatch:
             is_own = not self._is_installed(path) or own_package in (*path.parts, path.stem)
             if path.suffix == ".py" and is_own and path not in self._named:
                 texts = _texts_in(path)
-                self._variables |= {text: os.environ[text] for text in texts & set(os.environ)}
-                self._named[path] = list(_files_named(texts, path.parent))
+                variables = {
+                    text: os.environ[text] for text in texts & set(os.environ) - {"_"}
+                }  # the shell's
+                self._variables |= variables
+                self._named[path] = list(_files_named(texts | {*variables.values()}, path.parent))
                 for named in self._named[path]:
                     if named.stat().st_mtime_ns < self._started_ns:  # or native code has written it
                         self._on_event("open", (named, "r", os.O_RDONLY))
@@ -148,7 +151,6 @@ def _texts_in(source: Path) -> set[str]:
 
 
 def _files_named(texts: set[str], source_folder: Path) -> Iterator[Path]:
-    texts = texts | {os.environ[text] for text in texts & set(os.environ)}
     names = {form for text in texts if "\n" not in text for form in (text, text.lstrip("/"))}
     folders = {Path.cwd(), source_folder}
     # Unlike Path's, these tests take any text.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.device_log import Activity
+from eyeshine.hardware.rig.irradiance import worst_irradiance
 from eyeshine.pipeline.api import flash_policy
 from eyeshine.pipeline.results import Registration
 from eyeshine.scenarios.execution.isolated_pipeline import IsolatedPipeline
@@ -97,6 +98,7 @@ class Playback:
                 exposure_faults=exposure_faults(world, capture),
                 time_s=float(time_s),
                 continues=number > 0,
+                irradiance=worst_irradiance(case.rig),
             )
             shown = capture or log.last_attempt()
             activity = log.activity(shown) if shown else Activity()

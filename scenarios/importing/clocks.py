@@ -14,6 +14,7 @@ from eyeshine.scenarios.importing.footage import Footage, Survey
 from eyeshine.scenarios.inputs.file_names import are_alike, places_of, shared_places
 
 ASSUMED_RATE_HZ = 30.0
+_LATE_FRAMES, _LATE_SHARE = 3, 0.05  # by which one camera may have been stopped after another (assumed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +49,8 @@ def clocks_of(cameras: Mapping[str, Timed]) -> dict[str, Clock]:
     lead_s = clocks[lead].times_s if clocks else places[lead] / ASSUMED_RATE_HZ
     source = f"of {lead}'s frames, by number" if clocks else "assumed, as none were given"
     for name in [name for name in cameras if name not in clocks]:
-        is_by_name = {name, lead} <= by_name
         own, leads = places[name] * cameras[lead].steps / cameras[name].steps, places[lead]
-        if not is_by_name:
-            _check_as_long(name, lead, cameras, places)
+        _check_as_long(name, lead, cameras, places, is_by_name={name, lead} <= by_name)
         period_s = np.median(np.diff(lead_s) / np.diff(leads)) if len(leads) > 1 else 1 / ASSUMED_RATE_HZ
         beyond_s = period_s * (own - own.clip(leads[0], leads[-1]))
         clocks[name] = Clock(np.interp(own, leads, lead_s) + beyond_s, source)
@@ -97,10 +96,12 @@ def _places(cameras: Mapping[str, Timed], timed: set[str]) -> tuple[dict[str, Ar
     return places | shared_places({name: own for name, own in labels.items() if name in by_name}), by_name
 
 
-def _check_as_long(name: str, lead: str, cameras: Mapping[str, Timed], places: Mapping[str, Array]) -> None:
-    """The nth frames belong together only if none is missing, and nothing says where one would be."""
+def _check_as_long(
+    name: str, lead: str, cameras: Mapping[str, Timed], places: Mapping[str, Array], is_by_name: bool
+) -> None:
+    """Names say which frames are missing, but a camera with far fewer may have counted at another rate."""
     own, leads = ((places[each][-1] + 1) / cameras[each].steps for each in (name, lead))
-    if abs(own - leads) >= 1:
+    if abs(own - leads) >= (max(_LATE_FRAMES, _LATE_SHARE * max(own, leads)) if is_by_name else 1):
         counts = " and ".join(f"{each} has {cameras[each].survey.count}" for each in (lead, name))
         raise InputError(
             f"{cameras[name].footage}: has no times, and of frames {counts}, so it is unclear which belong"

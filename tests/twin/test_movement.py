@@ -47,7 +47,7 @@ def test_a_trajectory_counts_among_a_runs_inputs(scenario_of, tmp_path):
     ("poses", "keys", "cause"),
     [
         (POSES.replace("800", "0.8"), "", "at 0.000 s .* z must be 250"),
-        ("1e9 0 0 1 0 0 0 1\n1000000001 0 0 1 0 0 0 1\n", "", "set trajectory_start_s"),
+        ("1e9 0 0 1 0 0 0 1\n1000000000.5 0 0 1 0 0 0 1\n", "", "set trajectory_start_s"),
         (POSES, "motion: {yaw_deg_s: 5}", "its rates cannot move"),
         (None, "", "poses.csv"),
     ],

@@ -248,7 +248,11 @@ def test_a_missing_file_does_not_swap_the_steps_of_a_pattern(imported):
 def test_frames_that_may_not_belong_together_are_asked_about(eyeshine, imported):
     from_0, from_1 = named("a", str, range(8)), named("b", lambda n: n + 1, range(8))
     tifffile.imwrite("c.tif", numbered(7), photometric="minisblack")
-    for heat, message in ((from_1, "numbered 0 to 7, and those of heat 1 to 8"), ("c.tif", "heat has 7")):
+    for heat, message in (
+        (from_1, "numbered 0 to 7, and those of heat 1 to 8"),
+        ("c.tif", "heat has 7"),
+        (named("d", str, range(3)), "heat has 3"),
+    ):
         run = eyeshine(
             "import", "--calibration", "cameras.json", f"nir={from_0}", f"heat={heat}", "--out", "take"
         )

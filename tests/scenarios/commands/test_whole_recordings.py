@@ -66,6 +66,7 @@ def test_a_live_run_that_was_cut_off_keeps_its_captures_and_does_not_pass(eyeshi
 
 def test_an_import_fills_an_existing_folder_and_does_not_replace_it(eyeshine):
     before = Path().stat().st_ino
+    Path("lost+found").mkdir()
     assert eyeshine(*IMPORT, "--out", ".").status == 0
     assert (Path.cwd().stat().st_ino, len(Recording(Path.cwd())), list(Path().glob(".*"))) == (before, 3, [])
     assert Path().stat().st_mode & 0o077 == 0
