@@ -60,11 +60,11 @@ def attempts(
             [people[n][at] for at in rng.permutation(len(people[n]))] for n in rng.permutation(len(people))
         ]
         cohort = [(f"cohort {number}", own[0]) for number, own in enumerate(drawn[:cohort_size])]
-        _try_everybody(matcher, drawn[cohort_size:], views, cohort, found)
+        try_everybody(matcher, drawn[cohort_size:], views, cohort, found)
     return found
 
 
-def _try_everybody(
+def try_everybody(
     matcher: str, people: list[Person], views: int, cohort: list[tuple[str, Array]], found: Attempts
 ) -> None:
     enrolled = ((str(number), matcher, each) for number, own in enumerate(people) for each in own[:views])

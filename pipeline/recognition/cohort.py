@@ -47,8 +47,14 @@ class Cohort:
         """A probe's scores against the enrolled, as the normal quantiles of a stranger's doing as well."""
         is_in, excess = self.places >= 0, with_cohort - self.mean
         probe_offsets = _offsets(excess.sum() - excess[self.places] * is_in, self.people - is_in)
-        expected = self.mean + probe_offsets + self.enrolled_offsets
-        trust = self.people / (self.people + DOUBT_PEOPLE)
+        offsets = probe_offsets + self.enrolled_offsets
+        # A pair that is unlike the whole cohort may be from another camera, and alike for that reason alone.
+        # So a negative offset counts against it, but only as far as the fixed margin would.
+        wary = np.maximum(self._quantiles(scores, np.abs(offsets)), scores)
+        return np.minimum(self._quantiles(scores, offsets), wary)
+
+    def _quantiles(self, scores: Array, offsets: Array) -> Array:
+        expected, trust = self.mean + offsets, self.people / (self.people + DOUBT_PEOPLE)
         # This solves score = trust (expected + spread (z + skew (z² - 1))) + (1 - trust) z for z. A mean that
         # is worse than the fixed margin allows for is believed in full, and may be worse still.
         slope, curve = trust * self.spread + 1 - trust, trust * self.spread * self.skew

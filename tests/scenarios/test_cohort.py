@@ -38,7 +38,7 @@ def test_the_rate_holds_on_any_camera_for_a_cohort_of_any_size(people, camera_sh
     [
         ("photographs", "nir", 0, 0.55),
         ("photographs", "nir", 5, 0.5),
-        ("photographs", "nir", 20, 0.6),
+        ("photographs", "nir", 20, 0.55),
         ("photographs", "boosted", 0, 0.2),
         ("photographs", "boosted", 20, 0.25),
         ("nir-people", "nir", 0, 0.4),
@@ -56,6 +56,16 @@ def test_real_strangers_pass_at_no_more_than_the_stated_rates(
     found = margins.attempts(matcher, people, views, cohort, draws=10)
     assert (found.false_accept_rate <= 0.001, found.passing_at_enrolment <= 0.02) == (True, True), str(found)
     assert found.accept_rate >= least_own
+
+
+@pytest.mark.parametrize("folder", ["turned-heads", "nir-people"])
+def test_a_cohort_from_another_camera_lets_no_more_strangers_in(real_data, folder):
+    others, people = (templates_in(real_data / name, "nir")["nir"] for name in ("photographs", folder))
+    found = margins.Attempts()
+    for start in (0, 10, 20):
+        cohort = [(f"cohort {number}", own[0]) for number, own in enumerate(others[start : start + 20])]
+        margins.try_everybody("nir", people, 1, cohort, found)
+    assert found.false_accept_rate <= 0.001
 
 
 @pytest.fixture(scope="module")
