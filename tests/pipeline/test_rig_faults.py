@@ -123,7 +123,7 @@ def test_late_lamps(shoot, delay_s):
     assert set(face.reasons) - {"no_nir_face"} in ({"lamps_late"}, {"lamps_late_or_weak"})
     true = shot.truth.rig_from_head
     assert np.linalg.norm(face.rig_from_head.translation_mm - true.translation_mm) < 120
-    assert face.rig_from_head.angle_to_deg(true) < 8
+    assert face.rig_from_head.angle_to_deg(true) < (7.5 if delay_s == 0.032 else 6)
 
 
 def test_glare_is_neither_a_pupil_nor_swapped_lamps(scenario_of):

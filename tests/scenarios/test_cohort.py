@@ -48,7 +48,7 @@ def test_the_rate_holds_on_any_camera_for_a_cohort_of_any_size(people, camera_sh
         ("thermal-people", "thermal", 10, 0.75),
     ],
 )
-@pytest.mark.parametrize("views", [1, 3])
+@pytest.mark.parametrize("views", [1, 3, 5])
 def test_real_strangers_pass_at_no_more_than_the_stated_rates(
     real_data, folder, matcher, cohort, least_own, views
 ):

@@ -26,7 +26,7 @@ def test_few_real_turned_heads_are_ok_and_far_off(eyeshine, real_data):
         )
         errors_deg.append(abs(face["yaw_deg"] - ahead - labels[name]))
         far_off += face["status"] == "ok" and errors_deg[-1] > 20
-    assert len(faces) >= 0.98 * len(labels) and np.mean(errors_deg) < 9
+    assert len(faces) >= 0.98 * len(labels) and np.mean(errors_deg) < 8.5
     assert far_off <= 0.02 * len(labels)
 
 
@@ -45,5 +45,5 @@ def test_real_cameras_agree_within_their_intervals(real_data):
     gaps_deg = np.abs(angles_deg[1:] - angles_deg[0])
     is_held = gaps_deg < np.hypot(intervals_deg[1:], intervals_deg[0])
     assert np.isfinite(angles_deg).mean() >= 0.9
-    assert np.nanmean(gaps_deg) < 3
+    assert np.nanmean(gaps_deg) < 2.8
     assert is_held[np.isfinite(gaps_deg)].mean() >= 0.9
