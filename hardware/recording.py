@@ -147,10 +147,8 @@ class Recording:
         if not (folder / "recording.json").is_file():
             raise InputError(f"{folder}: not a recording: it has no recording.json")
         manifest = Document.read(folder / "recording.json").validate(_Manifest)
-        self.accept_without_liveness, self.is_rendered = (
-            manifest.accept_without_liveness,
-            manifest.is_rendered,
-        )
+        self.accept_without_liveness = manifest.accept_without_liveness
+        self.is_rendered = manifest.is_rendered
         is_calibrated = manifest.calibrated and manifest.layout != "one_camera"
         self._stored = Calibration.read(folder / "calibration.json") if is_calibrated else None
         self._withholds = manifest.geometry == "assumed" and not with_assumed_geometry

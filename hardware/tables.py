@@ -23,6 +23,9 @@ class Row:
     line: int
     cells: list[str]  # without the empty ones at its end
 
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
     @property
     def is_comment(self) -> bool:
         return self.cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(self.cells[0])
@@ -71,7 +74,7 @@ class Table:
 
     def number(self, row: Row, column: int, name: str) -> float:
         """NaN for an empty cell."""
-        cell = row.cells[column] if column < len(row.cells) else ""
+        cell = row.cell(column)
         if self.separator == "," and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
             raise self.error(row, f"{name}: the comma in {cell} may mark thousands or decimals; use a point")
         if (value := as_number(cell)) is None:

@@ -66,10 +66,10 @@ def read_times_s(path: Path, camera: str) -> Array:
         own.remove(as_key(camera))
         if not own and not any(map(is_time_key, keys)):
             raise InputError(f"{path}: its column {camera} holds frame numbers, and it has no column time_s")
-        rows = [row for row in rows if "".join(row.cells[column : column + 1])]
+        rows = [row for row in rows if row.cell(column)]
     if own:
         column = keys.index(max(own, key=len))
-        while rows and not "".join(rows[-1].cells[column : column + 1]):  # another camera has more frames
+        while rows and not rows[-1].cell(column):  # another camera has more frames
             rows.pop()
     else:
         if len(times := [*filter(is_time_key, keys)]) > 1 and "time_s" not in times:
@@ -81,14 +81,14 @@ def read_times_s(path: Path, camera: str) -> Array:
         if len(row.cells) > len(keys):
             raise table.error(row, f"has {len(row.cells)} values for {len(keys)} columns")
     times_s = np.array([_time(table, row, column, keys[column]) for row in rows])
-    if not all(_is_date("".join(row.cells[column : column + 1])) for row in rows):
+    if not all(_is_date(row.cell(column)) for row in rows):
         times_s = to_seconds(times_s, keys[column], path)
     check_rising(times_s, lambda index: f"{path}, line {rows[index].line}")
     return times_s
 
 
 def _counts_frames(rows: list[Row], column: int) -> bool:
-    numbers = np.array([as_number("".join(row.cells[column : column + 1])) for row in rows], float)
+    numbers = np.array([as_number(row.cell(column)) for row in rows], float)
     numbers = numbers[np.isfinite(numbers)]
     return len(numbers) > 1 and not (numbers % 1).any() and np.median(np.diff(numbers)) == 1
 
@@ -98,7 +98,7 @@ def _is_date(cell: str) -> bool:
 
 
 def _time(table: Table, row: Row, column: int, key: str) -> float:
-    cell = "".join(row.cells[column : column + 1])
+    cell = row.cell(column)
     if _is_date(cell):
         try:
             moment = datetime.fromisoformat(cell)
@@ -110,7 +110,7 @@ def _time(table: Table, row: Row, column: int, key: str) -> float:
 
 def _rows_of(table: Table, rows: list[Row], column: int, camera: str) -> list[Row]:
     """The camera cam2 may also be called 2."""
-    names = ["".join(row.cells[column : column + 1]).lower() for row in rows]
+    names = [row.cell(column).lower() for row in rows]
     for row in (row for row, name in zip(rows, names, strict=True) if not name):
         raise table.error(row, "names no camera")
     for wanted in (camera.lower(), *(str(int(digits)) for digits in re.findall(r"\d+$", camera))):

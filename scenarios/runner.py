@@ -10,7 +10,7 @@ from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.execution.isolated_pipeline import check_timeout
 from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
-from eyeshine.scenarios.execution.own_pipeline import check_loads, is_built_in
+from eyeshine.scenarios.execution.own_pipeline import check_loads, is_built_in, package_of
 from eyeshine.scenarios.execution.playing import Moment, play
 from eyeshine.scenarios.execution.provenance import Sources, SourceWatch
 from eyeshine.scenarios.execution.shots import shoot
@@ -245,5 +245,5 @@ def _play_case(scenario: Scenario, options: Options, index: int, keeps_exhibits:
     played, exhibits = evaluator.play(case, world, believed), keeper.exhibits()
     if not options.is_own:
         return CaseResult(**vars(played), exhibits=exhibits)
-    sources = _watch().sources(options.method.partition(":")[0].partition(".")[0])
+    sources = _watch().sources(package_of(options.method))
     return CaseResult(**vars(played), sources=sources, environment=_watch().environment(), exhibits=exhibits)

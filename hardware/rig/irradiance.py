@@ -1,5 +1,6 @@
 """How much of a rig's light reaches an eye. It is an estimate from the rig file, and certifies nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -47,9 +48,7 @@ def by_light_w_per_m2(rig: Rig, eye_mm: Array) -> dict[str, float]:
 
 def irradiance_at(rig: Rig, eye_mm: Array) -> Irradiance:
     own = by_light_w_per_m2(rig, eye_mm)
-    steps, duties, all_on = _shares(rig)
-    totals = [sum(own[light] * share for light, share in each.items()) for each in (*steps, duties, all_on)]
-    return Irradiance(max(totals[:-2]), *totals[-2:])
+    return _figures(rig, lambda shares: sum(own[light] * share for light, share in shares.items()))
 
 
 def worst_irradiance(rig: Rig) -> Irradiance:
@@ -58,9 +57,7 @@ def worst_irradiance(rig: Rig) -> Irradiance:
     No place is ruled out for being near a light, since one more light would then hide another's worst place.
     Each light counts instead as if it were no nearer than NEAR_MM, or than the face if that is nearer.
     """
-    steps, duties, all_on = _shares(rig)
-    worst = [_greatest_w_per_m2(_beams(rig, shares)) for shares in (*steps, duties, all_on)]
-    return Irradiance(max(worst[:-2]), *worst[-2:])
+    return _figures(rig, lambda shares: _greatest_w_per_m2(_beams(rig, shares)))
 
 
 def check_eye_safety(rig: Rig) -> None:
@@ -83,10 +80,13 @@ def check_eye_safety(rig: Rig) -> None:
         )
 
 
-def _shares(rig: Rig) -> tuple[list[dict[str, float]], dict[str, float], dict[str, float]]:
-    """How much each light counts: in each step, over time, and stuck on."""
-    steps = [dict.fromkeys(each.lights, 1.0) for each in rig.schedule.sources.values()]
-    return steps, duty_by_light(rig), dict.fromkeys(rig.all_lights, 1.0)
+def _figures(rig: Rig, total_w_per_m2: Callable[[dict[str, float]], float]) -> Irradiance:
+    """`total_w_per_m2` takes the share for which each light counts."""
+    return Irradiance(
+        max(total_w_per_m2(dict.fromkeys(each.lights, 1.0)) for each in rig.schedule.sources.values()),
+        total_w_per_m2(duty_by_light(rig)),
+        total_w_per_m2(dict.fromkeys(rig.all_lights, 1.0)),
+    )
 
 
 def _beams(rig: Rig, shares: dict[str, float]) -> tuple[_Beam, ...]:

@@ -58,6 +58,11 @@ def check_loads(name: str) -> Path | None:
     return _file_of(name.partition(":")[0])
 
 
+def package_of(name: str) -> str:
+    """The top-level package of a module:factory."""
+    return name.partition(":")[0].partition(".")[0]
+
+
 class GuardedPipeline:
     """After an exception its state is unknown, so it gives no more faces in that case."""
 
@@ -126,7 +131,7 @@ def described(error: BaseException) -> str:
 def _imported(name: str) -> Any:
     """As with `python -m`, a module in the working folder comes before any other."""
     sys.path.insert(0, str(Path.cwd()))
-    package = name.partition(":")[0].partition(".")[0]
+    package = package_of(name)
     spec = PathFinder.find_spec(package, [str(Path.cwd())])
     if package in sys.modules and spec and spec.origin and _file_of(package) != Path(spec.origin).resolve():
         raise ImportError(f"{spec.origin} has the name of a module that Eyeshine has loaded; rename it")

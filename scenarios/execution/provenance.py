@@ -82,9 +82,8 @@ class SourceWatch:
             is_own = not self._is_installed(path) or own_package in (*path.parts, path.stem)
             if path.suffix == ".py" and is_own and path not in self._named:
                 texts = _texts_in(path)
-                variables = {
-                    text: os.environ[text] for text in texts & set(os.environ) - {"_"}
-                }  # the shell's
+                # A shell sets _ anew for every command.
+                variables = {text: os.environ[text] for text in texts & set(os.environ) - {"_"}}
                 self._variables |= variables
                 self._named[path] = list(_files_named(texts | {*variables.values()}, path.parent))
                 for named in self._named[path]:

@@ -82,6 +82,7 @@ class Playback:
             if options.is_own
             else pipeline_named(options.method, self.calibration)
         )
+        irradiance = worst_irradiance(case.rig)
         for number, (time_s, taken) in enumerate(captures_of(case, world, flash_policy(pipeline))):
             capture = taken if isinstance(taken, Capture) else None
             registration = pipeline.register(capture) if capture else Registration([])
@@ -98,7 +99,7 @@ class Playback:
                 exposure_faults=exposure_faults(world, capture),
                 time_s=float(time_s),
                 continues=number > 0,
-                irradiance=worst_irradiance(case.rig),
+                irradiance=irradiance,
             )
             shown = capture or log.last_attempt()
             activity = log.activity(shown) if shown else Activity()
