@@ -5,9 +5,11 @@ from collections.abc import Callable
 
 import typer
 
-from eyeshine.scenarios.command_line import calibration, captures, gallery, images, rigs, scoring, training
-from eyeshine.scenarios.command_line.exit_status import status_of
-from eyeshine.scenarios.command_line.option_groups import with_option_groups
+from eyeshine.scenarios.command_line import captures, images, rigs, scoring, training
+from eyeshine.scenarios.commands import calibrate as calibration
+from eyeshine.scenarios.commands import gallery
+from eyeshine.scenarios.commands.common.exit_status import status_of
+from eyeshine.scenarios.commands.common.option_groups import with_option_groups
 
 
 def _group(summary: str, commands: dict[str, Callable[..., None]]) -> typer.Typer:

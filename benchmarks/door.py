@@ -17,17 +17,17 @@ import numpy as np
 from benchmarks.poor_cameras import PoorCamera, poor_cameras
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
+from eyeshine.hardware.formats.image_files import image_paths, read_in_band
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.recognition.matchers import Templates, templates_of
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader, samples_in_image
 from eyeshine.pipeline.recognition.views import ViewKind
 from eyeshine.pipeline.single_image import find_faces
-from eyeshine.scenarios.execution.isolation import use_one_thread
-from eyeshine.scenarios.execution.presentation import unambiguous_views
-from eyeshine.scenarios.execution.shots import Shot, shoot
-from eyeshine.scenarios.inputs.image_files import image_paths, read_in_band
+from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.scenarios.running.presentation import unambiguous_views
+from eyeshine.scenarios.running.shots import Shot, shoot
 
 METHODS = {"nir": ["nir"], "thermal": ["thermal"], "both": ["nir", "thermal"], "paper": ["boosted"]}
 VIEWS: set[ViewKind] = {"nir", "thermal", "nir_crop"}

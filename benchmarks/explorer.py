@@ -14,10 +14,10 @@ import numpy as np
 import psutil
 from playwright.sync_api import Page
 
-from eyeshine.scenarios.execution.isolation import Isolation
-from eyeshine.scenarios.explorer.service import Explorer
-from eyeshine.scenarios.explorer.starts import starts_in
-from eyeshine.scenarios.viewer.server import PageServer
+from eyeshine.scenarios.running.isolation import Isolation
+from eyeshine.scenarios.tools.page.explorer.service import Explorer
+from eyeshine.scenarios.tools.page.explorer.starts import starts_in
+from eyeshine.scenarios.tools.page.server import PageServer
 from tests.stand_ins.browser import chromium, laptop_page, settled
 
 SCENARIOS, CASES = ("nominal", "motion"), 10

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from eyeshine.hardware.face import FIVE_POINTS
+from eyeshine.hardware.face.landmarks import FIVE_POINTS
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.paper.face_box import search
 from eyeshine.pipeline.paper.landmarks import THERMAL_ONLY
-from eyeshine.scenarios.execution.workers import run_in_order, usable_cores
-from eyeshine.scenarios.runner import Options
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.workers import run_in_order, usable_cores
 from eyeshine.scenarios.scoring.pose import match
 from eyeshine.scenarios.scoring.pose_metrics import LANDMARK_FAILURE
 

@@ -13,8 +13,8 @@ from eyeshine.pipeline.recognition.gallery import open_gallery
 from eyeshine.pipeline.recognition.matchers import MATCHERS, templates_of
 from eyeshine.pipeline.recognition.samples import samples_in_image
 from eyeshine.pipeline.recognition.views import Views
-from eyeshine.scenarios.execution.isolation import use_one_thread
-from eyeshine.scenarios.execution.shots import shoot
+from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.scenarios.running.shots import shoot
 
 TEMPLATES_EACH = 5
 

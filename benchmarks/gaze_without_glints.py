@@ -7,7 +7,7 @@ import numpy as np
 
 from eyeshine import Document, Scenario
 from eyeshine.pipeline.fused import eye_axes, gaze
-from eyeshine.scenarios.execution.playing import play
+from eyeshine.scenarios.running.playing import play
 from eyeshine.scenarios.scoring.gaze import GAZE_GAINS, GAZE_METRICS
 from eyeshine.scenarios.scoring.pose_metrics import summarise
 

@@ -15,12 +15,12 @@ import numpy as np
 from scipy import ndimage
 
 import eyeshine
-from eyeshine.hardware.face import EYES, FIVE_POINTS
+from eyeshine.hardware.face.landmarks import EYES, FIVE_POINTS
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.scenarios.execution.provenance import digest_of, file_digest
-from eyeshine.scenarios.execution.shots import Shot, shoot
+from eyeshine.scenarios.running.provenance import digest_of, file_digest
+from eyeshine.scenarios.running.shots import Shot, shoot
 from eyeshine.twin.rendering.sensors import BLACK_LEVEL
-from eyeshine.twin.truth import in_frames
+from eyeshine.twin.truth.faces import in_frames
 
 SEATED_MM = (170, -95, 800)  # the head before the several cameras, in the first one's frame
 TURNED_LENS = {"width_px": 384, "height_px": 288, "focal_px": 1800}

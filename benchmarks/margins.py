@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from eyeshine.hardware.camera import Band
+from eyeshine.hardware.formats.image_files import image_paths, read_in_band
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.recognition.enrolment import SAME_PERSON_SCORE
 from eyeshine.pipeline.recognition.matchers import MATCHERS
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.samples import samples_in_image
 from eyeshine.pipeline.recognition.views import ViewKind
-from eyeshine.scenarios.execution.isolation import use_one_thread
-from eyeshine.scenarios.execution.presentation import unambiguous_views
-from eyeshine.scenarios.inputs.image_files import image_paths, read_in_band
+from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.scenarios.running.presentation import unambiguous_views
 
 MATCHERS_BY_BAND = {"nir": ("nir", "boosted"), "thermal": ("thermal",)}
 ENROLLED_VIEWS, COHORT_SIZES, DRAWS = (1, 3), (0, 5, 10, 20), 40

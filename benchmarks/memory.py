@@ -3,10 +3,10 @@
 import resource
 import sys
 
-from eyeshine.hardware.documents import Document
-from eyeshine.scenarios.execution.isolation import Isolation, use_one_thread
-from eyeshine.scenarios.runner import Options, run_case
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.hardware.support.documents import Document
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.isolation import Isolation, use_one_thread
+from eyeshine.scenarios.running.runner import Options, run_case
 
 CAPTURES_PER_CASE = 10
 

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from eyeshine.hardware.documents import Document
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.documents import Document
 from eyeshine.pipeline.recognition.cascades import FACE_DROP, FACE_SIDE, FACE_WINDOW, face_windows, pyramid
-from eyeshine.scenarios.execution.shots import first_shot
-from eyeshine.scenarios.execution.workers import run_in_order, usable_cores
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.shots import first_shot
+from eyeshine.scenarios.running.workers import run_in_order, usable_cores
 
 FALSE_ALARMS_PER_WINDOW = 1e-7
 NEAR = {

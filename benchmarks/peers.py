@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.geometry import Transform, wrap_deg
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.scenarios.execution.shots import Shot
+from eyeshine.scenarios.running.shots import Shot
 from eyeshine.twin.rendering import shapes
 from eyeshine.twin.rendering.surfaces import vertex_normals
 from eyeshine.twin.world import World

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.scenarios.execution.workers import Workers
-from eyeshine.scenarios.hunt.search import Search
+from eyeshine.scenarios.running.workers import Workers
+from eyeshine.scenarios.tools.hunt.search import Search
 
 AXES, FAULTS, SHARE, TRIALS = 8, 5, 0.002, 300
 FALL_OFF, NOISE = 0.2, 0.03

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from eyeshine import Options, Scenario, run_scenario
-from eyeshine.hardware.documents import Document
-from eyeshine.scenarios.execution.workers import run_in_order, usable_cores
+from eyeshine.hardware.support.documents import Document
+from eyeshine.scenarios.running.workers import run_in_order, usable_cores
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import Metrics, summarise
 

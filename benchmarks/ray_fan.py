@@ -9,9 +9,9 @@ from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
 
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.threads import one_blas_thread
-from eyeshine.scenarios.execution.shots import first_shot
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.hardware.support.threads import one_blas_thread
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.shots import first_shot
 from eyeshine.twin.rendering import renderers
 from eyeshine.twin.rendering.ray_fan import cast_fan
 

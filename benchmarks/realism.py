@@ -23,8 +23,8 @@ from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.geometry import Transform, unit, wrap_deg
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.single_image import find_faces
-from eyeshine.scenarios.execution.isolation import use_one_thread
-from eyeshine.scenarios.execution.provenance import digest_of, file_digest
+from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.scenarios.running.provenance import digest_of, file_digest
 
 _MESH_POINTS = {"right_eye": 468, "left_eye": 473, "nose_tip": 4, "mouth_right": 61, "mouth_left": 291}
 _MESH_RIGHT, _MESH_LEFT, _MESH_FOREHEAD, _MESH_CHIN = [33, 234, 61], [263, 454, 291], 10, 152

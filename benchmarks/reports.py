@@ -7,15 +7,15 @@ from unittest.mock import patch
 
 import psutil
 
-from eyeshine.hardware.documents import Document
-from eyeshine.scenarios.execution.isolation import use_one_thread
-from eyeshine.scenarios.execution.shots import shoot
-from eyeshine.scenarios.execution.workers import Workers
+from eyeshine.hardware.support.documents import Document
+from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.exhibits import Exhibit, ExhibitKeeper
 from eyeshine.scenarios.report.video import open_video
 from eyeshine.scenarios.report.writing import write_reports
-from eyeshine.scenarios.runner import Options, judged, run_cases
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.scenarios.running.runner import Options, judged, run_cases
+from eyeshine.scenarios.running.shots import shoot
+from eyeshine.scenarios.running.workers import Workers
 
 CAPTURES, PICTURES = 60, 300
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.documents import Document
+from eyeshine.hardware.support.documents import Document
 from eyeshine.pipeline.api import create_pipeline
-from eyeshine.scenarios.execution.isolation import use_one_thread
-from eyeshine.scenarios.execution.playing import captures_of
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.scenarios.running.playing import captures_of
 
 CASES, DISTANCE_MM = 20, 1100
 CAMERA_PLACES_MM = ((0, 0), (-250, 0), (250, 0), (0, 200), (-200, 200), (200, 200))

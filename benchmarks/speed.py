@@ -21,13 +21,13 @@ import numpy as np
 from benchmarks.peers import face_mesh_on, pyrender_frame
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.geometry import wrap_deg
+from eyeshine.hardware.support.threads import one_blas_thread
 from eyeshine.pipeline import fused
 from eyeshine.pipeline.api import create_pipeline
-from eyeshine.pipeline.threads import one_blas_thread
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
-from eyeshine.scenarios.execution.playing import captures_of
-from eyeshine.scenarios.execution.shots import Shot
-from eyeshine.scenarios.scenario import Case, Scenario
+from eyeshine.scenarios.cases.scenario import Case, Scenario
+from eyeshine.scenarios.running.playing import captures_of
+from eyeshine.scenarios.running.shots import Shot
 from eyeshine.twin.world import World
 
 CASES = 100

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from eyeshine.pipeline.single_image import find_faces
-from eyeshine.scenarios.execution.workers import run_in_order, usable_cores
-from eyeshine.scenarios.scenario import Scenario
-from eyeshine.twin.training_sets import ROOM_ZOOM, room_example
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.workers import run_in_order, usable_cores
+from eyeshine.twin.training.sets import ROOM_ZOOM, room_example
 
 MIN_HEIGHT_PX = 64  # forehead to chin; smaller faces count neither way
 MATCH_SHARE = 0.4  # of the face's height, between its centre and a box's

@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.documents import Document
+from eyeshine.hardware.support.documents import Document
 from eyeshine.pipeline.api import Method, create_pipeline
-from eyeshine.scenarios.execution.isolation import use_one_thread
-from eyeshine.scenarios.execution.playing import captures_of
-from eyeshine.scenarios.scenario import Case, Scenario
+from eyeshine.scenarios.cases.scenario import Case, Scenario
+from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.scenarios.running.playing import captures_of
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore, match_from, pose_errors, visible_share
 from eyeshine.scenarios.scoring.pose_metrics import Metrics, summarise
-from eyeshine.twin.truth import truth_at
+from eyeshine.twin.truth.faces import truth_at
 
 SEED = 16  # chosen beforehand; the filter was developed on others
 METHODS: tuple[Method, ...] = ("unfiltered", "fused")

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator, SerializerFunctionWrapHandler, WrapSerializer, field_validator
 
 from eyeshine.hardware.camera import Band, Camera
-from eyeshine.hardware.documents import Document, Key, Settings, as_yaml
+from eyeshine.hardware.support.documents import Document, Key, Settings, as_yaml
 from eyeshine.hardware.support.files import write_text
 
 MAX_CAMERAS = 6

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from eyeshine.hardware.documents import Settings
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.lenses import LENS_TERMS, Lens, LensKind, lens_of
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.documents import Settings
 
 MAX_SIDE_PX = 4096
 

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.documents import Settings
 from eyeshine.hardware.radiometry import Radiometry
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.documents import Settings
 
 
 @dataclass(frozen=True, eq=False)

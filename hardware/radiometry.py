@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.documents import SettingError, Settings
 from eyeshine.hardware.geometry import Transform
-from eyeshine.hardware.rig.placing import Point, aimed
+from eyeshine.hardware.placing import Point, aimed
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.documents import SettingError, Settings
 
 COUNTS_PER_RADIANCE = 100.0  # assumed; only a radiometric camera has no offset beside it
 ZERO_C_K = 273.15

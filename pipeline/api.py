@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.sequencer import FlashPolicy
+from eyeshine.hardware.capturing.sequencer import FlashPolicy
 from eyeshine.pipeline.fused.method import FusedPipeline
 from eyeshine.pipeline.paper.method import PaperPipeline
 from eyeshine.pipeline.results import Registration

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.reference import reference_head

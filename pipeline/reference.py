@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from eyeshine.hardware.face import EYES, PUPIL_REACH_MM
+from eyeshine.hardware.face.landmarks import EYES, PUPIL_REACH_MM
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.networks import read_arrays
 

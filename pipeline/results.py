@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eyeshine.hardware.gaze import gaze_direction
+from eyeshine.hardware.face.gaze import gaze_direction
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from eyeshine.hardware.camera import Band, Camera
-from eyeshine.hardware.face import mirror_order
+from eyeshine.hardware.face.landmarks import mirror_order
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.threads import one_blas_thread
 from eyeshine.pipeline.crops import Crop
 from eyeshine.pipeline.fused.detector import propose_faces
-from eyeshine.pipeline.fused.faces import Found, faces_among
+from eyeshine.pipeline.fused.faces import FoundHeads, faces_among
 from eyeshine.pipeline.fused.fit import Fit, LandmarkView, fit_head
 from eyeshine.pipeline.fused.landmarks import Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
@@ -21,7 +22,6 @@ from eyeshine.pipeline.fused.surface import frontal_view
 from eyeshine.pipeline.fused.verdict import reasons_for_doubt, turn_error
 from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Detection, ImagePose
-from eyeshine.pipeline.threads import one_blas_thread
 from eyeshine.pipeline.unknown_lens import FOCAL_SD, assumed_camera, likely_camera
 
 
@@ -91,7 +91,7 @@ def find_faces(band: Band, image: Array, camera: Camera | None = None) -> list[I
     return [ImageFace.at(band, image, camera, start, marks.log_odds) for start, marks in found]
 
 
-def _without_a_lens(band: Band, image: Array) -> tuple[Camera, Found]:
+def _without_a_lens(band: Band, image: Array) -> tuple[Camera, FoundHeads]:
     # A portrait's face is larger than a rig ever sees it, so the image is also shown at half the size.
     proposals = propose_faces(band, image) + propose_faces(band, image, zoom=0.5)
     found = faces_among(band, assumed_camera(image), image, proposals)

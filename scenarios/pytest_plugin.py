@@ -11,7 +11,7 @@ from eyeshine.hardware.support.errors import InputError, ResourceError
 
 # The rest is imported when it is used, so that other projects' tests do not start slowly.
 if TYPE_CHECKING:
-    from eyeshine.scenarios.execution.shots import Shot
+    from eyeshine.scenarios.running.shots import Shot
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,7 +31,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.fixture(scope="session")
 def twin() -> Callable[..., "Shot"]:
     """Takes a capture: `twin(yaw_deg=20, eyewear="clear")`."""
-    from eyeshine.scenarios.execution.shots import shoot
+    from eyeshine.scenarios.running.shots import shoot
 
     return shoot
 
@@ -43,9 +43,9 @@ class ScenarioFile(pytest.File):
 
 class ScenarioTest(pytest.Item):
     def runtest(self) -> None:
+        from eyeshine.scenarios.cases.scenario import Scenario
         from eyeshine.scenarios.report.terminal import outcome_lines
-        from eyeshine.scenarios.runner import Options, run_scenario
-        from eyeshine.scenarios.scenario import Scenario
+        from eyeshine.scenarios.running.runner import Options, run_scenario
 
         scenario, config = Scenario.load(str(self.path)), self.config
         method = config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline")

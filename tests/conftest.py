@@ -10,12 +10,12 @@ import pytest
 from hypothesis import settings
 
 from eyeshine import cli
+from eyeshine.hardware.capturing.sequencer import FlashSequencer
 from eyeshine.hardware.rig.reading import rig_of
-from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import ResourceError
-from eyeshine.scenarios.execution.isolation import use_one_thread
-from eyeshine.scenarios.execution.shots import Shot
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.scenarios.running.shots import Shot
 from eyeshine.twin.devices import twin_devices
 from eyeshine.twin.scene import Scene
 from eyeshine.twin.world import World

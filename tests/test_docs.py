@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from eyeshine.hardware.documents import Document, _types
-from eyeshine.hardware.recording import Recording
+from eyeshine.hardware.formats.recording import Recording
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.reading import read_rig
-from eyeshine.scenarios.scenario import Header
+from eyeshine.hardware.support.documents import Document, _types
+from eyeshine.scenarios.cases.scenario import Header
 from eyeshine.scenarios.scoring.pose_metrics import METRICS
 from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
 from eyeshine.twin.scene import Scene
@@ -74,7 +74,7 @@ def test_the_tutorials_skeleton_is_a_pipeline():
 
 
 def test_the_example_scenarios_load(scenario_of):
-    assert scenario_of(blocks("recognition.md", "yaml")[0]).trial.enrolled == 50
+    assert scenario_of(blocks("recognition.md", "yaml")[0]).recognition.enrolled == 50
     assert len(scenario_of(blocks("scenarios.md", "yaml")[0])) == 30
 
 

@@ -19,9 +19,9 @@ import typer.main
 
 from eyeshine import Document, FlashSequencer, Scenario, cli
 from eyeshine.hardware.real import v4l2
-from eyeshine.scenarios.execution import workers
-from eyeshine.scenarios.explorer.service import Explorer
-from eyeshine.scenarios.inputs import calibration_footage
+from eyeshine.scenarios.running import workers
+from eyeshine.scenarios.tools.calibrating import views as calibration_footage
+from eyeshine.scenarios.tools.page.explorer.service import Explorer
 from tests.stand_ins import readers_files
 from tests.stand_ins.v4l2 import UvcStandIn
 

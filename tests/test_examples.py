@@ -10,7 +10,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from examples import rig_design_study
-from eyeshine.hardware.documents import Document
+from eyeshine.hardware.support.documents import Document
 
 ROOT = Path(__file__).parents[1]
 

@@ -13,7 +13,7 @@ import pytest
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.rig.reading import read_rig
-from eyeshine.scenarios.commands import calibrate as calibrating
+from eyeshine.scenarios.tools.calibrating import solving as calibrating
 
 PAPER = read_rig().calibration
 STORED = Path(__file__).parent / "stored/v1/results.json"
@@ -34,7 +34,7 @@ def written():
 
 @pytest.mark.parametrize("name", [*REPORTS, "cases.jsonl"])
 def test_someone_elses_file_is_refused_before_any_case_is_run(eyeshine, monkeypatch, name):
-    monkeypatch.setattr("eyeshine.scenarios.commands.validate.run_cases", None)
+    monkeypatch.setattr("eyeshine.scenarios.tools.validating.scenarios.run_cases", None)
     shutil.copy(STORED, "out")
     Path("out", name).write_text("mine")
     run = eyeshine(*VALIDATE)
@@ -88,7 +88,7 @@ def test_an_accident_is_not_a_verdict_and_leaves_no_earlier_one(eyeshine, monkey
         raise error
 
     shutil.copy(STORED, "out")
-    monkeypatch.setattr("eyeshine.scenarios.execution.playing.truth_at", fail)
+    monkeypatch.setattr("eyeshine.scenarios.running.playing.truth_at", fail)
     assert (eyeshine(*VALIDATE).status, written()) == (status, ["cases.jsonl"])
 
 

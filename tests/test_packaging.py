@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from eyeshine.scenarios.execution.provenance import eyeshine_digest
+from eyeshine.scenarios.running.provenance import eyeshine_digest
 
 ROOT = Path(__file__).parents[1]
 PARTS = ("hardware", "pipeline", "scenarios", "twin", "cli.py")
@@ -115,7 +115,7 @@ def test_a_project_with_the_same_five_names_can_use_it(way, checkout, built, tmp
 
     facts = (
         "import eyeshine, importlib.util, json\n"
-        "from eyeshine.scenarios.execution.provenance import eyeshine_digest\n"
+        "from eyeshine.scenarios.running.provenance import eyeshine_digest\n"
         f"names = [name for name in {PARTS} if importlib.util.find_spec(name.removesuffix('.py'))]\n"
         "print(json.dumps([eyeshine.__path__[0], names, eyeshine_digest()]))"
     )

@@ -92,7 +92,7 @@ def test_the_commands_make_no_network_call_and_keep_no_telemetry(isolated, needs
 
 KERNEL = """
 import numpy as np
-import eyeshine.scenarios.commands.validate
+import eyeshine.scenarios.tools.validating.scenarios
 from eyeshine.scenarios.report.plots import as_png, new_figure
 from eyeshine.twin.rendering.ray_fan import rays_toward
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.devices import Devices
+from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.exposure_moments import row_delays_s
-from eyeshine.twin.radiometric import RadiometricError
+from eyeshine.twin.rendering.exposure_moments import row_delays_s
+from eyeshine.twin.rendering.radiometric import RadiometricError
 from eyeshine.twin.rendering.sensors import Bolometer, NirSensor
-from eyeshine.twin.rendering.thermal import band_radiance
 from eyeshine.twin.world import World
 
 # So that the first capture falls near time zero, when a scene's stated poses hold.

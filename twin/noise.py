@@ -1,6 +1,5 @@
-"""Seeded random streams, and smooth noise for textures."""
+"""Smooth noise for textures."""
 
-import zlib
 from functools import cache
 from typing import Any
 
@@ -10,16 +9,11 @@ from scipy import fft, ndimage, special
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled, vectorized
+from eyeshine.hardware.support.randomness import random_stream
 
 TILE_PX = 512
 _ROW = 256
 _QUANTILES = special.ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
-
-
-def stream(*names: int | str) -> np.random.Generator:
-    """A generator that depends on these names alone, so that one draw never shifts another."""
-    words = [zlib.crc32(name.encode()) if isinstance(name, str) else name for name in names]
-    return np.random.default_rng([len(words), *words])
 
 
 def smoothstep(value: Array, low: float | Array, high: float | Array) -> Array:
@@ -35,7 +29,7 @@ def _smoothstep(value: float, low: float, high: float) -> Any:
 @cache
 def tile(sigma_y_px: float, sigma_x_px: float) -> Array:
     """Noise of unit variance that wraps round at its edges."""
-    white = stream("tile", int(10 * sigma_y_px), int(10 * sigma_x_px)).normal(size=(TILE_PX, TILE_PX))
+    white = random_stream("tile", int(10 * sigma_y_px), int(10 * sigma_x_px)).normal(size=(TILE_PX, TILE_PX))
     smooth = fft.ifft2(ndimage.fourier_gaussian(fft.fft2(white), (sigma_y_px, sigma_x_px))).real
     return ((smooth - smooth.mean()) / smooth.std()).astype(np.float32)
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from eyeshine.hardware.documents import SettingError, Settings
+from eyeshine.hardware.support.documents import SettingError, Settings
 from eyeshine.twin.rendering.spectra import AmbientLight
 
 MAX_SUBJECTS = 4

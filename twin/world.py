@@ -5,28 +5,29 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.device_log import DeviceLog
-from eyeshine.hardware.face import FACE_CENTRE_MM
+from eyeshine.hardware.capturing.device_log import DeviceLog
+from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin import noise
+from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.twin.calibration_error import true_calibration
-from eyeshine.twin.exposure_moments import even_shares, moment_count, rolling_moments, row_delays_s
-from eyeshine.twin.furnishing import furnished
 from eyeshine.twin.people.eye_builds import PersonWithOwnEyes
+from eyeshine.twin.people.head.scanned import MeshPerson
 from eyeshine.twin.people.person import Person, Posed
-from eyeshine.twin.people.scanned import MeshPerson
-from eyeshine.twin.picture import picture_of
-from eyeshine.twin.placement import place
-from eyeshine.twin.radiometric import black_body_parts
+from eyeshine.twin.people.placement import place
+from eyeshine.twin.rendering.exposure_moments import even_shares, moment_count, rolling_moments, row_delays_s
 from eyeshine.twin.rendering.lamps import Lamp, ambient_lamps
 from eyeshine.twin.rendering.nir import nir_radiance
+from eyeshine.twin.rendering.radiometric import black_body_parts
 from eyeshine.twin.rendering.renderers import RendererName
 from eyeshine.twin.rendering.snapshot import Snapshot
 from eyeshine.twin.rendering.surfaces import Part
 from eyeshine.twin.rendering.thermal import thermal_radiance
-from eyeshine.twin.room import build_bed, build_clutter, build_wall, with_heat_patterns, with_pictures
+from eyeshine.twin.room.clutter import build_bed, build_clutter
+from eyeshine.twin.room.furnishing import furnished
+from eyeshine.twin.room.photograph import picture_of
+from eyeshine.twin.room.wall import build_wall, with_heat_patterns, with_pictures
 from eyeshine.twin.scene import Scene, Stream
 
 _EMPTY_ROOM_DEPTH_MM = 1500.0
@@ -84,7 +85,7 @@ class World:
         self._still_images: dict[tuple[str, object], Array] = {}
 
     def rng(self, *purpose: int | str) -> np.random.Generator:
-        return noise.stream(self.seed, *purpose)
+        return random_stream(self.seed, *purpose)
 
     def room_lamps(self, camera: str) -> list[Lamp]:
         sensor = self.rig.cameras[camera].sensor

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import DeviceError, install_hint
 
-Opened = TypeVar("Opened")
+Connected = TypeVar("Connected")
 INSTALL_EXTRA = install_hint("real")
 _RETRY_S = 0.1
 
@@ -32,7 +32,7 @@ def to_full_range(pixels: Array, bits: int) -> Array:
     return pixels if bits in (8, 16) else pixels << (16 - bits) | pixels >> (2 * bits - 16)
 
 
-def reopened(open_device: Callable[[], Opened], patience_s: float) -> Opened:
+def reopened(open_device: Callable[[], Connected], patience_s: float) -> Connected:
     deadline_s = time.monotonic() + patience_s
     while True:
         try:

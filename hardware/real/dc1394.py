@@ -27,7 +27,7 @@ class CameraList(Structure):
     _fields_ = (("num", c_uint32), ("ids", POINTER(CameraId)))
 
 
-class Camera(Structure):
+class CameraHandle(Structure):
     _fields_ = (
         ("guid", c_uint64),
         ("unit", c_int),
@@ -67,7 +67,7 @@ class VideoFrame(Structure):
     )
 
 
-_CAMERA, _FRAME = POINTER(Camera), POINTER(VideoFrame)
+_CAMERA, _FRAME = POINTER(CameraHandle), POINTER(VideoFrame)
 _SETTERS = (
     "video_set_operation_mode",
     "video_set_iso_speed",

@@ -8,7 +8,7 @@ from eyeshine.hardware.real.connection import reopened
 from eyeshine.hardware.real.gige_bridge import GigeVideo
 from eyeshine.hardware.real.tamarisk_protocol import Command, RefusedError, Reply, TamariskLink
 from eyeshine.hardware.real.v4l2_video import Mode, V4l2Video
-from eyeshine.hardware.real.video import Video, VideoReader
+from eyeshine.hardware.real.video import VideoReader, VideoStream
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.drivers import TamariskSettings
 from eyeshine.hardware.support.errors import DeviceError
@@ -93,7 +93,7 @@ class Tamarisk:
     def _open_video(self) -> None:
         settings, shape = self._settings, self._shape
         if settings.gige:
-            video: Video = GigeVideo(settings.gige, shape)
+            video: VideoStream = GigeVideo(settings.gige, shape)
         elif settings.v4l2:
             video = V4l2Video(f"Tamarisk video at {settings.v4l2}", settings.v4l2, [Mode("Y16 ", shape)])
         else:

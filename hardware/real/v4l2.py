@@ -24,7 +24,7 @@ class _AnyFormat(Union):
     _fields_ = (("pix", PixFormat), ("raw_data", c_uint8 * 200), ("alignment", c_void_p))
 
 
-class Format(Structure):
+class StreamFormat(Structure):
     _fields_ = (("type", c_uint32), ("fmt", _AnyFormat))
 
 
@@ -54,7 +54,7 @@ class Buffer(Structure):
     )
 
 
-class Control(Structure):
+class ControlValue(Structure):
     _fields_ = (("id", c_uint32), ("value", c_int32))
 
 
@@ -72,11 +72,11 @@ def _request(number: int, argument: Any, direction: int = 3) -> int:
     return direction << 30 | sizeof(argument) << 16 | ord("V") << 8 | number
 
 
-VIDIOC_S_FMT, VIDIOC_S_PARM = _request(5, Format), _request(22, StreamParameters)
+VIDIOC_S_FMT, VIDIOC_S_PARM = _request(5, StreamFormat), _request(22, StreamParameters)
 VIDIOC_REQBUFS, VIDIOC_QUERYBUF = _request(8, RequestBuffers), _request(9, Buffer)
 VIDIOC_QBUF, VIDIOC_DQBUF = _request(15, Buffer), _request(17, Buffer)
 VIDIOC_STREAMON = _request(18, c_int32, direction=1)
-VIDIOC_G_CTRL, VIDIOC_S_CTRL = _request(27, Control), _request(28, Control)
+VIDIOC_G_CTRL, VIDIOC_S_CTRL = _request(27, ControlValue), _request(28, ControlValue)
 VIDIOC_QUERYCTRL = _request(36, QueryControl)
 
 

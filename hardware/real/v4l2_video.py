@@ -88,14 +88,14 @@ class V4l2Video:
         return None
 
     def control(self, control: int) -> int:
-        held = v4l2.Control(id=control)
+        held = v4l2.ControlValue(id=control)
         with self._explained():
             self._node.ioctl(v4l2.VIDIOC_G_CTRL, held)
         return int(held.value)
 
     def set_control(self, control: int, value: int) -> None:
         with self._explained():
-            self._node.ioctl(v4l2.VIDIOC_S_CTRL, v4l2.Control(id=control, value=value))
+            self._node.ioctl(v4l2.VIDIOC_S_CTRL, v4l2.ControlValue(id=control, value=value))
 
     def close(self) -> None:
         self._node.close()
@@ -104,7 +104,7 @@ class V4l2Video:
         """A device never refuses a mode: it answers with the nearest that it has."""
         offers = {}
         for wanted in modes:
-            asked = v4l2.Format(type=v4l2.BUF_TYPE_VIDEO_CAPTURE)
+            asked = v4l2.StreamFormat(type=v4l2.BUF_TYPE_VIDEO_CAPTURE)
             pix = asked.fmt.pix
             pix.height, pix.width = wanted.shape
             pix.pixelformat = int.from_bytes(wanted.fourcc.encode(), "little")

@@ -13,7 +13,7 @@ START_PATIENCE_S = 3.0  # beyond the silence that is allowed later
 RING_S = 0.5
 
 
-class Video(Protocol):
+class VideoStream(Protocol):
     def grab(self) -> Frame | None:
         """The next frame, on the monotonic clock. None if it was damaged, or not there in GRAB_PATIENCE_S."""
 
@@ -23,7 +23,7 @@ class Video(Protocol):
 class VideoReader(threading.Thread):
     """Empties the device's queue, so that no frame goes stale. It ends if the video fails or is silent."""
 
-    def __init__(self, name: str, video: Video, period_s: float, silence_s: float) -> None:
+    def __init__(self, name: str, video: VideoStream, period_s: float, silence_s: float) -> None:
         """Waits for the first frame. The reader owns the video from here on."""
         super().__init__(name=name, daemon=True)
         self._video, self._silence_s = video, silence_s

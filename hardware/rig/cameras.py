@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
 from eyeshine.hardware.camera import MAX_SIDE_PX, Band, Camera
-from eyeshine.hardware.documents import SettingError, Settings
 from eyeshine.hardware.lenses import LENS_TERMS, LensKind
+from eyeshine.hardware.placing import Point, aimed, as_aim
 from eyeshine.hardware.rig.drivers import DRIVER_BANDS, CameraDevice
-from eyeshine.hardware.rig.placing import Point, aimed, as_aim
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.documents import SettingError, Settings
 
 MIN_EXPOSURE_S, MAX_EXPOSURE_S = 1e-6, 0.05
 MIN_AIM_MM = 10.0  # an aim that is nearer was given in metres (assumed)

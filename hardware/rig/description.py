@@ -9,7 +9,6 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from eyeshine.hardware.calibration import MAX_CAMERAS, MIN_BASELINE_MM, Calibration, check_names
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.documents import Key, SettingError, Settings, unknown_key
 from eyeshine.hardware.radiometry import BlackBody, Radiometry, Surroundings
 from eyeshine.hardware.rig.cameras import MIN_AIM_MM, RigCamera
 from eyeshine.hardware.rig.drivers import UvcSettings
@@ -17,6 +16,7 @@ from eyeshine.hardware.rig.lights import Emitter, Light, Step, Switching
 from eyeshine.hardware.rig.schedule import Schedule, schedule_of
 from eyeshine.hardware.rig.timing import LONGEST_SKEW_S, TRIGGER_MARGIN_S, Relays, Timing
 from eyeshine.hardware.rig.wiring import check_wiring
+from eyeshine.hardware.support.documents import Key, SettingError, Settings, unknown_key
 
 MAX_LIGHTS, MAX_STEPS = 64, 16
 DEFAULT_DISTANCE_MM = 1000.0

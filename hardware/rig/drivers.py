@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.documents import SettingError, Settings
+from eyeshine.hardware.support.documents import SettingError, Settings
 
 FACTORY_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*(\.[^\W\d]\w*)*")
 

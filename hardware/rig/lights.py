@@ -9,12 +9,12 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.documents import SettingError, Settings
 from eyeshine.hardware.geometry import Transform, unit
+from eyeshine.hardware.placing import Point, aimed
 from eyeshine.hardware.rig.cameras import MIN_AIM_MM
 from eyeshine.hardware.rig.drivers import CameraOutput, LightDevice
-from eyeshine.hardware.rig.placing import Point, aimed
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.documents import SettingError, Settings
 
 Switching = Literal["steady", "relay", "strobe"]
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.hardware.documents import Document, Key, unknown_key
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.cameras import RigCamera, geometry_keys
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.version1 import RigVersion1
+from eyeshine.hardware.support.documents import Document, Key, unknown_key
 from eyeshine.hardware.support.errors import InputError
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from eyeshine.hardware.documents import Settings
+from eyeshine.hardware.support.documents import Settings
 
 # Lamps stay on this long past the exposure.
 TRIGGER_MARGIN_S, STROBE_MARGIN_S = 0.001, 0.0002

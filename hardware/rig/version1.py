@@ -7,7 +7,6 @@ from pydantic import Field, field_validator, model_validator
 
 from eyeshine.hardware.calibration import VERSION_1_BANDS, Calibration
 from eyeshine.hardware.camera import MAX_SIDE_PX, Camera
-from eyeshine.hardware.documents import Settings
 from eyeshine.hardware.rig.cameras import (
     MAX_EXPOSURE_S,
     MIN_EXPOSURE_S,
@@ -18,6 +17,7 @@ from eyeshine.hardware.rig.cameras import (
 )
 from eyeshine.hardware.rig.drivers import Guid, TamariskSettings
 from eyeshine.hardware.rig.timing import Relays, Timing
+from eyeshine.hardware.support.documents import Settings
 
 
 class _Timing(Timing):

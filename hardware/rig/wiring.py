@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from eyeshine.hardware.documents import Key, SettingError, Settings
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.drivers import (
     CameraOutput,
@@ -14,6 +13,7 @@ from eyeshine.hardware.rig.drivers import (
 )
 from eyeshine.hardware.rig.lights import Light
 from eyeshine.hardware.rig.schedule import Schedule
+from eyeshine.hardware.support.documents import Key, SettingError, Settings
 
 
 def check_wiring(cameras: Mapping[str, RigCamera], lights: Mapping[str, Light], schedule: Schedule) -> None:

@@ -23,7 +23,7 @@ _POSE_SIZE = 6  # a turn and a shift
 
 
 @dataclass(frozen=True, eq=False)
-class Observations:
+class BoardPoints:
     """All the points that one camera saw."""
 
     views: Array  # the view that each point is from
@@ -31,7 +31,7 @@ class Observations:
     pixels: Array
 
 
-Observed = dict[str, Observations]
+Observed = dict[str, BoardPoints]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Bundle:
     free: dict[str, tuple[str, ...]]  # the fields of each camera that are fitted, starting with fx_px
     rig_from_board: dict[int, Transform]  # by view
 
-    def residuals_px(self, name: str, seen: Observations) -> Array:
+    def residuals_px(self, name: str, seen: BoardPoints) -> Array:
         turned, shifts = self._placed(seen)
         return self.cameras[name].project(turned + shifts) - seen.pixels
 
@@ -83,12 +83,12 @@ class Bundle:
         mounts = {name: starts[-1] + _POSE_SIZE * index for index, name in enumerate(list(self.cameras)[1:])}
         return dict(zip(self.cameras, starts, strict=False)), mounts, starts[-1] + _POSE_SIZE * len(mounts)
 
-    def _pose_indices(self, seen: Observations) -> Array:
+    def _pose_indices(self, seen: BoardPoints) -> Array:
         views = np.array(list(self.rig_from_board))
         order = views.argsort()
         return order[np.searchsorted(views, seen.views, sorter=order)]
 
-    def _placed(self, seen: Observations) -> tuple[Array, Array]:
+    def _placed(self, seen: BoardPoints) -> tuple[Array, Array]:
         """The points turned as their board is, and that board's shift."""
         poses, indices = self.rig_from_board.values(), self._pose_indices(seen)
         rotations = np.array([pose.rotation for pose in poses])[indices]

@@ -12,7 +12,7 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.lenses import LENS_TERMS, LensKind
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.pipeline.calibration.bundle import Bundle, Observations, Observed, is_sound
+from eyeshine.pipeline.calibration.bundle import BoardPoints, Bundle, Observed, is_sound
 from eyeshine.pipeline.calibration.circles import circle_through
 from eyeshine.pipeline.calibration.views import BoardView
 
@@ -28,7 +28,7 @@ _RADIAL_TERMS: dict[LensKind, tuple[str, ...]] = {  # in the order in which they
 _EQUIDISTANT_AS_RATIONAL = {"k1": 4 / 15, "k4": 3 / 5}  # the Padé approximant of atan(r) / r
 _FOCAL_GUESSES = np.geomspace(0.15, 12, 25)  # in image widths
 
-Views = dict[int, BoardView]
+BoardViews = dict[int, BoardView]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class UnsolvedCamera:
     band: Band = "nir"
 
 
-def solve_alone(name: str, unsolved: UnsolvedCamera, board: Board, views: Views) -> Bundle:
+def solve_alone(name: str, unsolved: UnsolvedCamera, board: Board, views: BoardViews) -> Bundle:
     """In the camera's own frame."""
     seen = observations(board, views)
     guess = _equidistant_guess(unsolved, board, views)
@@ -59,15 +59,15 @@ def solve_alone(name: str, unsolved: UnsolvedCamera, board: Board, views: Views)
     return _with_supported_terms(bundle.adjusted(observed), name, terms, observed)
 
 
-def observations(board: Board, views: Views) -> Observations:
-    return Observations(
+def observations(board: Board, views: BoardViews) -> BoardPoints:
+    return BoardPoints(
         np.repeat(list(views), [len(seen.ids) for seen in views.values()]),
         board.points_mm[np.concatenate([seen.ids for seen in views.values()])],
         np.vstack([seen.points_px for seen in views.values()]),
     )
 
 
-def with_true_centres(bundle: Bundle, name: str, board: Board, views: Views) -> Views:
+def with_true_centres(bundle: Bundle, name: str, board: Board, views: BoardViews) -> BoardViews:
     """An ellipse's centre is not its circle's. On the board's plane the edges are circles again."""
     camera, corrected = bundle.cameras[name], dict(views)
     for view, seen in views.items():
@@ -134,7 +134,7 @@ def _with_supported_terms(bundle: Bundle, name: str, terms: tuple[str, ...], obs
     return best
 
 
-def _equidistant_guess(unsolved: UnsolvedCamera, board: Board, views: Views) -> Camera:
+def _equidistant_guess(unsolved: UnsolvedCamera, board: Board, views: BoardViews) -> Camera:
     """The centred, ideal fisheye that fits best. Near its axis, every lens is like one."""
     (height, width), some = unsolved.shape, dict(list(views.items())[:: 1 + len(views) // 12])
     seen = observations(board, some)
@@ -158,7 +158,7 @@ def _equidistant_guess(unsolved: UnsolvedCamera, board: Board, views: Views) -> 
     return min(map(with_focal, (max(width, height) * _FOCAL_GUESSES).tolist()), key=typical_miss_px)
 
 
-def _poses(camera: Camera, board: Board, views: Views) -> dict[int, Transform]:
+def _poses(camera: Camera, board: Board, views: BoardViews) -> dict[int, Transform]:
     """camera_from_board. Each is solved as by a camera that faces the board, which may be far off axis."""
     poses, points_mm = {}, board.points_mm
     for view, seen in views.items():

@@ -6,13 +6,13 @@ from eyeshine.hardware.board import Board, Symmetry
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.calibration.bundle import Bundle
-from eyeshine.pipeline.calibration.intrinsics import Views
+from eyeshine.pipeline.calibration.intrinsics import BoardViews
 
 MIN_SHARED_VIEWS = 3
 MAX_DISAGREEMENT = 0.5  # between two cameras on where the board was, as a share of its radius (assumed)
 
 
-def linking_order(views: dict[str, Views]) -> list[str]:
+def linking_order(views: dict[str, BoardViews]) -> list[str]:
     """The first camera, and then each time the one that shares most views with those before it."""
     order, known = list(views)[:1], set(next(iter(views.values())))
     while shared := {name: len(known & set(own)) for name, own in views.items() if name not in order}:
@@ -28,8 +28,8 @@ def linking_order(views: dict[str, Views]) -> list[str]:
 
 
 def linked(
-    board: Board, alone: dict[str, Bundle], views: dict[str, Views]
-) -> tuple[Bundle, dict[str, Views]]:
+    board: Board, alone: dict[str, Bundle], views: dict[str, BoardViews]
+) -> tuple[Bundle, dict[str, BoardViews]]:
     """The cameras in the first one's frame, and their views with a symmetric board numbered alike in all."""
     first, *others = linking_order(views)
     cameras, rig_from_board = dict(alone[first].cameras), dict(alone[first].rig_from_board)

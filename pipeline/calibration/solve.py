@@ -10,8 +10,8 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.calibration.bundle import Bundle
 from eyeshine.pipeline.calibration.intrinsics import (
+    BoardViews,
     UnsolvedCamera,
-    Views,
     observations,
     reach,
     solve_alone,
@@ -82,7 +82,9 @@ def solve(board: Board, sightings: Sightings, cameras: dict[str, UnsolvedCamera]
     return solution
 
 
-def _views_by_camera(sightings: Sightings, names: list[str], rejected: dict[int, str]) -> dict[str, Views]:
+def _views_by_camera(
+    sightings: Sightings, names: list[str], rejected: dict[int, str]
+) -> dict[str, BoardViews]:
     """Refuses, before any work is done, cameras with too few views or with no link to the others."""
     views = {
         name: {
@@ -101,7 +103,7 @@ def _views_by_camera(sightings: Sightings, names: list[str], rejected: dict[int,
     return views
 
 
-def _residuals(bundle: Bundle, board: Board, views: dict[str, Views]) -> _Points:
+def _residuals(bundle: Bundle, board: Board, views: dict[str, BoardViews]) -> _Points:
     residuals: _Points = {}
     for name, own in views.items():
         seen = observations(board, own)

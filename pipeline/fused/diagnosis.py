@@ -6,7 +6,7 @@ import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.fit import Fit, LandmarkView, fit_head
-from eyeshine.pipeline.fused.parameters import SLACK, Cameras, HeadState, Suspicion
+from eyeshine.pipeline.fused.parameters import SLACK, CamerasByName, HeadState, Suspicion
 from eyeshine.pipeline.fused.verdict import MAX_MISFIT, MIN_DRIFT_DEG, has_drifted
 from eyeshine.pipeline.health import stale_camera
 from eyeshine.pipeline.reference import reference_head
@@ -24,7 +24,7 @@ class Diagnosis:
 
 
 def fit_and_diagnose(
-    cameras: Cameras, start: HeadState, views: list[LandmarkView], known_shape: Array | None = None
+    cameras: CamerasByName, start: HeadState, views: list[LandmarkView], known_shape: Array | None = None
 ) -> Diagnosis:
     """A sound rig takes one fit. Otherwise each fault is fitted in turn, and the cheapest is believed."""
     plain = fit_head(cameras, start, views, known_shape)

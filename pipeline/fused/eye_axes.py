@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyeshine.hardware.capture import FrameSource
-from eyeshine.hardware.face import EYES, PUPIL_REACH_MM
+from eyeshine.hardware.face.landmarks import EYES, PUPIL_REACH_MM
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames
 from eyeshine.pipeline.fused.fit import PUPIL_SD_PER_SPREAD, PupilView

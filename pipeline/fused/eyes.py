@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.pipeline.camera_frames import CameraFrames
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.fused import pupils

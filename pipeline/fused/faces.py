@@ -16,10 +16,10 @@ LOG_ODDS_PER_SPREAD_PX = 1.5  # on something that is no face, the network cannot
 TILT_RAD, MIN_TILTED_LOG_ODDS = 0.75, 5.0
 VAGUE_SPREAD_PX, NECK_MM = 2.5, 170.0  # a vague face this near a clearer one is that one's neck or hair
 
-Found = list[tuple[HeadState, Landmarks]]
+FoundHeads = list[tuple[HeadState, Landmarks]]
 
 
-def faces_among(band: Band, camera: Camera, pixels: Array, proposals: list[Proposal]) -> Found:
+def faces_among(band: Band, camera: Camera, pixels: Array, proposals: list[Proposal]) -> FoundHeads:
     """Each with the mean head's pose, the clearest first."""
     faces = _judged(band, camera, pixels, proposals, 0.0)
     if not faces:  # the networks know upright faces best
@@ -29,7 +29,7 @@ def faces_among(band: Band, camera: Camera, pixels: Array, proposals: list[Propo
             for a in (-TILT_RAD, TILT_RAD)
         ]
         faces = _judged(band, camera, pixels, tilted, MIN_TILTED_LOG_ODDS)
-    distinct: Found = []
+    distinct: FoundHeads = []
     for start, marks in sorted(faces, key=lambda face: face[1].spreads_px.mean()):
         centre_mm = start.centre_mm
         apart_mm = NECK_MM if marks.spreads_px.mean() > VAGUE_SPREAD_PX else SAME_FACE_MM
@@ -42,7 +42,7 @@ def faces_among(band: Band, camera: Camera, pixels: Array, proposals: list[Propo
 
 def _judged(
     band: Band, camera: Camera, pixels: Array, proposals: list[Proposal], least_log_odds: float
-) -> Found:
+) -> FoundHeads:
     proposals = verified(band, pixels, proposals)
     for _ in range(LOOKS):
         found = find_landmarks(band, [pixels] * len(proposals), [crop for crop, _ in proposals])

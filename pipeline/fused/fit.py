@@ -28,7 +28,7 @@ from eyeshine.pipeline.fused.parameters import (
     SPIN,
     TURN,
     VELOCITY,
-    Cameras,
+    CamerasByName,
     HeadState,
     Suspicion,
 )
@@ -107,7 +107,7 @@ class Fit:
 
 
 def fit_head(
-    cameras: Cameras,
+    cameras: CamerasByName,
     start: HeadState,
     views: Sequence[LandmarkView],
     known_shape: Array | None = None,
@@ -133,7 +133,7 @@ def fit_head(
     return Fit(head, information, cost, evidence, of_landmarks.after(step), known_shape, misfits)
 
 
-def with_pupils(cameras: Cameras, fit: Fit, pupils: Sequence[PupilView]) -> Fit:
+def with_pupils(cameras: CamerasByName, fit: Fit, pupils: Sequence[PupilView]) -> Fit:
     """Goes on from what `fit_head` gave. The head moves too little for the landmarks to be redone."""
     head, of_landmarks = fit.head, fit.of_landmarks
     spreads_px = np.array([view.pupil.spread_px for view in pupils])
@@ -176,7 +176,10 @@ def _is_small(head: HeadState, step: Array) -> bool:
 
 
 def _observed(
-    cameras: Cameras, views: Sequence[LandmarkView | PupilView], landmarks: ArrayLike, errors_by_px: Array
+    cameras: CamerasByName,
+    views: Sequence[LandmarkView | PupilView],
+    landmarks: ArrayLike,
+    errors_by_px: Array,
 ) -> Observations:
     """`errors_by_px` has a 2x2 matrix for each view and point."""
     names, points_px = [view.camera for view in views], np.array([view.points_px for view in views])
@@ -216,7 +219,9 @@ def _prior(head: HeadState, known_shape: Array | None, is_rough: bool) -> tuple[
 class _BandEvidence:
     """A band's landmarks. Errors go together across points and views, and must not count many times over."""
 
-    def __init__(self, cameras: Cameras, band: Band, views: list[LandmarkView], start: HeadState) -> None:
+    def __init__(
+        self, cameras: CamerasByName, band: Band, views: list[LandmarkView], start: HeadState
+    ) -> None:
         sights = unit(start.centre_mm - np.array([cameras[view.camera].centre_mm for view in views]))
         nearness = np.exp(-2 * (1 - sights @ sights.T) / VIEW_REACH_RAD**2)
         correlation = VIEW_CORRELATION * nearness + (1 - VIEW_CORRELATION) * np.eye(len(views))
@@ -237,7 +242,7 @@ class _BandEvidence:
         self._observed = _observed(cameras, views, [range(spreads.shape[1])], crop_by_px / spreads[..., None])
         self._informed_at: tuple[Array, Array] | None = None  # the rotation and the weights
 
-    def linearised(self, cameras: Cameras, head: HeadState, robust: bool) -> _Quadratic:
+    def linearised(self, cameras: CamerasByName, head: HeadState, robust: bool) -> _Quadratic:
         residuals, jacobian = linearised(head, cameras, self._observed)
         views = len(residuals)
         self.misfit = float(np.sqrt(np.mean(residuals**2) / 2))  # Laplace's variance is 2 spreads squared

@@ -7,7 +7,7 @@ import numpy as np
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.fit import LandmarkView, fit_head
-from eyeshine.pipeline.fused.parameters import Cameras, HeadState
+from eyeshine.pipeline.fused.parameters import CamerasByName, HeadState
 from eyeshine.pipeline.fused.steady_head import offset
 
 REACH_DEG = 25.0  # as the head turns this far, the network's error becomes another one (assumed)
@@ -17,7 +17,7 @@ EARLIER_SHARE = 0.7  # of earlier flashes at the same pose, against the noise of
 class FlashCorrection:
     def __init__(
         self,
-        cameras: Cameras,
+        cameras: CamerasByName,
         flashed: HeadState,
         views: list[LandmarkView],
         earlier: "FlashCorrection | None",

@@ -12,7 +12,7 @@ from eyeshine.pipeline.camera_frames import CameraFrames
 from eyeshine.pipeline.crops import Crop
 from eyeshine.pipeline.fused.fit import LandmarkView
 from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, Landmarks, crop_round, find_landmarks
-from eyeshine.pipeline.fused.parameters import Cameras, HeadState
+from eyeshine.pipeline.fused.parameters import CamerasByName, HeadState
 from eyeshine.pipeline.fused.sightings import RECROP_MM, Sighting
 from eyeshine.pipeline.reference import reference_head
 
@@ -57,7 +57,7 @@ class _Framing:
 class Follower:
     """Serves one face."""
 
-    def __init__(self, cameras: Cameras) -> None:
+    def __init__(self, cameras: CamerasByName) -> None:
         self._cameras = cameras
         self._framings: dict[tuple[str, int], _Framing] = {}  # by camera, and the frame's place among its own
         self._spreads_px: dict[tuple[str, int], float] = {}  # of the latest landmarks

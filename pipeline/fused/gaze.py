@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eyeshine.hardware.face import PUPIL_REACH_MM
-from eyeshine.hardware.gaze import gaze_angles_deg, gaze_direction
+from eyeshine.hardware.face.gaze import gaze_angles_deg, gaze_direction
+from eyeshine.hardware.face.landmarks import PUPIL_REACH_MM
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames
 from eyeshine.pipeline.fused.eye_axes import Axis, EyeAxes, eye_axes

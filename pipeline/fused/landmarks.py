@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyeshine.hardware.camera import Band, Camera
-from eyeshine.hardware.face import FACE_CENTRE_MM
+from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop, crop_facing

@@ -6,13 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from eyeshine.hardware.face import EYES
-from eyeshine.hardware.gaze import LIDS
+from eyeshine.hardware.face.gaze import LIDS
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.eyes import Eyes
 from eyeshine.pipeline.fused.fit import LandmarkView
 from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX
-from eyeshine.pipeline.fused.parameters import Cameras
+from eyeshine.pipeline.fused.parameters import CamerasByName
 from eyeshine.pipeline.reference import reference_head
 
 LEAST_PX_PER_MM = 0.5
@@ -22,7 +22,7 @@ WIDEST_CLOSED_MM = 7.0  # landmarks that are further apart contradict closed lid
 SHUT_BIAS_MM = 3.0  # by which the network parts closed lids, on renders
 
 
-def eye_openings_mm(cameras: Cameras, views: Sequence[LandmarkView], eyes: Eyes) -> dict[str, float]:
+def eye_openings_mm(cameras: CamerasByName, views: Sequence[LandmarkView], eyes: Eyes) -> dict[str, float]:
     """For each eye that shows its pupil or its closed lids."""
     (points, across_lids), pose = _lids(), eyes.fit.head.pose()
     sums, weights = [0.0] * len(EYES), [0.0] * len(EYES)

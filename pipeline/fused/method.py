@@ -8,8 +8,9 @@ from scipy.special import expit
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.threads import one_blas_thread
 from eyeshine.pipeline.camera_frames import CameraFrames, by_camera
 from eyeshine.pipeline.fused.diagnosis import fit_and_diagnose
 from eyeshine.pipeline.fused.eyes import Eyes, fit_eyes
@@ -31,7 +32,6 @@ from eyeshine.pipeline.health import LAMPS_LATE, LAMPS_LATE_OR_WEAK, Health, Hea
 from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Face, Registration
 from eyeshine.pipeline.temperatures.thermometer import with_temperatures
-from eyeshine.pipeline.threads import one_blas_thread
 
 # A thermal face this clear stands even if the NIR frames show none.
 SURE_LOG_ODDS, SURE_SPREAD_PX = 0.99, 1.2

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, PUPIL_REACH_MM
+from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM, PUPIL_REACH_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.landmarks import Landmarks
@@ -29,7 +29,7 @@ LEAST_SPREAD_RAD = 1e-4  # of the landmarks of any face that a lens resolves
 SQPNP_LEAST_VARIANCE = 2e-5  # OpenCV raises an error for points that are much closer together
 
 
-class Cameras(Protocol):
+class CamerasByName(Protocol):
     def __getitem__(self, name: str, /) -> Camera: ...
 
 

@@ -39,7 +39,7 @@ class EyeShot:
 
 
 @dataclass(frozen=True, eq=False)
-class Eye:
+class FoundEye:
     pupil: Pupil | None
     reflex: (
         float | None
@@ -48,7 +48,7 @@ class Eye:
     is_closed: bool  # as its lids show
 
 
-def inspect_eyes(shots: list[EyeShot]) -> list[Eye]:
+def inspect_eyes(shots: list[EyeShot]) -> list[FoundEye]:
     if not shots:
         return []
     face_lit_crops = [_registered(shot) for shot in shots]
@@ -75,7 +75,7 @@ def inspect_eyes(shots: list[EyeShot]) -> list[Eye]:
         is_closed = expit(logit) < MOST_CONFIDENCE_IF_CLOSED and shows_closed_lids(
             pair[1], shot.crop, CROP_MM_PER_PX
         )
-        eyes.append(Eye(pupil, reflex, is_dark, bool(is_closed)))
+        eyes.append(FoundEye(pupil, reflex, is_dark, bool(is_closed)))
     return eyes
 
 

@@ -4,9 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyeshine.hardware.face import EYES, PUPIL_REACH_MM
+from eyeshine.hardware.face.landmarks import EYES, PUPIL_REACH_MM
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.fused.parameters import GAZE, SHIFT, SLACK, SPIN, TURN, VELOCITY, Cameras, HeadState
+from eyeshine.pipeline.fused.parameters import (
+    GAZE,
+    SHIFT,
+    SLACK,
+    SPIN,
+    TURN,
+    VELOCITY,
+    CamerasByName,
+    HeadState,
+)
 from eyeshine.pipeline.reference import reference_head
 
 # An arm times this, as a 3x3 matrix, is how a point at its end moves with a small turn about each axis.
@@ -24,7 +33,7 @@ class Observations:
     scales: Array  # 2x2 matrices, which turn a distance on that plane into expected errors
 
 
-def linearised(state: HeadState, cameras: Cameras, observed: Observations) -> tuple[Array, Array]:
+def linearised(state: HeadState, cameras: CamerasByName, observed: Observations) -> tuple[Array, Array]:
     """Residuals (views, points, 2), seen less projected, and the projections' derivatives by parameter."""
     mounts = {name: state.camera_from_rig(cameras[name], name) for name in set(observed.cameras)}
     to_cameras = np.array([mounts[name].rotation for name in observed.cameras])

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face import FACE_CENTRE_MM
+from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop, angle_of, is_plain_view

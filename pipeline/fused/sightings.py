@@ -12,7 +12,7 @@ from eyeshine.hardware.geometry import gap_across_mm, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames
 from eyeshine.pipeline.crops import pixels_per_mm
-from eyeshine.pipeline.fused.faces import Found, faces_among
+from eyeshine.pipeline.fused.faces import FoundHeads, faces_among
 from eyeshine.pipeline.fused.fit import LandmarkView
 from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, Landmarks, crop_round, find_landmarks
 from eyeshine.pipeline.fused.parameters import HeadState
@@ -92,7 +92,7 @@ def _is_same_head(found: HeadState, known: HeadState, camera: Camera) -> bool:
 
 
 def _is_cold(
-    sighting: Sighting, groups: list[CameraFrames], detected: Callable[[CameraFrames], Found]
+    sighting: Sighting, groups: list[CameraFrames], detected: Callable[[CameraFrames], FoundHeads]
 ) -> bool:
     """A face that a thermal camera should see plainly, and does not, is a picture."""
     if sighting.is_overlapped or any(view.landmarks.band == "thermal" for view in sighting.views):
@@ -145,7 +145,7 @@ def _hidden_share(camera: Camera, view: LandmarkView, face: HeadState, others: l
     return float(hidden.mean())
 
 
-def _detected(group: CameraFrames) -> Found:
+def _detected(group: CameraFrames) -> FoundHeads:
     pixels = group.frames[0].pixels
     return faces_among(group.band, group.camera, pixels, proposals_in(group.camera, pixels))
 

@@ -27,7 +27,7 @@ UNSEEN_SHIFT_MM_S = 60.0
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class SteadyPose:
     pose: Transform
     turn_error: TurnError
     position_uncertainty_mm: Array
@@ -37,7 +37,7 @@ class SteadyHead:
     def __init__(self, fit: Fit, time_s: float, has_pupils: bool) -> None:
         self.time_s, self._head, self._shape = time_s, fit.head, ShapeMemory()
         self._first_fit: Fit | None = fit  # a single capture should not pay for the memory
-        self.estimate = Estimate(fit.head.pose(), turn_error(fit), position_uncertainty_mm(fit))
+        self.estimate = SteadyPose(fit.head.pose(), turn_error(fit), position_uncertainty_mm(fit))
         self._pupils_s = time_s if has_pupils else -np.inf
         variances = _variances(fit)
         self._usual_px = {each.band: each.least_spread_px for each in fit.evidence}
@@ -45,7 +45,7 @@ class SteadyHead:
         self._noise.add(time_s, self._path, variances)
         self._turns, self._shifts = map(MotionFilter, np.split(self._noise.shares * variances, 2))
 
-    def update(self, fit: Fit, time_s: float, has_pupils: bool, correction: Array) -> Estimate:
+    def update(self, fit: Fit, time_s: float, has_pupils: bool, correction: Array) -> SteadyPose:
         """`correction` is a known error of this kind of fit, as `offset` gives it."""
         elapsed_s, variances = time_s - self.time_s, _variances(fit)
         # The share of the fit's variance that is an error which will pass.
@@ -70,7 +70,7 @@ class SteadyHead:
         overruled_rad, overruled_mm = np.split(offset(pose, measured) * _UNITS, 2)
         self.time_s, self.estimate = (
             time_s,
-            Estimate(
+            SteadyPose(
                 pose,
                 TurnError(turn_error(fit).covariance + np.outer(overruled_rad, overruled_rad)),
                 np.hypot(position_uncertainty_mm(fit), overruled_mm),
@@ -86,7 +86,7 @@ class SteadyHead:
     def _is_slow(self) -> bool:
         return bool(np.linalg.norm(self._turns.speeds) < SLOW_DEG_S)
 
-    def predicted(self, time_s: float) -> Estimate:
+    def predicted(self, time_s: float) -> SteadyPose:
         elapsed_s, latest = time_s - self.time_s, self.estimate
         turn_rad = (
             np.radians(np.hypot(UNSEEN_TURN_DEG_S, UNSEEN_SPEED_SHARE * self._turns.speeds)) * elapsed_s
@@ -94,7 +94,7 @@ class SteadyHead:
         shift_mm = (
             np.hypot(UNSEEN_SHIFT_MM_S, UNSEEN_SPEED_SHARE * MM_PER_DEG * self._shifts.speeds) * elapsed_s
         )
-        return Estimate(
+        return SteadyPose(
             self._coasted(time_s),
             TurnError(latest.turn_error.covariance + np.diag(turn_rad**2)),
             np.hypot(latest.position_uncertainty_mm, 1.96 * shift_mm),

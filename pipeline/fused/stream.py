@@ -6,7 +6,7 @@ import numpy as np
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.face import EYES, FACE_CENTRE_MM
+from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM
 from eyeshine.hardware.geometry import gap_across_mm
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames
@@ -14,7 +14,7 @@ from eyeshine.pipeline.fused.eyes import Eyes
 from eyeshine.pipeline.fused.flash_correction import FlashCorrection
 from eyeshine.pipeline.fused.following import Follower
 from eyeshine.pipeline.fused.sightings import Sighting, find_sightings
-from eyeshine.pipeline.fused.steady_head import Estimate, SteadyHead
+from eyeshine.pipeline.fused.steady_head import SteadyHead, SteadyPose
 from eyeshine.pipeline.fused.tracking import FORGET_AFTER_S, SAME_FACE_MM
 from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Face
@@ -134,7 +134,7 @@ class StreamFilter:
         return gap_across_mm(expected_mm, centre_mm, self._main.centre_mm) < SAME_FACE_MM
 
 
-def _with(estimate: Estimate, face: Face) -> Face:
+def _with(estimate: SteadyPose, face: Face) -> Face:
     is_in_doubt = not face.reasons and estimate.turn_error.is_too_large
     return replace(
         face,

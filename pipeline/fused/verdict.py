@@ -6,7 +6,7 @@ from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.fit import Fit
-from eyeshine.pipeline.fused.parameters import SHIFT, TURN, Cameras
+from eyeshine.pipeline.fused.parameters import SHIFT, TURN, CamerasByName
 from eyeshine.pipeline.uncertainty import TurnError, is_extreme
 
 # The fit's own 95 % intervals of position times this hold the truth as often as they claim to, on a
@@ -45,7 +45,7 @@ def turn_from_deg(rig_from_head: Transform, camera: Camera) -> float:
     return float(np.degrees(np.arccos(np.clip(rig_from_head.rotation[:, 2] @ sight, -1, 1))))
 
 
-def reasons_for_doubt(fit: Fit, cameras: Cameras) -> list[str]:
+def reasons_for_doubt(fit: Fit, cameras: CamerasByName) -> list[str]:
     is_vague = min(each.least_spread_px for each in fit.evidence) > MAX_SPREAD_PX
     checks = {
         "uncertain_pose": is_vague or turn_error(fit).is_too_large,

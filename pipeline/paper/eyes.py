@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.paper.pupils import Spot
 from eyeshine.pipeline.stereo import triangulate

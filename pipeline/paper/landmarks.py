@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyeshine.hardware.face import FIVE_POINTS, LOWER_FACE
+from eyeshine.hardware.face.landmarks import FIVE_POINTS, LOWER_FACE
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop
 from eyeshine.pipeline.networks import run_network
@@ -18,7 +18,7 @@ HALF_WIDTHS = {2: (0.16, 0.18), 3: (0.11, 0.12)}  # two networks for each point,
 
 
 @dataclass(frozen=True)
-class Region:
+class NetworkWindow:
     """What one level-1 network sees. The papers name the regions; their sizes are chosen here."""
 
     name: str
@@ -32,7 +32,7 @@ class Region:
 class LandmarkCascade:
     prefix: str  # of its models' names
     points: tuple[str, ...]
-    regions: tuple[Region, ...]
+    regions: tuple[NetworkWindow, ...]
     knows_roll: bool  # whether its box comes turned along the eye line
 
     def find(self, thermal: Array, box: Crop) -> Array:
@@ -73,9 +73,9 @@ EYE_ASSISTED = LandmarkCascade(
     "",
     LOWER_FACE,
     (
-        Region("lower_face", 0.08, 0.9, 39, (0, 1, 2)),
-        Region("nose", -0.02, 0.75, 31, (0,)),
-        Region("mouth", 0.22, 0.75, 31, (1, 2)),
+        NetworkWindow("lower_face", 0.08, 0.9, 39, (0, 1, 2)),
+        NetworkWindow("nose", -0.02, 0.75, 31, (0,)),
+        NetworkWindow("mouth", 0.22, 0.75, 31, (1, 2)),
     ),
     knows_roll=True,
 )
@@ -84,9 +84,9 @@ THERMAL_ONLY = LandmarkCascade(
     "five_point_",
     FIVE_POINTS,
     (
-        Region("face", 0.0, 1.1, 39, (0, 1, 2, 3, 4)),
-        Region("eyes", -0.13, 1.0, 31, (0, 1, 2)),
-        Region("mouth", 0.13, 1.0, 31, (2, 3, 4)),
+        NetworkWindow("face", 0.0, 1.1, 39, (0, 1, 2, 3, 4)),
+        NetworkWindow("eyes", -0.13, 1.0, 31, (0, 1, 2)),
+        NetworkWindow("mouth", 0.13, 1.0, 31, (2, 3, 4)),
     ),
     knows_roll=False,
 )

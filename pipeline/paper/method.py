@@ -6,9 +6,10 @@ import numpy as np
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame, FrameSource
-from eyeshine.hardware.face import EYES, FIVE_POINTS
+from eyeshine.hardware.face.landmarks import EYES, FIVE_POINTS
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.threads import one_blas_thread
 from eyeshine.pipeline.camera_frames import CameraFrames, by_camera, has_pupil_pair
 from eyeshine.pipeline.crops import Crop, pixels_per_mm
 from eyeshine.pipeline.frontal import with_soft_symmetry
@@ -20,7 +21,6 @@ from eyeshine.pipeline.paper.pose import pose_from_five_points, pose_from_two_ey
 from eyeshine.pipeline.paper.pupils import Spot, find_pupils
 from eyeshine.pipeline.results import Face, Registration
 from eyeshine.pipeline.temperatures.thermometer import with_temperatures
-from eyeshine.pipeline.threads import one_blas_thread
 from eyeshine.pipeline.uncertainty import is_extreme
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 

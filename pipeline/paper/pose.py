@@ -5,7 +5,7 @@ import numpy as np
 from scipy.linalg import block_diag, null_space
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face import EYES, FIVE_POINTS
+from eyeshine.hardware.face.landmarks import EYES, FIVE_POINTS
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.reference import reference_head

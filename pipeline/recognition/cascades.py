@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.boosting import Cascade, merge_detections
 from eyeshine.pipeline.crops import Crop

@@ -12,7 +12,7 @@ from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.recognition.gallery import checked_name, open_gallery
 from eyeshine.pipeline.recognition.matchers import MATCHERS, Templates
 from eyeshine.pipeline.recognition.roster import Roster, SeenBy, rule_words, threshold
-from eyeshine.pipeline.recognition.views import Cameras, ViewKind, Views, as_stored, band_of
+from eyeshine.pipeline.recognition.views import CamerasOfViews, ViewKind, Views, as_stored, band_of
 from eyeshine.pipeline.single_image import find_faces
 
 # Lower than a door's, since whoever enrols says that it is one person, and views are meant to differ.
@@ -30,7 +30,7 @@ class EnrolmentSample:
 class _Described:
     label: str
     templates: Templates
-    cameras: Cameras
+    cameras: CamerasOfViews
 
 
 def enrol(path: Path, name: str, samples: Sequence[EnrolmentSample], same_person: bool = False) -> str:

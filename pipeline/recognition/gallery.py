@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from eyeshine.hardware.face import FRONTAL_CAMERA
+from eyeshine.hardware.face.landmarks import FRONTAL_CAMERA
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.recognition.cohort import MAX_PEOPLE

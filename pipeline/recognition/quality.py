@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.networks import read_arrays
 from eyeshine.pipeline.recognition.gradients import gradient_features

@@ -11,12 +11,12 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
 from eyeshine.pipeline.recognition.cohort import MAX_PEOPLE, MIN_PEOPLE, Cohort
 from eyeshine.pipeline.recognition.matchers import MATCHERS, Templates
-from eyeshine.pipeline.recognition.views import Cameras
+from eyeshine.pipeline.recognition.views import CamerasOfViews
 
 # For a matcher and a camera: everybody's templates from that camera, each with its person's name.
 SeenBy = Callable[[str, str], Iterable[tuple[str, Array]]]
 
-UNKNOWN_CAMERAS: Cameras = {}
+UNKNOWN_CAMERAS: CamerasOfViews = {}
 BAND_CORRELATION = (
     0.5  # between a stranger's scores in two bands, which both see the face's shape (an upper bound)
 )
@@ -98,7 +98,7 @@ class Roster:
         self._places = {matcher: np.array([places[name] for name in own]) for matcher, own in sums.items()}
         self._cohorts: dict[tuple[str, str], tuple[Cohort, _Pooled] | None] = {}
 
-    def scores(self, templates: Templates, cameras: Cameras = UNKNOWN_CAMERAS) -> Array:
+    def scores(self, templates: Templates, cameras: CamerasOfViews = UNKNOWN_CAMERAS) -> Array:
         """For each name, over the matchers that both have; -inf where there is none.
 
         `cameras` are those of the probe's views, whose cohorts count.
@@ -115,19 +115,19 @@ class Roster:
         spread = np.sqrt(BAND_CORRELATION * weights**2 + (1 - BAND_CORRELATION) * squares)
         return np.divide(total, spread, out=np.full_like(total, -np.inf), where=weights > 0)
 
-    def best_match(self, templates: Templates, cameras: Cameras = UNKNOWN_CAMERAS) -> Match | None:
+    def best_match(self, templates: Templates, cameras: CamerasOfViews = UNKNOWN_CAMERAS) -> Match | None:
         """None if nobody can be compared."""
         scores = self.scores(templates, cameras)
         if not np.isfinite(scores).any():
             return None
         return Match(self.names[scores.argmax()], float(scores.max()), self.cohort_size(templates, cameras))
 
-    def cohort_size(self, templates: Templates, cameras: Cameras) -> int:
+    def cohort_size(self, templates: Templates, cameras: CamerasOfViews) -> int:
         """The largest of those that a probe's scores rest on."""
         cohorts = (self._cohort(name, cameras) for name in templates.keys() & self._pooled.keys())
         return max((each[0].people for each in cohorts if each), default=0)
 
-    def _cohort(self, matcher: str, cameras: Cameras) -> tuple[Cohort, _Pooled] | None:
+    def _cohort(self, matcher: str, cameras: CamerasOfViews) -> tuple[Cohort, _Pooled] | None:
         if self._seen_by is None or (camera := cameras.get(MATCHERS[matcher].view)) is None:
             return None
         if (matcher, camera) not in self._cohorts:

@@ -8,9 +8,10 @@ import numpy as np
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture, Frame, FrameSource, pupil_frame
-from eyeshine.hardware.face import EYES, FACE_CENTRE_MM
+from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.threads import one_blas_thread
 from eyeshine.pipeline.camera_frames import has_pupil_pair
 from eyeshine.pipeline.fused.landmarks import crop_round
 from eyeshine.pipeline.fused.method import FusedPipeline
@@ -19,7 +20,7 @@ from eyeshine.pipeline.recognition.cascades import detect_faces
 from eyeshine.pipeline.recognition.liveness import signs_of_life
 from eyeshine.pipeline.recognition.quality import Quality, band_refusals
 from eyeshine.pipeline.recognition.views import (
-    Cameras,
+    CamerasOfViews,
     ViewKind,
     aligned_crop,
     as_stored,
@@ -29,7 +30,6 @@ from eyeshine.pipeline.recognition.views import (
 from eyeshine.pipeline.results import Detection, Face
 from eyeshine.pipeline.single_image import ImageFace, face_near, find_faces
 from eyeshine.pipeline.temperatures.thermometer import Thermogram, in_single_image
-from eyeshine.pipeline.threads import one_blas_thread
 
 MAX_TURN_DEG = 58.0  # away from the camera; templates have seen little beyond
 # Signs of life need every camera to show the same moment.
@@ -44,7 +44,7 @@ class FaceSample:
     views: dict[ViewKind, Array]  # empty where there are refusals
     refusals: tuple[str, ...] = ()
     checked: tuple[str, ...] = ()  # the signs of life that were tested: warmth, depth and reflex
-    cameras: Cameras = field(default_factory=dict)
+    cameras: CamerasOfViews = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from eyeshine.hardware.face import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import Crop, angle_of
 
 # A band's frontal view, or its 2D eye-aligned crop.
 ViewKind = Literal["nir", "thermal", "nir_crop", "thermal_crop"]
-Cameras = Mapping[ViewKind, str]  # which took each view, as `camera_label` tells them apart
+CamerasOfViews = Mapping[ViewKind, str]  # which took each view, as `camera_label` tells them apart
 
 # Where an eye-aligned crop has the eyes, in the frontal view's pixels.
 EYE_SPACING_PX = 42.0
@@ -25,7 +25,7 @@ class Views:
     """Of one face at one moment."""
 
     pixels: dict[ViewKind, Array]
-    cameras: Cameras = field(default_factory=dict)
+    cameras: CamerasOfViews = field(default_factory=dict)
 
 
 def band_of(kind: ViewKind) -> Literal["nir", "thermal"]:

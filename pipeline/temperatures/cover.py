@@ -10,7 +10,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from eyeshine.hardware.face_regions import FRONTAL_MM_PER_PX, ellipse
+from eyeshine.hardware.face.regions import FRONTAL_MM_PER_PX, ellipse
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.temperatures.skin_view import SkinView
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyeshine.hardware.face_regions import CANTHI, REGIONS, ellipse, region_c, region_masks
+from eyeshine.hardware.face.regions import CANTHI, REGIONS, ellipse, region_c, region_masks
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.temperatures.cover import covered_regions
 from eyeshine.pipeline.temperatures.skin_view import SkinView

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face_regions import ellipse
+from eyeshine.hardware.face.regions import ellipse
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.radiometry import temperature_c
 from eyeshine.hardware.support.arrays import Array

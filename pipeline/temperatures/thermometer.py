@@ -8,8 +8,8 @@ import numpy as np
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.face import FACE_CENTRE_MM
-from eyeshine.hardware.face_regions import CANTHI, REGIONS, WARMER_CANTHUS
+from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
+from eyeshine.hardware.face.regions import CANTHI, REGIONS, WARMER_CANTHUS
 from eyeshine.hardware.geometry import gap_across_mm
 from eyeshine.hardware.radiometry import Radiometry, band_radiance, temperature_c
 from eyeshine.hardware.support.arrays import Array
@@ -25,7 +25,7 @@ BLACK_BODY_HIDDEN = "black_body_hidden"
 ROOM_PERCENTILE = 15  # of a frame, which is taken for the room's temperature
 SAME_FACE_MM = 45.0
 
-Found = TypeVar("Found", Face, Detection)
+AnyFace = TypeVar("AnyFace", Face, Detection)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +120,7 @@ def _read_at(face: Face, name: str, camera: Camera, thermogram: Thermogram) -> R
     return thermogram.read(seen)
 
 
-def _stated(face: Found, cameras: list[tuple[Thermogram, Readings]]) -> Found:
+def _stated(face: AnyFace, cameras: list[tuple[Thermogram, Readings]]) -> AnyFace:
     best = {region: max((own[region] for _, own in cameras), key=_detail) for region in REGIONS}
     best = {WARMER_CANTHUS: max((best[side] for side in CANTHI), key=_warmth)} | best
     corrections_k = (thermogram.correction_k for thermogram, _ in cameras)

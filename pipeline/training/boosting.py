@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.pipeline.boosting import BINS, LEVEL_OF_COUNT, LEVELS, Cascade
 
-Array = np.ndarray
 REGION_SIDES_PX, REGION_STEP_PX = (5, 8, 11), 3  # Li et al., section 3.1
 KEPT_PER_STAGE = 0.997  # of the positives
 FEATURE_SHARE = 0.25  # tried in each round

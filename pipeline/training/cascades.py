@@ -7,6 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.boosting import lbp_bins
 from eyeshine.pipeline.crops import Crop
 from eyeshine.pipeline.recognition.cascades import EYE_WIDTH, EYE_WINDOW, FACE_DROP, FACE_SIDE, FACE_WINDOW
@@ -14,7 +15,6 @@ from eyeshine.pipeline.recognition.views import EYE_SPACING_PX, EYES_ABOVE_CENTR
 from eyeshine.pipeline.training import loop
 from eyeshine.pipeline.training.boosting import fit_cascade
 
-Array = np.ndarray
 POSITIVES = 9_000
 FACE_STAGES, EYE_STAGES = (5, 9, 15, 25, 40, 70, 130, 200), (6, 12, 24, 50, 100)
 MAX_ANGLE_DEG = 28  # of yaw and pitch: the people cooperate

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.networks import models_from
 from eyeshine.pipeline.recognition.matchers import MATCHERS
 from eyeshine.pipeline.recognition.quality import APPEARANCES, appearance_features
@@ -10,7 +11,6 @@ from eyeshine.pipeline.recognition.views import as_stored
 from eyeshine.pipeline.training import loop
 from eyeshine.pipeline.training.matchers import as_the_cascade_aligns
 
-Array = np.ndarray
 CAMERAS, PEOPLE_EACH = 200, 16
 AXES = 8  # further ones hold more of the people than of the cameras
 APPEARANCE_RIDGE = 3.0

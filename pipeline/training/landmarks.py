@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.face import mirror_order
+from eyeshine.hardware.face.landmarks import mirror_order
 from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX
 from eyeshine.pipeline.training import augment, loop
 from eyeshine.pipeline.training.augment import floats, uniform

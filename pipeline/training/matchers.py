@@ -5,6 +5,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.special import ndtri
 
+from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.boosting import LEVELS
 from eyeshine.pipeline.networks import models_from
 from eyeshine.pipeline.recognition import histograms
@@ -19,7 +20,6 @@ from eyeshine.pipeline.recognition.views import (
 from eyeshine.pipeline.training import loop
 from eyeshine.pipeline.training.boosting import boost_once
 
-Array = np.ndarray
 DIMENSIONS = {"nir": 440, "thermal": 192, "thermal_crop": 192, "pca": 150, "lda": 150}
 RIDGE = {"nir": 0.2, "thermal": 0.5, "thermal_crop": 0.5, "lda": 0.1}  # on the variation within a person
 MAX_TURN_DEG = 28  # for Li et al.'s crops, whose people cooperate

@@ -9,18 +9,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from eyeshine.hardware.face import FIVE_POINTS, mirror_order
+from eyeshine.hardware.face.landmarks import FIVE_POINTS, mirror_order
+from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.boosting import lbp_bins
 from eyeshine.pipeline.crops import Crop
 from eyeshine.pipeline.paper.face_box import BOX_PER_FACE_WIDTH, WINDOW_PX
-from eyeshine.pipeline.paper.landmarks import COLUMNS, HALF_WIDTHS, PATCH_PX, LandmarkCascade, Region
+from eyeshine.pipeline.paper.landmarks import COLUMNS, HALF_WIDTHS, PATCH_PX, LandmarkCascade, NetworkWindow
 from eyeshine.pipeline.paper.pupils import LOOK_PX
 from eyeshine.pipeline.training import augment, loop
 from eyeshine.pipeline.training.augment import floats, uniform
 from eyeshine.pipeline.training.boosting import fit_cascade
 from eyeshine.pipeline.training.layers import convolution, standardised
 
-Array = np.ndarray
 BATCH = 64
 EYE_LOOK_STEPS, LEVEL_1_STEPS, LATER_LEVEL_STEPS = 2_500, 4_000, 3_000
 STAGE_SIZES = (6, 10, 16, 24, 36, 50, 70, 90)
@@ -111,7 +111,9 @@ def fit_landmark_cascade(job: loop.Job, boxes: Boxes, cascade: LandmarkCascade) 
         loop.export(job, name, network, (copies, PATCH_PX, PATCH_PX))
 
 
-def _level_1_loss(network: SunNetwork, boxes: Boxes, cascade: LandmarkCascade, region: Region) -> Tensor:
+def _level_1_loss(
+    network: SunNetwork, boxes: Boxes, cascade: LandmarkCascade, region: NetworkWindow
+) -> Tensor:
     images, points, centres, sides, angles, mirrored = boxes.batch(cascade)
     centres = centres + region.drop * sides[:, None] * torch.stack([-angles.sin(), angles.cos()], 1)
     crops = augment.Crops(centres, region.width * sides / COLUMNS, angles, mirrored, (region.rows, COLUMNS))

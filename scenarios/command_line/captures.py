@@ -10,7 +10,7 @@ import typer
 
 from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
 from eyeshine.scenarios.command_line.import_options import ImportOptions
-from eyeshine.scenarios.command_line.options import (
+from eyeshine.scenarios.commands.common.options import (
     Backend,
     Case,
     FalseAccepts,
@@ -25,10 +25,10 @@ from eyeshine.scenarios.command_line.options import (
     VideoFile,
     job_count,
 )
-from eyeshine.scenarios.command_line.printing import print_result, say
+from eyeshine.scenarios.commands.common.printing import print_result, say
 
 if TYPE_CHECKING:
-    from eyeshine.scenarios.execution.sources import Taken
+    from eyeshine.scenarios.running.sources import Taken
 
 
 def render(
@@ -46,9 +46,9 @@ def render(
     as_json: Json = False,
 ) -> None:
     """Write a scenario's captures as a recording, with their truth."""
-    from eyeshine.scenarios.commands.render import render
-    from eyeshine.scenarios.execution.rendering_ahead import rendering_ahead
-    from eyeshine.scenarios.scenario import Scenario
+    from eyeshine.scenarios.cases.scenario import Scenario
+    from eyeshine.scenarios.running.rendering_ahead import rendering_ahead
+    from eyeshine.scenarios.tools.datasets.rendering import render
 
     with rendering_ahead(job_count(jobs)):
         count = render(
@@ -69,7 +69,7 @@ def import_recording(
     as_json: Json = False,
 ) -> None:
     """Make a recording from your own footage, pairing the cameras' frames by time."""
-    from eyeshine.scenarios.commands.import_recording import import_recording
+    from eyeshine.scenarios.tools.importing.importer import import_recording
 
     print_result(import_recording(cameras, out, options), as_json)
 
@@ -94,9 +94,9 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Register faces, live or from a recording."""
-    from eyeshine.scenarios.commands.run import Watcher, run
-    from eyeshine.scenarios.commands.run_video import video_watcher
-    from eyeshine.scenarios.viewer.live import live_view
+    from eyeshine.scenarios.tools.page.live.view import live_view
+    from eyeshine.scenarios.tools.streaming.registering import Watcher, run
+    from eyeshine.scenarios.tools.streaming.video import video_watcher
 
     given, method, watchers = source.on(backend), tested.method or "fused", list[Watcher]()
     is_private = backend != "twin" or gallery_file is not None  # real faces, or names

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from eyeshine.scenarios.command_line.exit_status import BAD_INPUT
-from eyeshine.scenarios.command_line.options import BlackHot, Json, Method
-from eyeshine.scenarios.command_line.printing import print_result, say
+from eyeshine.scenarios.commands.common.exit_status import BAD_INPUT
+from eyeshine.scenarios.commands.common.options import BlackHot, Json, Method
+from eyeshine.scenarios.commands.common.printing import print_result, say
 
 Images = Annotated[list[Path], typer.Argument(help="Images, or folders of them.")]
 Band = Annotated[Literal["thermal", "nir"], typer.Option(case_sensitive=False)]
@@ -33,8 +33,8 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find faces, their landmarks, poses and temperatures in single images from any camera."""
-    from eyeshine.scenarios.commands.detect import detect
-    from eyeshine.scenarios.inputs.temperature_files import StatedScale
+    from eyeshine.hardware.formats.temperature_files import StatedScale
+    from eyeshine.scenarios.tools.detecting import detect
 
     status, scale = 0, StatedScale(step_k, zero_c, emissivity, surroundings_c)
     for result in detect(images, band, method, black_hot, out, camera, scale):
@@ -57,7 +57,7 @@ def match(
     as_json: Json = False,
 ) -> None:
     """Score every pair of images: higher is more alike."""
-    from eyeshine.scenarios.commands.match import match
+    from eyeshine.scenarios.tools.recognising.match import match
 
     result = match(images, band, method, black_hot, cohort)
     for error in result.errors:

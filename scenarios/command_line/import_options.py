@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from eyeshine.scenarios.command_line.options import BlackHot, CameraBands
+from eyeshine.scenarios.commands.common.options import BlackHot, CameraBands
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from eyeshine.scenarios.command_line.exit_status import CANNOT_RUN
-from eyeshine.scenarios.command_line.options import Json, RigFile
-from eyeshine.scenarios.command_line.printing import print_result, say
+from eyeshine.scenarios.commands.common.exit_status import CANNOT_RUN
+from eyeshine.scenarios.commands.common.options import Json, RigFile
+from eyeshine.scenarios.commands.common.printing import print_result, say
 
 RigName = Annotated[Path, typer.Argument(help="A rig file, or a preset: paper, li, cab, door or bedside.")]
 
@@ -20,7 +20,7 @@ def doctor(
 ) -> None:
     """List what is missing, measure the rig's delays and propose its timings."""
     from eyeshine.hardware.rig.reading import read_rig
-    from eyeshine.scenarios.commands.doctor import examine_real, examine_twin
+    from eyeshine.scenarios.tools.doctor import examine_real, examine_twin
 
     examination = (
         examine_real(read_rig(rig, simulated=False), measure, say)
@@ -42,7 +42,7 @@ def rig_show(
     as_json: Json = False,
 ) -> None:
     """Draw a rig, and give a face's pixels, signal-to-noise ratio, saturation and irradiance."""
-    from eyeshine.scenarios.commands.rig_show import show
+    from eyeshine.scenarios.tools.rig_design.showing import show
 
     print_result(show(file, distance_mm, out), as_json)
 
@@ -52,7 +52,7 @@ def rig_convert(
     out: Annotated[Path | None, typer.Option(help="A new file.", show_default="standard output")] = None,
 ) -> None:
     """Write a preset, or a rig file of any version, as a whole version 2 file."""
-    from eyeshine.scenarios.commands.rig_convert import convert
+    from eyeshine.scenarios.tools.rig_design.converting import convert
 
     text = convert(file, out)
     if not out:

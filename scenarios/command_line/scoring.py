@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.command_line.exit_status import (
+from eyeshine.scenarios.commands.common.exit_status import (
     LIMIT_MISSED,
     finish_without_a_reader,
 )
-from eyeshine.scenarios.command_line.options import (
+from eyeshine.scenarios.commands.common.options import (
     Case,
     Jobs,
     Json,
@@ -26,11 +26,11 @@ from eyeshine.scenarios.command_line.options import (
     Seed,
     job_count,
 )
-from eyeshine.scenarios.command_line.printing import print_mapping, print_result, say
+from eyeshine.scenarios.commands.common.printing import print_mapping, print_result, say
 
 if TYPE_CHECKING:
-    from eyeshine.scenarios.execution.workers import Workers
-    from eyeshine.scenarios.runner import Options, Outcome
+    from eyeshine.scenarios.running.runner import Options, Outcome
+    from eyeshine.scenarios.running.workers import Workers
 
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, in place of --jobs.")]
 CaseTimeout = Annotated[
@@ -94,14 +94,14 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Score the pipeline on rendered scenarios or on a recording. A cut-off run of scenarios resumes."""
-    from eyeshine.scenarios.commands.validate import validate
-    from eyeshine.scenarios.runner import Options
+    from eyeshine.scenarios.running.runner import Options
+    from eyeshine.scenarios.tools.validating.scenarios import validate
 
     finish_without_a_reader()
     options = Options(tested.name, renderer, yardstick, case, calibration, work.case_timeout)
     show = partial(_show, as_json)
     if recorded.recording:
-        from eyeshine.scenarios.commands.validate_recording import RecordingTest, validate_recording
+        from eyeshine.scenarios.tools.validating.recordings import RecordingTest, validate_recording
 
         if yardstick or renderer != "raycast" or (case, seed, shard, work.scheduler) != (None,) * 4:
             raise InputError(
@@ -138,7 +138,7 @@ def merge(
     as_json: Json = False,
 ) -> None:
     """Judge the shards of a run together, and write its reports."""
-    from eyeshine.scenarios.commands.merge import merge
+    from eyeshine.scenarios.tools.validating.shards import merge
 
     finish_without_a_reader()
     _conclude(merge(shards, out, pipeline, partial(_show, as_json), by or []), out)
@@ -174,9 +174,9 @@ def hunt(
     as_json: Json = False,
 ) -> None:
     """Search a scenario's ranges for cases that miss its limits. Exits 1 if there are any."""
-    from eyeshine.scenarios.commands.hunt import hunt
-    from eyeshine.scenarios.runner import Options
-    from eyeshine.scenarios.scenario import Scenario
+    from eyeshine.scenarios.cases.scenario import Scenario
+    from eyeshine.scenarios.running.runner import Options
+    from eyeshine.scenarios.tools.hunt.hunting import hunt
 
     finish_without_a_reader()
     loaded = Scenario.load(scenario, seed)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from eyeshine.scenarios.command_line.options import Jobs, job_count
+from eyeshine.scenarios.commands.common.options import Jobs, job_count
 
 
 def train(

@@ -1,220 +1,182 @@
-"""`eyeshine calibrate board`, `camera` and `rig`: from footage of a board to a calibration file."""
+"""The `calibrate` commands."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import numpy as np
+import typer
 
-from eyeshine.hardware.board import BoardKind
-from eyeshine.hardware.camera import Band, Camera
-from eyeshine.hardware.exchange.writing import Destination, Format
-from eyeshine.hardware.lenses import LensKind
-from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.support.files import atomically, unused_name
-from eyeshine.pipeline.calibration.finding import BoardFinder
-from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
-from eyeshine.pipeline.calibration.plots import coverage_png
-from eyeshine.pipeline.calibration.solve import Solution, solve
-from eyeshine.pipeline.calibration.views import BoardView, Sightings
-from eyeshine.scenarios.command_line.camera_options import per_camera
-from eyeshine.scenarios.inputs.calibration_footage import Footage, FrameSet
+from eyeshine.scenarios.commands.common.options import AnyBand, CameraBands, Json, RigFile
+from eyeshine.scenarios.commands.common.printing import print_mapping, say
 
-MAX_MOVEMENT_PX, MIN_CHANGE_PX = 0.5, 8.0
-GOOD_REACH, GOOD_RMS_PX = 0.75, 1.0
-MAX_EXPLAINED = 3  # misses for each camera; finding the cause of one is slow
+if TYPE_CHECKING:
+    from eyeshine.pipeline.calibration.finding import BoardFinder
 
-Say = Callable[[str], None]
-
-
-@dataclass(frozen=True, eq=False)
-class BoardSearch:
-    image: str
-    kind: BoardKind
-    view: BoardView | None
-    cause: str | None  # why there is no view
-
-    def as_json(self) -> dict[str, Any]:
-        if self.view is None:
-            return {"image": self.image, "centres_px": None, "cause": self.cause}
-        points = {"centres_px": self.view.points_px.round(3).tolist(), "ids": self.view.ids.tolist()}
-        return {"image": self.image, "board": self.kind, **points}
+Grid = Annotated[
+    str, typer.Option(help="COLUMNSxROWS of circles, of a chessboard's inner corners or of ChArUco squares.")
+]
+BoardKind = Annotated[
+    Literal["circles", "chess", "charuco"] | None,
+    typer.Option("--board", case_sensitive=False, show_default="circles, or chess if that is what is seen"),
+]
+Dictionary = Annotated[
+    str | None, typer.Option(help="Of ChArUco markers, such as 4X4_50.", show_default="detected")
+]
+MarkerSize = Annotated[
+    float | None, typer.Option(help="The side of a ChArUco marker.", show_default="measured")
+]
+BoardFrames = Annotated[list[Path], typer.Argument(help="Images, folders of them, videos, or a recording.")]
+RecordedCamera = Annotated[str | None, typer.Option(help="Which of a recording's cameras.")]
+Asymmetric = Annotated[bool, typer.Option("--asymmetric", help="Every other row is shifted.")]
+Spacing = Annotated[float, typer.Option(help="Between rows of circles, or a square's side.")]
+Diameter = Annotated[float | None, typer.Option(help="Of the circles, as a check on the spacing.")]
+NewFile = Annotated[Path, typer.Option(help="The calibration file to make.")]
+Format = Annotated[
+    Literal["eyeshine", "opencv", "ros", "kalibr"] | None,
+    typer.Option("--format", case_sensitive=False, show_default="eyeshine for a rig in .json, else opencv"),
+]
 
 
 @dataclass(frozen=True)
-class CameraFit:
-    camera: Camera
-    views_used: int
-    rms_px: float
-    coverage: float
-
-    def as_json(self) -> dict[str, Any]:
-        lens = {key: getattr(self.camera, key) for key in ("lens", "fx_px", "fy_px", "cx_px", "cy_px")}
-        fit = {"views_used": self.views_used, "rms_px": self.rms_px, "coverage": self.coverage}
-        return fit | lens | self.camera.distortion
+class BoardSize:
+    spacing_mm: Spacing
+    diameter_mm: Diameter = None
+    marker_mm: MarkerSize = None
 
 
 @dataclass(frozen=True)
-class RigFit:
-    views_used: int
-    cameras: dict[str, CameraFit]
+class BoardPattern:
+    grid: Grid
+    kind: BoardKind = None
+    asymmetric: Asymmetric = False
+    dictionary: Dictionary = None
 
-    def as_json(self) -> dict[str, Any]:
-        places_mm = {name: fit.camera.centre_mm + 0.0 for name, fit in self.cameras.items()}
-        distances_mm = np.linalg.norm(list(places_mm.values()), axis=1).tolist()
-        return {
-            "views_used": self.views_used,
-            "baseline_mm": distances_mm[1] if len(distances_mm) > 1 else None,
-            "cameras": {
-                name: {"band": fit.camera.band, **fit.as_json(), "position_mm": places_mm[name].tolist()}
-                for name, fit in self.cameras.items()
-            },
-        }
+    def finder(self, size: BoardSize, is_legacy: bool = False) -> "BoardFinder":
+        from eyeshine.hardware.board import Board
+        from eyeshine.pipeline.calibration.finding import BoardFinder
+
+        board = Board.parse(
+            self.grid,
+            self.kind or "circles",
+            self.asymmetric,
+            size.spacing_mm,
+            size.diameter_mm,
+            self.dictionary,
+            size.marker_mm,
+            is_legacy,
+        )
+        return BoardFinder(board, may_be_chess=not (self.kind or self.asymmetric or size.diameter_mm))
 
 
-def search_for_boards(footage: Footage, finder: BoardFinder) -> Iterator[BoardSearch]:
-    with closing(footage.frame_sets):
-        for frame_set in footage.frame_sets:
-            for image in frame_set.images.values():
-                view = finder.find(image)
-                cause = None if view else f"no board found: {finder.why_not_found(image)}"
-                yield BoardSearch(frame_set.label, finder.board.kind, view, cause)
+def calibrate_board(
+    *,
+    images: BoardFrames,
+    pattern: BoardPattern,
+    is_legacy: Annotated[
+        bool, typer.Option("--legacy-pattern", help="A ChArUco board from OpenCV before 4.6.")
+    ] = False,
+    camera: RecordedCamera = None,
+    as_json: Json = False,
+) -> None:
+    """Find a board's circles or corners in each frame, or say why not."""
+    from eyeshine.scenarios.tools.calibrating.solving import search_for_boards
+    from eyeshine.scenarios.tools.calibrating.views import one_camera_footage
+
+    finder = pattern.finder(BoardSize(spacing_mm=1.0), is_legacy)  # any size will do to find it
+    for index, search in enumerate(search_for_boards(one_camera_footage(images, camera), finder)):
+        if index and not as_json:
+            typer.echo("---")
+        print_mapping(search.as_json(), as_json)
 
 
 def calibrate_camera(
-    footage: Footage,
-    finder: BoardFinder,
-    lens: LensKind,
-    band: Band | None,
-    out: Path,
-    file_format: Format | None,
-    say: Say,
-) -> CameraFit:
-    destination = Destination.checked(out, file_format, 1, is_rig=False)
-    (fit,) = calibrate(footage, finder, [lens], [band] if band else None, destination, say).cameras.values()
-    return fit
+    *,
+    images: BoardFrames,
+    pattern: BoardPattern,
+    size: BoardSize,
+    out: NewFile,
+    lens: Annotated[
+        Literal["pinhole", "rational", "fisheye"], typer.Option(case_sensitive=False)
+    ] = "pinhole",
+    band: AnyBand = None,
+    camera: RecordedCamera = None,
+    file_format: Format = None,
+    as_json: Json = False,
+) -> None:
+    """Calibrate one camera from views of a board."""
+    from eyeshine.scenarios.tools.calibrating.solving import calibrate_camera
+    from eyeshine.scenarios.tools.calibrating.views import one_camera_footage
+
+    finder, footage = pattern.finder(size), one_camera_footage(images, camera)
+    print_mapping(calibrate_camera(footage, finder, lens, band, out, file_format, say).as_json(), as_json)
 
 
 def calibrate_rig(
-    footage: Footage,
-    finder: BoardFinder,
-    lenses: list[str] | None,
-    bands: list[str] | None,
-    out: Path,
-    file_format: Format | None,
-    say: Say,
-) -> RigFit:
-    destination = Destination.checked(out, file_format, len(footage.bands), is_rig=True)
-    return calibrate(footage, finder, lenses, bands, destination, say)
+    *,
+    pattern: BoardPattern,
+    size: BoardSize,
+    out: NewFile,
+    cameras: Annotated[
+        list[str] | None, typer.Argument(help="NAME=PATH for each camera: a folder of images, or a video.")
+    ] = None,
+    backend: Annotated[
+        Literal["twin", "real"] | None, typer.Option(case_sensitive=False, help="Capture views.")
+    ] = None,
+    recording: Annotated[
+        Path | None, typer.Option(help="Read the views from here; with --backend, keep them here.")
+    ] = None,
+    rig: RigFile = None,
+    views: Annotated[int, typer.Option(min=4, max=150, help="How many to capture.")] = 30,
+    lenses: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--lens",
+            help="pinhole, rational or fisheye; NAME=LENS for one camera.",
+            show_default="the rig's, or pinhole",
+        ),
+    ] = None,
+    bands: CameraBands = None,
+    file_format: Format = None,
+    seed: Annotated[int, typer.Option(min=0, help="Of the twin's views.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Calibrate one to six cameras together. The first is the rig frame."""
+    from eyeshine.scenarios.tools.calibrating.solving import calibrate_rig
+    from eyeshine.scenarios.tools.calibrating.views import rig_footage
+
+    finder = pattern.finder(size)
+    footage = rig_footage(cameras, backend, recording, rig, finder.board, seed, views)
+    print_mapping(calibrate_rig(footage, finder, lenses, bands, out, file_format, say).as_json(), as_json)
 
 
-def calibrate(
-    footage: Footage,
-    finder: BoardFinder,
-    lenses: list[str] | None,
-    bands: list[str] | None,
-    destination: Destination,
-    say: Say,
-) -> RigFit:
-    """`lenses` and `bands` are as on the command line."""
-    lens_of = footage.lenses | per_camera("--lens", lenses, LensKind, footage.bands)
-    band_of = footage.bands | per_camera("--band", bands, Band, footage.bands)
-    survey = _Survey(finder, footage.is_continuous)
-    with closing(footage.frame_sets):
-        for frame_set in footage.frame_sets:
-            say(f"{frame_set.label}: {survey.add(frame_set)}")
-            if len(survey.labels) == footage.views_wanted:
-                break
-    for name in footage.bands:
-        if not survey.has_seen(name):
-            cause = f"; in the first, {survey.causes[name][0]}" if name in survey.causes else ""
-            raise InputError(f"{name}: no frame shows the board{cause}")
-    cameras = {
-        name: UnsolvedCamera(survey.shapes[name], lens_of.get(name, "pinhole"), band)
-        for name, band in band_of.items()
-    }
-    sightings = {key: finder.settled(seen) for key, seen in survey.sightings.items()}
-    solution = solve(finder.board, sightings, cameras)
-    for view, why in solution.rejected.items():
-        say(f"{survey.labels[view]}: left out: {why}")
-    fits = {name: _fit(solution, name, say) for name in solution.cameras}
-    files = [*destination.write(solution.cameras), _plotted(solution, destination.path)]
-    say(f"Wrote {', '.join(map(str, files))}")
-    return RigFit(len({view for view, _ in solution.points_px}), fits)
+def calibrate_show(files: list[Path], as_json: Json = False) -> None:
+    """Print the cameras of any supported calibration files as they are stored."""
+    from eyeshine.hardware.formats.exchange.reading import read_cameras
+
+    print_mapping({"cameras": [camera.as_json() for camera in read_cameras(*files)]}, as_json)
 
 
-@dataclass
-class _Survey:
-    """The views of the board that have been gathered so far."""
+def calibrate_convert(
+    files: list[Path],
+    out: NewFile,
+    file_format: Format = None,
+    unit: Annotated[
+        Literal["mm", "cm", "m"] | None, typer.Option(help="Of OpenCV's T, which its files omit.")
+    ] = None,
+    size: Annotated[str | None, typer.Option(help="WIDTHxHEIGHT, where the file omits it.")] = None,
+    lens: Annotated[
+        Literal["pinhole", "fisheye"] | None,
+        typer.Option(case_sensitive=False, help="Where the file has four terms and names no model."),
+    ] = None,
+    bands: CameraBands = None,
+    max_error_px: Annotated[
+        float, typer.Option(min=0, help="The most that a refitted lens may differ.")
+    ] = 0.5,
+    as_json: Json = False,
+) -> None:
+    """Convert between Eyeshine's, OpenCV's, ROS's and Kalibr's calibration files."""
+    from eyeshine.hardware.formats.exchange.conversion import Hints
+    from eyeshine.scenarios.tools.calibrating.converting import convert, parse_size
 
-    finder: BoardFinder
-    skips_repeats: bool
-    sightings: Sightings = field(default_factory=dict)
-    labels: list[str] = field(default_factory=list)  # by view
-    shapes: dict[str, tuple[int, int]] = field(default_factory=dict)
-    causes: dict[str, list[str]] = field(default_factory=dict)  # of each camera's first misses
-
-    def has_seen(self, name: str) -> bool:
-        return any(camera == name for _, camera in self.sightings)
-
-    def add(self, frame_set: FrameSet) -> str:
-        """Keeps the frames as a view if they are of use, and says what became of them."""
-        if not frame_set.images:
-            return "left out: nothing warm in view"
-        found, causes = {}, []
-        for name, image in frame_set.images.items():
-            if image.shape != (first := self.shapes.setdefault(name, image.shape)):
-                sizes = f"{image.shape[1]}x{image.shape[0]}, but its first is {first[1]}x{first[0]}"
-                raise InputError(f"{frame_set.label}: this frame of {name} is {sizes}")
-            if seen := self.finder.find(image):
-                found[name] = seen
-            elif len(own := self.causes.setdefault(name, [])) < MAX_EXPLAINED:
-                own.append(self.finder.why_not_found(image))
-                causes.append(own[-1])
-        if not found:
-            return ": ".join(["left out: no board found", *causes[:1]])
-        if self._has_moved(frame_set, found):
-            return "left out: the board was moving"
-        if self.skips_repeats and self._is_repeat(found):
-            return "left out: the board is where it has been"
-        self.sightings |= {(len(self.labels), name): seen for name, seen in found.items()}
-        self.labels.append(frame_set.label)
-        return f"view {len(self.labels)}, in {', '.join(found)}"
-
-    def _has_moved(self, frame_set: FrameSet, found: dict[str, BoardView]) -> bool:
-        name = next((name for name in found if name in frame_set.earlier), None)
-        if name is None or not (before := self.finder.find(frame_set.earlier[name])):
-            return False
-        return before.distance_px(found[name], self.finder.board) > MAX_MOVEMENT_PX
-
-    def _is_repeat(self, found: dict[str, BoardView]) -> bool:
-        return any(
-            name in found and seen.distance_px(found[name], self.finder.board) < MIN_CHANGE_PX
-            for (_, name), seen in self.sightings.items()
-        )
-
-
-def _fit(solution: Solution, name: str, say: Say) -> CameraFit:
-    fit = CameraFit(
-        solution.cameras[name], solution.views_used(name), solution.rms_px(name), solution.reach(name)
-    )
-    if fit.coverage < GOOD_REACH:
-        say(
-            f"{name}: the board covers only {fit.coverage:.0%} of the way to the corners; "
-            "beyond that the lens is a guess"
-        )
-    if fit.rms_px > GOOD_RMS_PX:
-        say(
-            f"{name}: a {fit.camera.lens} lens fits only to {fit.rms_px:.1f} px; "
-            "is the board flat, and --lens right?"
-        )
-    return fit
-
-
-def _plotted(solution: Solution, beside: Path) -> Path:
-    plot = unused_name(beside.with_name(f"{beside.stem}-coverage.png"))
-    with atomically(plot) as draft:
-        draft.write_bytes(coverage_png(solution))
-    return plot
+    hints = Hints(unit, parse_size(size), lens, max_error_px)
+    print_mapping(convert(files, out, file_format, hints, bands).as_json(), as_json)

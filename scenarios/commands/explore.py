@@ -4,12 +4,12 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from eyeshine.hardware.documents import unknown_key
+from eyeshine.hardware.support.documents import unknown_key
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.execution.isolation import Isolation
-from eyeshine.scenarios.explorer.service import Explorer
-from eyeshine.scenarios.explorer.starts import starts_in
-from eyeshine.scenarios.viewer.server import PageServer
+from eyeshine.scenarios.running.isolation import Isolation
+from eyeshine.scenarios.tools.page.explorer.service import Explorer
+from eyeshine.scenarios.tools.page.explorer.starts import starts_in
+from eyeshine.scenarios.tools.page.server import PageServer
 
 
 def explore(

@@ -1,183 +1,154 @@
-"""`eyeshine gallery`: enrolling, verifying and identifying, from images or any back end."""
+"""The `gallery` commands."""
 
-import csv
-import io
-import itertools
-import time
-from collections.abc import Collection, Generator, Iterator
-from contextlib import closing
+import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated
 
-from eyeshine.hardware.camera import Band
+import typer
+
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.support.files import create_private
-from eyeshine.pipeline.api import Method
-from eyeshine.pipeline.recognition.door import Decision, Probe, open_door
-from eyeshine.pipeline.recognition.enrolment import EnrolmentSample, enrol
-from eyeshine.pipeline.recognition.gallery import LogEntry, checked_name, open_gallery
-from eyeshine.pipeline.recognition.matchers import views_for
-from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
-from eyeshine.pipeline.recognition.views import ViewKind, Views
-from eyeshine.scenarios.execution.sources import Source, Taken
-from eyeshine.scenarios.inputs.image_files import check_method, images_in_band
-from eyeshine.scenarios.report.wording import decision_words
+from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
+from eyeshine.scenarios.commands.common.exit_status import LIMIT_MISSED
+from eyeshine.scenarios.commands.common.options import (
+    AnyBand,
+    Backend,
+    BlackHot,
+    FalseAccepts,
+    Json,
+    Method,
+    SourceOptions,
+)
+from eyeshine.scenarios.commands.common.printing import print_mapping, print_result
 
-CAPTURES_PER_ATTEMPT = 5
-LIVE_PATIENCE_S = 20.0
+if TYPE_CHECKING:
+    from eyeshine.scenarios.tools.recognising.gallery import DecidedAttempt, FaceSource
 
-Attempt = tuple[str, Iterator[Probe]]  # a label, and each of its captures
-
-
-@dataclass(frozen=True)
-class Subjects:
-    """Where faces come from: image files, each an attempt, or a back end."""
-
-    images: list[Path]
-    band: Band | None = None
-    black_hot: bool = False
-    source: Source | None = None
-
-    def attempts(self, method: Method) -> Generator[Attempt, None, None]:
-        views = views_for(method, self.band)
-        if self.source:
-            yield from _attempts_from(self.source, views)
-        elif self.band:
-            check_method(self.band, method)
-            for name, image in images_in_band(self.images, self.band, self.black_hot):
-                if isinstance(image, InputError):
-                    raise image
-                yield (
-                    str(name),
-                    iter([Probe(samples_in_image(self.band, image, views), needs_liveness=False)]),
-                )
+AnyImages = Annotated[list[Path] | None, typer.Argument(help="Images, or folders of them.")]
+AnyBackend = Annotated[Backend | None, typer.Option(case_sensitive=False, help="In place of images.")]
+GalleryFile = Annotated[
+    Path, typer.Option("--gallery", envvar="EYESHINE_GALLERY", help="The gallery's file.")
+]
 
 
-@dataclass(frozen=True)
-class Enrolled:
-    name: str  # as the gallery spells it
-    added: int
+@dataclass(frozen=True, kw_only=True)
+class FaceOptions:
+    images: AnyImages = None
+    band: AnyBand = None
+    black_hot: BlackHot = False
+    backend: AnyBackend = None
+    source: SourceOptions
+    method: Method = "fused"
+
+    def subjects(self) -> "FaceSource":
+        from eyeshine.scenarios.tools.recognising.gallery import FaceSource
+
+        backend = self.backend or ("replay" if self.source.recording else None)
+        if bool(self.images) == bool(backend):
+            raise InputError("give either images, or --backend or --recording")
+        if self.images and not self.band:
+            raise InputError("images need --band nir or --band thermal")
+        return FaceSource(self.images or [], self.band, self.black_hot, backend and self.source.on(backend))
 
 
-@dataclass(frozen=True)
-class DecidedAttempt:
-    label: str
-    decision: Decision
+def enroll(
+    *,
+    name: str,
+    file: GalleryFile,
+    faces: FaceOptions,
+    same_person: Annotated[
+        bool, typer.Option("--same-person", help="Do not compare these with the views that the name has.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Add a person, or more views of one, from images or up to five captures."""
+    from eyeshine.scenarios.tools.recognising import gallery as command
 
-    def as_json(self) -> dict[str, Any]:
-        return {"attempt": self.label} | self.decision.as_json()
-
-    def as_text(self) -> str:
-        return f"{self.label}: {decision_words(self.decision)}"
-
-
-@dataclass(frozen=True)
-class ListedPerson:
-    name: str
-    enrolled_at: str
-    views: dict[str, int]  # how many of each kind
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def as_text(self) -> str:
-        views = ", ".join(f"{count} {kind}" for kind, count in self.views.items())
-        return f"{self.enrolled_at}  {self.name} ({views})"
+    print_mapping(asdict(command.enroll(file, name, faces.subjects(), faces.method, same_person)), as_json)
 
 
-def enroll(path: Path, name: str, subjects: Subjects, method: Method, same_person: bool = False) -> Enrolled:
-    """All or nothing: every image must show the one face. From a back end, the first five usable captures."""
-    checked_name(name)
-    if path.exists():
-        with open_gallery(path):  # a wrong file is found before anyone has posed
-            pass
-    samples, fault = list[EnrolmentSample](), "no_face"
-    with closing(subjects.attempts(method)) as attempts:
-        for label, number, probe in (
-            (label, *each) for label, probes in attempts for each in enumerate(probes, 1)
-        ):
-            if probe.refusals:
-                fault = ", ".join(probe.refusals)
-                if subjects.images:
-                    raise InputError(f"{label}: cannot be enrolled ({fault}); nothing was added")
-            else:
-                place = label if number == 1 else f"{label}, try {number}"
-                samples.append(EnrolmentSample(place, views_of(probe)))
-            if subjects.source and len(samples) == CAPTURES_PER_ATTEMPT:
-                break
-    if not samples:
-        raise InputError(f"no capture could be enrolled ({fault}); nothing was added")
-    return Enrolled(enrol(path, name, samples, same_person), len(samples))
+def verify(
+    *,
+    name: str,
+    file: GalleryFile,
+    faces: FaceOptions,
+    false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
+    as_json: Json = False,
+) -> None:
+    """Is this the person named? Exits 1 unless every attempt is accepted."""
+    from eyeshine.scenarios.tools.recognising import gallery as command
+
+    accepted = _decisions(
+        command.decide(file, name, faces.subjects(), faces.method, false_accept_rate), as_json
+    )
+    raise typer.Exit(0 if accepted and all(accepted) else LIMIT_MISSED)
 
 
-def decide(
-    path: Path, claimed: str | None, subjects: Subjects, method: Method, false_accept_rate: float
-) -> Iterator[DecidedAttempt]:
-    """Verifies a claimed name, or without one identifies."""
-    logs = subjects.source is None or subjects.source.is_present
-    with (
-        open_door(path, method, false_accept_rate, claimed, logs) as door,
-        closing(subjects.attempts(method)) as attempts,
-    ):
-        for label, probes in attempts:
-            yield DecidedAttempt(label, door.decide_attempt(probes))
+def identify(
+    *,
+    file: GalleryFile,
+    faces: FaceOptions,
+    false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
+    as_json: Json = False,
+) -> None:
+    """Who is this? A stranger is `unknown`."""
+    from eyeshine.scenarios.tools.recognising import gallery as command
+
+    _decisions(command.decide(file, None, faces.subjects(), faces.method, false_accept_rate), as_json)
 
 
-def people(path: Path) -> list[ListedPerson]:
-    with open_gallery(path) as gallery:
-        return [ListedPerson(**person) for person in gallery.people()]
+def cohort(
+    *,
+    file: GalleryFile,
+    faces: FaceOptions,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Erase the strangers that were added before.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Add other people from the same camera, to measure what strangers score. With none, list the cohorts."""
+    from eyeshine.scenarios.tools.recognising.cohort import cohort
+
+    is_given = faces.images or faces.backend or faces.source.recording
+    print_result(cohort(file, faces.subjects() if is_given else None, faces.method, forget), as_json)
 
 
-def forget(path: Path, name: str) -> None:
-    with open_gallery(path) as gallery:
-        gallery.forget(name)
+def people(file: GalleryFile, as_json: Json = False) -> None:
+    """List the enrolled people."""
+    from eyeshine.scenarios.tools.recognising import gallery as command
+
+    for person in command.people(file):
+        print_result(person, as_json)
 
 
-def log(path: Path, export_to: Path | None) -> list[LogEntry]:
-    with open_gallery(path) as gallery:
-        entries = gallery.log()
-    if export_to:
-        export_log(entries, export_to)
-    return entries
+def forget(name: str, file: GalleryFile, as_json: Json = False) -> None:
+    """Erase a person's name, views, templates and log entries from the file."""
+    from eyeshine.scenarios.tools.recognising import gallery as command
+
+    command.forget(file, name)
+    print_mapping({"forgotten": name}, as_json)
 
 
-def export_log(entries: list[LogEntry], path: Path) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(("time", "name", "event", "score", "checked"))
-    for entry in entries:  # a spreadsheet would run a name that starts like a formula
-        name = f"'{entry.name}" if entry.name.startswith(tuple("=+-@")) else entry.name
-        writer.writerow((entry.time, name, entry.event, entry.score, entry.checked_words))
-    create_private(path, text.getvalue().encode("utf-8-sig"))
+def log(
+    file: GalleryFile,
+    csv: Annotated[Path | None, typer.Option(help="Export it to this new file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show who was recognised, and when."""
+    from eyeshine.scenarios.tools.recognising import gallery as command
 
-
-def views_of(probe: Probe) -> Views:
-    """Of one that has no refusals."""
-    return Views(probe.samples[0].views, probe.samples[0].cameras)
-
-
-def _attempts_from(source: Source, views: Collection[ViewKind]) -> Iterator[Attempt]:
-    """An attempt is a run of captures that continue one another; the real rig gives just one."""
-    with closing(source.captures(partial(SampleReader, wanted=views))) as stream:
-        starts = itertools.accumulate(
-            ((taken.number, taken) for taken in stream),
-            lambda before, now: (before[0], now[1]) if now[1].capture.continues else now,
+    entries = command.log(file, csv)
+    for entry in entries if as_json or not csv else []:
+        words = (
+            f"{entry.time}  {entry.name}, {entry.event}, score {entry.score}, checked: {entry.checked_words}"
         )
-        for first, run in itertools.groupby(starts, lambda pair: pair[0]):
-            yield f"capture {first}", _tries((taken for _, taken in run), source.backend == "real")
-            if source.backend == "real":
-                return
+        typer.echo(json.dumps(asdict(entry)) if as_json else words)
 
 
-def _tries(run: Iterator[Taken[SampleReader]], is_live: bool) -> Iterator[Probe]:
-    """Captures without a face or a flash do not count toward the five."""
-    tries, deadline_s = 0, time.monotonic() + LIVE_PATIENCE_S
-    for taken in run:
-        samples = taken.reader.samples(taken.capture, taken.is_rendered)
-        if samples and taken.capture.is_whole:
-            tries += 1
-            yield Probe(samples, needs_liveness=not taken.accept_without_liveness)
-        if tries == CAPTURES_PER_ATTEMPT or (is_live and time.monotonic() > deadline_s):
-            return
+def _decisions(attempts: Iterable["DecidedAttempt"], as_json: bool) -> list[bool]:
+    accepted = []
+    for attempt in attempts:
+        print_result(attempt, as_json)
+        accepted.append(attempt.decision.accepted)
+    return accepted

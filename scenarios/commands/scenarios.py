@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from eyeshine.scenarios.scenario import Scenario, built_in_names
+from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
 
 
 @dataclass(frozen=True)

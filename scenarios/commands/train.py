@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from eyeshine.hardware.documents import unknown_key
+from eyeshine.hardware.support.documents import unknown_key
 from eyeshine.hardware.support.errors import InputError, missing_extra
-from eyeshine.scenarios.execution.provenance import eyeshine_digest
-from eyeshine.scenarios.training.recipes import MODELS, train_models
+from eyeshine.scenarios.running.provenance import eyeshine_digest
+from eyeshine.scenarios.tools.training.recipes import MODELS, train_models
 
 
 def train(

@@ -7,18 +7,18 @@ import numpy as np
 
 from eyeshine.hardware.capture import Capture
 from eyeshine.pipeline.recognition.samples import FaceSample
-from eyeshine.scenarios.execution.presentation import face_samples_of, unambiguous_views
-from eyeshine.scenarios.execution.workers import Workers
-from eyeshine.scenarios.report.cards import LISTED_IN_GROUP, SHOWN_IN_GROUP, Card, Group, Tone
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.report.cards import LISTED_IN_GROUP, SHOWN_IN_GROUP, Card, CardGroup, Tone
 from eyeshine.scenarios.report.commands import replay_from_anywhere
 from eyeshine.scenarios.report.exhibits import Exhibit
-from eyeshine.scenarios.report.figures import Picture, Row, whole_frames
+from eyeshine.scenarios.report.figures import Picture, PictureRow, whole_frames
 from eyeshine.scenarios.report.overlays import found_overlays, joined
 from eyeshine.scenarios.report.pose_cards import Replay
 from eyeshine.scenarios.report.reasons import blames_the_rig
 from eyeshine.scenarios.report.stages import Stage
-from eyeshine.scenarios.runner import Options, Outcome
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.running.presentation import face_samples_of, unambiguous_views
+from eyeshine.scenarios.running.runner import Options, Outcome
+from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.scoring.limits import shown
 from eyeshine.scenarios.scoring.recognition_evaluator import RecognitionEvaluator
 from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore
@@ -32,7 +32,7 @@ _STAGES = {
 }
 
 
-def attempt_groups(outcome: Outcome, workers: Workers) -> list[Group]:
+def attempt_groups(outcome: Outcome, workers: Workers) -> list[CardGroup]:
     attempts = outcome.systems[outcome.options.method].attempts
     by_own = sorted(filter(_is_client, attempts), key=lambda each: _score(each.own_score))
     by_best = sorted(attempts, key=lambda each: (-_best_score(each), "no_face" in each.refusals))
@@ -53,7 +53,7 @@ def attempt_groups(outcome: Outcome, workers: Workers) -> list[Group]:
     groups = []
     for name, title, count, own in chosen:
         if cards := [_card(outcome, each, exhibits.get(each.case, Exhibit())) for each in own]:
-            groups.append(Group(name, title, count, cards[:SHOWN_IN_GROUP], cards[SHOWN_IN_GROUP:]))
+            groups.append(CardGroup(name, title, count, cards[:SHOWN_IN_GROUP], cards[SHOWN_IN_GROUP:]))
     return groups
 
 
@@ -124,12 +124,14 @@ def _exhibit(replay: Replay, attempt: AttemptScore) -> Exhibit:
 
 def _sittings(scenario: Scenario, options: Options, attempt: AttemptScore) -> Exhibit:
     """The attempt, and the enrolment of the person who was accepted, or who should have been."""
-    assert scenario.trial is not None
-    sittings, plan = {"Attempt": attempt.case}, scenario.trial
+    assert scenario.recognition is not None
+    sittings, plan = {"Attempt": attempt.case}, scenario.recognition
     person = attempt.sitter.person if attempt.accepted_as is None else attempt.accepted_as
     if person < plan.enrolled:
         sittings[f"Enrolment of person {person}"] = len(scenario) - plan.templates * (plan.enrolled - person)
-    return Exhibit(rows=[Row(title, _pictures(scenario, options, case)) for title, case in sittings.items()])
+    return Exhibit(
+        rows=[PictureRow(title, _pictures(scenario, options, case)) for title, case in sittings.items()]
+    )
 
 
 def _pictures(scenario: Scenario, options: Options, index: int) -> list[Picture]:

@@ -39,7 +39,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Group:
+class CardGroup:
     name: str
     title: str
     count: int | None  # of such faces in all; None where every face is one
@@ -72,13 +72,13 @@ class Selection:
     def shown(self) -> list[Finding]:
         return [finding for own in self.ranked.values() for finding in own[:SHOWN_IN_GROUP]]
 
-    def groups(self, card_of: Callable[[Finding], Card]) -> list[Group]:
+    def groups(self, card_of: Callable[[Finding], Card]) -> list[CardGroup]:
         titles = _TITLES | {"typical": "A typical case"}
         if "wrong" in self.ranked:
             titles["error"] = "Largest other errors"
         cards = {kind: list(map(card_of, own)) for kind, own in self.ranked.items()}
         return [
-            Group(kind, titles[kind], self.counts.get(kind), own[:SHOWN_IN_GROUP], own[SHOWN_IN_GROUP:])
+            CardGroup(kind, titles[kind], self.counts.get(kind), own[:SHOWN_IN_GROUP], own[SHOWN_IN_GROUP:])
             for kind, own in cards.items()
         ]
 

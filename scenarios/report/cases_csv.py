@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from eyeshine.hardware.support.files import atomically
-from eyeshine.scenarios.runner import Outcome
+from eyeshine.scenarios.running.runner import Outcome
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.pose_metrics import Metrics
-from eyeshine.scenarios.studies.factors import TRUE_POSE
-from eyeshine.scenarios.studies.scores import COUNTS, Scores
+from eyeshine.scenarios.scoring.studies.factors import TRUE_POSE
+from eyeshine.scenarios.scoring.studies.scores import COUNTS, Scores
 
 FIRST_COLUMNS = ("scenario", "case", "capture", "face", "identity", *TRUE_POSE)
 _BY_ANGLE = {"angle_errors_deg": "{}_error_deg", "uncertainty_deg": "{}_uncertainty_deg"}
@@ -26,7 +26,7 @@ _UNPREFIXED = ("traits", "signal", "sitter")
 _STARTS_A_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 Cell = str | float | None
-Row = dict[str, Cell]
+CsvRow = dict[str, Cell]
 
 
 def write_cases_csv(
@@ -52,7 +52,7 @@ def _as_bytes(outcomes: Sequence[Outcome], times_s: Mapping[int, float]) -> byte
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig", "replace")
 
 
-def _rows(outcome: Outcome, times_s: Mapping[int, float]) -> list[Row]:
+def _rows(outcome: Outcome, times_s: Mapping[int, float]) -> list[CsvRow]:
     rows = list(_attempt_rows(outcome)) if outcome.systems else _face_rows(outcome, times_s)
     for row in rows:
         row["scenario"] = outcome.scenario.name
@@ -64,15 +64,15 @@ def _rows(outcome: Outcome, times_s: Mapping[int, float]) -> list[Row]:
     return rows
 
 
-def _face_rows(outcome: Outcome, times_s: Mapping[int, float]) -> list[Row]:
+def _face_rows(outcome: Outcome, times_s: Mapping[int, float]) -> list[CsvRow]:
     """A metric that takes several captures, and that no row has by itself, is repeated in each of them."""
-    rows, streams = [], defaultdict[tuple[int, int], list[tuple[Row, Scores]]](list)
+    rows, streams = [], defaultdict[tuple[int, int], list[tuple[CsvRow, Scores]]](list)
     yardsticks = outcome.study.scores.yardstick
     for number, capture in enumerate(outcome.captures):
         for place, face in enumerate(capture.faces):
             yardstick = [_alone(yardsticks[number], place)] if yardsticks else []
             scores = Scores([_alone(capture, place)], yardstick)
-            row: Row = {"face": place, "time_s": times_s.get(capture.capture)}
+            row: CsvRow = {"face": place, "time_s": times_s.get(capture.capture)}
             row |= _cells(replace(capture, faces=[])) | _face_cells(face, outcome)
             rows.append(row | _measured(scores.metrics(), outcome))
             streams[capture.case, place].append((rows[-1], scores))
@@ -84,7 +84,7 @@ def _face_rows(outcome: Outcome, times_s: Mapping[int, float]) -> list[Row]:
     return rows
 
 
-def _face_cells(face: FaceScore, outcome: Outcome) -> Row:
+def _face_cells(face: FaceScore, outcome: Outcome) -> CsvRow:
     cells = _cells(face)
     if outcome.recording is None:
         return cells
@@ -96,7 +96,7 @@ def _face_cells(face: FaceScore, outcome: Outcome) -> Row:
     return cells
 
 
-def _attempt_rows(outcome: Outcome) -> Iterator[Row]:
+def _attempt_rows(outcome: Outcome) -> Iterator[CsvRow]:
     for attempt in outcome.systems[outcome.options.method].attempts:
         (subject,) = outcome.scenario.case(attempt.case).scene.subjects
         truth = {name: getattr(subject, name) for name in ("identity", *TRUE_POSE)}
@@ -107,7 +107,7 @@ def _alone(capture: CaptureScore, place: int) -> CaptureScore:
     return replace(capture, faces=capture.faces[place : place + 1])
 
 
-def _measured(metrics: Metrics, outcome: Outcome) -> Row:
+def _measured(metrics: Metrics, outcome: Outcome) -> CsvRow:
     return {
         name: value
         for name, value in metrics.items()
@@ -115,7 +115,7 @@ def _measured(metrics: Metrics, outcome: Outcome) -> Row:
     }
 
 
-def _cells(value: Any, name: str = "") -> Row:
+def _cells(value: Any, name: str = "") -> CsvRow:
     """The numbers and words within a value, under the names that lead to them."""
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}

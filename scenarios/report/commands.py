@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from eyeshine.scenarios.runner import Options
-from eyeshine.scenarios.scenario import Scenario, built_in_names
+from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
+from eyeshine.scenarios.running.runner import Options
 
 
 def replay_command(stored: dict[str, Any], options: Options, case: int) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eyeshine.hardware.recording import encode_png
+from eyeshine.hardware.formats.recording import encode_png
 from eyeshine.hardware.support.arrays import Array
 
 

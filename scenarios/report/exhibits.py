@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.scenarios.execution.playing import Moment
-from eyeshine.scenarios.report.figures import Row, close_ups, frontal_views, whole_frames
+from eyeshine.scenarios.report.figures import PictureRow, close_ups, frontal_views, whole_frames
 from eyeshine.scenarios.report.findings import Finding, findings_in, worst_in_each_case
 from eyeshine.scenarios.report.observation import Observation
 from eyeshine.scenarios.report.stages import Stage, failed_stage
 from eyeshine.scenarios.report.wording import pose_words
+from eyeshine.scenarios.running.playing import Moment
 from eyeshine.twin.world import World
 
 MAX_CASES_KEPT = 32  # twice as many as a report can show
@@ -23,7 +23,7 @@ class FalseFace:
 @dataclass(frozen=True)
 class Exhibit:
     stage: Stage | None = None
-    rows: list[Row] = field(default_factory=list)
+    rows: list[PictureRow] = field(default_factory=list)
     false_face: FalseFace | None = None
     note: str = ""  # why there are no pictures
 
@@ -38,7 +38,10 @@ def exhibit_of(finding: Finding, seen: Observation) -> Exhibit:
         face = seen.false_faces[0]
         near = close_ups(seen, overlays, face.rig_from_head, is_true=False)
         false_face = FalseFace(pose_words(face.rig_from_head), list(face.reasons))
-    rows = [Row("Close-ups", near, is_close=True), Row("Whole frames", whole_frames(seen.capture, overlays))]
+    rows = [
+        PictureRow("Close-ups", near, is_close=True),
+        PictureRow("Whole frames", whole_frames(seen.capture, overlays)),
+    ]
     return Exhibit(failed_stage(finding, seen), [row for row in rows if row.pictures], false_face)
 
 

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, with_config
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, by_light_offset
-from eyeshine.hardware.face import FACE_CENTRE_MM
+from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import has_pupil_pair
@@ -69,7 +69,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Row:
+class PictureRow:
     title: str
     pictures: list[Picture]
     is_close: bool = False  # otherwise its faces are too small for more than a box until enlarged

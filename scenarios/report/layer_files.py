@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eyeshine.hardware.capture import Capture
-from eyeshine.twin.layers import layers_of
+from eyeshine.twin.truth.layers import layers_of
 from eyeshine.twin.world import World
 
 # Powers of two, so that the low bits are zero and the files are small.

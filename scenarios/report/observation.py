@@ -13,7 +13,7 @@ from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.report.overlays import Overlays, Points, found_overlays, joined, true_overlays
 from eyeshine.scenarios.scoring.pose import match
 from eyeshine.scenarios.scoring.rig_faults import true_faults
-from eyeshine.twin.truth import FaceTruth, in_frames
+from eyeshine.twin.truth.faces import FaceTruth, in_frames
 from eyeshine.twin.world import World
 
 

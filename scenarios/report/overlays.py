@@ -9,7 +9,7 @@ import numpy as np
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, pupil_frame
-from eyeshine.hardware.face import EYES, FACE_CENTRE_MM, FIVE_POINTS
+from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM, FIVE_POINTS
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array

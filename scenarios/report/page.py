@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from eyeshine.scenarios.execution.workers import Workers
 from eyeshine.scenarios.report.attempt_cards import attempt_groups
-from eyeshine.scenarios.report.cards import Group
+from eyeshine.scenarios.report.cards import CardGroup
 from eyeshine.scenarios.report.commands import replay_from_anywhere
 from eyeshine.scenarios.report.html import rendered
 from eyeshine.scenarios.report.plots import Plots, curve_plots, error_plots
 from eyeshine.scenarios.report.pose_cards import pose_groups
 from eyeshine.scenarios.report.study_section import study_html
 from eyeshine.scenarios.report.timeline import timeline_html
-from eyeshine.scenarios.runner import Outcome
+from eyeshine.scenarios.running.runner import Outcome
+from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.scoring.pose_metrics import METRICS
 from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
 
@@ -35,7 +35,7 @@ class PipelineError:
 class Section:
     anchor: str
     outcome: Outcome
-    groups: list[Group]
+    groups: list[CardGroup]
     plots: Plots
     errors: list[PipelineError]
     further_parts: list[str]

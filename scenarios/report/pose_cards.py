@@ -7,22 +7,22 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from eyeshine.scenarios.execution.isolation import Isolation, WorkerLost
-from eyeshine.scenarios.execution.own_pipeline import described, is_pipeline_fault
-from eyeshine.scenarios.execution.workers import Workers
-from eyeshine.scenarios.report.cards import Card, Group, Selection, pose_card
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.report.cards import Card, CardGroup, Selection, pose_card
 from eyeshine.scenarios.report.commands import explore_from_anywhere, replay_from_anywhere
 from eyeshine.scenarios.report.exhibits import Exhibit, exhibit_in_twin
 from eyeshine.scenarios.report.findings import Finding
-from eyeshine.scenarios.runner import Options, Outcome
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.running.isolation import Isolation, WorkerLost
+from eyeshine.scenarios.running.own_pipeline import described, is_pipeline_fault
+from eyeshine.scenarios.running.runner import Options, Outcome
+from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.scoring.pose import CaptureScore
 
 SAME_RESULT_DEG = 0.5  # machines differ in their rounding
 Result = TypeVar("Result")
 
 
-def pose_groups(outcome: Outcome, workers: Workers, out: Path | None) -> list[Group]:
+def pose_groups(outcome: Outcome, workers: Workers, out: Path | None) -> list[CardGroup]:
     selection, exhibits = Selection.of(outcome.captures), dict(outcome.exhibits)
     lacking: dict[int, list[Finding]] = {}
     for finding in selection.shown:

@@ -6,16 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from eyeshine.hardware.formats.recording import Recording
 from eyeshine.hardware.geometry import Transform
-from eyeshine.hardware.recording import Recording
 from eyeshine.hardware.support.files import create_private, write_text
-from eyeshine.scenarios.recorded.facts import RecordingFacts
-from eyeshine.scenarios.recorded.replay import Replayed
-from eyeshine.scenarios.recorded.scoring import matched_faces, nearest_face
-from eyeshine.scenarios.recorded.truth import TrueFace
 from eyeshine.scenarios.report.cards import Card, Selection, pose_card
 from eyeshine.scenarios.report.exhibits import Exhibit, exhibit_of
-from eyeshine.scenarios.report.figures import Row
+from eyeshine.scenarios.report.figures import PictureRow
 from eyeshine.scenarios.report.findings import Finding
 from eyeshine.scenarios.report.html import rendered
 from eyeshine.scenarios.report.observation import Observation, Subject
@@ -23,8 +19,12 @@ from eyeshine.scenarios.report.page import Section, pipeline_errors
 from eyeshine.scenarios.report.plots import BLUE, RED, Plots, add_legend, as_png, error_plots, new_plot
 from eyeshine.scenarios.report.results import junit_xml, results_json
 from eyeshine.scenarios.report.study_section import study_html
-from eyeshine.scenarios.runner import Outcome
+from eyeshine.scenarios.running.runner import Outcome
 from eyeshine.scenarios.scoring.pose import FaceScore
+from eyeshine.scenarios.scoring.recorded.facts import RecordingFacts
+from eyeshine.scenarios.scoring.recorded.replay import Replayed
+from eyeshine.scenarios.scoring.recorded.scoring import matched_faces, nearest_face
+from eyeshine.scenarios.scoring.recorded.truth import TrueFace
 
 _ANGLES = ("yaw", "pitch", "roll")
 _WITHHELD = "The frames are left out, since they show real people; --pictures adds them."
@@ -89,7 +89,9 @@ def _without_pixels(exhibit: Exhibit) -> Exhibit:
     """The overlays stay, on the whole frames."""
     frames = [replace(each, content=b"", levels="") for each in exhibit.rows[-1].pictures if each.drawings]
     return replace(
-        exhibit, rows=[Row(exhibit.rows[-1].title, frames, is_close=True)] if frames else [], note=_WITHHELD
+        exhibit,
+        rows=[PictureRow(exhibit.rows[-1].title, frames, is_close=True)] if frames else [],
+        note=_WITHHELD,
     )
 
 

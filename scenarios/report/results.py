@@ -10,17 +10,17 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel
 
-from eyeshine.hardware.documents import Document, read_limited
+from eyeshine.hardware.support.documents import Document, read_limited
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.recorded.facts import RecordingFacts
-from eyeshine.scenarios.runner import Options, Outcome
+from eyeshine.scenarios.running.runner import Options, Outcome
 from eyeshine.scenarios.scoring.exposure import FrameWarning
 from eyeshine.scenarios.scoring.limits import Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import Intervals, Metrics
 from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore
+from eyeshine.scenarios.scoring.recorded.facts import RecordingFacts
+from eyeshine.scenarios.scoring.studies.study import Study
 from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
-from eyeshine.scenarios.studies.study import Study
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 500_000_000

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face import EYES, FACE_CENTRE_MM
+from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import by_camera

@@ -8,11 +8,11 @@ import numpy as np
 
 from eyeshine.scenarios.report.html import rendered
 from eyeshine.scenarios.report.study_text import difference_text
-from eyeshine.scenarios.runner import Outcome
+from eyeshine.scenarios.running.runner import Outcome
 from eyeshine.scenarios.scoring.directions import worse_sign
 from eyeshine.scenarios.scoring.pose_metrics import METRICS
 from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
-from eyeshine.scenarios.studies.tables import MAX_GROUPS, Group, Table
+from eyeshine.scenarios.scoring.studies.tables import MAX_GROUPS, Group, StudyTable
 
 PANELS_SHOWN = 6  # of a table's; the rest are folded away
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#8e5aa8", "#b58900", "#56b4e9", "#cc79a7", "#333333")
@@ -22,7 +22,7 @@ _ALWAYS_SHOWN = ("registered_rate", "usable_rate")  # errors mean little without
 
 
 @dataclass(frozen=True)
-class Point:
+class PlottedValue:
     x: float
     y: float
     span: tuple[float, float] | None
@@ -33,7 +33,7 @@ class Line:
     label: str
     colour: str
     groups: list[Group]
-    points: list[Point]
+    points: list[PlottedValue]
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def study_html(outcome: Outcome) -> str:
     )
 
 
-def _by_interest(table: Table, limited: Collection[str]) -> list[str]:
+def _by_interest(table: StudyTable, limited: Collection[str]) -> list[str]:
     """The metrics that vary: those with a limit, then those whose differences stand furthest from zero."""
 
     def clearness(metric: str) -> float:
@@ -91,14 +91,14 @@ def _by_interest(table: Table, limited: Collection[str]) -> list[str]:
     )
 
 
-def _tone(table: Table, first: Group, group: Group, metric: str) -> str:
+def _tone(table: StudyTable, first: Group, group: Group, metric: str) -> str:
     difference, before, after = table.difference(group, metric), first.metrics[metric], group.metrics[metric]
     if not difference or not difference.is_clear or before is None or after is None:
         return ""
     return ("differs", "worse", "better")[int(worse_sign(metric, before, after) * np.sign(difference.value))]
 
 
-def _panel(table: Table, metric: str, limits: Collection[float]) -> Panel:
+def _panel(table: StudyTable, metric: str, limits: Collection[float]) -> Panel:
     from matplotlib.ticker import MaxNLocator  # slow to import
 
     labels, rows = table.factors[-1].labels, table.rows
@@ -111,9 +111,9 @@ def _panel(table: Table, metric: str, limits: Collection[float]) -> Panel:
     def y_of(value: float) -> float:
         return round(float(np.interp(value, (ticks[0], ticks[-1]), (_BOTTOM, _TOP))), 1)
 
-    def point(group: Group, value: float, row: int) -> Point:
+    def point(group: Group, value: float, row: int) -> PlottedValue:
         span, aside = group.intervals.get(metric), (row - (len(rows) - 1) / 2) * min(7, step / 2 / len(rows))
-        return Point(
+        return PlottedValue(
             round(across[group.values[-1]] + aside, 1), y_of(value), span and (y_of(span[0]), y_of(span[1]))
         )
 

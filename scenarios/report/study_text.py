@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 
 from eyeshine.scenarios.scoring.limits import shown
-from eyeshine.scenarios.studies.estimates import Difference
-from eyeshine.scenarios.studies.study import Study
-from eyeshine.scenarios.studies.tables import MAX_GROUPS, Group, Table
+from eyeshine.scenarios.scoring.studies.estimates import Difference
+from eyeshine.scenarios.scoring.studies.study import Study
+from eyeshine.scenarios.scoring.studies.tables import MAX_GROUPS, Group, StudyTable
 
 MAX_GROUPS_PRINTED = 48
 _WIDTH = 132
@@ -40,7 +40,7 @@ def difference_text(difference: Difference | None) -> str:
     return "{:+.2g} to {:+.2g}".format(*difference.interval)
 
 
-def _table_lines(table: Table, metrics: list[str], study: Study) -> Iterator[str]:
+def _table_lines(table: StudyTable, metrics: list[str], study: Study) -> Iterator[str]:
     is_paired = study.is_paired and table.factors[-1].is_swept
     yield f"  By {table.title} ({'paired' if is_paired else 'not paired'})"
     if not table.groups:
@@ -72,7 +72,7 @@ def _wrapped(text: str) -> list[str]:
     return textwrap.wrap(text, _WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 6)
 
 
-def _cell(table: Table, group: Group, metric: str) -> str:
+def _cell(table: StudyTable, group: Group, metric: str) -> str:
     value, difference = group.metrics[metric], table.difference(group, metric)
     text = "-" if value is None else f"{float(f'{value:.3g}'):g}"
     if not difference or not difference.interval:
@@ -80,7 +80,7 @@ def _cell(table: Table, group: Group, metric: str) -> str:
     return f"{text:<6} ({difference_text(difference)}){'*' if difference.is_clear else ''}"
 
 
-def _bars(table: Table, groups: Sequence[Group], metric: str) -> str:
+def _bars(table: StudyTable, groups: Sequence[Group], metric: str) -> str:
     """On one scale for the whole table."""
     values = [0.0, *(value for group in table.groups if (value := group.metrics[metric]) is not None)]
     low, span = min(values), max(values) - min(values) or 1.0

@@ -1,6 +1,6 @@
 """A face's temperatures in words."""
 
-from eyeshine.hardware.face_regions import WARMER_CANTHUS
+from eyeshine.hardware.face.regions import WARMER_CANTHUS
 from eyeshine.pipeline.results import CAMERAS_OWN_SCALE, WithTemperatures
 
 _SHOWN = (WARMER_CANTHUS, "forehead", "nose")

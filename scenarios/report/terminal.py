@@ -1,7 +1,7 @@
 """Results as lines for a person to read."""
 
 from eyeshine.scenarios.report.study_text import study_lines
-from eyeshine.scenarios.runner import Outcome
+from eyeshine.scenarios.running.runner import Outcome
 from eyeshine.scenarios.scoring.limits import shown
 
 _HEADLINES: tuple[str, ...] = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")

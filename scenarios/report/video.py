@@ -25,7 +25,7 @@ _SUBPIXEL_BITS = 4
 _MARKS = "Lines are the head's axes, dots are landmarks, and rings are pupils."
 
 
-class Video:
+class Film:
     def __init__(self, file: VideoFile, kind: Kind) -> None:
         """`kind` is that of all its overlays."""
         self._file, self._kind = file, kind
@@ -66,11 +66,11 @@ class Video:
 
 
 @contextmanager
-def open_video(path: Path, kind: Kind, is_private: bool, say: Callable[[str], None]) -> Iterator[Video]:
+def open_video(path: Path, kind: Kind, is_private: bool, say: Callable[[str], None]) -> Iterator[Film]:
     file = VideoFile(path, is_private)
     try:
         with file:
-            yield Video(file, kind)
+            yield Film(file, kind)
     finally:
         if file.pictures:
             say(f"Video: {file.path}")

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from eyeshine.hardware.support.files import write_text
-from eyeshine.scenarios.execution.workers import Workers
 from eyeshine.scenarios.report.cases_csv import write_cases_csv
 from eyeshine.scenarios.report.page import report_html
 from eyeshine.scenarios.report.results import junit_xml, results_json
-from eyeshine.scenarios.runner import Outcome
+from eyeshine.scenarios.running.runner import Outcome
+from eyeshine.scenarios.running.workers import Workers
 
 
 def write_reports(outcomes: list[Outcome], out: Path, workers: Workers) -> None:

@@ -14,9 +14,9 @@ from eyeshine.scenarios.report.results import StoredScenario, read_results
 from eyeshine.scenarios.scoring.directions import worse_sign
 from eyeshine.scenarios.scoring.pose_metrics import by_case, is_share, samples_of
 from eyeshine.scenarios.scoring.recognition_metrics import attempt_samples
+from eyeshine.scenarios.scoring.studies.estimates import estimates, is_mean_or_median
+from eyeshine.scenarios.scoring.studies.scores import COUNTS, Scores
 from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
-from eyeshine.scenarios.studies.estimates import estimates, is_mean_or_median
-from eyeshine.scenarios.studies.scores import COUNTS, Scores
 
 FALSE_ALARM_RATE = 0.05  # for a whole comparison
 NEGLIGIBLE_SHARE = 0.02  # of an error

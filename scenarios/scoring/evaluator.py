@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.scenarios.execution.playing import Moment
-from eyeshine.scenarios.scenario import Case, Scenario
+from eyeshine.scenarios.cases.scenario import Case, Scenario
+from eyeshine.scenarios.running.playing import Moment
 from eyeshine.scenarios.scoring.exposure import ExposureFault
 from eyeshine.scenarios.scoring.limits import Limit, Verdict
 from eyeshine.scenarios.scoring.pose import CaptureScore

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from eyeshine.hardware.auto_exposure import BURNT_OUT
 from eyeshine.hardware.capture import Capture, by_light_offset
+from eyeshine.hardware.capturing.auto_exposure import BURNT_OUT
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.truth import pixels_of
+from eyeshine.twin.truth.faces import pixels_of
 from eyeshine.twin.world import World
 
 NEARLY_BLACK = 0.08  # of full scale, or 20 of 255 (assumed)

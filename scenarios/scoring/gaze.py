@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eyeshine.hardware.gaze import gaze_angles_deg, gaze_direction, gaze_in_rig_deg
+from eyeshine.hardware.face.gaze import gaze_angles_deg, gaze_direction, gaze_in_rig_deg
 from eyeshine.hardware.geometry import Transform, wrap_deg
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.results import Face

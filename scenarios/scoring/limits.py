@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from eyeshine.hardware.documents import Document, Key, Settings, unknown_key
+from eyeshine.hardware.support.documents import Document, Key, Settings, unknown_key
 from eyeshine.scenarios.scoring.pose import CaptureScore
 from eyeshine.scenarios.scoring.pose_metrics import (
     METRICS,

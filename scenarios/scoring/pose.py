@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from eyeshine.hardware.capture import Capture, pupil_frame
-from eyeshine.hardware.face import EYES, LOWER_FACE
+from eyeshine.hardware.face.landmarks import EYES, LOWER_FACE
 from eyeshine.hardware.geometry import Transform, wrap_deg
 from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.hardware.support.arrays import Array
@@ -23,7 +23,7 @@ from eyeshine.scenarios.scoring.rig_faults import true_faults
 from eyeshine.scenarios.scoring.signal import FaceSignal, face_signal
 from eyeshine.scenarios.scoring.temperatures import TemperatureScore, score_temperatures
 from eyeshine.twin.rendering.sensors import COUNTS_PER_K
-from eyeshine.twin.truth import FaceTruth, glare_px, posed_in_frame
+from eyeshine.twin.truth.faces import FaceTruth, glare_px, posed_in_frame
 from eyeshine.twin.world import World
 
 # A result belongs to a subject if its origin is this near, across the line of sight and along it,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.paper.method import check_rig
-from eyeshine.scenarios.execution.playing import play, unplayed
-from eyeshine.scenarios.scenario import Case
+from eyeshine.scenarios.cases.scenario import Case
+from eyeshine.scenarios.running.playing import play, unplayed
 from eyeshine.scenarios.scoring.evaluator import Evaluator, Judgement, PlayedCase
 from eyeshine.scenarios.scoring.pose_metrics import NEEDS_YARDSTICK, pose_intervals, summarise
 from eyeshine.twin.world import World

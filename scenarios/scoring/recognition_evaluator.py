@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.recognition.matchers import BASELINES, MATCHERS, matchers_for
-from eyeshine.scenarios.execution.own_pipeline import described, is_built_in, is_pipeline_fault
-from eyeshine.scenarios.execution.presentation import present
-from eyeshine.scenarios.recognition_plan import RecognitionPlan
-from eyeshine.scenarios.scenario import Case
+from eyeshine.scenarios.cases.recognition_plan import RecognitionPlan
+from eyeshine.scenarios.cases.scenario import Case
+from eyeshine.scenarios.running.own_pipeline import described, is_built_in, is_pipeline_fault
+from eyeshine.scenarios.running.presentation import present
 from eyeshine.scenarios.scoring.evaluator import Evaluator, Judgement, PlayedCase
 from eyeshine.scenarios.scoring.recognition_metrics import (
     NEEDS_CROP,
@@ -80,5 +80,5 @@ class RecognitionEvaluator(Evaluator):
 
     @property
     def _plan(self) -> RecognitionPlan:
-        assert self.scenario.trial is not None
-        return self.scenario.trial
+        assert self.scenario.recognition is not None
+        return self.scenario.recognition

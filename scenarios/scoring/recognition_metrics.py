@@ -12,7 +12,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.recognition.matchers import BASELINES, MATCHERS, Templates
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.views import ViewKind
-from eyeshine.scenarios.recognition_plan import Role
+from eyeshine.scenarios.cases.recognition_plan import Role
 from eyeshine.scenarios.scoring.exposure import ExposureFault
 from eyeshine.scenarios.scoring.eye_safety import IRRADIANCE_METRICS, irradiance_samples
 from eyeshine.scenarios.scoring.pose_metrics import (

@@ -8,8 +8,9 @@ from scipy.ndimage import map_coordinates
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, by_light_offset
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
@@ -18,8 +19,7 @@ from eyeshine.twin.people.eyes import EyeOptics
 from eyeshine.twin.people.person import Posed
 from eyeshine.twin.rendering.sensors import BLACK_LEVEL, COUNTS_PER_K, RADIANCE_PER_K
 from eyeshine.twin.rendering.signal_to_noise import nir_noise_e, thermal_snr
-from eyeshine.twin.rendering.thermal import band_radiance
-from eyeshine.twin.truth import FaceTruth, posed_in_frame, under_glare, visible_landmarks
+from eyeshine.twin.truth.faces import FaceTruth, posed_in_frame, under_glare, visible_landmarks
 from eyeshine.twin.world import World
 
 FOUND_WITHIN_MM = 1.0

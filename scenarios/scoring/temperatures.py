@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from eyeshine.hardware.face_regions import CHEEKS, REGIONS, WARMER_CANTHUS
+from eyeshine.hardware.face.regions import CHEEKS, REGIONS, WARMER_CANTHUS
 from eyeshine.pipeline.results import Face
-from eyeshine.twin.skin_truth import SkinTruth
+from eyeshine.twin.truth.skin import SkinTruth
 
 CANTHUS_TOLERANCE_K, NOSE_TOLERANCE_K = 0.3, 0.5
 _SCORED = {

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eyeshine.hardware.documents import Document
-from eyeshine.scenarios.runner import Options, judged, run_cases
-from eyeshine.scenarios.scenario import Scenario, built_in_names
+from eyeshine.hardware.support.documents import Document
+from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
+from eyeshine.scenarios.running.runner import Options, judged, run_cases
 
 CASES = 60
 # Streams have 20 captures a case, and crowds several faces.
@@ -43,7 +43,7 @@ def at_gate_size(name):
         sizes, data = dict(SMALLER[name]), scenario.document.data
         data = data | {"count": sizes.pop("count"), "recognition": data["recognition"] | sizes}
         scenario = Scenario(Document(scenario.document.source, data), name)
-    is_whole = scenario.trial or name in WHOLE
+    is_whole = scenario.recognition or name in WHOLE
     count = len(scenario) if is_whole else min(OTHER_SIZES.get(name, CASES), len(scenario))
     return scenario, np.linspace(0, len(scenario) - 1, count).round().astype(int).tolist()
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from eyeshine.hardware.formats.recording import Recording
 from eyeshine.hardware.geometry import Transform
-from eyeshine.hardware.recording import Recording
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.cases.scenario import Scenario
 from tests.stand_ins.footage import write_bag, write_video
 
 TURN = """

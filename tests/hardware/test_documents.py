@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.hardware.documents import Document
 from eyeshine.hardware.rig.reading import read_rig
+from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically
 

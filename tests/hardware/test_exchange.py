@@ -8,10 +8,10 @@ import yaml
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.exchange.conversion import Hints, read_converted
-from eyeshine.hardware.exchange.reading import read_cameras
+from eyeshine.hardware.formats.exchange.conversion import Hints, read_converted
+from eyeshine.hardware.formats.exchange.reading import read_cameras
+from eyeshine.hardware.formats.images import read_grey
 from eyeshine.hardware.geometry import Transform
-from eyeshine.hardware.images import read_grey
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 import tifffile
 
-from eyeshine.hardware.images import read_grey, read_pages
+from eyeshine.hardware.formats.images import read_grey, read_pages
+from eyeshine.hardware.formats.video_files import count_frames, timed_frames
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.video_files import count_frames, timed_frames
 from tests.stand_ins.flir import emitted, flir_jpeg
 
 COUNTS = np.random.default_rng(0).integers(7000, 9000, (3, 20, 24), dtype="u2")

@@ -9,8 +9,8 @@ import pytest
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
-from eyeshine.hardware.recorder import Recorder
-from eyeshine.hardware.recording import Recording, RecordingWriter
+from eyeshine.hardware.formats.recorder import Recorder
+from eyeshine.hardware.formats.recording import Recording, RecordingWriter
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import DeviceError, InputError
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eyeshine.hardware.sequencer import FlashSequencer
+from eyeshine.hardware.capturing.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError, InputError
-from eyeshine.scenarios.execution.playing import captures_of
+from eyeshine.scenarios.running.playing import captures_of
 from eyeshine.twin.devices import twin_devices
 
 LIGHTINGS = ("face", "eye")

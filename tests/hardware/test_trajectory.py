@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from eyeshine.hardware.formats.time_tables import read_times_s
+from eyeshine.hardware.formats.trajectory import read_trajectory
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.time_tables import read_times_s
-from eyeshine.hardware.trajectory import read_trajectory
 
 HEADING = "time_s,yaw_deg,pitch_deg,roll_deg"
 TURNED = " ".join(map(str, Rotation.from_euler("YXZ", (20, 0, 0), degrees=True).as_quat()))

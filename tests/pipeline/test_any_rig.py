@@ -6,7 +6,7 @@ import pytest
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
-from eyeshine.scenarios.execution.shots import shoot
+from eyeshine.scenarios.running.shots import shoot
 from eyeshine.twin.devices import twin_devices
 from tests.rigs import FACING, ONE_NIR, ONE_THERMAL, TWO_NIR, nir, thermal
 

@@ -10,15 +10,15 @@ import pytest
 from eyeshine.hardware.board import Board
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.formats.video_files import count_frames, read_frames
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.video_files import count_frames, read_frames
 from eyeshine.pipeline.calibration.finding import BoardFinder
 from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
 from eyeshine.pipeline.calibration.solve import solve
 from eyeshine.pipeline.calibration.views import BoardView
-from eyeshine.scenarios.inputs.calibration_footage import live_footage
+from eyeshine.scenarios.tools.calibrating.views import live_footage
 
 IMAGE = {"width_px": 640, "height_px": 480, "cx_px": 324, "cy_px": 236}
 PINHOLE = Camera(**IMAGE, fx_px=560, fy_px=562, k1=-0.2, k2=0.08, p1=0.001)

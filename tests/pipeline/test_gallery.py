@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from eyeshine.hardware.face import FRONTAL_CAMERA
+from eyeshine.hardware.face.landmarks import FRONTAL_CAMERA
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.networks import SHIPPED, models_from
 from eyeshine.pipeline.recognition.gallery import open_gallery

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from eyeshine import Calibration, Camera, Capture, Frame, FrameSource, create_pipeline, shoot
 from eyeshine.hardware.capture import SourceLamp
-from eyeshine.hardware.gaze import gaze_angles_deg, gaze_direction, gaze_in_rig_deg
+from eyeshine.hardware.face.gaze import gaze_angles_deg, gaze_direction, gaze_in_rig_deg
 from eyeshine.hardware.geometry import Transform
 from eyeshine.pipeline.fused.eye_axes import _axis
 from eyeshine.pipeline.fused.glints import GlintPattern, find_glints

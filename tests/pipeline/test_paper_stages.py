@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eyeshine.hardware.capture import Frame
-from eyeshine.hardware.face import EYES, FIVE_POINTS, FRONTAL_CAMERA
+from eyeshine.hardware.face.landmarks import EYES, FIVE_POINTS, FRONTAL_CAMERA
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.pipeline.api import create_pipeline

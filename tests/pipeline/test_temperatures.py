@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eyeshine import Frame, InputError, create_pipeline
-from eyeshine.hardware.face_regions import CANTHI, CHEEKS, REGIONS
+from eyeshine.hardware.face.regions import CANTHI, CHEEKS, REGIONS
 from eyeshine.hardware.radiometry import BlackBody, band_radiance, temperature_c
 from eyeshine.hardware.rig.reading import rig_of
 from eyeshine.pipeline.temperatures.skin_view import skin_emissivity
 from eyeshine.scenarios.scoring.temperatures import score_temperatures, temperature_samples
-from eyeshine.twin.radiometric import RadiometricError
+from eyeshine.twin.rendering.radiometric import RadiometricError
 from tests.rigs import FACING, nir, thermal
 
 EXACT = thermal(radiometric=True, sensor={"accuracy_k": 0})

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import pytest
 
-from eyeshine.scenarios.commands.validate import QUICK_SUITE
-from eyeshine.scenarios.runner import CaseResult, Options, judged, run_scenario
-from eyeshine.scenarios.scenario import BUILT_IN, Scenario
+from eyeshine.scenarios.cases.scenario import BUILT_IN, Scenario
+from eyeshine.scenarios.running.runner import CaseResult, Options, judged, run_scenario
+from eyeshine.scenarios.tools.validating.scenarios import QUICK_SUITE
 
 
 def missed(outcome):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from eyeshine.hardware.formats.trajectory import Trajectory
 from eyeshine.hardware.geometry import Transform
-from eyeshine.hardware.trajectory import Trajectory
-from eyeshine.scenarios.recorded.alignment import Alignment, Undetermined, align
+from eyeshine.scenarios.scoring.recorded.alignment import Alignment, Undetermined, align
 
 TRUE = Alignment(
     Transform.from_angles((170, -20, 100), (900, -400, 1500)),

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from eyeshine.scenarios.scenario import Scenario, built_in_names
+from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
 
 
 def cases(scenario):

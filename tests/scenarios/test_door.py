@@ -22,7 +22,7 @@ from eyeshine.pipeline.recognition.matchers import MATCHERS, Matcher
 from eyeshine.pipeline.recognition.roster import threshold
 from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
 from eyeshine.pipeline.recognition.views import Views
-from eyeshine.scenarios.execution.shots import shoot
+from eyeshine.scenarios.running.shots import shoot
 from eyeshine.scenarios.scoring.pose_metrics import wilson
 from eyeshine.scenarios.scoring.recognition_metrics import (
     Participant,

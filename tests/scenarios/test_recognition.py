@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from eyeshine.pipeline.recognition.samples import SampleReader
-from eyeshine.scenarios.runner import Options, run_scenario
-from eyeshine.scenarios.scenario import BUILT_IN
+from eyeshine.scenarios.cases.scenario import BUILT_IN
+from eyeshine.scenarios.running.runner import Options, run_scenario
 from eyeshine.scenarios.scoring import recognition_metrics
 from eyeshine.twin.rendering.spectra import transmission
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from eyeshine.hardware.face import FRONTAL_CAMERA
+from eyeshine.hardware.face.landmarks import FRONTAL_CAMERA
 
 pytest_plugins = ["pytester"]
 

@@ -8,10 +8,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from eyeshine import Scenario, Transform
-from eyeshine.hardware.trajectory import Trajectory
-from eyeshine.scenarios.commands.render import render
-from eyeshine.scenarios.recorded.alignment import align
-from eyeshine.scenarios.recorded.conventions import checked
+from eyeshine.hardware.formats.trajectory import Trajectory
+from eyeshine.scenarios.scoring.recorded.alignment import align
+from eyeshine.scenarios.scoring.recorded.conventions import checked
+from eyeshine.scenarios.tools.datasets.rendering import render
 from tests.rigs import ONE_NIR
 
 TRACKER_FROM_RIG = Transform.from_angles((70, -20, 100), (900, -400, 1500))

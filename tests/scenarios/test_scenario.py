@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.scenario import Scenario, built_in_names
+from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
 
 
 def subjects(scenario):

@@ -9,7 +9,7 @@ import numpy as np
 
 from eyeshine import Camera, Document, Scenario, Transform, shoot
 from eyeshine.hardware.board import Board
-from eyeshine.scenarios.execution.playing import captures_of
+from eyeshine.scenarios.running.playing import captures_of
 from tests.stand_ins.flir import emitted, flir_jpeg
 from tests.stand_ins.footage import write_video
 from tests.stand_ins.twin_views import kelvins

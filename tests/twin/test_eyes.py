@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from eyeshine.twin.people.eye_builds import draw_eye_builds
-from eyeshine.twin.truth import truth_at
+from eyeshine.twin.truth.faces import truth_at
 
 
 def eyes_of(world):

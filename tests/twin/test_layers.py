@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 import pytest
 
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.radiometry import band_radiance
-from eyeshine.twin.layers import MASKS, layers_of
-from eyeshine.twin.truth import in_frames
+from eyeshine.twin.truth.faces import in_frames
+from eyeshine.twin.truth.layers import MASKS, layers_of
 
 SMALL = {"width_px": 320, "height_px": 240, "cx_px": 160, "cy_px": 120}
 NEAR = {"identity": 1, "distance_mm": 500, "x_mm": 0, "y_mm": 0, "beard": "none", "pupil_mm": 6}

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.geometry import Transform
 from eyeshine.twin.people.clothes import Cloth
 from eyeshine.twin.people.locks import Strands
-from eyeshine.twin.truth import visible_landmarks
+from eyeshine.twin.truth.faces import visible_landmarks
 
 
 @pytest.mark.parametrize("hair", ["short", "full", "long"])

@@ -3,13 +3,13 @@ import pytest
 
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.execution import rendering_ahead
-from eyeshine.scenarios.execution.journal import Plan
-from eyeshine.scenarios.execution.playing import captures_of
-from eyeshine.scenarios.runner import Options
-from eyeshine.twin.people.movement import Movement
+from eyeshine.scenarios.running import rendering_ahead
+from eyeshine.scenarios.running.journal import Plan
+from eyeshine.scenarios.running.playing import captures_of
+from eyeshine.scenarios.running.runner import Options
+from eyeshine.twin.people.motion.movement import Movement
 from eyeshine.twin.scene import Subject
-from eyeshine.twin.truth import truth_at
+from eyeshine.twin.truth.faces import truth_at
 from tests.rigs import ONE_NIR, bright_and_dark, nir, thermal, tiny
 
 POSES = "time_s,yaw_deg,pitch_deg,roll_deg,x_mm,y_mm,z_mm\n0,10,5,-3,20,-10,800\n1,70,5,-3,120,-10,2600\n"

@@ -7,13 +7,13 @@ import trimesh
 
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.scenario import Scenario
-from eyeshine.twin.people.head import head_from_source, parametric_head
-from eyeshine.twin.people.head_file import read_head
-from eyeshine.twin.people.template import NAMED_POINTS, template
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.twin.people.head.from_file import read_head
+from eyeshine.twin.people.head.shape import head_from_source, parametric_head
+from eyeshine.twin.people.head.template import NAMED_POINTS, template
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.scene import Subject
-from eyeshine.twin.truth import truth_at
+from eyeshine.twin.truth.faces import truth_at
 
 
 def head_of(identity, stream="evaluation"):

@@ -8,16 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from eyeshine.hardware.face import EYES, FIVE_POINTS
+from eyeshine.hardware.face.landmarks import EYES, FIVE_POINTS
 from eyeshine.hardware.geometry import Transform, unit
+from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.twin import noise
-from eyeshine.twin.people.eyewear import Lens
+from eyeshine.twin.people.eyewear import SpectacleLens
 from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.rendering.renderers import RayCaster
 from eyeshine.twin.rendering.snapshot import pixel_rays
 from eyeshine.twin.rendering.surfaces import Material
-from eyeshine.twin.rendering.thermal import band_radiance, thermal_radiance
-from eyeshine.twin.truth import glare_px, truth_at
+from eyeshine.twin.rendering.thermal import thermal_radiance
+from eyeshine.twin.truth.faces import glare_px, truth_at
 
 
 def close_up(world, name, landmark, size=21):
@@ -101,7 +102,9 @@ def test_lenses_are_opaque_and_cool_and_a_nose_can_be_cold(world_of):
 def lens_of(power_dioptres, yaw_deg=0):
     rig_from_lens = Transform.from_angles((yaw_deg, 0, 0), (0, 0, 1000))
     rear_mm = 500 / (500 / 130 - power_dioptres)
-    return Lens(rig_from_lens, 130, rear_mm, 2, 1.5, 0.04, 1, np.zeros(2), np.array([25, 20]), 2, Material())
+    return SpectacleLens(
+        rig_from_lens, 130, rear_mm, 2, 1.5, 0.04, 1, np.zeros(2), np.array([25, 20]), 2, Material()
+    )
 
 
 def test_a_minus_lens_shrinks_the_eye():

@@ -7,15 +7,15 @@ from PIL import Image
 
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.twin.people.head import head_from_source, parametric_head
-from eyeshine.twin.people.head_file import read_head
-from eyeshine.twin.people.head_fit import find_named_points
-from eyeshine.twin.people.mesh_reading import read_mesh
-from eyeshine.twin.people.template import NAMED_POINTS
+from eyeshine.twin.people.head.from_file import read_head
+from eyeshine.twin.people.head.mesh_reading import read_mesh
+from eyeshine.twin.people.head.named_points import find_named_points
+from eyeshine.twin.people.head.shape import head_from_source, parametric_head
+from eyeshine.twin.people.head.template import NAMED_POINTS
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.scene import Subject
-from eyeshine.twin.truth import truth_at
+from eyeshine.twin.truth.faces import truth_at
 
 FILE_FROM_HEAD = Transform.from_angles((100, 40, -170), (5, 900, -20))
 SKIN, LIPS, MARK = (200, 150, 130), (190, 90, 90), (60, 45, 40)

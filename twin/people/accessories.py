@@ -10,9 +10,9 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.noise import smoothstep
 from eyeshine.twin.people.body import scalp_triangles_mm
-from eyeshine.twin.people.head import Head
+from eyeshine.twin.people.head.shape import Head
+from eyeshine.twin.people.head.template import SIDES, template
 from eyeshine.twin.people.locks import Strands, hanging_locks, scalp_locks
-from eyeshine.twin.people.template import SIDES, template
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.rendering import shapes
 from eyeshine.twin.rendering.surfaces import CORE_C, Air, Material, Part

@@ -7,11 +7,11 @@ import numpy as np
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.noise import smoothstep
-from eyeshine.twin.people import chart
 from eyeshine.twin.people.clothes import Cloth, collar, draw_pattern
 from eyeshine.twin.people.complexion import complexion
 from eyeshine.twin.people.hair import grow_hair
-from eyeshine.twin.people.head import Head
+from eyeshine.twin.people.head import chart
+from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.warmth import fine_warmth, skin_warmth
 from eyeshine.twin.rendering.lamps import Lamp

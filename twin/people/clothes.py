@@ -8,7 +8,7 @@ import numpy as np
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.noise import smoothstep
-from eyeshine.twin.people.head import Head
+from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.rendering import shapes
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples
 

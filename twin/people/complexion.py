@@ -5,7 +5,7 @@ import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
-from eyeshine.twin.people import chart
+from eyeshine.twin.people.head import chart
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.vessels import vessel_map
 

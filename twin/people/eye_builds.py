@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.geometry import Transform
 from eyeshine.twin.people.eyes import CORNEA_RADIUS_MM, Eye, EyeBuild, eyeball
 from eyeshine.twin.people.person import Person, Posed

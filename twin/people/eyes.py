@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from eyeshine.hardware.face import CORNEA_REACH_MM, PUPIL_REACH_MM
+from eyeshine.hardware.face.landmarks import CORNEA_REACH_MM, PUPIL_REACH_MM
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people import reflex

@@ -6,8 +6,8 @@ import numpy as np
 
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.people.head import Head
-from eyeshine.twin.people.template import SIDES
+from eyeshine.twin.people.head.shape import Head
+from eyeshine.twin.people.head.template import SIDES
 from eyeshine.twin.rendering.surfaces import Air, Material, Part
 from eyeshine.twin.rendering.wires import wire_part
 from eyeshine.twin.scene import Eyewear
@@ -19,7 +19,7 @@ _LEAST_CURVATURE_PER_MM = 1 / 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Lens:
+class SpectacleLens:
     """In the lens frame, the origin is the front surface's optical centre and z points to the eye."""
 
     rig_from_lens: Transform
@@ -38,7 +38,7 @@ class Lens:
     def transmission(self) -> float:
         return (1 - self.reflectance) ** 2 * self.tint_transmission
 
-    def moved(self, new_from_old: Transform) -> "Lens":
+    def moved(self, new_from_old: Transform) -> "SpectacleLens":
         return replace(self, rig_from_lens=new_from_old @ self.rig_from_lens)
 
     def front_points_mm(self, across_mm: Array) -> Array:
@@ -119,7 +119,9 @@ def _snell(directions: Array, normals: Array, index_ratio: float) -> Array:
     return unit(index_ratio * directions + (index_ratio * cosines - refracted) * normals)
 
 
-def fit_eyewear(spec: Eyewear, head: Head, air: Air, rng: np.random.Generator) -> tuple[Part, list[Lens]]:
+def fit_eyewear(
+    spec: Eyewear, head: Head, air: Air, rng: np.random.Generator
+) -> tuple[Part, list[SpectacleLens]]:
     """The frame and both lenses, in the head frame. Ranges are assumed."""
     index, tinted = float(rng.choice(INDICES)), spec.kind == "sunglasses"
     bare, coated, tint = (
@@ -152,7 +154,7 @@ def fit_eyewear(spec: Eyewear, head: Head, air: Air, rng: np.random.Generator) -
     radius_mm = rng.uniform(*_FRAME_RADII_MM[drawn["frame"]])
     for side, sign in zip(SIDES, (-1, 1), strict=True):
         x, y, _ = points[f"{side}_cornea"]
-        lens = Lens(
+        lens = SpectacleLens(
             rig_from_lens=Transform.from_angles(
                 (-sign * drawn["wrap_deg"], drawn["tilt_deg"], 0), (x, y + 2, front_z)
             ),

@@ -9,7 +9,7 @@ import numpy as np
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.noise import smoothstep
-from eyeshine.twin.people import chart
+from eyeshine.twin.people.head import chart
 from eyeshine.twin.people.locks import curliness
 from eyeshine.twin.people.traits import Traits
 

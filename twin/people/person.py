@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin import noise
+from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.twin.people import reflex
 from eyeshine.twin.people.accessories import Wardrobe
 from eyeshine.twin.people.body import build_body
 from eyeshine.twin.people.expressions import draw_expression
 from eyeshine.twin.people.eyes import SCLERA_REFLECTANCE, Eye, EyeOptics, eyeball
-from eyeshine.twin.people.eyewear import Lens, fit_eyewear
-from eyeshine.twin.people.head import Head, parametric_head
-from eyeshine.twin.people.movement import Movement
-from eyeshine.twin.people.passing_hand import PassingHand
-from eyeshine.twin.people.recorded_motion import at_its_start
+from eyeshine.twin.people.eyewear import SpectacleLens, fit_eyewear
+from eyeshine.twin.people.head.shape import Head, parametric_head
+from eyeshine.twin.people.motion.movement import Movement
+from eyeshine.twin.people.motion.passing_hand import PassingHand
+from eyeshine.twin.people.motion.recorded import at_its_start
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.warmth import forehead_warmth
 from eyeshine.twin.rendering.surfaces import Air, Part
@@ -31,7 +31,7 @@ SUNGLASSES_VISIBLE_TRANSMISSION = 0.15
 class Posed:
     rig_from_head: Transform
     parts: list[Part]
-    lenses: list[Lens]
+    lenses: list[SpectacleLens]
     landmarks_mm: dict[str, Array]  # in the rig frame; the eyes come first
     gaze_deg: Array
     lids_closed: float
@@ -49,7 +49,7 @@ class Person:
         self, subject: Subject, environment: Environment, wavelength_nm: int, stream: Stream, seed: int
     ) -> None:
         def sitting(purpose: str) -> np.random.Generator:
-            return noise.stream(seed, purpose)
+            return random_stream(seed, purpose)
 
         subject = at_its_start(subject)
         identity = int(sitting("identity").integers(2**31)) if subject.identity is None else subject.identity
@@ -79,7 +79,7 @@ class Person:
             self._worn.append(wardrobe.earrings(sitting("earrings")))
         skin_reflectance = self.traits.skin_reflectance(wavelength_nm)
         self._hand = PassingHand(self.movement.hand, skin_reflectance, air, sitting("passing hand"))
-        self._lenses: list[Lens] = []
+        self._lenses: list[SpectacleLens] = []
         if subject.eyewear:
             frame, self._lenses = fit_eyewear(subject.eyewear, self.head, air, sitting("eyewear"))
             self._worn.append(frame)
@@ -168,6 +168,6 @@ class Person:
 def _head(subject: Subject, traits: Traits) -> Head:
     if subject.mesh is None:
         return parametric_head(traits)
-    from eyeshine.twin.people.head_file import read_head  # trimesh is slow to import
+    from eyeshine.twin.people.head.from_file import read_head  # trimesh is slow to import
 
     return read_head(subject.mesh)

@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from eyeshine.twin import noise
+from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.twin.scene import BeardStyle, HairStyle, Stream, Subject
 
 # Diffuse reflectance at 850 and 940 nm (assumed). Pigment matters less toward 1 µm.
@@ -28,7 +28,7 @@ class Traits:
     @classmethod
     def of(cls, stream: Stream, identity: int, subject: Subject) -> "Traits":
         """Training and evaluation draw from separate streams, so the same number is two different people."""
-        rng = noise.stream("identity", stream, identity, "traits")
+        rng = random_stream("identity", stream, identity, "traits")
         drawn_age, drawn_female = rng.uniform(18, 85), rng.random() < 0.5
         age = subject.age_years or drawn_age
         female = subject.sex == "female" if subject.sex else drawn_female
@@ -53,7 +53,7 @@ class Traits:
         )
 
     def rng(self, purpose: str) -> np.random.Generator:
-        return noise.stream("identity", self.stream, self.identity, purpose)
+        return random_stream("identity", self.stream, self.identity, purpose)
 
     def skin_reflectance(self, wavelength_nm: int) -> float:
         return float(

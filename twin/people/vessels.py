@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.people import chart
+from eyeshine.twin.people.head import chart
 from eyeshine.twin.people.traits import Traits
 
 # Paths on the left of the face, as x, y, z, that each person's vessels wander from.

@@ -12,8 +12,8 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin import noise
 from eyeshine.twin.noise import smoothstep
-from eyeshine.twin.people import chart
-from eyeshine.twin.people.head import Head
+from eyeshine.twin.people.head import chart
+from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.vessels import vessel_map
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin import noise
+from eyeshine.hardware.support.randomness import random_stream
 
 WAVES_ACROSS = 1.5  # the image's diagonal (assumed); low polynomials cannot follow them
 
@@ -25,7 +25,7 @@ class FlawedCamera(Camera):
             **{key: getattr(camera, key) for key in Camera.model_fields},
             ripple=rms_px / camera.fx_px,
             wave_number=float(2 * np.pi * WAVES_ACROSS * camera.fx_px / np.hypot(*camera.shape)),
-            phases_rad=tuple(noise.stream(0, "lens", name).uniform(0, 2 * np.pi, 2).tolist()),
+            phases_rad=tuple(random_stream(0, "lens", name).uniform(0, 2 * np.pi, 2).tolist()),
         )
 
     def _to_pixels(self, bent_x: Array, bent_y: Array) -> tuple[Array, Array]:

@@ -7,7 +7,8 @@ from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE
 from eyeshine.hardware.rig.cameras import RigCamera, Sensor
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
-from eyeshine.twin.noise import normal, stream
+from eyeshine.hardware.support.randomness import random_stream
+from eyeshine.twin.noise import normal
 from eyeshine.twin.rendering.spectra import quantum_efficiency, transmission
 
 LENS_TRANSMISSION = 0.8  # assumed
@@ -100,7 +101,7 @@ class Bolometer:
         counts += COUNTS_PER_RADIANCE * shutter_radiance + 0.5
         pixels = counts.clip(0, 2 ** max(self._bits, THERMAL_BITS) - 1, out=counts).astype(np.uint16)
         if self._bits == 8:
-            return with_automatic_gain(pixels, stream(self._gain_seed))
+            return with_automatic_gain(pixels, random_stream(self._gain_seed))
         lost_bits = max(THERMAL_BITS - self._bits, 0)
         return pixels >> lost_bits << lost_bits if lost_bits else pixels
 

@@ -9,17 +9,17 @@ import numba
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face import EYES
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
-from eyeshine.twin.people.eyewear import Lens
+from eyeshine.twin.people.eyewear import SpectacleLens
 from eyeshine.twin.people.person import Posed
 from eyeshine.twin.rendering import soft_light
 from eyeshine.twin.rendering.lamps import Lamp
 from eyeshine.twin.rendering.renderers import RayCaster, RendererName, Visibility, renderer_named
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples, vertex_normals
 from eyeshine.twin.rendering.wires import Wire
-from eyeshine.twin.room import Wall
+from eyeshine.twin.room.wall import Wall
 
 _RAY_GRID_PX = 8  # rays are undistorted this far apart and interpolated, to within 0.02 px
 # Half-size and the ray spacing wanted, in mm, of the regions that one ray a pixel would be too coarse for.
@@ -216,7 +216,9 @@ class Snapshot:
         for person in self.people if eyes_too else []:
             yield from ((person.landmarks_mm[eye], _EYE_DETAIL_MM) for eye in EYES)
 
-    def _reaching(self, lens: Lens, centre_mm: Array, directions: Array) -> tuple[Array, Array, Array]:
+    def _reaching(
+        self, lens: SpectacleLens, centre_mm: Array, directions: Array
+    ) -> tuple[Array, Array, Array]:
         """The rays that meet a lens before anything else, with their points and normals on it."""
         toward = lens.rig_from_lens.translation_mm - centre_mm
         range_mm = np.linalg.norm(toward)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from eyeshine import DEVICE_CHECKS
-from eyeshine.hardware import contract
+from eyeshine.hardware.capturing import contract
+from eyeshine.hardware.capturing.sequencer import FlashSequencer
 from eyeshine.hardware.real.rig import real_devices
-from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.twin.devices import twin_devices
 
 SMALL = {"width_px": 96, "height_px": 72, "focal_px": 150}

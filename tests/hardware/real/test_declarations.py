@@ -25,7 +25,7 @@ from tests.stand_ins.bench import PHIDGET_PACKAGE
 STRUCTURES = {
     "dc1394camera_id_t": dc1394.CameraId,
     "dc1394camera_list_t": dc1394.CameraList,
-    "dc1394camera_t": dc1394.Camera,
+    "dc1394camera_t": dc1394.CameraHandle,
     "dc1394video_frame_t": dc1394.VideoFrame,
 }
 
@@ -46,11 +46,11 @@ def test_every_v4l2_offset_request_and_format_is_the_headers(compile_c, tmp_path
     }
     structures = {
         "pix_format": v4l2.PixFormat,
-        "format": v4l2.Format,
+        "format": v4l2.StreamFormat,
         "streamparm": v4l2.StreamParameters,
         "requestbuffers": v4l2.RequestBuffers,
         "buffer": v4l2.Buffer,
-        "control": v4l2.Control,
+        "control": v4l2.ControlValue,
         "queryctrl": v4l2.QueryControl,
     }
     nested = {field: f"parm.capture.{field}" for field in ("capability", "capturemode")}

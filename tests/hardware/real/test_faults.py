@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from eyeshine.hardware.capturing.sequencer import FlashSequencer
 from eyeshine.hardware.real import tamarisk
 from eyeshine.hardware.real.rig import real_devices
-from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError
 from tests.stand_ins.bench import LEVELS
 from tests.stand_ins.tamarisk import SHUTTER_COUNTS
@@ -73,7 +73,7 @@ def resident_mb():
 
 
 def test_a_soak_of_200_captures_with_faults(bench, monkeypatch):
-    monkeypatch.setattr("eyeshine.hardware.thermal_video.PATIENCE_S", 0.4)
+    monkeypatch.setattr("eyeshine.hardware.capturing.thermal_video.PATIENCE_S", 0.4)
     bench.settings["devices"]["thermal"]["shutter_interval_s"] = 2
     rng, faults = random.Random(0), list(faults_of(bench).values())
     schedule = dict(zip(rng.sample(range(200), 2 * len(faults)), faults * 2, strict=True))

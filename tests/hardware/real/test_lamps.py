@@ -8,10 +8,10 @@ import time
 
 import pytest
 
+from eyeshine.hardware.capturing.sequencer import FlashSequencer
 from eyeshine.hardware.real.phidget import PhidgetLights
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.rig.drivers import PhidgetOutput
-from eyeshine.hardware.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import SpoiltError
 from tests.stand_ins.bench import CHANNELS, HUB, KIT
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from eyeshine.hardware.recording import Recording
+from eyeshine.hardware.formats.recording import Recording
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.pipeline.api import create_pipeline
 from tests.stand_ins.bench import camera

@@ -7,7 +7,7 @@ from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_of
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.api import create_pipeline
-from eyeshine.scenarios.execution.shots import first_shot
+from eyeshine.scenarios.running.shots import first_shot
 from tests.rigs import FACING
 
 LEAST = """\

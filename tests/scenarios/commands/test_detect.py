@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.thermal_rooms import measure
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.hardware.face import FIVE_POINTS
+from eyeshine.hardware.face.landmarks import FIVE_POINTS
 from eyeshine.pipeline.paper.face_box import search
 from eyeshine.pipeline.paper.landmarks import THERMAL_ONLY
 

@@ -10,8 +10,8 @@ import tifffile
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.formats.recording import Recording
 from eyeshine.hardware.radiometry import band_radiance
-from eyeshine.hardware.recording import Recording
 from eyeshine.pipeline.camera_frames import has_pupil_pair
 from tests.stand_ins.footage import write_bag, write_video
 

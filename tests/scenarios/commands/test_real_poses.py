@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.formats.image_files import read_in_band
 from eyeshine.pipeline.single_image import find_faces
-from eyeshine.scenarios.inputs.image_files import read_in_band
 
 
 def test_few_real_turned_heads_are_ok_and_far_off(eyeshine, real_data):

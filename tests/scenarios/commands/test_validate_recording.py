@@ -10,7 +10,7 @@ import pytest
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, Frame, FrameSource
-from eyeshine.hardware.recording import RecordingWriter
+from eyeshine.hardware.formats.recording import RecordingWriter
 
 LENS = Camera(width_px=16, height_px=16, fx_px=20, fy_px=20, cx_px=8, cy_px=8)
 STORED = Path(__file__).parents[2] / "stored/v1/recording"

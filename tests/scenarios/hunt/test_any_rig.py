@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from eyeshine.scenarios.hunt.hunter import Hunter
-from eyeshine.scenarios.hunt.space import Space
-from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.tools.hunt.hunter import Hunter
+from eyeshine.scenarios.tools.hunt.space import SearchSpace
 
 RANGES = """
 limits: {registered_rate: {min: 1}}
@@ -30,7 +30,7 @@ def failure_in(scenario, fails):
                 else (0.0, [])
             )
 
-    space = Space(scenario)
+    space = SearchSpace(scenario)
     hunter = Judged(scenario, Options(), space, scenario.limits_on_one_case("fused"), None)
     return hunter.failure(SimpleNamespace(trial=SimpleNamespace(point=np.full(len(space.axes), 0.9), draw=0)))
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from benchmarks import planted_faults
-from eyeshine.scenarios.execution.workers import Workers
-from eyeshine.scenarios.hunt.search import Search
-from eyeshine.scenarios.hunt.shrinking import shrunk
-from eyeshine.scenarios.hunt.space import Space
+from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.results import read_results
-from eyeshine.scenarios.runner import Options, run_scenario
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.running.runner import Options, run_scenario
+from eyeshine.scenarios.running.workers import Workers
+from eyeshine.scenarios.tools.hunt.search import Search
+from eyeshine.scenarios.tools.hunt.shrinking import shrunk
+from eyeshine.scenarios.tools.hunt.space import SearchSpace
 
 REGRESSIONS = sorted((Path(__file__).parent / "regressions").glob("*.yaml"))
 
@@ -29,7 +29,7 @@ def test_the_budget_is_kept_and_a_failure_is_never_dropped(axes, budget):
 
 
 def test_the_cube_spans_ranges_sweeps_and_what_is_left_to_life(scenario_of):
-    space = Space(
+    space = SearchSpace(
         scenario_of(
             "subjects: [{yaw_deg: {uniform: [-80, 80]}, eyewear: {sweep: [none, clear]}, roll_deg: 3}]"
         )

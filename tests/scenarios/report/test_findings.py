@@ -5,10 +5,10 @@ from eyeshine.hardware.capture import Frame
 from eyeshine.scenarios.report.attempt_cards import attempt_stage
 from eyeshine.scenarios.report.cards import Selection, pose_card
 from eyeshine.scenarios.report.exhibits import Exhibit
-from eyeshine.scenarios.report.hunt import Tried, ranked_settings, working_range
 from eyeshine.scenarios.report.levels import frame_picture
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore, Participant
+from eyeshine.scenarios.tools.hunt.report import Tried, ranked_settings, working_range
 
 
 def face(error_deg=None, status="ok"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from eyeshine.scenarios.report.commands import replay_from_anywhere
-from eyeshine.scenarios.runner import Options
+from eyeshine.scenarios.running.runner import Options
 
 RECORDING = Path(__file__).parents[2] / "stored/v2/recording"
 RIG = "format_version: 2\ncameras: {heat: {band: thermal, width_px: 160, height_px: 120, focal_px: 200, position_mm: [0, 0, 0]}}"

@@ -12,7 +12,7 @@ from eyeshine.scenarios.report.observation import Observation
 from eyeshine.scenarios.report.stages import failed_stage
 from eyeshine.scenarios.scoring.exposure import exposure_faults
 from eyeshine.scenarios.scoring.pose import CaptureScore, score_faces
-from eyeshine.twin.truth import truth_at
+from eyeshine.twin.truth.faces import truth_at
 
 
 @pytest.fixture(scope="module")

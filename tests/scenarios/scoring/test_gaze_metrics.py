@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from eyeshine import Face, Transform
-from eyeshine.hardware.gaze import gaze_in_rig_deg
+from eyeshine.hardware.face.gaze import gaze_in_rig_deg
 from eyeshine.scenarios.scoring.gaze import score_gaze
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.pose_metrics import summarise

@@ -1,12 +1,12 @@
 import pytest
 
-from eyeshine.hardware.documents import Document
+from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.execution.workers import Workers
+from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.page import report_html
 from eyeshine.scenarios.report.terminal import outcome_lines
-from eyeshine.scenarios.runner import Options, run_scenario
-from eyeshine.scenarios.scenario import Scenario
+from eyeshine.scenarios.running.runner import Options, run_scenario
+from eyeshine.scenarios.running.workers import Workers
 
 DATA = {
     "count": 1,

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eyeshine.hardware.face import FIVE_POINTS
+from eyeshine.hardware.face.landmarks import FIVE_POINTS
 from eyeshine.hardware.geometry import Transform
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.scoring.limits import Bounds, Limit
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore, score_faces
 from eyeshine.scenarios.scoring.pose_metrics import pose_intervals, summarise
-from eyeshine.twin.truth import glare_px
+from eyeshine.twin.truth.faces import glare_px
 
 
 def face(error_deg=None, status="ok", yaw_deg=0, **more):

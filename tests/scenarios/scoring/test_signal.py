@@ -5,10 +5,10 @@ import pytest
 
 from eyeshine.hardware.capture import Frame
 from eyeshine.pipeline.results import Face
-from eyeshine.scenarios.rig_design.signal import skin_mask
 from eyeshine.scenarios.scoring.signal import face_signal, signal_samples
+from eyeshine.scenarios.tools.rig_design.signal import skin_mask
 from eyeshine.twin.devices import twin_devices
-from eyeshine.twin.truth import in_frames
+from eyeshine.twin.truth.faces import in_frames
 
 RIG = {
     "cameras": {

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.studies import scores
-from eyeshine.scenarios.studies.estimates import estimates
-from eyeshine.scenarios.studies.scores import Scores
+from eyeshine.scenarios.scoring.studies import scores
+from eyeshine.scenarios.scoring.studies.estimates import estimates
+from eyeshine.scenarios.scoring.studies.scores import Scores
 
 
 def arm(errors, start=0, repeats=1):

@@ -11,13 +11,13 @@ from eyeshine.scenarios.report.cases_csv import write_cases_csv
 from eyeshine.scenarios.report.results import Summary, junit_xml
 from eyeshine.scenarios.report.study_section import study_html
 from eyeshine.scenarios.report.terminal import outcome_lines
-from eyeshine.scenarios.runner import CaseResult, Options, judged
+from eyeshine.scenarios.running.runner import CaseResult, Options, judged
 from eyeshine.scenarios.scoring.directions import worse_sign
 from eyeshine.scenarios.scoring.person_traits import PersonTraits
 from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore, Participant
-from eyeshine.scenarios.studies.scores import Scores
-from eyeshine.scenarios.studies.study import Study, check_names, checked_by
+from eyeshine.scenarios.scoring.studies.scores import Scores
+from eyeshine.scenarios.scoring.studies.study import Study, check_names, checked_by
 
 STUDY = """
 count: 8

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from eyeshine.scenarios.studies.study import check_names
+from eyeshine.scenarios.scoring.studies.study import check_names
 
 RINGS = """
 count: 2

@@ -1,0 +1,1 @@
+"""Taking captures on any devices: the sequencer, lamps and exposure."""

@@ -1,0 +1,1 @@
+"""Files: recordings, images, video, bags, tables and other tools' calibrations."""

@@ -1,0 +1,121 @@
+"""A head's or a marker's poses over time, from a CSV or a file in the TUM form (docs/recordings.md)."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation, Slerp
+
+from eyeshine.hardware.formats.tables import Table, TableRow, as_key, as_number
+from eyeshine.hardware.formats.time_tables import check_rising, is_time_key, to_seconds
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+
+# Two poses further apart than this many usual steps, and than this time, have a gap between them (assumed).
+GAP_STEPS, MIN_GAP_S = 2.5, 0.05
+_ANGLES, _QUATERNION, _POSITION = ("yaw", "pitch", "roll"), ("qx", "qy", "qz", "qw"), ("x", "y", "z")
+_TUM_KEYS = ["time", "x_m", "y_m", "z_m", *_QUATERNION]
+_DEG_PER_UNIT = {"deg": 1.0, "degrees": 1.0, "rad": 180 / np.pi}
+_MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
+_LARGEST = 1e9
+_ROUNDING_S = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    times_s: Array
+    rotations: Rotation
+    positions_mm: Array | None
+    unread: tuple[str, ...] = ()  # the other columns of its file
+
+    def covers(self, times_s: ArrayLike) -> Array:
+        """For each time, whether it lies within the span and in no gap."""
+        times, own = np.asarray(times_s), self.times_s
+        after = np.searchsorted(own, times).clip(1, len(own) - 1)
+        since_s, until_s = times - own[after - 1], own[after] - times
+        is_between = (since_s >= 0) & (until_s >= 0) & (since_s + until_s <= self._longest_step_s)
+        return is_between | (np.minimum(np.abs(since_s), np.abs(until_s)) < _ROUNDING_S)
+
+    def rotations_at(self, times_s: ArrayLike) -> Rotation:
+        """Interpolated, and held beyond the ends."""
+        return self._slerp(np.clip(times_s, self.times_s[0], self.times_s[-1]))
+
+    def positions_at(self, times_s: ArrayLike) -> Array | None:
+        if self.positions_mm is None:
+            return None
+        return np.stack([np.interp(np.asarray(times_s), self.times_s, x) for x in self.positions_mm.T], -1)
+
+    @cached_property
+    def _slerp(self) -> Slerp:
+        return Slerp(self.times_s, self.rotations)
+
+    @cached_property
+    def _longest_step_s(self) -> float:
+        return max(GAP_STEPS * float(np.median(np.diff(self.times_s))), MIN_GAP_S)
+
+
+def read_trajectory(path: Path) -> Trajectory:
+    """A row whose pose is empty, NaN or a zero quaternion is a moment that the tracker lost."""
+    table = Table.read(path)
+    keys, rows = _keys_and_rows(table)
+    time_key = next(filter(is_time_key, keys))
+    is_quaternion = set(_QUATERNION) <= set(keys) and not any(key.startswith("yaw") for key in keys)
+    turns = dict.fromkeys(_QUATERNION, 1.0) if is_quaternion else _scaled(path, keys, _ANGLES, _DEG_PER_UNIT)
+    has_position = any(re.fullmatch(r"[xyz](_[a-z]{1,2})?", key) for key in keys)
+    scales = turns | (_scaled(path, keys, _POSITION, _MM_PER_UNIT) if has_position else {})
+    columns = {key: keys.index(key) for key in (time_key, *scales)}
+    values = np.array(
+        [[table.number(row, column, key) for key, column in columns.items()] for row in rows]
+    ).reshape(-1, len(columns))
+    times_s, poses = to_seconds(values[:, 0], time_key, path), values[:, 1:] * list(scales.values())
+    check_rising(times_s, lambda index: f"{path}, line {rows[index].line}")
+    for index in np.flatnonzero((np.abs(poses) > _LARGEST).any(1))[:1]:
+        raise table.error(rows[index], "holds a value that is too large")
+    is_known = np.isfinite(poses).all(1)
+    if is_quaternion:
+        lengths = np.linalg.norm(poses[:, :4], axis=1)
+        is_known &= lengths > 0
+        for index in np.flatnonzero(is_known & (np.abs(lengths - 1) > 0.02))[:1]:
+            raise table.error(
+                rows[index], f"the quaternion qx qy qz qw has length {lengths[index]:.3g}, not 1"
+            )
+    if is_known.sum() < 2:
+        raise InputError(f"{path}: holds {is_known.sum()} poses; at least two are needed")
+    turn, position = np.split(poses[is_known], [len(turns)], axis=1)
+    rotations = Rotation.from_quat(turn) if is_quaternion else Rotation.from_euler("YXZ", turn, degrees=True)
+    unread = tuple(key for key in keys if key not in columns)
+    return Trajectory(times_s[is_known], rotations, position if has_position else None, unread)
+
+
+def _keys_and_rows(table: Table) -> tuple[list[str], list[TableRow]]:
+    heading, rows = table.split_at_heading(lambda keys: any(map(is_time_key, keys)) and len(keys) >= 4)
+    if heading:
+        keys = [re.sub(r"^q_", "q", as_key(cell)) for cell in heading.cells if cell != "#"]
+        if set(_QUATERNION) <= set(keys):  # TUM's own names, which are in metres
+            keys = [re.sub(r"^t?([xyz])$", r"\1_m", key) for key in keys]
+    elif rows and len(rows[0].cells) == len(_TUM_KEYS):
+        keys = _TUM_KEYS
+    else:
+        raise InputError(
+            f"{table.path}: expected the heading time_s,yaw_deg,pitch_deg,roll_deg, "
+            "or the TUM form: t x y z qx qy qz qw"
+        )
+    for row in rows:
+        if len(row.cells) > len(keys) and as_number(row.cells[-1]) is not None:
+            raise table.error(row, f"has {len(row.cells)} values for {len(keys)} columns")
+    return keys, rows
+
+
+def _scaled(path: Path, keys: list[str], names: tuple[str, ...], units: dict[str, float]) -> dict[str, float]:
+    """The column for each name, with the factor that its unit calls for."""
+    scales: dict[str, float] = {}
+    for name in names:
+        found = [(key, factor) for unit, factor in units.items() for key in keys if key == f"{name}_{unit}"]
+        if len(found) != 1:
+            cause = "needs one column" if found else "has no column"
+            raise InputError(f"{path}: {cause} {name}_{next(iter(units))}; it has {', '.join(keys):.200}")
+        scales |= dict(found)
+    return scales

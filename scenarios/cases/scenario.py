@@ -1,0 +1,378 @@
+"""Scenario files, and the cases that they stand for (docs/scenarios.md)."""
+
+import itertools
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import ConfigDict, Field
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_from, rig_path
+from eyeshine.hardware.support.documents import Document, Key, Settings, unknown_key
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.randomness import random_stream
+from eyeshine.pipeline.api import Method
+from eyeshine.scenarios.cases import variation
+from eyeshine.scenarios.cases.arms import MAX_ARMS_PLACED, Arms, may_move_people, shared_places_mm
+from eyeshine.scenarios.cases.recognition_plan import MAX_PEOPLE, RecognitionPlan, Turn
+from eyeshine.scenarios.scoring.limits import Limit, read_limits
+from eyeshine.scenarios.scoring.pose_metrics import OF_MANY_CASES
+from eyeshine.twin.calibration_error import believed_calibration
+from eyeshine.twin.people.motion.recorded import check_trajectory
+from eyeshine.twin.rendering.renderers import RendererName
+from eyeshine.twin.scene import Scene, Stream
+from eyeshine.twin.world import World
+
+BUILT_IN = Path(__file__).parent / "builtin"
+MAX_CAPTURES = 100_000
+_ENROLMENT = ("recognition", "enrolment")
+_RIGS_KEPT = MAX_ARMS_PLACED
+_REDRAWS = 100  # of a case in which a normal distribution left a setting's range
+_REDRAWS_IN_ARM = 20
+
+# How a subject's settings vary where a scenario does not fix them. The rest vary with identity and sitting.
+AS_IN_LIFE = {
+    "distance_mm": {"uniform": [600, 1500]},
+    "yaw_deg": {"uniform": [-30, 30]},
+    "pitch_deg": {"uniform": [-20, 20]},
+    "roll_deg": {"uniform": [-15, 15]},
+    "gaze_yaw_deg": {"normal": [0, 15]},
+    "gaze_pitch_deg": {"normal": [0, 10]},
+}
+_LIFE = variation.parse(Document("defaults", AS_IN_LIFE), AS_IN_LIFE)
+
+
+class CaptureSequence(Settings):
+    captures: int = Field(default=1, ge=1, le=MAX_CAPTURES)
+    interval_s: float = Field(default=0.1, ge=0, le=3600)
+
+
+class MethodLimits(Settings):
+    """Each replaces the scenario's limits when that method is the one judged."""
+
+    fused: dict[str, Any] | None = None
+    paper: dict[str, Any] | None = None
+
+
+class Header(Settings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    format_version: Literal[1] = 1
+    name: str | None = Field(default=None, min_length=1, max_length=200)
+    description: str = Field(default="", max_length=2000)
+    method: Method | None = None  # unless the command names one
+    seed: int = Field(default=0, ge=0)
+    count: int = Field(default=20, ge=1)
+    first_case: int = Field(default=0, ge=0)  # the cases draw as if they were numbered from this
+    paired: bool = True  # whether every arm of a sweep has the same people, poses and noise
+    by: tuple[str, ...] | str = ()  # what to split the results by, beside the sweeps
+    sequence: CaptureSequence = CaptureSequence()
+    limits: dict[str, Any] | None = None
+    method_limits: MethodLimits = MethodLimits()
+    subjects: Any = Field(default_factory=lambda: [{}])
+    environment: Any = None
+    rig: Any = None
+    recognition: RecognitionPlan | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    index: int
+    seed: int
+    scene: Scene
+    rig: Rig
+    sequence: CaptureSequence
+    turn: Turn | None = None  # in a recognition scenario
+
+    def world(self, renderer: RendererName = "raycast", stream: Stream = "evaluation") -> World:
+        return World(self.scene, self.rig, self.seed, renderer, stream)
+
+    def with_identity(self, identity: int) -> "Case":
+        """The same sitting, with another person as its first subject."""
+        first, *others = self.scene.subjects
+        subjects = [first.model_copy(update={"identity": identity}), *others]
+        return replace(self, scene=self.scene.model_copy(update={"subjects": subjects}))
+
+    def believed_calibration(self) -> Calibration:
+        return believed_calibration(self.rig, random_stream(self.seed, "calibration"))
+
+
+class Scenario:
+    def __init__(self, document: Document, reference: str, seed: int | None = None) -> None:
+        """`reference` is what names this scenario on a command line."""
+        if not isinstance(document.data, dict):
+            raise document.error([], "expected a scenario: keys such as name, subjects and limits")
+        header = document.validate(Header)
+        self.document, self._folder, self.reference = document, Path(document.source).parent, reference
+        self.name, self.description = header.name or Path(reference).stem, header.description
+        self.seed = header.seed if seed is None else seed
+        self.sequence = header.sequence
+        self._first_case = header.first_case
+        self.recognition, self.method = header.recognition, header.method
+        self.limits = read_limits(document, ["limits"], header.limits or {}, bool(self.recognition))
+        self._method_limits = {
+            method: read_limits(document, ["method_limits", method], given, bool(self.recognition))
+            for method, given in header.method_limits
+            if given is not None
+        }
+
+        self.settings = {
+            key: value
+            for key, value in document.data.items()
+            if key in (*Scene.model_fields, "rig") and value is not None
+        }
+        self.settings["subjects"] = header.subjects
+        self._varied = self._enrolment = variation.parse(document, self.settings)
+        self._rigs: dict[str, Rig] = {}
+        combinations, strangers = (
+            self._varied.combinations,
+            self.recognition.by_strangers if self.recognition else 0,
+        )
+        self.arms = Arms(combinations, header.count, strangers, header.paired and combinations > 1)
+        self.swept = list(dict.fromkeys(name for name, is_swept in self._varied.names() if is_swept))
+        self.drawn = list(dict.fromkeys(name for name, _ in self._varied.names() if name not in self.swept))
+        self.by = [header.by] if isinstance(header.by, str) else list(header.by)
+        self._attempts, self._enrolments = self.arms.attempts, 0
+        if self.recognition:
+            own = self.recognition.enrolment.model_dump(exclude_none=True)
+            self._enrolment = variation.parse(document, self.settings | own, _ENROLMENT)
+            self._enrolments = self.recognition.enrolled * self.recognition.templates
+        captures = self._attempts * self.sequence.captures + self._enrolments
+        if captures > MAX_CAPTURES:
+            raise document.error(
+                ["count"], f"makes {captures:,} captures, past the limit of {MAX_CAPTURES:,}"
+            )
+        self.rigs: list[Rig] = []  # between them, they have every alternative and the ends of every range
+        self.files = set[Path]()
+        self._check(self._varied, ())
+        if self.recognition:
+            self._check(self._enrolment, _ENROLMENT)
+        self._check_efficiencies()
+
+    @classmethod
+    def load(cls, reference: str, seed: int | None = None) -> "Scenario":
+        """From a file, or by a built-in name."""
+        names = built_in_names()
+        if Path(reference).is_file() or reference.lower() not in names:
+            if not Path(reference).exists():
+                hint = unknown_key(reference, names).removeprefix("unknown key; ")
+                raise InputError(f"{reference}: no such file or built-in scenario; {hint}")
+            return cls(Document.read(Path(reference)), reference, seed)
+        return cls(Document.read(BUILT_IN / f"{reference.lower()}.yaml"), reference.lower(), seed)
+
+    def __len__(self) -> int:
+        return self._attempts + self._enrolments
+
+    def indices(self, only: int | None) -> range:
+        if only is not None and not 0 <= only < len(self):
+            raise InputError(f"{self.reference}: has cases 0 to {len(self) - 1}, not {only}")
+        return range(len(self)) if only is None else range(only, only + 1)
+
+    def enrolment_of(self, index: int) -> range:
+        """The cases in which a case's person was enrolled; for a stranger, the first person's."""
+        turn, sittings = self.case(index).turn, self.recognition.templates if self.recognition else 0
+        person = turn.person if turn and turn.role != "stranger" else 0
+        start = self._attempts + sittings * person
+        return range(start, start + sittings)
+
+    def pinned(self, index: int, settings: dict[str, Any] | None = None) -> dict[str, Any]:
+        """One case as a scenario of its own, in which nothing varies. `settings` replace the drawn ones."""
+        sitting = self.arms.sitting(index) if settings is None else index
+        header: dict[str, Any] = {"seed": self.seed, "count": 1, "first_case": self._first_case + sitting}
+        header |= {"sequence": self.sequence.model_dump()} if self.sequence.captures > 1 else {}
+        return header | _with_paths(
+            self._drawn(index) if settings is None else settings, self._folder.resolve()
+        )
+
+    def limits_for(self, method: str) -> list[Limit]:
+        """`method` is fused, paper or a user's module:factory."""
+        return self._method_limits.get("fused" if method == "unfiltered" else method, self.limits)
+
+    def limits_on_one_case(self, method: str) -> dict[str, Any]:
+        """As they are written, less those that only a population can keep or miss."""
+        data, method = self.document.data, "fused" if method == "unfiltered" else method
+        limits = data["method_limits"][method] if method in self._method_limits else data.get("limits") or {}
+        return {name: _on_the_whole(given) for name, given in limits.items() if name not in OF_MANY_CASES}
+
+    def settings_of(self, index: int) -> list[variation.Setting]:
+        """What each value that varies came to in a case."""
+        return self._sample(index, self.arms.combination(index))[1]
+
+    def _drawn(self, index: int) -> dict[str, Any]:
+        data, _ = self._sample(index, self.arms.combination(index))
+        is_open = any(each.get(axis) is None for each in data["subjects"] for axis in ("x_mm", "y_mm"))
+        if self.arms.are_paired and index < self._attempts and is_open and may_move_people(self.swept):
+            some = np.unique(np.linspace(0, self.arms.combinations - 1, MAX_ARMS_PLACED).round())
+            arms = [self._built(self._sample(index, int(each))[0]) for each in some]
+            rng = random_stream(self.seed, self._first_case + self.arms.sitting(index), "shared places")
+            for subject, place_mm in zip(data["subjects"], shared_places_mm(arms, rng), strict=False):
+                place = zip(("x_mm", "y_mm"), place_mm.round(1).tolist(), strict=False)
+                subject |= {axis: mm for axis, mm in place if subject.get(axis) is None}
+        return data
+
+    def _sample(self, index: int, combination: int) -> tuple[dict[str, Any], list[variation.Setting]]:
+        """A value within a sweep is drawn again first, so that its arm keeps what it shares with the rest."""
+        varied = self._enrolment if index >= self._attempts else self._varied
+        number, combination = self._first_case + self.arms.sitting(index), combination % varied.combinations
+        redraws_in_arm = _REDRAWS_IN_ARM if self.arms.are_paired else 1
+        for attempt, in_arm in itertools.product(range(_REDRAWS), range(redraws_in_arm)):
+            prefix = (self.seed, number, attempt)
+            streams = (
+                partial(_paired_stream, prefix, in_arm) if self.arms.are_paired else partial(_stream, prefix)
+            )
+            data, settings = varied.draw(combination, streams), list(varied.settings(combination, streams))
+            for place, subject in enumerate(data["subjects"]):
+                life = _LIFE.draw(0, partial(_stream, (*prefix, place)))
+                left_open = {key: value for key, value in life.items() if key not in subject}
+                settings += [
+                    variation.Setting(f"subjects.{place}.{k}", v, False) for k, v in left_open.items()
+                ]
+                subject |= left_open
+            with suppress(InputError):
+                self._built(data)
+                break
+        return data, settings
+
+    def case(self, index: int) -> Case:
+        """Depends on the seed and the index alone."""
+        turn = (
+            self.recognition.turn(self.arms.sitting(index), self.arms.by_clients)
+            if self.recognition
+            else None
+        )
+        scene, rig = self._built(self._drawn(index))
+        seed = int(random_stream(self.seed, self._first_case + self.arms.sitting(index)).integers(2**63))
+        case = Case(
+            index, seed, scene, rig, self.sequence if index < self._attempts else CaptureSequence(), turn
+        )
+        return case.with_identity(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
+
+    def _check(self, varied: variation.Varied, at: Key) -> None:
+        for probe in varied.probes():
+            setup, rig = self._built(probe, at)
+            self.rigs += [] if any(rig is each for each in self.rigs[-1:]) else [rig]
+            if self.recognition and len(setup.subjects) != 1:
+                raise self.document.error([*at, "subjects"], "a recognition scenario has one subject")
+            if (
+                self.sequence.captures > 1
+                and 0 < self.sequence.interval_s < 0.99 * rig.schedule.least_interval_s
+            ):
+                cause = (
+                    f"is shorter than the {rig.schedule.least_interval_s:.4g} s between the rig's captures"
+                )
+                raise self.document.error(["sequence", "interval_s"], cause)
+            for place, subject in enumerate(probe["subjects"]):
+                left_open = (f"subjects.{place}.{key}" for key in AS_IN_LIFE if key not in subject)
+                self.drawn += [name for name in left_open if not at and name not in self.drawn + self.swept]
+            self.files |= _check_meshes(setup)
+            interval_s = max(self.sequence.interval_s, rig.schedule.least_interval_s)
+            for subject in setup.subjects:
+                check_trajectory(subject, self.sequence.captures * interval_s)
+            self.files |= _named_files(_with_paths(probe, self._folder))
+
+    def _check_efficiencies(self) -> None:
+        """A sensor gives about half as much at 940 nm as at 850 nm, so one value would flatter 940."""
+        wavelengths_nm: dict[tuple[str, float], int] = {}
+        for rig in self.rigs:
+            for name, camera in rig.cameras.items():
+                given = camera.sensor.quantum_efficiency
+                if isinstance(given, float) and (
+                    wavelengths_nm.setdefault((name, given), rig.wavelength_nm) != rig.wavelength_nm
+                ):
+                    raise self.document.error(
+                        ["rig", "cameras", name, "sensor", "quantum_efficiency"],
+                        "is one value, but the lights' wavelength varies; give one for each,"
+                        " as in {850: 0.35, 940: 0.18}",
+                    )
+
+    def _built(self, data: dict[str, Any], at: Key = ()) -> tuple[Scene, Rig]:
+        """A drawn case, with the rig and calibration files that it names read."""
+        data = _with_paths(data, self._folder)
+        given = data.pop("rig", None)
+        if (key := json.dumps(given, default=str)) not in self._rigs:
+            is_inline = given is not None and not isinstance(given, str)
+            rig = rig_from(self.document, given, ["rig"]) if is_inline else read_rig(given)
+            self._rigs = dict([*self._rigs.items(), (key, rig)][-_RIGS_KEPT:])
+        return self.document.validate(Scene, data, at), self._rigs[key]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"reference": self.reference, "seed": self.seed, "data": self.document.data}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Scenario":
+        """Files that it names are still looked for beside its reference."""
+        return cls(Document(stored["reference"], stored["data"]), stored["reference"], stored["seed"])
+
+    def on_rig(self, path: Path) -> "Scenario":
+        """The same scenario with a rig file in place of its own rig."""
+        found = rig_path(path)
+        rig = found.stem if found in PRESETS.values() else str(found.resolve())
+        document = Document(self.document.source, self.document.data | {"rig": rig})
+        return Scenario(document, self.reference, self.seed)
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
+
+
+def _on_the_whole(limit: Any) -> Any:
+    if isinstance(limit, list):
+        return list(map(_on_the_whole, limit))
+    return {key: value for key, value in limit.items() if key != "each"}
+
+
+def _with_paths(data: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Paths in a scenario are relative to its file."""
+    data, rig = dict(data), data.get("rig")
+    if isinstance(data["subjects"], list):
+        for key in ("mesh", "trajectory"):
+            data["subjects"] = [_with_path(subject, key, folder) for subject in data["subjects"]]
+    if isinstance(rig, str) and rig_path(Path(rig), folder) not in PRESETS.values():
+        data["rig"] = str(folder / rig)
+    elif isinstance(rig, dict):
+        data["rig"] = _with_path(rig, "calibration", folder)
+    return data
+
+
+def _with_path(data: Any, key: str, folder: Path) -> Any:
+    if isinstance(data, dict) and isinstance(data.get(key), str):
+        return data | {key: str(folder / data[key])}
+    return data
+
+
+def _named_files(data: dict[str, Any]) -> set[Path]:
+    meshes = {Path(subject["mesh"]) for subject in data["subjects"] if subject.get("mesh")}
+    files, rig, folder = meshes | {mesh.with_suffix(".json") for mesh in meshes}, data.get("rig"), Path()
+    files |= {Path(subject["trajectory"]) for subject in data["subjects"] if subject.get("trajectory")}
+    if isinstance(rig, str):
+        path = rig_path(Path(rig))
+        files, rig, folder = files | {path}, Document.read(path).data, path.parent
+    calibration = (rig or {}).get("calibration")
+    return files | {folder / calibration} if isinstance(calibration, str) else files
+
+
+def _check_meshes(scene: Scene) -> set[Path]:
+    """Returns the files of their textures."""
+    files: set[Path] = set()
+    for subject in scene.subjects:
+        if subject.mesh is not None:
+            from eyeshine.twin.people.head.from_file import read_head  # trimesh is slow to import
+
+            files |= read_head(subject.mesh).files
+    return files
+
+
+def _stream(prefix: tuple[int, ...], key: Key) -> np.random.Generator:
+    return random_stream(*prefix, *map(str, key))
+
+
+def _paired_stream(prefix: tuple[int, ...], redraw: int, key: Key) -> np.random.Generator:
+    """A setting that is drawn within several options of a sweep has one stream for them all."""
+    shared = variation.outside_sweeps(key)
+    return _stream(prefix, [*shared, "redraw", redraw] if redraw and len(shared) < len(key) else shared)

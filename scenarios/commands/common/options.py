@@ -1,0 +1,87 @@
+"""Options that several kinds of command share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from eyeshine.scenarios.commands.common.printing import say
+
+if TYPE_CHECKING:
+    from eyeshine.scenarios.running.sources import Source
+
+Method = Annotated[
+    Literal["fused", "paper"], typer.Option(case_sensitive=False, help="The pipeline's method.")
+]
+Renderer = Annotated[
+    Literal["raycast", "pyrender"], typer.Option(case_sensitive=False, help="pyrender needs EGL.")
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=256, help="Processes.", show_default="one for each core")
+]
+Case = Annotated[int | None, typer.Option(min=0, help="Only this case of the scenario, counted from 0.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="In place of the scenario's seed.")]
+Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines to standard output, and nothing else.")]
+RigFile = Annotated[
+    Path | None, typer.Option(help="A rig file, or a preset: paper, li, cab, door or bedside.")
+]
+OwnPipeline = Annotated[str | None, typer.Option(help="module:factory, in place of --method.")]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="Of the page, on 127.0.0.1; or the next free one.")]
+VideoFile = Annotated[Path | None, typer.Option(help="Also write this new MP4 file, with overlays.")]
+ScenarioName = Annotated[str, typer.Argument(help="A file or a built-in name.")]
+TwinScenario = Annotated[
+    str | None, typer.Option(help="For twin: a file or a built-in name.", show_default="quick")
+]
+RecordingFolder = Annotated[Path | None, typer.Option(help="For replay: a recording's folder.")]
+Backend = Literal["twin", "real", "replay"]
+AnyBand = Annotated[
+    Literal["thermal", "nir"] | None, typer.Option(case_sensitive=False, help="Of the images.")
+]
+BlackHot = Annotated[bool, typer.Option("--black-hot", help="Warm is dark in these thermal images.")]
+FalseAccepts = Annotated[
+    float, typer.Option(min=1e-12, max=0.1, help="For one face against the whole gallery.")
+]
+CameraBands = Annotated[
+    list[str] | None,
+    typer.Option("--band", help="nir or thermal; NAME=BAND for one camera.", show_default="nir"),
+]
+
+
+@dataclass(frozen=True)
+class PipelineOptions:
+    method: Annotated[
+        Literal["fused", "unfiltered", "paper"] | None,
+        typer.Option(
+            case_sensitive=False, help="unfiltered is fused with no filter over time.", show_default="fused"
+        ),
+    ] = None
+    pipeline: OwnPipeline = None
+
+    @property
+    def given(self) -> str | None:
+        return self.pipeline or self.method
+
+    @property
+    def name(self) -> str:
+        return self.given or "fused"
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    scenario: TwinScenario = None
+    rig: RigFile = None
+    recording: RecordingFolder = None
+    case: Case = None
+    seed: Seed = None
+
+    def on(self, backend: Backend) -> "Source":
+        from eyeshine.scenarios.running.sources import Source
+
+        return Source(backend, self.scenario, self.rig, self.recording, self.case, self.seed, say=say)
+
+
+def job_count(asked: int | None) -> int:
+    from eyeshine.scenarios.running.workers import usable_cores
+
+    return asked or usable_cores()

@@ -1,1 +1,0 @@
-"""The images and footage that users give to a command."""

@@ -1,0 +1,95 @@
+"""Whether stored cases are what a user's pipeline, as it is now, would give."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import is_dataclass
+
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.isolation import Isolation
+from eyeshine.scenarios.running.journal import Finished
+from eyeshine.scenarios.running.provenance import Sources, first_changed
+from eyeshine.scenarios.running.runner import CaseResult, Options, run_case
+
+# How far a number may lie from the stored one on another machine, by its unit (assumed).
+_OTHER_MACHINE = {"deg": 0.25, "mm": 2.5, "px": 0.5, "k": 0.1, "": 0.05}
+_SAME_MACHINE = dict.fromkeys(_OTHER_MACHINE, 1e-4)
+_MAX_WITNESSES = 5
+
+
+def why_not_resume(
+    finished: Finished, scenarios: Sequence[Scenario], options: Options, isolation: Isolation
+) -> str | None:
+    if not options.is_own:
+        return None
+    if name := first_changed(finished.sources, may_be_absent=False):
+        return f"{name} has changed"
+    for number, stored in _witnesses(finished):
+        again = run_case(scenarios[number], options, stored.case, isolation)
+        if name := first_changed(finished.sources | again.sources, may_be_absent=True):
+            return f"{name} has changed"
+        if not _agree(stored, again, _SAME_MACHINE):
+            return f"case {stored.case} now gives another result"
+        if again.environment != stored.environment:
+            return "an environment variable that the pipeline names has changed"
+    return None
+
+
+def why_not_merge(
+    shard: Finished, scenarios: Sequence[Scenario], options: Options, isolation: Isolation
+) -> str | None:
+    """A replay shows changes that no file does, if the pipeline can run here and repeats itself."""
+    for number, stored in _witnesses(shard) if options.is_own else ():
+        again = run_case(scenarios[number], options, stored.case, isolation)
+        if again.first_error or _agree(stored, again, _OTHER_MACHINE):
+            continue
+        if _agree(again, run_case(scenarios[number], options, stored.case, isolation), _SAME_MACHINE):
+            return f"case {stored.case} of {scenarios[number].name} now gives another result"
+    return None
+
+
+def check_unchanged(sources: Sources, when: str) -> None:
+    if name := first_changed(sources, may_be_absent=True):
+        raise InputError(f"{name}: the pipeline reads this file, and it has changed {when}")
+
+
+def _witnesses(finished: Finished) -> list[tuple[int, CaseResult]]:
+    """The cases to replay: a few short ones that between them have every field that any case has."""
+    cases = sorted(
+        ((number, result) for number, result in finished if not result.first_error),
+        key=lambda each: (len(each[1].captures), each[0], each[1].case),
+    )
+    unseen = [{names for names, _ in _values(result.captures)} for _, result in cases]
+    chosen: list[tuple[int, CaseResult]] = []
+    while any(unseen) and len(chosen) < _MAX_WITNESSES:
+        best = max(range(len(cases)), key=lambda index: len(unseen[index]))
+        chosen.append(cases[best])
+        unseen = [each - unseen[best] for each in unseen]
+    return chosen
+
+
+def _agree(first: CaseResult, second: CaseResult, tolerances: dict[str, float]) -> bool:
+    ours, theirs = list(_values(first.captures)), list(_values(second.captures))
+    if [names for names, _ in ours] != [names for names, _ in theirs]:
+        return False
+    for (names, value), (_, other) in zip(ours, theirs, strict=True):
+        if isinstance(value, float) and isinstance(other, float):
+            unit = next((word for word in reversed(names.split("_")) if word in tolerances), "")
+            if abs(value - other) > tolerances[unit]:
+                return False
+        elif value != other:
+            return False
+    return True
+
+
+def _values(scored: object, names: str = "") -> Iterator[tuple[str, object]]:
+    """Every number and word that is there, each with the names of the fields that lead to it."""
+    if is_dataclass(scored):
+        scored = vars(scored)
+    if isinstance(scored, dict):
+        for name in sorted(scored):
+            yield from _values(scored[name], f"{names}_{name}")
+    elif isinstance(scored, list | tuple):
+        for each in scored:
+            yield from _values(each, names)
+    elif scored is not None:
+        yield names, scored

@@ -1,0 +1,1 @@
+"""Rendered recordings, whole or in shards."""

@@ -1,0 +1,121 @@
+"""`eyeshine detect`: faces in image files. One bad file does not stop the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from eyeshine.hardware.camera import Band, Camera
+from eyeshine.hardware.face.landmarks import FIVE_POINTS
+from eyeshine.hardware.formats.exchange.conversion import Hints, read_converted
+from eyeshine.hardware.formats.image_files import ImageName, images_in_band
+from eyeshine.hardware.formats.recording import encode_png
+from eyeshine.hardware.formats.temperature_files import RadiometricImage, StatedScale
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.hardware.support.files import check_unused, create_private
+from eyeshine.hardware.support.threads import one_blas_thread
+from eyeshine.pipeline.api import Method
+from eyeshine.pipeline.recognition.cascades import detect_faces
+from eyeshine.pipeline.results import Detection
+from eyeshine.pipeline.single_image import find_faces
+from eyeshine.pipeline.temperatures.regions import IMPLAUSIBLE
+from eyeshine.pipeline.temperatures.thermometer import Thermogram, in_single_image
+from eyeshine.scenarios.report.temperature_words import temperature_words
+from eyeshine.scenarios.report.wording import face_words
+
+_GREEN, _MAGENTA = (90, 220, 60), (255, 80, 255)
+_UNSTATED = StatedScale()
+
+
+@dataclass(frozen=True)
+class ImageResult:
+    image: ImageName
+    faces: list[Detection]
+    error: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        found = self.image.as_json() | {"faces": [face.as_json() for face in self.faces]}
+        return found | {"error": self.error} if self.error else found
+
+    def as_text(self) -> str:
+        lines = [face_words(face) + temperature_words(face) for face in self.faces]
+        return "\n".join(f"{self.image}: {words}" for words in lines or ["no face"])
+
+
+def detect(
+    paths: list[Path],
+    band: Band,
+    method: Method,
+    black_hot: bool,
+    out: Path | None,
+    camera_file: Path | None = None,
+    scale: StatedScale = _UNSTATED,
+) -> Iterator[ImageResult]:
+    check_method(band, method)
+    if scale != _UNSTATED and (band != "thermal" or black_hot):
+        raise InputError("a scale of temperatures is for --band thermal, and does not go with --black-hot")
+    camera = _only_camera(camera_file) if camera_file else None
+    if camera and method == "paper":
+        raise InputError("--camera is for the pose, which --method paper does not give from one image")
+    if out:
+        check_unused(out)
+    for number, (name, image) in enumerate(images_in_band(paths, band, black_hot)):
+        if isinstance(image, InputError):
+            yield ImageResult(name, [], str(image))
+            continue
+        if camera and image.shape != camera.shape:
+            sizes = (f"{width}x{height}" for height, width in (image.shape, camera.shape))
+            yield ImageResult(name, [], f"{name}: is {next(sizes)}, but {camera_file} is for {next(sizes)}")
+            continue
+        try:
+            radiometric = scale.read(name.path, image) if band == "thermal" and not black_hot else None
+        except InputError as error:
+            yield ImageResult(name, [], str(error))
+            continue
+        faces = detect_faces(image) if method == "paper" else _with_poses(band, image, camera, radiometric)
+        if out:  # numbered, since two folders may hold the same name
+            create_private(out / f"{number:04d}-{name.path.stem}.png", encode_png(_drawn(image, faces)))
+        yield ImageResult(name, faces)
+
+
+def _only_camera(path: Path) -> Camera:
+    cameras = read_converted([path], Hints(unit="mm"))  # where it stands does not matter here
+    if len(cameras) != 1:
+        raise InputError(f"{path}: holds {len(cameras)} cameras; --camera needs the file of one")
+    return cameras[0].camera
+
+
+@one_blas_thread()
+def _with_poses(
+    band: Band, image: Array, camera: Camera | None, radiometric: RadiometricImage | None
+) -> list[Detection]:
+    faces = find_faces(band, image, camera)
+    plain = [replace(face.detection, pose=face.pose(camera is not None)) for face in faces]
+    if radiometric is None:
+        return plain
+    thermogram = Thermogram.of(radiometric.counts, radiometric.radiometry, None)
+    measured = [in_single_image(*pair, thermogram) for pair in zip(plain, faces, strict=True)]
+    # A picture in shares of full scale has fractions too.
+    is_picture = all(IMPLAUSIBLE in face.temperatures_withheld.values() for face in measured)
+    return plain if radiometric.is_guessed and is_picture else measured
+
+
+def _drawn(image: Array, faces: list[Detection]) -> Array:
+    low, high = np.percentile(image, [0.5, 99.9])
+    grey = (255 * np.clip((image - low) / (high - low + 1e-9), 0, 1)).astype(np.uint8)
+    picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+    for face in faces:
+        cv2.rectangle(picture, np.rint(face.box_px).astype(int).tolist(), _GREEN, 1)
+        for name in face.landmarks_px.keys() & FIVE_POINTS:
+            centre = np.rint(face.landmarks_px[name]).astype(int).tolist()
+            cv2.circle(picture, centre, max(round(face.box_px[2] / 60), 1), _MAGENTA, -1, cv2.LINE_AA)
+    return picture
+
+
+def check_method(band: Band | None, method: Method) -> None:
+    if (band, method) == ("thermal", "paper"):
+        raise InputError("--method paper is Li et al.'s here, which is for --band nir")

@@ -1,0 +1,102 @@
+"""Moves a failing case toward the defaults, until only the settings that matter are left."""
+
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from eyeshine.hardware.rig.reading import is_version_1
+from eyeshine.hardware.rig.version1 import RigVersion1
+from eyeshine.scenarios.cases.scenario import AS_IN_LIFE
+from eyeshine.scenarios.tools.hunt.space import KeyPath, leaves, tidy
+from eyeshine.twin.scene import Environment, Subject
+
+HALVINGS = 4
+
+CaseSettings = dict[str, Any]
+_DEFAULTS = {
+    "subjects": Subject().model_dump(),
+    "environment": Environment().model_dump(),
+    "rig": RigVersion1().model_dump(),
+}
+
+
+@dataclass(frozen=True)
+class Neutral:
+    """What a setting is moved toward."""
+
+    value: Any
+    is_default: bool = True  # so that leaving the setting out gives that value
+
+
+def shrunk(
+    settings: CaseSettings,
+    still_fails: Callable[[CaseSettings], bool],
+    of_the_rig: Mapping[KeyPath, Neutral] | None = None,
+) -> tuple[CaseSettings, list[KeyPath]]:
+    """The smaller case, and the settings in it that matter.
+
+    A preset, a rig file or version 2 keys are the thing under test, so only the keys in `of_the_rig` are
+    moved. Version 1's keys are all departures from the paper's rig, and are moved like any other setting.
+    """
+    given, is_fixed = of_the_rig or {}, not has_version_1_rig(settings)
+
+    def attempt(path: KeyPath, value: Any) -> bool:
+        nonlocal settings
+        changed = with_value(settings, path, value)
+        if succeeded := changed == settings or still_fails(changed):
+            settings = changed
+        return succeeded
+
+    def neutrals() -> dict[KeyPath, Neutral]:
+        # A pose that is left out is drawn at random, so it is first set to the neutral one.
+        return {
+            path: given.get(path) or Neutral(value_at(_DEFAULTS, path), path[-1] not in AS_IN_LIFE)
+            for path, _ in leaves(settings)
+            if path in given or not (is_fixed and path[0] == "rig")
+        }
+
+    for place in reversed(range(len(settings["subjects"]))):
+        if len(settings["subjects"]) > 1:
+            attempt(("subjects", place), None)
+    matter = {
+        path: neutral.value
+        for path, neutral in neutrals().items()
+        if not attempt(path, None if neutral.is_default else neutral.value)
+    }
+    for path, value in dict(leaves(settings)).items():
+        passing: Any = matter.get(path)
+        for _ in range(HALVINGS if isinstance(value, float) and isinstance(passing, float) else 0):
+            middle = tidy((value + passing) / 2)
+            value, passing = (middle, passing) if attempt(path, middle) else (value, middle)
+    for path, neutral in neutrals().items():
+        if path not in matter and (neutral.is_default or path[0] != "rig"):
+            attempt(path, None)
+    return settings, list(matter)
+
+
+def has_version_1_rig(settings: CaseSettings) -> bool:
+    rig = settings.get("rig")
+    return isinstance(rig, dict) and "calibration" not in rig and is_version_1(rig)
+
+
+def value_at(data: Any, path: KeyPath) -> Any:
+    """Places in lists are passed over, since every subject has the same defaults."""
+    for name in path:
+        if isinstance(name, str):
+            data = data.get(name) if isinstance(data, dict) else None
+    return data
+
+
+def with_value(data: Any, path: KeyPath, value: Any) -> Any:
+    """A copy with a value set, or with None removed, along with any group that this leaves empty."""
+    data, (name, *rest) = copy.copy(data), path
+    if rest:
+        data[name] = with_value(data[name], tuple(rest), value)
+        if data[name] == {} and isinstance(data, dict) and name != "eyewear":  # empty, that is clear glasses
+            del data[name]
+    elif value is None:
+        del data[name]
+    else:
+        data[name] = value
+    return data

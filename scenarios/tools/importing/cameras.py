@@ -1,0 +1,133 @@
+"""The cameras of an import and how each frame was lit: from a rig file, a calibration or a bag."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from eyeshine.hardware.calibration import Calibration, check_camera_names
+from eyeshine.hardware.camera import Band
+from eyeshine.hardware.capture import FrameSource
+from eyeshine.hardware.formats.bags import BagTopic
+from eyeshine.hardware.formats.exchange.conversion import Hints, converted
+from eyeshine.hardware.formats.exchange.reading import StoredCamera, read_cameras
+from eyeshine.hardware.rig.description import MAX_STEPS, Geometry
+from eyeshine.hardware.rig.reading import read_rig
+from eyeshine.hardware.support.documents import Document
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.tools.importing.footage import Footage
+
+# From the lens to the light, for each word of --pattern. Only their order and ratio count (assumed).
+LIGHT_OFFSETS_MM = {"bright": 15.0, "lit": 50.0, "dark": 100.0, "unlit": None}
+
+
+@dataclass(frozen=True)
+class ImportedCameras:
+    calibration: Calibration
+    sources: dict[str, FrameSource]  # by frame; a camera's are in the order in which it takes them
+    accept_without_liveness: bool = False
+    geometry: Geometry = "measured"
+
+    def frames_of(self, name: str) -> list[str]:
+        """`name` is a camera's, or one frame's."""
+        return [frame for frame, source in self.sources.items() if name in (frame, source.camera)]
+
+
+def cameras_of_rig(reference: Path, names: list[str], warnings: list[str]) -> ImportedCameras:
+    rig = read_rig(reference)
+    if rig.geometry != "measured":
+        warnings.append(
+            f"{reference} has assumed lenses and places, so this recording gives no poses. "
+            "Name a calibration in it, or add geometry: measured if its numbers come from one"
+        )
+    sources = rig.schedule.sources
+    known = [*rig.cameras, *(frame for frame in sources if frame not in rig.cameras)]
+    _check_known(reference, names, known)
+    used = {sources[name].camera if name in sources else name for name in names}
+    cameras = ImportedCameras(
+        Calibration.of({name: each for name, each in rig.calibration.cameras.items() if name in used}),
+        {frame: source for frame, source in sources.items() if source.camera in used},
+        rig.accept_without_liveness,
+        rig.geometry,
+    )
+    given = [frame for name in names for frame in cameras.frames_of(name)]
+    for frame in (frame for frame in cameras.sources if given.count(frame) != 1):
+        raise InputError(f"{reference}: its frame {frame} must be given once, by its name or by its camera's")
+    return cameras
+
+
+def is_rig_file(path: Path) -> bool:
+    try:
+        data = Document.read(path).data
+    except InputError:  # other tools' calibrations need not be YAML
+        return not path.exists() and not path.suffix
+    cameras = data.get("cameras") if isinstance(data, dict) else None
+    keys = (
+        {key for each in cameras.values() if isinstance(each, dict) for key in each}
+        if isinstance(cameras, dict)
+        else set()
+    )
+    is_rig = isinstance(data, dict) and data.keys() & {"preset", "lights", "pattern", "calibration"}
+    return bool(is_rig or keys & {"focal_px", "fov_deg"})
+
+
+def calibration_for(
+    footage: Mapping[str, Footage], path: Path | None, bands: Mapping[str, Band]
+) -> Calibration:
+    """Of the cameras that have footage. Where no band is given, only a camera called thermal is one."""
+    try:
+        check_camera_names(footage)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    stored = read_cameras(path) if path else [_in_bag(name, each) for name, each in footage.items()]
+    read = {each.name: each for each in converted(stored, Hints())}
+    if len(read) == len(footage) == 1:
+        read = dict(zip(footage, read.values(), strict=True))
+    _check_known(path, list(footage), list(read))
+    cameras = {}
+    for name, each in ((name, each) for name, each in read.items() if name in footage):
+        if not each.is_placed:
+            source = path or footage[name]
+            raise InputError(
+                f"{source}: does not say where {name} stands; give a --calibration of all cameras"
+            )
+        usual = each.camera.band if each.has_band else "thermal" if name.lower() == "thermal" else "nir"
+        cameras[name] = each.camera.changed(band=bands.get(name, usual))
+    return Document(str(path or "camera_info"), {"format_version": 2, "cameras": cameras}).validate(
+        Calibration
+    )
+
+
+def lit_as_stated(calibration: Calibration, patterns: Mapping[str, str]) -> ImportedCameras:
+    """With no pattern, a NIR camera is taken to be under a steady light."""
+    sources = {}
+    for name, camera in calibration.cameras.items():
+        if camera.band == "thermal":
+            sources[name] = FrameSource(camera=name, band="thermal")
+            continue
+        words = [word.strip().lower() for word in patterns.get(name, "lit").split(",")]
+        if not set(words) <= LIGHT_OFFSETS_MM.keys() or len(words) > MAX_STEPS:
+            raise InputError(
+                f"--pattern {patterns[name]}: expected up to {MAX_STEPS} of {', '.join(LIGHT_OFFSETS_MM)}, "
+                "with commas between them"
+            )
+        for number, word in enumerate(words, 1):
+            suffix = word if words.count(word) == 1 else f"{word}{number}"
+            sources[f"{name}_{suffix}" if len(words) > 1 else name] = FrameSource(
+                camera=name,
+                band="nir",
+                lights=() if word == "unlit" else (f"{word}-light",),
+                switching="strobe" if len(words) > 1 and word != "unlit" else "steady",
+                light_offset_mm=LIGHT_OFFSETS_MM[word],
+            )
+    return ImportedCameras(calibration, sources)
+
+
+def _in_bag(name: str, footage: Footage) -> StoredCamera:
+    if not isinstance(footage, BagTopic):
+        raise InputError(f"{footage}: says nothing of its lens; add --calibration FILE or --rig FILE")
+    return footage.stored_camera(name)
+
+
+def _check_known(source: Path | None, names: list[str], known: list[str]) -> None:
+    for name in (name for name in names if name not in known):
+        raise InputError(f"{source}: has no camera called {name}; it has {', '.join(known)}")

@@ -1,0 +1,82 @@
+"""What the explorer can open: a scenario, the scenarios of a report, or the failures of a hunt."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.reading import read_rig
+from eyeshine.hardware.support.documents import Document
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.report.results import read_results
+from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.scoring.pose import CaptureScore
+from eyeshine.scenarios.tools.rig_design.coverage import face_place_mm
+
+_FACING = {
+    "identity": 1,
+    "yaw_deg": 15,
+    "pitch_deg": 0,
+    "roll_deg": 0,
+    "gaze_yaw_deg": 0,
+    "gaze_pitch_deg": 0,
+}
+
+
+@dataclass(frozen=True)
+class Start:
+    scenario: Scenario
+    options: Options
+    scores: list[CaptureScore] = field(default_factory=list)  # that a report holds
+    is_failure: bool = False  # of a hunt, which keeps no scores
+
+
+def starts_in(reference: str | None, rig: Path | None, method: str | None) -> list[Start]:
+    """`method` and `rig` replace those that a report or a file names."""
+    starts = [each for each in _loaded(reference, rig, method) if not each.scenario.recognition]
+    if not starts:
+        raise InputError(f"{reference}: holds no pose scenario")
+    return (
+        [replace(each, scenario=each.scenario.on_rig(rig), scores=[]) for each in starts] if rig else starts
+    )
+
+
+def _loaded(reference: str | None, rig: Path | None, method: str | None) -> list[Start]:
+    if reference is None:
+        return [_of_scenario(_facing(read_rig(rig)), method)]
+    path = Path(reference)
+    folder = path.parent if path.name == "report.html" else path
+    if path.name == "results.json" or (folder / "results.json").is_file():
+        return _of_report(reference, method)
+    if failures := sorted(folder.glob("[0-9][0-9]-*.yaml")) if (folder / "report.html").is_file() else []:
+        return [replace(_of_scenario(Scenario.load(str(each)), method), is_failure=True) for each in failures]
+    try:
+        return [_of_scenario(Scenario.load(reference), method)] if path == folder else []
+    except InputError:
+        if folder.is_dir():
+            raise InputError(f"{reference}: holds neither results.json nor a hunt's failures") from None
+        raise
+
+
+def _of_scenario(scenario: Scenario, method: str | None) -> Start:
+    return Start(scenario, Options(method or scenario.method or "fused"))
+
+
+def _of_report(reference: str, method: str | None) -> list[Start]:
+    starts = []
+    for each in read_results(Path(reference)):
+        if each.recording:
+            raise InputError(f"{reference}: is the report on a recording, and the explorer needs a scenario")
+        if method is None:
+            each.options.check_allowed(None, reference)
+        options = replace(each.options, method=method or each.options.method)
+        starts.append(Start(Scenario.from_json(each.scenario), options, each.captures))
+    return starts
+
+
+def _facing(rig: Rig) -> Scenario:
+    x_mm, y_mm, z_mm = face_place_mm(rig, rig.distance_mm).round().tolist()
+    subject = _FACING | {"distance_mm": z_mm, "x_mm": x_mm, "y_mm": y_mm}
+    description = "One person before a simulated rig. Change anything, and see what the pipeline makes of it."
+    data = {"name": "start", "description": description, "subjects": [subject]}
+    return Scenario(Document("start", data), "start")

@@ -1,0 +1,1 @@
+"""`run --view`: a run's captures, as they come."""

@@ -1,0 +1,91 @@
+"""One capture of a run, with its result, as the live page shows it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.capturing.device_log import Activity
+from eyeshine.hardware.rig.description import Rig
+from eyeshine.pipeline.recognition.door import Decision
+from eyeshine.pipeline.results import Detection, Face
+from eyeshine.scenarios.report.reasons import reason_sentence
+from eyeshine.scenarios.tools.page import overlays
+from eyeshine.scenarios.tools.page.overlays import Shape, ZoomRegion
+from eyeshine.scenarios.tools.page.pictures import difference_pictures, frontal_picture
+from eyeshine.scenarios.tools.page.readout import Grading, MethodReadout, Readout, claims_of, reasons_of
+from eyeshine.scenarios.tools.page.space import PoseModel, space_of
+from eyeshine.scenarios.tools.page.views import Findings, Frames
+
+_NO_TRUTH = Grading(
+    "unknown", "Not judged", "A run has no truth. All that follows is the pipeline's own opinion."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class LiveCapture:
+    number: int
+    capture: Capture
+    activity: Activity
+    calibration: Calibration | None
+    rig: Rig | None  # a recording has none
+    method: str
+    faces: list[tuple[Face | Detection, Decision | None]]
+    faults: tuple[str, ...]
+    elapsed_ms: float
+
+    @cached_property
+    def size_bytes(self) -> int:
+        return sum(frame.pixels.nbytes for frame in self.capture.frames.values())
+
+    def frames(self) -> Frames:
+        return Frames.of(self.capture, self.activity, self.calibration)
+
+    def findings(self, person: int, with_stages: bool) -> Findings:
+        person = person if 0 <= person < len(self.faces) else 0
+        face, decision = self.faces[person] if self.faces else (None, None)
+        claims, reasons = claims_of(face), reasons_of(face, self.faults)
+        if decision:
+            claims["Recognised as"] = decision.person if decision.accepted and decision.person else "nobody"
+            reasons = list(dict.fromkeys([*reasons, *map(reason_sentence, decision.refusals)]))
+        claims["Time taken"] = f"{self.elapsed_ms:.0f} ms"
+        names = [f"Face {number}" for number in range(len(self.faces))]
+        poses = [
+            PoseModel.of(self.method, name, each.rig_from_head)
+            for name, (each, _) in zip(names, self.faces, strict=True)
+            if isinstance(each, Face)
+        ]
+        stages = difference_pictures(self.capture) if with_stages else []
+        if with_stages and isinstance(face, Face) and face.frontal is not None:
+            stages.append(frontal_picture(self.method, face.frontal))
+        return Findings(
+            Readout(names, person, [MethodReadout(self.method, _NO_TRUTH, {}, claims, reasons)]),
+            self.shapes(),
+            self._regions(face),
+            space_of(self.calibration, self.rig, poses, None) if self.calibration else None,
+            stages,
+        )
+
+    def shapes(self) -> list[Shape]:
+        return [
+            shape for at, (face, _) in enumerate(self.faces) for shape in self._shapes(f"Face {at}", face)
+        ]
+
+    def _shapes(self, name: str, face: Face | Detection) -> list[Shape]:
+        shapes = overlays.found_shapes(self.method, face, self.capture, self.calibration)
+        if isinstance(face, Detection):
+            frame = overlays.main_frame(self.capture, self.calibration)
+            shapes.append(Shape(self.method, frame, "labels", face.box_px[None, :2], name))
+        elif self.calibration:
+            shapes += overlays.label_shapes(
+                self.method, name, face.rig_from_head, self.capture, self.calibration
+            )
+        return shapes
+
+    def _regions(self, face: Face | Detection | None) -> dict[str, ZoomRegion]:
+        if isinstance(face, Detection):
+            frame = overlays.main_frame(self.capture, self.calibration)
+            return {self.capture.sources[frame].camera: overlays.region_of(face)}
+        return (
+            overlays.regions_round(face.rig_from_head, self.calibration) if face and self.calibration else {}
+        )

@@ -1,0 +1,1 @@
+"""Galleries, cohorts and matching, from images or any back end."""

@@ -1,0 +1,1 @@
+"""A stream of captures through a pipeline, with no truth."""

@@ -1,0 +1,1 @@
+"""From scenarios, shards or a recording to a verdict and its reports."""

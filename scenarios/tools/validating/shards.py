@@ -1,0 +1,70 @@
+"""`eyeshine merge`: judges the shards of a run together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.report.outputs import reporting_in
+from eyeshine.scenarios.report.writing import write_reports
+from eyeshine.scenarios.running import journal
+from eyeshine.scenarios.running.journal import Finished, Plan, read_journal
+from eyeshine.scenarios.running.reuse import check_unchanged, why_not_merge
+from eyeshine.scenarios.running.runner import Outcome, cases_of, judged
+from eyeshine.scenarios.running.workers import Workers
+from eyeshine.scenarios.scoring.studies.study import checked_by
+
+
+def merge(
+    shards: Sequence[Path],
+    out: Path,
+    pipeline: str | None,
+    on_outcome: Callable[[Outcome], None],
+    by: Sequence[str] = (),
+) -> list[Outcome]:
+    with reporting_in(out), Workers() as workers:
+        return _merged(shards, out, pipeline, workers, on_outcome, by)
+
+
+def _merged(
+    shards: Sequence[Path],
+    out: Path,
+    pipeline: str | None,
+    workers: Workers,
+    on_outcome: Callable[[Outcome], None],
+    by: Sequence[str],
+) -> list[Outcome]:
+    read = [read_journal(path / journal.NAME if path.is_dir() else path) for path in shards]
+    plan, whole, outcomes = read[0][0], Finished(), []
+    for path, (other, finished) in zip(shards, read, strict=True):
+        if not other.is_part_of(plan):
+            raise InputError(f"{path}: is from other scenarios, options, code or files than {shards[0]}")
+        whole.sources |= finished.sources
+        for number, result in finished:
+            whole.add(number, result)
+    options, scenarios = plan.options, [Scenario.from_json(stored) for stored in plan.scenarios]
+    options.check_allowed(pipeline, str(shards[0]))
+    if Plan.of(scenarios, options, plan.shard).inputs != plan.inputs:
+        raise InputError(
+            f"{shards[0]}: was run with other Eyeshine code, models or scenario files than are here; "
+            "run the shards again"
+        )
+    by = checked_by(by or list(dict.fromkeys(name for each, _ in read for name in each.by)), scenarios)
+    for number, scenario in enumerate(scenarios):
+        results, wanted, parts = whole.cases.get(number, {}), cases_of(scenario, options), plan.shard[1]
+        if lacking := sorted({place % parts + 1 for place, case in enumerate(wanted) if case not in results}):
+            raise InputError(
+                f"{scenario.name}: shard {', '.join(map(str, lacking))} of {parts} is missing or unfinished"
+            )
+        outcomes.append(judged(scenario, options, [results[case] for case in wanted], by))
+    loaded = options.check_loads(workers.isolation)
+    check_unchanged(whole.sources | loaded.sources, "since a shard was run; run the shards again")
+    outcomes = [replace(outcome, pipeline_file=loaded.path) for outcome in outcomes]
+    for path, (_, finished) in zip(shards, read, strict=True):
+        if why := why_not_merge(finished, scenarios, options, workers.isolation):
+            raise InputError(f"{path}: is from another state of {options.method}: {why}; run it again")
+    for outcome in outcomes:
+        on_outcome(outcome)
+    write_reports(outcomes, out, workers)
+    return outcomes

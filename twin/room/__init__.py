@@ -1,0 +1,1 @@
+"""The wall, and the things that stand before it."""

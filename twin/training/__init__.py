@@ -1,0 +1,1 @@
+"""Labelled renders to train on."""

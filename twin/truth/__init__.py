@@ -1,0 +1,1 @@
+"""What was really there, as the twin reads it from a world."""

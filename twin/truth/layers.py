@@ -1,0 +1,165 @@
+"""Dense truth: what the ray through the centre of each of a frame's pixels meets."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.people.accessories import BareSkin
+from eyeshine.twin.people.body import Body
+from eyeshine.twin.people.eyes import Eye
+from eyeshine.twin.people.locks import Strands
+from eyeshine.twin.rendering.exposure_moments import row_delays_s
+from eyeshine.twin.rendering.lamps import Lamp
+from eyeshine.twin.rendering.snapshot import Snapshot, View
+from eyeshine.twin.rendering.surfaces import Material, Samples
+from eyeshine.twin.rendering.wires import Wire
+from eyeshine.twin.truth.faces import GLARE_BLOOM_PX, shown_s
+from eyeshine.twin.world import World
+
+MASKS = ("skin", "hair", "lens", "frame", "iris", "pupil", "glare")
+# A rolling shutter's rows are traced in bands, within each of which a face moves about this far.
+_BAND_TRAVEL_PX, _MAX_BANDS = 0.5, 32
+_LEAST_WALL_COSINE = 0.05  # rays further from the wall's normal show a backdrop that has no place
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """Each is (rows, columns). The numbers are NaN where a pixel sees nothing."""
+
+    depth_mm: Array  # z in the camera's frame
+    normals: Array  # (rows, columns, 3), in the camera's frame and facing it
+    temperature_c: Array
+    person: Array  # an index into the truth's faces, or -1
+    skin: Array
+    hair: Array
+    lens: Array
+    frame: Array
+    iris: Array
+    pupil: Array
+    glare: Array
+
+    def by_name(self) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def layers_of(world: World, capture: Capture, frame: str) -> Layers:
+    """At the time that the frame's pixels show."""
+    source = capture.sources[frame]
+    camera, spec = world.cameras[source.camera], world.rig.cameras[source.camera]
+    time_s = shown_s(world, capture, frame)
+    lamps = world.lamps_on(source.camera, source.lights) if camera.band == "nir" else []
+    times_s = time_s + np.broadcast_to(row_delays_s(camera.height_px, spec.rolling_s), camera.height_px)
+    bands = []
+    for rows in np.array_split(np.arange(camera.height_px), _band_count(world, camera, times_s)):
+        window = camera.window(0, int(rows[0]), camera.width_px, len(rows))
+        bands.append(_traced(world, world.at(float(times_s[rows].mean())), window, lamps))
+    layers = {name: np.concatenate([band[name] for band in bands]) for name in bands[0]}
+    if camera.lens == "fisheye":
+        outside = ~camera.in_field(np.indices(camera.shape[::-1]).T)
+        for name, nothing in _blank(1).items():
+            layers[name][outside] = nothing[0]
+    return Layers(
+        **{name: layer[:, ::-1] if spec.faults.mirrored else layer for name, layer in layers.items()}
+    )
+
+
+def _band_count(world: World, camera: Camera, times_s: Array) -> int:
+    if not world.people or times_s[0] == times_s[-1]:
+        return 1
+    first, last = (
+        camera.project([point for posed in world.posed(time_s) for point in posed.landmarks_mm.values()])
+        for time_s in times_s[[0, -1]]
+    )
+    travel_px = np.nan_to_num(np.linalg.norm(last - first, axis=1)).max()
+    return int(np.clip(np.ceil(travel_px / _BAND_TRAVEL_PX), 1, min(_MAX_BANDS, camera.height_px)))
+
+
+def _blank(pixels: int) -> dict[str, Array]:
+    numbers: dict[str, Array] = {
+        "depth_mm": np.full(pixels, np.nan, np.float32),
+        "normals": np.full((pixels, 3), np.nan, np.float32),
+        "temperature_c": np.full(pixels, np.nan, np.float32),
+        "person": np.full(pixels, -1, np.int8),
+    }
+    return numbers | {name: np.zeros(pixels, bool) for name in MASKS}
+
+
+def _traced(world: World, snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> dict[str, Array]:
+    view = snapshot.view(camera, lenses_are_opaque=camera.band == "thermal")
+    layers, camera_from_rig = _blank(len(view.directions)), camera.camera_from_rig
+    _put_wall(layers, view)
+    glass = {lens.material for lens in snapshot.lenses}
+    owners = {
+        piece.material: index
+        for index, posed in enumerate(snapshot.people)
+        for pieces in (posed.parts, posed.lenses)
+        for piece in pieces
+    }
+    for material, samples in [*view.surfaces, *_wires_in_nir(world, snapshot, camera)]:
+        pixels = samples.pixels
+        layers["depth_mm"][pixels] = camera_from_rig.apply(samples.points_mm)[:, 2]
+        layers["normals"][pixels] = samples.normals @ camera_from_rig.rotation.T
+        layers["temperature_c"][pixels] = material.temperature(samples)
+        layers["person"][pixels] = owners.get(material, -1)
+        masks = {"lens": True} if material in glass else _masks(material, samples)
+        for name in MASKS:
+            layers[name][pixels] = masks.get(name, False)
+    for pixels, _ in view.through_lenses:
+        layers["lens"][pixels] = ~layers["frame"][pixels]
+    layers = {name: layer.reshape(*camera.shape, *layer.shape[1:]) for name, layer in layers.items()}
+    _put_glare(layers["glare"], snapshot, camera, lamps)
+    return layers
+
+
+def _put_wall(layers: dict[str, Array], view: View) -> None:
+    camera, wall = view.camera, view.wall
+    layers["temperature_c"][:] = wall.look_up(wall.temperature_map_c, camera.centre_mm, view.directions)
+    facing = view.directions[:, 2] > _LEAST_WALL_COSINE
+    points_mm = wall.points_mm(camera.centre_mm, view.directions[facing])
+    layers["depth_mm"][facing] = camera.camera_from_rig.apply(points_mm)[:, 2]
+    layers["normals"][facing] = -camera.camera_from_rig.rotation[:, 2]
+
+
+def _wires_in_nir(world: World, snapshot: Snapshot, camera: Camera) -> list[tuple[Material, Samples]]:
+    """NIR rays pass through spectacle frames, which are laid over the image without refraction."""
+    if camera.band != "nir" or not snapshot.wires:
+        return []
+    people = [replace(posed, lenses=[]) for posed in snapshot.people]
+    view = Snapshot(people, world.things, world.wall, world.renderer).view(camera, lenses_are_opaque=True)
+    return [(material, samples) for material, samples in view.surfaces if isinstance(material, Wire)]
+
+
+def _masks(material: Material, samples: Samples) -> dict[str, Array | bool]:
+    if isinstance(material, Body):
+        is_bare, is_hair = material.cloth_share(samples) < 0.5, material.hair_share(samples) > 0.5
+        return {"skin": is_bare & ~is_hair, "hair": is_bare & is_hair}
+    if isinstance(material, Eye):
+        # The eye is painted white in parts, so that the masks have the very outlines that frames show.
+        ball, iris = (
+            replace(material, optics=replace(material.optics, sclera_reflectance=sclera, iris_reflectance=1))
+            for sclera in (1, 0)
+        )
+        return {"pupil": ball.albedo(samples) < 0.5, "iris": iris.albedo(samples) >= 0.5}
+    kinds = {"skin": BareSkin, "hair": Strands, "frame": Wire}
+    return {name: isinstance(material, kind) for name, kind in kinds.items()}
+
+
+def _put_glare(mask: Array, snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> None:
+    reach = int(np.ceil(GLARE_BLOOM_PX)) + 1
+    steps = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
+    for lens in snapshot.lenses:
+        for lamp in lamps:
+            points_mm = lens.glare(lamp.leds_mm, camera.centre_mm)[0]
+            seen = camera.sees(points_mm, -GLARE_BLOOM_PX)
+            for end_mm in (camera.centre_mm, lamp.centre_mm):
+                seen &= snapshot.caster.is_clear(end_mm, points_mm, 0.5)
+            spots_px = camera.project(points_mm[seen])[:, None]
+            near_px = np.rint(spots_px).astype(int) + steps
+            is_inside = ((near_px >= 0) & (near_px < camera.shape[::-1])).all(-1)
+            columns, rows = near_px[
+                is_inside & (np.linalg.norm(near_px - spots_px, axis=-1) <= GLARE_BLOOM_PX)
+            ].T
+            mask[rows, columns] = True
