@@ -1,13 +1,31 @@
-"""The `eyeshine` command. Each command's options are declared in `scenarios/command_line/`."""
+"""The `eyeshine` command. Each command's options are declared in `scenarios/commands/`."""
 
+import os
 import sys
 from collections.abc import Callable
 
 import typer
 
-from eyeshine.scenarios.command_line import captures, images, rigs, scoring, training
-from eyeshine.scenarios.commands import calibrate as calibration
-from eyeshine.scenarios.commands import gallery
+from eyeshine.hardware.support.environment import NO_TELEMETRY
+from eyeshine.scenarios.commands import (
+    calibrate,
+    compare,
+    detect,
+    doctor,
+    explore,
+    gallery,
+    hunt,
+    import_,
+    match,
+    merge,
+    metrics,
+    render,
+    rig,
+    run,
+    scenarios,
+    train,
+    validate,
+)
 from eyeshine.scenarios.commands.common.exit_status import status_of
 from eyeshine.scenarios.commands.common.option_groups import with_option_groups
 
@@ -24,25 +42,26 @@ def _group(summary: str, commands: dict[str, Callable[..., None]]) -> typer.Type
 app = _group(
     "A digital twin and test harness for rigs that sense faces in the dark.",
     {
-        "validate": scoring.validate,
-        "merge": scoring.merge,
-        "compare": scoring.compare,
-        "hunt": scoring.hunt,
-        "explore": scoring.explore,
-        "render": captures.render,
-        "import": captures.import_recording,
-        "run": captures.run,
-        "detect": images.detect,
-        "match": images.match,
-        "doctor": rigs.doctor,
-        "scenarios": scoring.list_scenarios,
-        "train": training.train,
+        "validate": validate.validate,
+        "merge": merge.merge,
+        "compare": compare.compare,
+        "hunt": hunt.hunt,
+        "explore": explore.explore,
+        "render": render.render,
+        "import": import_.import_recording,
+        "run": run.run,
+        "detect": detect.detect,
+        "match": match.match,
+        "doctor": doctor.doctor,
+        "scenarios": scenarios.list_scenarios,
+        "metrics": metrics.list_metrics,
+        "train": train.train,
     },
 )
 app.add_typer(
     _group(
         "Draw a rig and estimate its signal; convert rig files.",
-        {"show": rigs.rig_show, "convert": rigs.rig_convert},
+        {"show": rig.rig_show, "convert": rig.rig_convert},
     ),
     name="rig",
 )
@@ -50,11 +69,11 @@ app.add_typer(
     _group(
         "Calibrate from views of a board; read and convert calibration files.",
         {
-            "board": calibration.calibrate_board,
-            "camera": calibration.calibrate_camera,
-            "rig": calibration.calibrate_rig,
-            "show": calibration.calibrate_show,
-            "convert": calibration.calibrate_convert,
+            "board": calibrate.calibrate_board,
+            "camera": calibrate.calibrate_camera,
+            "rig": calibrate.calibrate_rig,
+            "show": calibrate.calibrate_show,
+            "convert": calibrate.calibrate_convert,
         },
     ),
     name="calibrate",
@@ -77,4 +96,5 @@ app.add_typer(
 
 
 def main() -> None:
+    os.environ.update(NO_TELEMETRY)  # this process is Eyeshine's own, and may load a user's driver
     sys.exit(status_of(app))

@@ -18,15 +18,15 @@ from benchmarks.poor_cameras import PoorCamera, poor_cameras
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.landmarks import EYES
-from eyeshine.hardware.formats.image_files import image_paths, read_in_band
+from eyeshine.hardware.formats.footage import Footage, image_paths
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.threads import one_thread
 from eyeshine.pipeline.recognition.matchers import Templates, templates_of
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader, samples_in_image
 from eyeshine.pipeline.recognition.views import ViewKind
 from eyeshine.pipeline.single_image import find_faces
-from eyeshine.scenarios.running.isolation import use_one_thread
-from eyeshine.scenarios.running.presentation import unambiguous_views
+from eyeshine.scenarios.running.recognition import unambiguous_views
 from eyeshine.scenarios.running.shots import Shot, shoot
 
 METHODS = {"nir": ["nir"], "thermal": ["thermal"], "both": ["nir", "thermal"], "paper": ["boosted"]}
@@ -143,7 +143,9 @@ def main() -> None:
             for folder in sorted(arguments.folder.glob("*/"))[1::2]  # the limits were chosen on the others
             for path in image_paths([folder])[:each]
             for photograph in of_image(
-                folder.name, arguments.source, read_in_band(path, arguments.source, False)
+                folder.name,
+                arguments.source,
+                next(Footage.at(path).frames()).grey(arguments.source).astype(np.float32),
             )
         ]
     print("| Fault | Method | Usable | Strangers accepted | Own accepted |\n|---|---|---|---|---|")
@@ -154,5 +156,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    use_one_thread()
-    main()
+    with one_thread:
+        main()

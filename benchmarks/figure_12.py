@@ -9,10 +9,11 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.paper.face_box import search
 from eyeshine.pipeline.paper.landmarks import THERMAL_ONLY
 from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.playing import play
+from eyeshine.scenarios.running.runner import Run
 from eyeshine.scenarios.running.workers import run_in_order, usable_cores
-from eyeshine.scenarios.scoring.pose import match
-from eyeshine.scenarios.scoring.pose_metrics import LANDMARK_FAILURE
+from eyeshine.scenarios.scoring.metrics import LANDMARK_FAILURE
 
 BOX_RANGE_PX = (75, 240)  # faces from 1.5 to 0.6 m
 METHODS = ("thermal only", "eye-assisted")
@@ -20,9 +21,10 @@ METHODS = ("thermal only", "eye-assisted")
 
 def errors(scenario: Scenario, index: int) -> Array:
     """(methods, points), over the true face width; NaN where a method gave no point."""
-    case = scenario.case(index)
-    moment = next(Options("paper").play(case, world := case.world()))
-    (truth,), (face,) = moment.truths, match(world, moment.truths, moment.faces)
+    with Run(scenario, Options("paper")).opened(index) as (take, session):
+        moment = next(play(take, session))
+    ((truth, face),) = ((each.true, each.face) for each in moment.matches)
+    assert truth and truth.face_width_px
     found = np.full((len(METHODS), len(FIVE_POINTS), 2), np.nan)
     if moment.capture and (box := search(moment.capture.thermal.pixels, *BOX_RANGE_PX)):
         found[0] = THERMAL_ONLY.find(moment.capture.thermal.pixels, box)

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed import timed_ms
+from eyeshine.hardware.support.threads import one_thread
 from eyeshine.pipeline.recognition.gallery import open_gallery
 from eyeshine.pipeline.recognition.matchers import MATCHERS, templates_of
 from eyeshine.pipeline.recognition.samples import samples_in_image
 from eyeshine.pipeline.recognition.views import Views
-from eyeshine.scenarios.running.isolation import use_one_thread
 from eyeshine.scenarios.running.shots import shoot
 
 TEMPLATES_EACH = 5
@@ -63,7 +63,6 @@ def _pad(path: Path, people: int, size: int, camera: str) -> None:
 
 
 if __name__ == "__main__":
-    use_one_thread()
-    with tempfile.TemporaryDirectory() as folder:
+    with one_thread, tempfile.TemporaryDirectory() as folder:
         for count in (1_470, 14_700):
             measure(Path(folder, f"{count}.db"), count)

@@ -5,29 +5,25 @@ from unittest.mock import patch
 
 import numpy as np
 
-from eyeshine import Document, Scenario
+from eyeshine import Scenario
 from eyeshine.pipeline.fused import eye_axes, gaze
-from eyeshine.scenarios.running.playing import play
-from eyeshine.scenarios.scoring.gaze import GAZE_GAINS, GAZE_METRICS
-from eyeshine.scenarios.scoring.pose_metrics import summarise
+from eyeshine.scenarios.running.runner import run_scenario
 
 DEVELOPMENT_SEED = 77
 
 
 def main(count: int) -> None:
     data = Scenario.load("gaze").document.data | {"seed": DEVELOPMENT_SEED, "count": count}
-    cases = map(Scenario(Document("gaze", data), "gaze").case, range(count))
     with patch.object(eye_axes, "LEAST_PX_PER_MM", np.inf):
-        scores = [
-            moment.score
-            for case in cases
-            for moment in play(case, case.world(), case.believed_calibration(), "fused")
-        ]
-    metrics = summarise(scores)
-    for name in GAZE_METRICS:
+        metrics = run_scenario(data).metrics
+    for name in (name for name in metrics if name.startswith(("gaze_", "glint_", "eye_opening_"))):
         print(name, metrics[name])
     print(
-        "SOCKET_GAINS", (gaze.SOCKET_GAINS * np.array([metrics[name] for name in GAZE_GAINS], float)).round(2)
+        "SOCKET_GAINS",
+        (
+            gaze.SOCKET_GAINS
+            * np.array([metrics[name] for name in ("gaze_yaw_gain", "gaze_pitch_gain")], float)
+        ).round(2),
     )
 
 

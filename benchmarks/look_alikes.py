@@ -20,7 +20,6 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.scenarios.running.provenance import digest_of, file_digest
 from eyeshine.scenarios.running.shots import Shot, shoot
 from eyeshine.twin.rendering.sensors import BLACK_LEVEL
-from eyeshine.twin.truth.faces import in_frames
 
 SEATED_MM = (170, -95, 800)  # the head before the several cameras, in the first one's frame
 TURNED_LENS = {"width_px": 384, "height_px": 288, "focal_px": 1800}
@@ -59,7 +58,7 @@ def rendered(name: str, real: Path, cache: Path) -> Path:
 def _developed(shot: Shot, frame: str, face_level: float) -> Array:
     """As a consumer's camera gives it: with a gamma, and with the skin at this share of full scale."""
     levels = np.maximum(shot.capture.frames[frame].pixels / 65535 - BLACK_LEVEL, 0) ** (1 / _GAMMA)
-    points_px = np.array(list(in_frames(shot.world, shot.capture, 0)[frame].values()))
+    points_px = np.array(list(shot.truth.frames_px[frame].values()))
     skin = np.median(ndimage.map_coordinates(levels, points_px.T[::-1], order=0, mode="nearest"))
     return np.rint(255 * np.clip(levels * face_level / skin, 0, 1)).astype(np.uint8)
 
@@ -183,7 +182,7 @@ def _thermal_landmarks(real: Path) -> Iterator[_Image]:
 
 
 def _labels(shot: Shot, names: tuple[str, ...], zoom: int) -> dict[str, Any]:
-    points_px = in_frames(shot.world, shot.capture, 0)["cam"]
+    points_px = shot.truth.frames_px["cam"]
     return {name: ((points_px[name] + 0.5) * zoom - 0.5).tolist() for name in names}
 
 

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.formats.image_files import image_paths, read_in_band
+from eyeshine.hardware.formats.footage import Footage
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.threads import one_thread
 from eyeshine.pipeline.recognition.enrolment import SAME_PERSON_SCORE
 from eyeshine.pipeline.recognition.matchers import MATCHERS
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.samples import samples_in_image
 from eyeshine.pipeline.recognition.views import ViewKind
-from eyeshine.scenarios.running.isolation import use_one_thread
-from eyeshine.scenarios.running.presentation import unambiguous_views
+from eyeshine.scenarios.running.recognition import unambiguous_views
 
 MATCHERS_BY_BAND = {"nir": ("nir", "boosted"), "thermal": ("thermal",)}
 ENROLLED_VIEWS, COHORT_SIZES, DRAWS = (1, 3), (0, 5, 10, 20), 40
@@ -89,7 +89,7 @@ def templates_in(folder: Path, band: Band) -> dict[str, list[Person]]:
 
 def _views_in(folder: Path, band: Band) -> list[dict[ViewKind, Array]]:
     wanted = {MATCHERS[name].view for name in MATCHERS_BY_BAND[band]}
-    images = (read_in_band(path, band, False) for path in image_paths([folder]))
+    images = (frame.grey(band).astype(np.float32) for frame in Footage.at(folder).frames())
     return [unambiguous_views(samples_in_image(band, image, wanted)) for image in images]
 
 
@@ -107,5 +107,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    use_one_thread()
-    main()
+    with one_thread:
+        main()

@@ -4,15 +4,16 @@ import resource
 import sys
 
 from eyeshine.hardware.support.documents import Document
+from eyeshine.hardware.support.threads import one_thread
 from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.running.isolation import Isolation, use_one_thread
-from eyeshine.scenarios.running.runner import Options, run_case
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import Run
 
 CAPTURES_PER_CASE = 10
 
 
+@one_thread
 def main(captures: int) -> None:
-    use_one_thread()
     data = {
         "count": captures // CAPTURES_PER_CASE,
         "sequence": {"captures": CAPTURES_PER_CASE, "interval_s": 0.7},
@@ -20,7 +21,7 @@ def main(captures: int) -> None:
     }
     scenario = Scenario(Document("memory", data), "memory")
     for index in range(len(scenario)):
-        run_case(scenario, Options(), index, Isolation())
+        Run(scenario, Options()).result(index)
         if (index + 1) % max(len(scenario) // 10, 1) == 0:
             peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(f"peak after {(index + 1) * CAPTURES_PER_CASE} captures: {peak_mb:.0f} MB", flush=True)

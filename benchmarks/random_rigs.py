@@ -14,8 +14,9 @@ import numpy as np
 from eyeshine import Options, Scenario, run_scenario
 from eyeshine.hardware.support.documents import Document
 from eyeshine.scenarios.running.workers import run_in_order, usable_cores
-from eyeshine.scenarios.scoring.pose import CaptureScore
-from eyeshine.scenarios.scoring.pose_metrics import Metrics, summarise
+from eyeshine.scenarios.scoring.metrics import summarise
+from eyeshine.scenarios.scoring.records import CaptureScore
+from eyeshine.scenarios.scoring.scores import Metrics, Scores
 
 CASES_EACH = 3
 MAX_OFF_AXIS_RAD, FACE_WIDTH_MM, FACE_WIDTH_PX = np.radians(40), 140.0, (66, 260)
@@ -97,7 +98,7 @@ def _scores(seed: int, number: int) -> list[CaptureScore]:
 
 def measure(rigs: int, seed: int, jobs: int = 1) -> Metrics:
     scores = run_in_order(partial(_scores, seed), range(rigs), jobs, "random rigs")
-    return summarise([capture for own in scores for capture in own])
+    return summarise(Scores([capture for own in scores for capture in own]))
 
 
 if __name__ == "__main__":

@@ -61,6 +61,6 @@ def compare_on(name: str) -> None:
 
 
 if __name__ == "__main__":
-    with one_blas_thread():
+    with one_blas_thread:
         for each in SCENARIOS:
             compare_on(each)

@@ -22,8 +22,8 @@ from benchmarks.look_alikes import SEATED_MM, TURNED_LENS, rendered
 from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.geometry import Transform, unit, wrap_deg
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.threads import one_thread
 from eyeshine.pipeline.single_image import find_faces
-from eyeshine.scenarios.running.isolation import use_one_thread
 from eyeshine.scenarios.running.provenance import digest_of, file_digest
 
 _MESH_POINTS = {"right_eye": 468, "left_eye": 473, "nose_tip": 4, "mouth_right": 61, "mouth_left": 291}
@@ -235,6 +235,7 @@ def rows(comparison: Comparison, scores: dict[str, tuple[Score, Score]]) -> list
     ]
 
 
+@one_thread
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -246,7 +247,6 @@ def main() -> None:
     for path in (options.mediapipe_python, *(options.real_data / name for name in options.only)):
         if not path.exists():
             parser.error(f"{path} does not exist")
-    use_one_thread()
     finders: dict[str, Finder] = {
         "Eyeshine": with_eyeshine,
         "MediaPipe": partial(with_mediapipe, options.mediapipe_python, options.cache / "mediapipe"),

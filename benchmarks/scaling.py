@@ -7,10 +7,10 @@ import numpy as np
 
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.support.documents import Document
+from eyeshine.hardware.support.threads import one_thread
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.running.isolation import use_one_thread
-from eyeshine.scenarios.running.playing import captures_of
+from eyeshine.scenarios.running.shots import first_shot
 
 CASES, DISTANCE_MM = 20, 1100
 CAMERA_PLACES_MM = ((0, 0), (-250, 0), (250, 0), (0, 200), (-200, 200), (200, 200))
@@ -37,7 +37,7 @@ def median_times_ms(cameras: int, faces: int) -> np.ndarray:
     rows = []
     for case in map(scenario.case, range(CASES)):
         pipeline, started_s = create_pipeline(case.believed_calibration()), time.process_time()
-        _, capture = next(captures_of(case, case.world(), lambda *_: True))
+        capture = first_shot(case).capture
         assert isinstance(capture, Capture)
         rendered_s = time.process_time()
         if len(pipeline.register(capture).faces) == faces:  # a face that is missed costs less
@@ -45,8 +45,8 @@ def median_times_ms(cameras: int, faces: int) -> np.ndarray:
     return 1000 * np.median(rows[1:], axis=0)
 
 
+@one_thread
 def main() -> None:
-    use_one_thread()
     single_ms = median_times_ms(1, 1)
     print(f"one camera, one face: twin {single_ms[0]:.0f} ms, pipeline {single_ms[1]:.1f} ms")
     for name, counts in {"six cameras": (6, 1), "four faces": (1, 4)}.items():

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -19,6 +18,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.peers import face_mesh_on, pyrender_frame
+from eyeshine import render
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.geometry import wrap_deg
 from eyeshine.hardware.support.threads import one_blas_thread
@@ -26,8 +26,8 @@ from eyeshine.pipeline import fused
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.cases.scenario import Case, Scenario
-from eyeshine.scenarios.running.playing import captures_of
 from eyeshine.scenarios.running.shots import Shot
+from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.twin.world import World
 
 CASES = 100
@@ -46,10 +46,10 @@ def timed_ms(call: Callable[[], Any]) -> tuple[float, Any]:
     return 1000 * (time.perf_counter() - started), result
 
 
-def shot_of(case: Case, world: World) -> Shot:
-    _, capture = next(captures_of(case, world, shows_warm_or_moving_target))
-    assert isinstance(capture, Capture)
-    return Shot(world, capture, case.believed_calibration())
+def capture_of(case: Case, world: World) -> Capture:
+    return next(
+        TwinTake(case, world, case.believed_calibration()).arrivals(shows_warm_or_moving_target)
+    ).whole()
 
 
 def twin_against_pyrender(cases: list[Case]) -> None:
@@ -57,7 +57,7 @@ def twin_against_pyrender(cases: list[Case]) -> None:
     rows = []
     for case in cases:
         building_ms, world = timed_ms(case.world)
-        capture_ms, draw = timed_ms(partial(shot_of, case, world))[0], pyrender_frame(world)
+        capture_ms, draw = timed_ms(partial(capture_of, case, world))[0], pyrender_frame(world)
         rows.append((building_ms, capture_ms, sum(timed_ms(draw)[0] for _ in range(5))))
     building, capture_ms, peer = np.median(rows, axis=0)
     print(f"twin: {capture_ms:.0f} ms a capture, and {building:.0f} ms to make the person and the room")
@@ -153,10 +153,9 @@ def commands(out: str) -> None:
 
 def main() -> None:
     cases = list(map(Scenario.load("nominal").case, range(CASES)))
-    with one_blas_thread():  # as in a worker; the pipeline is left to look after itself, as under `run`
+    with one_blas_thread:  # as in a worker; the pipeline is left to look after itself, as under `run`
         twin_against_pyrender(cases[:30])
-        # A shot keeps a world that has rendered nothing, and so is small.
-        shots = [replace(shot_of(case, case.world()), world=case.world()) for case in cases]
+        shots = list(render("nominal")[:CASES])
     fused_against_face_mesh(shots, sys.argv[1])
     with tempfile.TemporaryDirectory() as out:
         first_demo(out)

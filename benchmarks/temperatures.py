@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from eyeshine import Document, Options, Scenario, run_scenario
-from eyeshine.scenarios.scoring.temperatures import TEMPERATURE_METRICS
+from eyeshine.scenarios.scoring.metrics import METRICS
 
 SEED, CASES = 9341, 60
 CAMERA = {"band": "thermal", "width_px": 320, "height_px": 256, "fov_deg": 40, "radiometric": True}
@@ -21,13 +21,16 @@ ROWS: dict[str, tuple[dict[str, Any], ...]] = {
     "exact, behind a hand": (EXACT, {}, SUBJECT | {"occluder": "hand"}),
 }
 
+_OF_TEMPERATURES = ("canthus", "forehead", "nose", "cheek", "mouth", "temperature", "hidden")
+SHOWN = [name for name in METRICS if name.startswith(_OF_TEMPERATURES)]
+
 
 def main(jobs: int) -> None:
     for name, (camera, keys, subject) in ROWS.items():
         data = {"count": CASES, "rig": {"cameras": {"heat": camera}} | keys, "subjects": [subject]}
         metrics = run_scenario(Scenario(Document(name, data), name, SEED), Options(), jobs=jobs).metrics
         print(name)
-        for metric in TEMPERATURE_METRICS:
+        for metric in SHOWN:
             if (value := metrics[metric]) is not None:
                 print(f"  {metric:<24} {value:.3f}")
 

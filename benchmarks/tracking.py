@@ -6,20 +6,23 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.face.truth import Truth
 from eyeshine.hardware.support.documents import Document
+from eyeshine.hardware.support.threads import one_thread
 from eyeshine.pipeline.api import Method, create_pipeline
 from eyeshine.scenarios.cases.scenario import Case, Scenario
-from eyeshine.scenarios.running.isolation import use_one_thread
-from eyeshine.scenarios.running.playing import captures_of
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore, match_from, pose_errors, visible_share
-from eyeshine.scenarios.scoring.pose_metrics import Metrics, summarise
+from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.scoring.metrics import summarise
+from eyeshine.scenarios.scoring.moment import Moment
+from eyeshine.scenarios.scoring.records import CaptureScore
+from eyeshine.scenarios.scoring.scorer import score_of
+from eyeshine.scenarios.scoring.scores import Metrics, Scores
 from eyeshine.twin.truth.faces import truth_at
 
 SEED = 16  # chosen beforehand; the filter was developed on others
@@ -53,27 +56,21 @@ def filtered_and_not(rig: str, motion: str, count: int, captures: int = 45) -> d
         Document("tracking", keys | {"sequence": {"captures": captures, "interval_s": 0}}), ""
     )
     scores = [each for index in range(count) for each in _scores(scenario.case(index))]
-    return {method: summarise([each[method] for each in scores]) for method in METHODS}
+    return {method: summarise(Scores([each[method] for each in scores])) for method in METHODS}
 
 
 def _scores(case: Case) -> Iterator[dict[Method, CaptureScore]]:
-    world, calibration = case.world(), case.believed_calibration()
-    pipelines, truths = {method: create_pipeline(calibration, method) for method in METHODS}, None
-    for number, (time_s, capture) in enumerate(captures_of(case, world, lambda *_: True)):
-        assert isinstance(capture, Capture)
-        truths = truths if truths and world.people[0].movement.is_still else truth_at(world, time_s)
-        true, scores = truths[0].rig_from_head, {}
-        yaw, pitch, roll = true.as_angles().tolist()
-        missed = FaceScore(
-            truths[0].identity, yaw, pitch, roll, 0, visible_share=visible_share(truths[0].visible)
+    take, truth = TwinTake.of(case), None
+    pipelines = {method: create_pipeline(take.calibration, method) for method in METHODS}
+    for each in take.arrivals(lambda *_: True):
+        truth = truth if truth and take.world.is_still else Truth(truth_at(take.world, each.time_s))
+        moment = partial(
+            Moment, case.index, each.number, each.time_s, take.calibration, None, truth, continues=True
         )
-        for method, pipeline in pipelines.items():
-            (face,) = match_from(np.zeros(3), truths, pipeline.register(capture).faces)
-            score = replace(missed, **pose_errors(true, face)) if face else missed
-            scores[method] = CaptureScore(
-                case.index, number, False, 0, [score], time_s=time_s, continues=True
-            )
-        yield scores
+        yield {
+            method: score_of(moment(pipeline.register(each.whole())))
+            for method, pipeline in pipelines.items()
+        }
 
 
 def accuracy(count: int = 2) -> None:
@@ -94,9 +91,7 @@ def speed(peer_python: str, captures: int = 90) -> None:
     case = Scenario(Document("clip", CLIP | {"sequence": {"captures": captures, "interval_s": 0}}), "").case(
         0
     )
-    taken = [
-        each for _, each in captures_of(case, case.world(), lambda *_: True) if isinstance(each, Capture)
-    ]
+    taken = [each.whole() for each in TwinTake.of(case).arrivals(lambda *_: True)]
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder, "frames.npy"), [[each.nir["nir"].pixels] for each in taken])
         command = [peer_python, str(Path(__file__).with_name("face_mesh_video.py")), folder]
@@ -125,8 +120,8 @@ def clip() -> None:
 
 
 if __name__ == "__main__":
-    use_one_thread()
-    if sys.argv[1:2] == ["speed"]:
-        speed(sys.argv[2])
-    else:
-        clip() if sys.argv[1:] == ["clip"] else accuracy()
+    with one_thread:
+        if sys.argv[1:2] == ["speed"]:
+            speed(sys.argv[2])
+        else:
+            clip() if sys.argv[1:] == ["clip"] else accuracy()

@@ -5,15 +5,16 @@ python -m examples.rig_design_study [PEOPLE]
 
 import sys
 
-from eyeshine import Document, Options, Scenario, run_scenario
+from eyeshine import run_scenario
 
 METRICS = ("registered_rate", "pose_mae_deg", "eye_error_mm")
 
 
 def main(people: int) -> None:
-    rig = {"baseline_mm": {"sweep": [70, 113, 220]}}
-    data = {"count": people, "subjects": [{"distance_mm": 2000}], "rig": rig}
-    (table,) = run_scenario(Scenario(Document("study", data), "study"), Options()).study.tables
+    camera = {"band": "nir", "width_px": 640, "height_px": 480, "fov_deg": 25, "aim_at_mm": [0, 0, 2000]}
+    right = camera | {"position_mm": [{"sweep": [70, 113, 220]}, 0, 0]}
+    rig = {"cameras": {"left": camera, "right": right}}
+    (table,) = run_scenario({"count": people, "subjects": [{"distance_mm": 2000}], "rig": rig}).study.tables
     print("baseline_mm", *METRICS)
     for group in table.groups:
         print(*group.values, *(f"{group.metrics[name]:.2f}" for name in METRICS))

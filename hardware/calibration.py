@@ -105,7 +105,7 @@ class Calibration(Settings):
         return other is not None and self.model_dump() == other.model_dump()
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path | str) -> Self:
         document = Document.read(path)
         return cls.from_document(document, document.data)
 
@@ -118,9 +118,9 @@ class Calibration(Settings):
             data = {"format_version": 2, "cameras": cameras}
         return document.validate(cls, data, at)
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path | str) -> None:
         """As YAML if the file's name says so, and otherwise as JSON."""
-        if path.suffix.lower() in (".yaml", ".yml"):
+        if (path := Path(path)).suffix.lower() in (".yaml", ".yml"):
             write_text(path, as_yaml(self.model_dump(mode="json")))
         else:
             write_text(path, self.model_dump_json(indent=2) + "\n")

@@ -13,6 +13,8 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.documents import SettingError, Settings
 
 COUNTS_PER_RADIANCE = 100.0  # assumed; only a radiometric camera has no offset beside it
+RADIANCE_PER_K = 0.85  # near 29 °C
+COUNTS_PER_K = COUNTS_PER_RADIANCE * RADIANCE_PER_K
 ZERO_C_K = 273.15
 MIN_BLACK_BODY_PX = 10  # across; with fewer, the lens's blur cools its middle
 MIN_BLACK_BODY_RANGE_MM = 100.0  # one that is nearer was placed in metres (assumed)

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.capturing.sequencer import FlashPolicy
+from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.fused.method import FusedPipeline
 from eyeshine.pipeline.paper.method import PaperPipeline
 from eyeshine.pipeline.results import Registration
@@ -30,6 +31,8 @@ _METHODS: dict[str, Callable[[Calibration], FusedPipeline | PaperPipeline]] = {
 
 def create_pipeline(calibration: Calibration, method: Method = "fused") -> FusedPipeline | PaperPipeline:
     """One pipeline serves one stream of captures."""
+    if method not in _METHODS:
+        raise InputError(f"{method}: no such method; there are {', '.join(_METHODS)}")
     return _METHODS[method](calibration)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.rig.faults import LAMPS_LATE, LAMPS_LATE_OR_WEAK, dead_camera, stale_camera
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import CameraFrames
 from eyeshine.pipeline.crops import pixels_per_mm
@@ -23,16 +24,6 @@ DIM_LEVEL, DIM_LEVEL_AT_1_M = 0.08, 0.045
 MAX_BLACK_LEVEL = 0.07
 _CELL_PX, _STRIDE_PX, _LARGE_CELLS = 8, 2, 24
 _FACE_PATCH_PX, _FACE_PATCH_MM = 12, 110.0
-
-LAMPS_LATE, LAMPS_LATE_OR_WEAK = "lamps_late", "lamps_late_or_weak"
-
-
-def dead_camera(name: str) -> str:
-    return f"dead_camera:{name}"
-
-
-def stale_camera(name: str) -> str:
-    return f"stale_camera:{name}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.environment import NO_TELEMETRY, with_variables
 from eyeshine.hardware.support.errors import InputError
 
 SHIPPED = Path(__file__).parent / "models"
@@ -77,11 +78,12 @@ def _digest(*paths: Path) -> str:
 
 
 @cache
+@with_variables(NO_TELEMETRY)
 def _session(path: Path) -> tuple[Any, tuple[int, ...]]:
     """With the shape of each image that it takes."""
     import onnxruntime  # slow to import
 
-    onnxruntime.disable_telemetry_events()  # all that can be done if a program imported it before Eyeshine
+    onnxruntime.disable_telemetry_events()  # all that can be done if a program has imported it already
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # the networks are small
     try:

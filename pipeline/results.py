@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
-
 from eyeshine.hardware.face.gaze import gaze_direction
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.json_values import rounded
 
 CAMERAS_OWN_SCALE = "the camera's own"
 
@@ -154,10 +153,3 @@ class Detection(WithTemperatures):
 class Registration:
     faces: list[Face]
     faults: tuple[str, ...] = ()  # of the rig, which the frames show whether or not a face was found
-
-
-def rounded(value: Any) -> Any:
-    """Arrays and numbers, also within mappings, as JSON holds them."""
-    if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items()}
-    return None if value is None else np.round(np.asarray(value, float), 3).tolist()

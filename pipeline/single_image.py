@@ -77,7 +77,7 @@ class ImageFace:
         return frontal_view(self.image, self.camera, pose, self.fit.head.shape_mm)
 
 
-@one_blas_thread()
+@one_blas_thread
 def find_faces(band: Band, image: Array, camera: Camera | None = None) -> list[ImageFace]:
     """The image may be in any unit; a thermal one is white-hot. Of `camera`, only the lens counts."""
     if not np.ptp(image):

@@ -45,14 +45,15 @@ class ScenarioTest(pytest.Item):
     def runtest(self) -> None:
         from eyeshine.scenarios.cases.scenario import Scenario
         from eyeshine.scenarios.report.terminal import outcome_lines
-        from eyeshine.scenarios.running.runner import Options, run_scenario
+        from eyeshine.scenarios.running.options import Options
+        from eyeshine.scenarios.running.runner import run_scenario
 
         scenario, config = Scenario.load(str(self.path)), self.config
         method = config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline")
         options = Options(
             method or scenario.method or "fused", case_timeout_s=config.getoption("eyeshine_case_timeout")
         )
-        if not scenario.limits_for(options.method):
+        if not options.limits(scenario):
             raise InputError(f"{self.path}: has no limits, so it could not fail")
         outcome = run_scenario(scenario, options, config.getoption("eyeshine_jobs"))
         if not outcome.passed:

@@ -3,26 +3,24 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from eyeshine import cli
-from eyeshine.hardware.capturing.sequencer import FlashSequencer
 from eyeshine.hardware.rig.reading import rig_of
 from eyeshine.hardware.support.errors import ResourceError
-from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.running.isolation import use_one_thread
-from eyeshine.scenarios.running.shots import Shot
-from eyeshine.twin.devices import twin_devices
+from eyeshine.hardware.support.threads import one_thread
+from eyeshine.scenarios.cases.scenario import CaptureSequence, Case, Scenario
+from eyeshine.scenarios.running.shots import first_shot
 from eyeshine.twin.scene import Scene
 from eyeshine.twin.world import World
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
-use_one_thread()
+one_thread.__enter__()  # for the whole session
 # A run in the background ignores Ctrl-C, and so would the commands that tests start and then interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -48,8 +46,8 @@ def shoot(world_of):
 
     def take(**settings):
         world = world_of(**settings)
-        capture = FlashSequencer(twin_devices(world), world.rig.timing, lambda *_: True).capture()
-        return Shot(world, capture, world.cameras)
+        case = Case(0, world.seed, world.scene, world.rig, CaptureSequence())
+        return replace(first_shot(case, world.renderer), calibration=world.cameras)
 
     return take
 

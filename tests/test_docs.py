@@ -1,18 +1,19 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
 
+from eyeshine import __all__ as public_names
 from eyeshine.hardware.formats.recording import Recording
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.documents import Document, _types
 from eyeshine.scenarios.cases.scenario import Header
-from eyeshine.scenarios.scoring.pose_metrics import METRICS
-from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
 from eyeshine.twin.scene import Scene
 
 ROOT = Path(__file__).parents[1]
@@ -30,10 +31,10 @@ def keys(model):
                 yield from keys(kind)
 
 
-def test_every_setting_and_metric_is_documented():
+def test_every_setting_is_documented():
     pages = [*(ROOT / "docs").glob("*.md"), ROOT / "hardware/rig.example.yaml"]
     words = {word for page in pages for word in re.findall(r"\w+", page.read_text(encoding="utf-8"))}
-    assert {*keys(Scene), *keys(Rig), *keys(Header), *METRICS, *RECOGNITION_METRICS} - words == set()
+    assert {*keys(Scene), *keys(Rig), *keys(Header)} - words == set()
 
 
 def test_every_path_in_the_docs_exists():
@@ -86,6 +87,45 @@ def test_the_python_examples_run(eyeshine, tmp_path, monkeypatch, capfd, index, 
     eyeshine("render", "quick", "--case", 0, "--out", "out/recording")
     exec(blocks("pipeline.md", "python")[index], {})
     assert re.match(printed, capfd.readouterr().out)
+
+
+def test_the_examples_of_the_api_run(eyeshine, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    eyeshine(*blocks("python.md", "sh")[0].split()[1:])
+    names, printed = {}, []
+    for block in [*blocks("../README.md", "python"), *blocks("python.md", "python")]:
+        exec(block, names)
+        printed += capfd.readouterr().out.splitlines()
+    expected = (
+        r"\(480, 640\) \d",
+        r"[0-4]\.\d° off",
+        r"\[.*\] sunglasses",
+        r"0 \[array",
+        r"True \d\.\d+ \(0\.",
+    )
+    assert len(printed) == len(expected) and all(map(re.match, expected, printed)), printed
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_data_loader_with_two_workers_runs_after_its_process_has_rendered(tmp_path, start):
+    (example,) = (block for block in blocks("python.md", "python") if "DataLoader" in block)
+    before = f"""
+import multiprocessing, cv2, eyeshine
+if __name__ == "__main__":
+    multiprocessing.set_start_method({start!r})
+    cv2.blur(cv2.resize(eyeshine.shoot().capture.frames["thermal"].pixels, (3000, 3000)), (9, 9))
+"""
+    (tmp_path / "train.py").write_text(before + example)
+    done = subprocess.run(
+        [sys.executable, "train.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300
+    )
+    assert (done.returncode, done.stdout) == (0, "(4, 240, 320) (4, 3)\n" * 2), done.stderr
+
+
+def test_the_manual_lists_the_public_names_and_the_metrics(eyeshine):
+    text = (ROOT / "docs/python.md").read_text(encoding="utf-8").partition("## Public names")[2]
+    assert set(re.findall(r"`(\w+)`(?:,| \|)", text)) == set(public_names)
+    assert (ROOT / "docs/metrics.md").read_text(encoding="utf-8").endswith(f"\n\n{eyeshine('metrics').out}")
 
 
 def test_the_rigs_in_the_reference_load(tmp_path):

@@ -34,7 +34,7 @@ def written():
 
 @pytest.mark.parametrize("name", [*REPORTS, "cases.jsonl"])
 def test_someone_elses_file_is_refused_before_any_case_is_run(eyeshine, monkeypatch, name):
-    monkeypatch.setattr("eyeshine.scenarios.tools.validating.scenarios.run_cases", None)
+    monkeypatch.setattr("eyeshine.scenarios.tools.validating.scenarios.run_and_keep", None)
     shutil.copy(STORED, "out")
     Path("out", name).write_text("mine")
     run = eyeshine(*VALIDATE)
@@ -88,7 +88,7 @@ def test_an_accident_is_not_a_verdict_and_leaves_no_earlier_one(eyeshine, monkey
         raise error
 
     shutil.copy(STORED, "out")
-    monkeypatch.setattr("eyeshine.scenarios.running.playing.truth_at", fail)
+    monkeypatch.setattr("eyeshine.scenarios.running.twin_take.truth_of", fail)
     assert (eyeshine(*VALIDATE).status, written()) == (status, ["cases.jsonl"])
 
 

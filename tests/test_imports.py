@@ -1,9 +1,12 @@
 """What a command loads. import-linter cannot tell an import that is made late from one that is always made."""
 
+import re
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
+PARTS = ("hardware", "twin", "pipeline", "scenarios")
 RECORDING = Path(__file__).parent / "stored/v1/recording"
 
 
@@ -23,3 +26,13 @@ def test_the_real_rig_and_recordings_need_no_twin(tmp_path):
     (tmp_path / "rig.yaml").write_text("camras: {}")  # so that it is read, and no device is opened
     real = run_without(["eyeshine.twin"], "run", "--backend", "real", "--rig", tmp_path / "rig.yaml")
     assert (real.returncode, "rig.yaml" in real.stderr) == (2, True), real.stderr
+
+
+def test_each_type_name_means_one_thing():
+    homes = defaultdict(list)
+    for path in (path for part in PARTS for path in (Path(__file__).parents[1] / part).rglob("*.py")):
+        for found in re.finditer(
+            r"(?m)^(?:class )?([A-Z][a-z]\w*)(?: = |[(:])", path.read_text(encoding="utf-8")
+        ):
+            homes[found[1]] += [path.name] if found[0].startswith("class") or found[0].endswith("= ") else []
+    assert len(homes) > 300 and {name: own for name, own in homes.items() if len(own) > 1} == {}

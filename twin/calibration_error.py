@@ -4,19 +4,27 @@ import numpy as np
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
+from eyeshine.hardware.flawed_camera import Ripple, with_ripples
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.rendering.lens_flaws import FlawedCamera
+from eyeshine.hardware.support.randomness import random_stream
 
 RESIDUALS_PX = {"nir": 0.19, "thermal": 0.28}  # Zhou et al., Table 2
 UNMODELLED_PX = 0.12  # RMS of the distortion that the lens model lacks (assumed)
+WAVES_ACROSS = 1.5  # the image's diagonal (assumed); low polynomials cannot follow them
 
 
 def true_calibration(rig: Rig) -> Calibration:
-    ripple_px, given = UNMODELLED_PX * rig.calibration_error.scale, rig.calibration
-    cameras = {name: FlawedCamera.of(camera, name, ripple_px) for name, camera in given.cameras.items()}
-    return given.model_copy(update={"cameras": cameras})
+    ripples = {
+        name: Ripple(
+            UNMODELLED_PX * rig.calibration_error.scale / camera.fx_px,
+            float(2 * np.pi * WAVES_ACROSS * camera.fx_px / np.hypot(*camera.shape)),
+            tuple(random_stream(0, "lens", name).uniform(0, 2 * np.pi, 2).tolist()),
+        )
+        for name, camera in rig.calibration.cameras.items()
+    }
+    return with_ripples(rig.calibration, ripples)
 
 
 def believed_calibration(rig: Rig, rng: np.random.Generator) -> Calibration:

@@ -10,7 +10,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.rendering.exposure_moments import row_delays_s
 from eyeshine.twin.rendering.radiometric import RadiometricError
 from eyeshine.twin.rendering.sensors import Bolometer, NirSensor
-from eyeshine.twin.world import World
+from eyeshine.twin.world import Radiance, World
 
 # So that the first capture falls near time zero, when a scene's stated poses hold.
 WAKING_S, FLASHING_S = 0.05, 0.06
@@ -80,7 +80,10 @@ class TwinLights:
 
 
 class TwinNirCamera:
-    def __init__(self, world: World, name: str, lights: TwinLights, clock: VirtualClock) -> None:
+    def __init__(
+        self, world: World, radiance: Radiance, name: str, lights: TwinLights, clock: VirtualClock
+    ) -> None:
+        self._radiance = radiance
         self._world, self._name, self._lights, self._clock = world, name, lights, clock
         self._spec, self._losses = world.rig.cameras[name], world.rng(name, "losses")
         self._sensor = NirSensor(
@@ -127,10 +130,12 @@ class TwinNirCamera:
         }
         whole = tuple(light for light, own in lit_s.items() if own.min() > 0.9999 * length_s)
         shown_s = (start_s - spec.faults.stale_s, end_s - spec.faults.stale_s)
-        exposure = np.float32(length_s) * world.nir_radiance(self._name, whole, True, *shown_s)
+        exposure = np.float32(length_s) * self._radiance.nir_radiance(self._name, whole, True, *shown_s)
         for light, own in lit_s.items():
             if light not in whole and own.any():
-                exposure += own.astype(np.float32) * world.nir_radiance(self._name, (light,), False, *shown_s)
+                exposure += own.astype(np.float32) * self._radiance.nir_radiance(
+                    self._name, (light,), False, *shown_s
+                )
         return exposure
 
 
@@ -143,7 +148,10 @@ def _overlap_s(rig: Rig) -> float:
 
 
 class TwinThermalCamera:
-    def __init__(self, world: World, name: str, clock: VirtualClock, early_s: float = 0.0) -> None:
+    def __init__(
+        self, world: World, radiance: Radiance, name: str, clock: VirtualClock, early_s: float
+    ) -> None:
+        self._radiance = radiance
         self._world, self._name, self._clock, self._spec = world, name, clock, world.rig.cameras[name]
         self.period_s = 1 / self._spec.rate_hz
         self._phase_s = world.rng(name, "phase").uniform(0, self.period_s) - early_s
@@ -176,7 +184,7 @@ class TwinThermalCamera:
         if faults.dead:
             radiance = np.full(world.cameras[self._name].shape, shutter, np.float32)
         else:
-            radiance = world.thermal_radiance(self._name, time_s - faults.stale_s)
+            radiance = self._radiance.thermal_radiance(self._name, time_s - faults.stale_s)
         if self._spec.radiometric:
             radiance = self._error.misread(radiance, shutter, time_s)
         pixels = self._bolometer.read(radiance, shutter)
@@ -189,13 +197,14 @@ class TwinThermalCamera:
         return self._phase_s + number * self.period_s
 
 
-def twin_devices(world: World, early_s: float = 0.0) -> Devices:
+def twin_devices(world: World, early_s: float = 0.0, radiance: Radiance | None = None) -> Devices:
     """With `early_s`, all that the devices do happens that much sooner in the scene."""
-    rig = world.rig
+    rig, radiance = world.rig, radiance or world
     lead_s = (WAKING_S if rig.names("thermal") else 0.0) + (FLASHING_S if rig.schedule.has_relays else 0.0)
     clock = VirtualClock(-lead_s - early_s)
     lights = TwinLights(rig, clock, world.rng("relays"))
-    nir = {name: TwinNirCamera(world, name, lights, clock) for name in rig.names("nir")}
-    thermal = {name: TwinThermalCamera(world, name, clock, early_s) for name in rig.names("thermal")}
-    devices = Devices(nir, thermal, lights, clock, rig.schedule)
-    return world.device_log.watching(devices, rig) if world.device_log else devices
+    nir = {name: TwinNirCamera(world, radiance, name, lights, clock) for name in rig.names("nir")}
+    thermal = {
+        name: TwinThermalCamera(world, radiance, name, clock, early_s) for name in rig.names("thermal")
+    }
+    return Devices(nir, thermal, lights, clock, rig.schedule)

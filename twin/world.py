@@ -1,20 +1,21 @@
 """A scene made real: its people and room at any moment, and the radiance that reaches each camera."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.capturing.device_log import DeviceLog
 from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
 from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.irradiance import Irradiance, worst_irradiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.twin.calibration_error import true_calibration
-from eyeshine.twin.people.eye_builds import PersonWithOwnEyes
-from eyeshine.twin.people.head.scanned import MeshPerson
-from eyeshine.twin.people.person import Person, Posed
+from eyeshine.twin.people.assembly import draw_person
+from eyeshine.twin.people.person import Posed
 from eyeshine.twin.people.placement import place
 from eyeshine.twin.rendering.exposure_moments import even_shares, moment_count, rolling_moments, row_delays_s
 from eyeshine.twin.rendering.lamps import Lamp, ambient_lamps
@@ -35,9 +36,17 @@ _HEAD_REACH_MM = 170.0
 TIME_DIGITS = 7  # times that agree to this many decimals give the very same image
 
 
-class World:
-    device_log: DeviceLog | None = None  # which notes what this world's devices do
+class Radiance(Protocol):
+    """What the cameras ask of a world. A cache or other processes may answer in its place."""
 
+    def nir_radiance(
+        self, name: str, lights: tuple[str, ...], has_room_light: bool, start_s: float, end_s: float
+    ) -> Array: ...
+
+    def thermal_radiance(self, name: str, time_s: float) -> Array: ...
+
+
+class World:
     def __init__(
         self,
         scene: Scene,
@@ -50,8 +59,8 @@ class World:
         self.scene, self.rig, self.seed, self.renderer = scene, rig, seed, renderer
         self.cameras = true_calibration(rig)
         environment, cameras = scene.environment, list(self.cameras.cameras.values())
-        everyone: list[Person] = [
-            (MeshPerson if subject.mesh else PersonWithOwnEyes)(
+        everyone = [
+            draw_person(
                 subject, environment, rig.wavelength_nm, stream, int(self.rng("subject", i).integers(2**63))
             )
             for i, subject in enumerate(scene.subjects)
@@ -80,7 +89,7 @@ class World:
         )
         self.lamps = {name: list(map(Lamp.of, emitters)) for name, emitters in rig.emitters.items()}
         self._floor_slope = max(_floor_slope(camera, self.wall.distance_mm) for camera in cameras)
-        self._is_still = all(person.movement.is_still for person in self.people)
+        self.is_still = all(person.movement.is_still for person in self.people)
         self._snapshots: dict[float, Snapshot] = {}
         self._still_images: dict[tuple[str, object], Array] = {}
 
@@ -109,17 +118,22 @@ class World:
         )
         return float(room / (whole + 1e-12))
 
+    @cached_property
+    def irradiance(self) -> Irradiance:
+        return worst_irradiance(self.rig)
+
+    def posed_one(self, subject: int, time_s: float) -> Posed:
+        return self.people[subject].at(time_s, self._positions_mm[subject])
+
     def posed(self, time_s: float) -> list[Posed]:
-        return [person.at(time_s, at) for person, at in zip(self.people, self._positions_mm, strict=True)]
+        return [self.posed_one(subject, time_s) for subject in range(len(self.people))]
 
     def at(self, time_s: float) -> Snapshot:
-        time_s = 0.0 if self._is_still else round(time_s, 4)
-        if time_s not in self._snapshots:
-            posed = self.posed(time_s)
-            self._snapshots = {
-                time_s: Snapshot(posed, self.things, self.wall, self.renderer, self._floor_slope)
-            }
-        return self._snapshots[time_s]
+        time_s = 0.0 if self.is_still else round(time_s, 4)
+        if (snapshot := self._snapshots.get(time_s)) is None:
+            snapshot = Snapshot(self.posed(time_s), self.things, self.wall, self.renderer, self._floor_slope)
+            self._snapshots = {time_s: snapshot}
+        return snapshot
 
     def nir_radiance(
         self, name: str, lights: tuple[str, ...], has_room_light: bool, start_s: float, end_s: float
@@ -163,7 +177,7 @@ class World:
         return max(speeds, default=0.0) * camera.fx_px
 
     def _mean(self, name: str, light: object, times_s: Array, render: Callable[[Snapshot], Array]) -> Array:
-        if self._is_still:
+        if self.is_still:
             if (name, light) not in self._still_images:
                 self._still_images[name, light] = render(self.at(0.0))
             return self._still_images[name, light]

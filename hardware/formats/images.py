@@ -43,20 +43,6 @@ def read_pages(path: Path) -> Iterator[Array]:
             yield checked_image(str(path), decoded(read_limited(path, MAX_BYTES)))
 
 
-def read_image(path: Path) -> Array:
-    """Of a file that holds one image."""
-    pages = read_pages(path)
-    first = next(pages)
-    if next(pages, None) is not None:
-        raise InputError(f"{path}: has several pages, and one image is expected here")
-    return first.astype(np.float32)
-
-
-def read_grey(path: Path) -> Array:
-    pixels = read_image(path)
-    return pixels.mean(2) if pixels.ndim == 3 else pixels
-
-
 @contextmanager
 def decoding(place: str) -> Iterator[None]:
     """Each decoder fails in its own way."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -15,19 +15,30 @@ from pydantic import Field, field_validator
 from eyeshine.hardware.calibration import Calibration, check_names
 from eyeshine.hardware.camera import MAX_SIDE_PX, Camera
 from eyeshine.hardware.capture import Capture, Frame, FrameSource
+from eyeshine.hardware.face.landmarks import FRONTAL_CAMERA
+from eyeshine.hardware.face.truth import FaceTruth, Truth
 from eyeshine.hardware.rig.description import Geometry
 from eyeshine.hardware.rig.reading import PRESETS, read_rig
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.hardware.support.documents import Document, Settings
+from eyeshine.hardware.support.documents import Document, Settings, read_json
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically, check_unused, write_text
+from eyeshine.hardware.support.json_values import json_bytes
 
 MAX_FRAMES = 128  # in a capture
+TRUTH_FILE, _TRUE_FRONTAL = "truth.json", "truth_frontal{}.png"
+_MAX_TRUTH_BYTES = 20_000_000
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_OVERHEAD_BYTES = 1_000_000
 
 
-class _Manifest(Settings):
+class Shard(Settings):
+    part: int = Field(ge=1)
+    parts: int = Field(ge=1)
+    whole: str  # a digest of what is being rendered, which all the parts share
+
+
+class Manifest(Settings):
     format_version: Literal[1, 2, 3]
     layout: Literal["three_cameras", "one_camera"] | None = None  # version 1
     calibrated: bool = True
@@ -36,6 +47,13 @@ class _Manifest(Settings):
     is_rendered: bool = False
     is_live: bool = False  # it had no planned length, so what it holds is of use even if it was cut off
     captures: int | None = Field(default=None, ge=0)  # written last of all, from version 3 on
+    shard: Shard | None = None
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        if not (folder / "recording.json").is_file():
+            raise InputError(f"{folder}: not a recording: it has no recording.json")
+        return Document.read(folder / "recording.json").validate(cls)
 
 
 class _CaptureFile(Settings):
@@ -59,6 +77,23 @@ def encode_png(pixels: Array) -> bytes:
     return cv2.imencode(".png", pixels)[1].tobytes()
 
 
+def capture_files(capture: Capture) -> dict[str, bytes]:
+    times_s = {name: frame.time_s for name, frame in capture.frames.items()}
+    described = _CaptureFile(times_s=times_s, sources=dict(capture.sources), continues=capture.continues)
+    files = {f"{name}.png": encode_png(frame.pixels) for name, frame in capture.frames.items()}
+    return files | {"capture.json": described.model_dump_json(indent=2).encode()}
+
+
+def truth_files(truth: Truth) -> dict[str, bytes]:
+    views = {
+        _TRUE_FRONTAL.format(index): counts_png(face.frontal)
+        for index, face in enumerate(truth.faces)
+        if face.frontal is not None
+    }
+    without_views = replace(truth, faces=[replace(face, frontal=None) for face in truth.faces])
+    return views | {TRUTH_FILE: json_bytes(without_views.as_json())}
+
+
 class RecordingWriter:
     """Starts a recording in a new or empty folder. Each capture appears whole or not at all.
 
@@ -67,16 +102,9 @@ class RecordingWriter:
     """
 
     def __init__(
-        self,
-        folder: Path,
-        calibration: Calibration | None,
-        *,
-        accept_without_liveness: bool = False,
-        private: bool = False,
-        geometry: Geometry = "measured",
-        is_rendered: bool = False,
-        is_live: bool = False,
+        self, folder: Path, calibration: Calibration | None, *, private: bool = False, **settings: Any
     ) -> None:
+        """`settings` are keys of the manifest."""
         check_unused(folder)
         self._private = private
         if private:
@@ -84,14 +112,7 @@ class RecordingWriter:
         self._folder, self._calibration, self._count = folder, calibration, 0
         if calibration:
             calibration.write(folder / "calibration.json")
-        self._manifest = _Manifest(
-            format_version=3,
-            calibrated=bool(calibration),
-            accept_without_liveness=accept_without_liveness,
-            geometry=geometry,
-            is_rendered=is_rendered,
-            is_live=is_live,
-        )
+        self._manifest = Manifest(format_version=3, calibrated=bool(calibration), **settings)
         self._write_manifest()
 
     def __len__(self) -> int:
@@ -100,13 +121,14 @@ class RecordingWriter:
     def add(
         self, capture: Capture, calibration: Calibration | None, extras: Mapping[str, bytes] = {}
     ) -> None:
-        times_s = {name: frame.time_s for name, frame in capture.frames.items()}
-        files = {f"{name}.png": encode_png(frame.pixels) for name, frame in capture.frames.items()}
-        described = _CaptureFile(times_s=times_s, sources=dict(capture.sources), continues=capture.continues)
-        files["capture.json"] = described.model_dump_json(indent=2).encode()
-        with atomically(self._folder / f"{self._count:06d}") as draft:
+        self.add_files(self._count, {**capture_files(capture), **extras}, calibration)
+
+    def add_files(
+        self, number: int, files: Mapping[str, bytes], calibration: Calibration | None = None
+    ) -> None:
+        with atomically(self._folder / f"{number:06d}") as draft:
             draft.mkdir(0o700 if self._private else 0o777)
-            for name, content in {**files, **extras}.items():
+            for name, content in files.items():
                 (draft / name).touch(0o600 if self._private else 0o666)
                 (draft / name).write_bytes(content)
             if calibration and not calibration.is_same_as(self._calibration):
@@ -116,7 +138,7 @@ class RecordingWriter:
 
     def finish(self) -> None:
         # An interrupt may have come between a capture's appearing and its being counted.
-        count = self._count + (self._folder / f"{self._count:06d}").exists()
+        count = sum(path.name.isdecimal() for path in self._folder.iterdir())
         self._manifest = self._manifest.model_copy(update={"captures": count})
         self._write_manifest()
 
@@ -143,10 +165,8 @@ class Recording:
     With assumed geometry it has no calibration, since poses through that would look right and be wrong.
     """
 
-    def __init__(self, folder: Path, *, with_assumed_geometry: bool = False) -> None:
-        if not (folder / "recording.json").is_file():
-            raise InputError(f"{folder}: not a recording: it has no recording.json")
-        manifest = Document.read(folder / "recording.json").validate(_Manifest)
+    def __init__(self, folder: Path | str, *, with_assumed_geometry: bool = False) -> None:
+        manifest = Manifest.read(folder := Path(folder))
         self.accept_without_liveness = manifest.accept_without_liveness
         self.is_rendered = manifest.is_rendered
         is_calibrated = manifest.calibrated and manifest.layout != "one_camera"
@@ -159,7 +179,7 @@ class Recording:
         self.capture_folders = dict(sorted((int(path.name), path) for path in numbered))
         self.shortfall = self._checked_shortfall(manifest)
 
-    def _checked_shortfall(self, manifest: _Manifest) -> str | None:
+    def _checked_shortfall(self, manifest: Manifest) -> str | None:
         if not (count := len(self)):
             raise InputError(f"{self.folder}: holds no capture")
         way_out = f'to take it as it is, set "captures": {count} in its recording.json'
@@ -212,6 +232,25 @@ class Recording:
         capture = replace(capture, continues=capture.continues and number - 1 in self.capture_folders)
         return capture, None if self._withholds else calibration
 
+    def capture_truth(self, number: int) -> Truth | None:
+        """None unless `eyeshine render` made that capture."""
+        if not (path := self.capture_folders[number] / TRUTH_FILE).exists():
+            return None
+        truth, faces = Truth.from_json(read_json(path, _MAX_TRUTH_BYTES, "render"), str(path)), []
+        for index, face in enumerate(truth.faces):
+            view = path.with_name(_TRUE_FRONTAL.format(index))
+            faces.append(
+                replace(face, frontal=_read_frame(view, FRONTAL_CAMERA).astype(np.float32))
+                if view.exists()
+                else face
+            )
+        return replace(truth, faces=faces)
+
+    def truths(self, number: int) -> list[FaceTruth]:
+        if (truth := self.capture_truth(number)) is None:
+            raise InputError(f"{self.capture_folders[number]}: has no {TRUTH_FILE}")
+        return truth.faces
+
     def _capture(self, folder: Path, calibration: Calibration | None) -> Capture:
         document = Document.read(folder / "capture.json")
         described, frames = document.validate(_CaptureFile), {}
@@ -260,3 +299,7 @@ def _read_frame(path: Path, camera: Camera | None) -> Array:
             raise InputError(f"{path}: is in colour; frames must be the camera's grey values")
         pixels = pixels[..., 0].copy()
     return pixels
+
+
+def counts_png(counts: Array) -> bytes:
+    return encode_png(np.rint(np.nan_to_num(counts).clip(0, 65535)).astype(np.uint16))

@@ -9,10 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import cv2
-import numpy as np
 
 from eyeshine.hardware.formats.images import MAX_PIXELS
-from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 
 VIDEO_SUFFIXES = (".avi", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv")
@@ -30,18 +28,6 @@ _SLACK_FRAMES = 2.5  # a container's length may be only an estimate
 
 def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()
-
-
-def count_frames(path: Path) -> int:
-    """By going through them, because a container's own count may be missing or only an estimate."""
-    return sum(1 for _ in timed_frames(path, step=0))
-
-
-def read_frames(path: Path, step: int = 1) -> Iterator[Array]:
-    """Every `step`th frame, from the first, as grey values."""
-    for _, pixels in timed_frames(path, step):
-        if pixels is not None:
-            yield pixels.mean(2, np.float32) if pixels.ndim == 3 else pixels.astype(np.float32)
 
 
 def timed_frames(path: Path, step: int = 1) -> Iterator[tuple[float, Any]]:

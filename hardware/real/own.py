@@ -24,10 +24,12 @@ class _Driver:
 
     def __init__(self, name: str, spec: RigCamera | Light, settings: OwnDevice, *needs: str) -> None:
         self._name = f"{name} ({settings.driver})"
-        if (folder := str(Path.cwd())) not in sys.path:  # as with `python -m`
-            sys.path.append(folder)
-        factory = self._guarded(resolve_name, settings.driver)
-        self._device = self._guarded(lambda: factory(name, spec, **deepcopy(settings.options)))
+        sys.path.append(folder := str(Path.cwd()))  # as with `python -m`
+        try:
+            factory = self._guarded(resolve_name, settings.driver)
+            self._device = self._guarded(lambda: factory(name, spec, **deepcopy(settings.options)))
+        finally:
+            sys.path[:] = [each for each in sys.path if each is not folder]
         if lacking := [each for each in ("arm", *needs, "close") if not hasattr(self._device, each)]:
             with suppress(Exception):
                 self._device.close()

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from eyeshine.hardware.devices import Devices, Lights
@@ -27,6 +28,7 @@ from eyeshine.hardware.rig.drivers import (
     runs_free,
 )
 from eyeshine.hardware.rig.irradiance import check_eye_safety
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import DeviceError
 
 
@@ -39,7 +41,8 @@ class SystemClock:
 
 
 @contextmanager
-def real_devices(rig: Rig) -> Iterator[Devices]:
+def real_devices(rig: Rig | Path | str) -> Iterator[Devices]:
+    rig = read_rig(rig, simulated=False)
     check_eye_safety(rig)
     with ExitStack() as on_the_way_out:
         opening = _Opening(rig, on_the_way_out)

@@ -18,8 +18,10 @@ DEFAULT_PRESET = "paper"
 _VERSION_2_KEYS = {"preset", *Rig.model_fields} - {*RigVersion1.model_fields}
 
 
-def read_rig(reference: Path | str | None = None, *, simulated: bool = True) -> Rig:
+def read_rig(reference: Rig | Path | str | None = None, *, simulated: bool = True) -> Rig:
     """A file or the name of a preset. With neither, the rig of Zhou et al."""
+    if isinstance(reference, Rig):
+        return reference
     path = rig_path(Path(reference or DEFAULT_PRESET)) if reference else PRESETS[DEFAULT_PRESET]
     if not path.exists():
         raise InputError(f"{reference}: no such file or preset; the presets are {', '.join(PRESETS)}")

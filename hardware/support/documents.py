@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import json
 import typing
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -79,8 +80,8 @@ class Document:
     tree: nodes.Node | None = None
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
-        return cls.parse(path, read_limited(path))
+    def read(cls, path: Path | str) -> "Document":
+        return cls.parse(Path(path), read_limited(Path(path)))
 
     @classmethod
     def parse(cls, path: Path, content: bytes) -> "Document":
@@ -189,3 +190,11 @@ def _check_size(path: Path, content: bytes) -> None:
         if values > MAX_VALUES or len(opened) > MAX_DEPTH:
             limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels, with aliases expanded"
             raise InputError(f"{path}, line {event.start_mark.line + 1}: past the limit of {limits}")
+
+
+def read_json(path: Path, limit: int, command: str) -> Any:
+    """A large file that one of Eyeshine's commands wrote. NaN is read as null."""
+    try:
+        return json.loads(read_limited(path, limit), parse_constant=lambda _: None)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not the JSON that `eyeshine {command}` writes: {error}") from error

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eyeshine.hardware.rig.faults import stale_camera
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.fused.fit import Fit, LandmarkView, fit_head
 from eyeshine.pipeline.fused.parameters import SLACK, CamerasByName, HeadState, Suspicion
 from eyeshine.pipeline.fused.verdict import MAX_MISFIT, MIN_DRIFT_DEG, has_drifted
-from eyeshine.pipeline.health import stale_camera
 from eyeshine.pipeline.reference import reference_head
 
 MAX_SIZE_RATIO = 1.2  # of a head to the mean adult's, either way: over three standard deviations

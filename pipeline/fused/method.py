@@ -9,6 +9,7 @@ from scipy.special import expit
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.face.landmarks import EYES
+from eyeshine.hardware.rig.faults import LAMPS_LATE, LAMPS_LATE_OR_WEAK
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.threads import one_blas_thread
 from eyeshine.pipeline.camera_frames import CameraFrames, by_camera
@@ -28,7 +29,7 @@ from eyeshine.pipeline.fused.verdict import (
     reasons_for_doubt,
     turn_error,
 )
-from eyeshine.pipeline.health import LAMPS_LATE, LAMPS_LATE_OR_WEAK, Health, HealthMonitor, is_blank
+from eyeshine.pipeline.health import Health, HealthMonitor, is_blank
 from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Face, Registration
 from eyeshine.pipeline.temperatures.thermometer import with_temperatures
@@ -54,7 +55,7 @@ class FusedPipeline:
         )
         return self._tracker.needs_flash([seen.start.centre_mm for seen in sightings], latest.time_s)
 
-    @one_blas_thread()
+    @one_blas_thread
     def register(self, capture: Capture) -> Registration:
         if not capture.continues:
             self._tracker.reset()

@@ -49,7 +49,7 @@ class PaperPipeline:
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
         return shows_warm_or_moving_target(earlier, latest)
 
-    @one_blas_thread()
+    @one_blas_thread
     def register(self, capture: Capture) -> Registration:
         groups = by_camera(self._calibration, capture)
         health = self._monitor.check(groups, capture.time_s)

@@ -55,7 +55,7 @@ class _JudgedView:
     camera: str
 
 
-@one_blas_thread()
+@one_blas_thread
 def samples_in_image(
     band: Band, image: Array, wanted: Collection[ViewKind], thermogram: Thermogram | None = None
 ) -> list[FaceSample]:
@@ -76,7 +76,7 @@ class SampleReader:
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
         return self._pipeline is not None and self._pipeline.should_flash(earlier, latest)
 
-    @one_blas_thread()
+    @one_blas_thread
     def samples(self, capture: Capture, is_rendered: bool = False) -> list[FaceSample]:
         """A twin's people tell nothing of its real rig's strangers, so its cameras count as others."""
         suffix = " rendered" if is_rendered else ""

@@ -89,10 +89,7 @@ class Backbone(nn.Module):
                     *(_Bottleneck(96, 192, 96, 0, 3) for _ in range(4)),
                     _Bottleneck(96, 384, 96, 3, 0),
                 ),
-                nn.Sequential(
-                    _Bottleneck(96, 576, 128, 3, 3, 2),
-                    _Bottleneck(128, 512, 128, 5, 5),
-                ),
+                nn.Sequential(_Bottleneck(96, 576, 128, 3, 3, 2), _Bottleneck(128, 512, 128, 5, 5)),
             ][: 1 + maps]
         )
 

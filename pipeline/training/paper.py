@@ -27,10 +27,7 @@ STAGE_SIZES = (6, 10, 16, 24, 36, 50, 70, 90)
 CASCADE_POSITIVES = 7_000
 MAX_YAW_DEG, MAX_PITCH_DEG = 62, 45  # past these, two pupils seldom show and the method never starts
 # As shares of the box. Sun et al. give 0.01 at level 3, less than thermal's errors.
-TRAINING_SHIFTS = {
-    2: 0.05,
-    3: 0.02,
-}
+TRAINING_SHIFTS = {2: 0.05, 3: 0.02}
 
 
 class Boxes:

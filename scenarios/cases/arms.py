@@ -29,7 +29,7 @@ _MOVE_NOBODY = {
 
 @dataclass(frozen=True)
 class Arms:
-    """Cases run arm by arm. In a recognition scenario, the strangers then do, and the enrolment is last."""
+    """Cases run arm by arm. In a recognition scenario: the clients, the strangers, then the enrolment."""
 
     combinations: int
     count: int

@@ -2,7 +2,10 @@
 
 import itertools
 import json
+import os
+from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +16,7 @@ from pydantic import ConfigDict, Field
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.keys import keys_of
 from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_from, rig_path
 from eyeshine.hardware.support.documents import Document, Key, Settings, unknown_key
 from eyeshine.hardware.support.errors import InputError
@@ -20,9 +24,8 @@ from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.pipeline.api import Method
 from eyeshine.scenarios.cases import variation
 from eyeshine.scenarios.cases.arms import MAX_ARMS_PLACED, Arms, may_move_people, shared_places_mm
+from eyeshine.scenarios.cases.limits import Limit, read_limits
 from eyeshine.scenarios.cases.recognition_plan import MAX_PEOPLE, RecognitionPlan, Turn
-from eyeshine.scenarios.scoring.limits import Limit, read_limits
-from eyeshine.scenarios.scoring.pose_metrics import OF_MANY_CASES
 from eyeshine.twin.calibration_error import believed_calibration
 from eyeshine.twin.people.motion.recorded import check_trajectory
 from eyeshine.twin.rendering.renderers import RendererName
@@ -89,6 +92,7 @@ class Case:
     rig: Rig
     sequence: CaptureSequence
     turn: Turn | None = None  # in a recognition scenario
+    origin: tuple[str, int] = ("", 0)  # its scenario's name and seed
 
     def world(self, renderer: RendererName = "raycast", stream: Stream = "evaluation") -> World:
         return World(self.scene, self.rig, self.seed, renderer, stream)
@@ -115,9 +119,9 @@ class Scenario:
         self.sequence = header.sequence
         self._first_case = header.first_case
         self.recognition, self.method = header.recognition, header.method
-        self.limits = read_limits(document, ["limits"], header.limits or {}, bool(self.recognition))
-        self._method_limits = {
-            method: read_limits(document, ["method_limits", method], given, bool(self.recognition))
+        self.limits = read_limits(document, ["limits"], header.limits or {})
+        self.method_limits = {
+            method: read_limits(document, ["method_limits", method], given)
             for method, given in header.method_limits
             if given is not None
         }
@@ -143,8 +147,7 @@ class Scenario:
             own = self.recognition.enrolment.model_dump(exclude_none=True)
             self._enrolment = variation.parse(document, self.settings | own, _ENROLMENT)
             self._enrolments = self.recognition.enrolled * self.recognition.templates
-        captures = self._attempts * self.sequence.captures + self._enrolments
-        if captures > MAX_CAPTURES:
+        if (captures := self.first_capture(len(self))) > MAX_CAPTURES:
             raise document.error(
                 ["count"], f"makes {captures:,} captures, past the limit of {MAX_CAPTURES:,}"
             )
@@ -156,9 +159,22 @@ class Scenario:
         self._check_efficiencies()
 
     @classmethod
-    def load(cls, reference: str, seed: int | None = None) -> "Scenario":
+    def of(cls, given: "ScenarioLike", seed: int | None = None, rig: Any = None) -> "Scenario":
+        """For a program. `rig` takes the place of the scenario's own."""
+        if isinstance(given, Mapping):
+            given = cls(Document("scenario", _as_in_a_file(given)), "scenario")
+        elif not isinstance(given, Scenario):
+            given = cls.load(given)
+        whole = copy(given) if rig is None else given.on_rig(rig)
+        if seed is not None:
+            whole.seed = Document("seed", {"seed": _as_in_a_file(seed)}).validate(Header).seed
+        whole._folder = whole._folder.absolute()  # its cases may be made after the working folder has changed
+        return whole
+
+    @classmethod
+    def load(cls, reference: str | Path, seed: int | None = None) -> "Scenario":
         """From a file, or by a built-in name."""
-        names = built_in_names()
+        names, reference = built_in_names(), os.fspath(reference)
         if Path(reference).is_file() or reference.lower() not in names:
             if not Path(reference).exists():
                 hint = unknown_key(reference, names).removeprefix("unknown key; ")
@@ -169,17 +185,23 @@ class Scenario:
     def __len__(self) -> int:
         return self._attempts + self._enrolments
 
+    @property
+    def enrolment_cases(self) -> range:
+        return range(self._attempts, len(self))
+
+    def first_capture(self, index: int) -> int:
+        """How many captures come before a case. Each sitting of an enrolment has one."""
+        return index + min(index, self._attempts) * (self.sequence.captures - 1)
+
+    def capture_at(self, place: int) -> tuple[int, int]:
+        """The case, and the capture within it, that has a place among all the captures."""
+        beyond = place - self.first_capture(self._attempts)
+        return divmod(place, self.sequence.captures) if beyond < 0 else (self._attempts + beyond, 0)
+
     def indices(self, only: int | None) -> range:
         if only is not None and not 0 <= only < len(self):
             raise InputError(f"{self.reference}: has cases 0 to {len(self) - 1}, not {only}")
         return range(len(self)) if only is None else range(only, only + 1)
-
-    def enrolment_of(self, index: int) -> range:
-        """The cases in which a case's person was enrolled; for a stranger, the first person's."""
-        turn, sittings = self.case(index).turn, self.recognition.templates if self.recognition else 0
-        person = turn.person if turn and turn.role != "stranger" else 0
-        start = self._attempts + sittings * person
-        return range(start, start + sittings)
 
     def pinned(self, index: int, settings: dict[str, Any] | None = None) -> dict[str, Any]:
         """One case as a scenario of its own, in which nothing varies. `settings` replace the drawn ones."""
@@ -190,15 +212,9 @@ class Scenario:
             self._drawn(index) if settings is None else settings, self._folder.resolve()
         )
 
-    def limits_for(self, method: str) -> list[Limit]:
-        """`method` is fused, paper or a user's module:factory."""
-        return self._method_limits.get("fused" if method == "unfiltered" else method, self.limits)
-
-    def limits_on_one_case(self, method: str) -> dict[str, Any]:
-        """As they are written, less those that only a population can keep or miss."""
-        data, method = self.document.data, "fused" if method == "unfiltered" else method
-        limits = data["method_limits"][method] if method in self._method_limits else data.get("limits") or {}
-        return {name: _on_the_whole(given) for name, given in limits.items() if name not in OF_MANY_CASES}
+    def limits_for(self, method: str | None) -> list[Limit]:
+        """`method` is a built-in one, or None for a user's pipeline."""
+        return self.method_limits.get("fused" if method == "unfiltered" else str(method), self.limits)
 
     def settings_of(self, index: int) -> list[variation.Setting]:
         """What each value that varies came to in a case."""
@@ -249,7 +265,13 @@ class Scenario:
         scene, rig = self._built(self._drawn(index))
         seed = int(random_stream(self.seed, self._first_case + self.arms.sitting(index)).integers(2**63))
         case = Case(
-            index, seed, scene, rig, self.sequence if index < self._attempts else CaptureSequence(), turn
+            index,
+            seed,
+            scene,
+            rig,
+            self.sequence if index < self._attempts else CaptureSequence(),
+            turn,
+            (self.name, self.seed),
         )
         return case.with_identity(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
 
@@ -309,22 +331,33 @@ class Scenario:
         """Files that it names are still looked for beside its reference."""
         return cls(Document(stored["reference"], stored["data"]), stored["reference"], stored["seed"])
 
-    def on_rig(self, path: Path) -> "Scenario":
-        """The same scenario with a rig file in place of its own rig."""
-        found = rig_path(path)
-        rig = found.stem if found in PRESETS.values() else str(found.resolve())
-        document = Document(self.document.source, self.document.data | {"rig": rig})
+    def on_rig(self, rig: Rig | Mapping[str, Any] | Path | str) -> "Scenario":
+        """The same scenario with another rig in place of its own."""
+        if isinstance(rig, Path | str):
+            found = rig_path(Path(rig))
+            rig = found.stem if found in PRESETS.values() else found.resolve()
+        document = Document(self.document.source, self.document.data | {"rig": _as_in_a_file(rig)})
         return Scenario(document, self.reference, self.seed)
+
+
+ScenarioLike = Scenario | Mapping[str, Any] | Path | str
+
+
+def _as_in_a_file(value: Any) -> Any:
+    """What a program may give in place of a file's plain values."""
+    if isinstance(value, Rig):
+        return {"format_version": 2} | keys_of(value)
+    if isinstance(value, Mapping):
+        return {key: _as_in_a_file(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_in_a_file, value))
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return str(value) if isinstance(value, Path) else value
 
 
 def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
-
-
-def _on_the_whole(limit: Any) -> Any:
-    if isinstance(limit, list):
-        return list(map(_on_the_whole, limit))
-    return {key: value for key, value in limit.items() if key != "each"}
 
 
 def _with_paths(data: dict[str, Any], folder: Path) -> dict[str, Any]:

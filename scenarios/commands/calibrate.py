@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Grid = Annotated[
     str, typer.Option(help="COLUMNSxROWS of circles, of a chessboard's inner corners or of ChArUco squares.")
 ]
-BoardKind = Annotated[
+BoardKindOption = Annotated[
     Literal["circles", "chess", "charuco"] | None,
     typer.Option("--board", case_sensitive=False, show_default="circles, or chess if that is what is seen"),
 ]
@@ -31,7 +31,7 @@ Asymmetric = Annotated[bool, typer.Option("--asymmetric", help="Every other row 
 Spacing = Annotated[float, typer.Option(help="Between rows of circles, or a square's side.")]
 Diameter = Annotated[float | None, typer.Option(help="Of the circles, as a check on the spacing.")]
 NewFile = Annotated[Path, typer.Option(help="The calibration file to make.")]
-Format = Annotated[
+FormatOption = Annotated[
     Literal["eyeshine", "opencv", "ros", "kalibr"] | None,
     typer.Option("--format", case_sensitive=False, show_default="eyeshine for a rig in .json, else opencv"),
 ]
@@ -47,7 +47,7 @@ class BoardSize:
 @dataclass(frozen=True)
 class BoardPattern:
     grid: Grid
-    kind: BoardKind = None
+    kind: BoardKindOption = None
     asymmetric: Asymmetric = False
     dictionary: Dictionary = None
 
@@ -100,7 +100,7 @@ def calibrate_camera(
     ] = "pinhole",
     band: AnyBand = None,
     camera: RecordedCamera = None,
-    file_format: Format = None,
+    file_format: FormatOption = None,
     as_json: Json = False,
 ) -> None:
     """Calibrate one camera from views of a board."""
@@ -136,7 +136,7 @@ def calibrate_rig(
         ),
     ] = None,
     bands: CameraBands = None,
-    file_format: Format = None,
+    file_format: FormatOption = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the twin's views.")] = 0,
     as_json: Json = False,
 ) -> None:
@@ -159,7 +159,7 @@ def calibrate_show(files: list[Path], as_json: Json = False) -> None:
 def calibrate_convert(
     files: list[Path],
     out: NewFile,
-    file_format: Format = None,
+    file_format: FormatOption = None,
     unit: Annotated[
         Literal["mm", "cm", "m"] | None, typer.Option(help="Of OpenCV's T, which its files omit.")
     ] = None,

@@ -1,29 +1,31 @@
-"""`eyeshine compare`: two results, paired case by case."""
+"""`eyeshine compare`."""
 
-from dataclasses import dataclass
+import json
 from pathlib import Path
+from typing import Annotated
 
-from eyeshine.hardware.support.files import write_text
-from eyeshine.scenarios.report.markdown import comparison_markdown
-from eyeshine.scenarios.report.outputs import clear_comparison
-from eyeshine.scenarios.scoring.comparison import Comparison, compare_runs
+import typer
 
-
-@dataclass(frozen=True)
-class Compared:
-    scenarios: list[Comparison]
-    markdown: str
-
-    @property
-    def regressed(self) -> bool:
-        return any(each.regressed for each in self.scenarios)
+from eyeshine.scenarios.commands.common.exit_status import LIMIT_MISSED, finish_without_a_reader
+from eyeshine.scenarios.commands.common.options import Json
 
 
-def compare(before: Path, after: Path, out: Path | None) -> Compared:
+def compare(
+    before: Annotated[Path, typer.Argument(help="A results.json, or its folder.")],
+    after: Path,
+    out: Annotated[Path | None, typer.Option(help="Also write the Markdown to this file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Pair two results case by case, as Markdown. Exits 1 if the later one fails or is truly worse."""
+    from eyeshine.hardware.support.files import write_text
+    from eyeshine.scenarios.report.comparison import compare_results, comparison_markdown
+    from eyeshine.scenarios.report.outputs import clear_comparison
+
+    finish_without_a_reader()
     if out:
         clear_comparison(out)
-    scenarios = compare_runs(before, after)
-    markdown = comparison_markdown(scenarios)
+    markdown = comparison_markdown(compared := compare_results(before, after))
     if out:
         write_text(out, markdown)
-    return Compared(scenarios, markdown)
+    typer.echo("\n".join(json.dumps(each.as_json()) for each in compared) if as_json else markdown)
+    raise typer.Exit(LIMIT_MISSED if any(each.regressed for each in compared) else 0)

@@ -1,37 +1,41 @@
-"""`eyeshine explore`: opens the explorer on a scenario, a run's results or a hunt's failures."""
+"""`eyeshine explore`."""
 
-from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
+from typing import Annotated
 
-from eyeshine.hardware.support.documents import unknown_key
+import typer
+
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.tools.page.explorer.service import Explorer
-from eyeshine.scenarios.tools.page.explorer.starts import starts_in
-from eyeshine.scenarios.tools.page.server import PageServer
+from eyeshine.scenarios.commands.common.options import PipelineOptions, Port, RigFile
 
 
 def explore(
-    reference: str | None,
-    name: str | None,
-    case: int,
-    rig: Path | None,
-    method: str | None,
-    port: int,
-    say: Callable[[str], None],
+    *,
+    start: Annotated[str | None, typer.Argument(help="A scenario, or a report's or hunt's folder.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="Which of a report's scenarios.")] = None,
+    case: Annotated[int, typer.Option(min=0)] = 0,
+    rig: RigFile = None,
+    tested: PipelineOptions,
+    port: Port = 8080,
 ) -> None:
-    """With no `method`, it is the one that the report or the scenario names."""
-    starts = starts_in(reference, rig, method)
+    """Change a case in a web page, and see its frames, stages and errors."""
+    from eyeshine.hardware.support.documents import unknown_key
+    from eyeshine.scenarios.running.isolation import Isolation
+    from eyeshine.scenarios.running.runner import Run
+    from eyeshine.scenarios.tools.page.explorer.service import Explorer
+    from eyeshine.scenarios.tools.page.explorer.starts import starts_in
+    from eyeshine.scenarios.tools.page.server import PageServer
+
+    starts = starts_in(start, rig, tested.given)
     names = [each.scenario.name for each in starts]
-    if name is not None and name not in names:
-        raise InputError(f"{reference}: {name}: {unknown_key(name, names).replace('key', 'scenario')}")
-    first = names.index(name) if name else 0
-    starts[first].options.check(starts[first].scenario)
+    if scenario is not None and scenario not in names:
+        raise InputError(f"{start}: {scenario}: {unknown_key(scenario, names).replace('key', 'scenario')}")
+    first = names.index(scenario) if scenario else 0
+    Run(starts[first].scenario, starts[first].options).check()
     starts[first].scenario.indices(case)
     with closing(Isolation()) as isolation:
-        starts[first].options.check_loads(isolation)
+        starts[first].options.pipeline.check_loads(isolation)
         explorer = Explorer(starts, first, case, isolation)
         with closing(PageServer(explorer.routes, port)) as server:
-            say(f"Open {server.url} in a browser; Ctrl-C stops it")
+            typer.echo(f"Open {server.url} in a browser; Ctrl-C stops it")
             explorer.serve()

@@ -13,11 +13,11 @@ from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
 from eyeshine.scenarios.commands.common.exit_status import LIMIT_MISSED
 from eyeshine.scenarios.commands.common.options import (
     AnyBand,
-    Backend,
+    BackendName,
     BlackHot,
     FalseAccepts,
     Json,
-    Method,
+    MethodOption,
     SourceOptions,
 )
 from eyeshine.scenarios.commands.common.printing import print_mapping, print_result
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from eyeshine.scenarios.tools.recognising.gallery import DecidedAttempt, FaceSource
 
 AnyImages = Annotated[list[Path] | None, typer.Argument(help="Images, or folders of them.")]
-AnyBackend = Annotated[Backend | None, typer.Option(case_sensitive=False, help="In place of images.")]
+AnyBackend = Annotated[BackendName | None, typer.Option(case_sensitive=False, help="In place of images.")]
 GalleryFile = Annotated[
     Path, typer.Option("--gallery", envvar="EYESHINE_GALLERY", help="The gallery's file.")
 ]
@@ -39,7 +39,7 @@ class FaceOptions:
     black_hot: BlackHot = False
     backend: AnyBackend = None
     source: SourceOptions
-    method: Method = "fused"
+    method: MethodOption = "fused"
 
     def subjects(self) -> "FaceSource":
         from eyeshine.scenarios.tools.recognising.gallery import FaceSource

@@ -1,23 +1,16 @@
-"""`eyeshine scenarios`: what is built in."""
+"""`eyeshine scenarios`."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+import json
 
-from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
+import typer
 
-
-@dataclass(frozen=True)
-class Listing:
-    name: str
-    cases: int
-    description: str
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def as_text(self) -> str:
-        return f"{self.name:<15} {self.cases:>4}  {self.description}"
+from eyeshine.scenarios.commands.common.options import Json
 
 
-def list_scenarios() -> list[Listing]:
-    return [Listing(each.name, len(each), each.description) for each in map(Scenario.load, built_in_names())]
+def list_scenarios(as_json: Json = False) -> None:
+    """List the built-in scenarios."""
+    from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
+
+    for each in map(Scenario.load, built_in_names()):
+        listed = {"name": each.name, "cases": len(each), "description": each.description}
+        typer.echo(json.dumps(listed) if as_json else "{name:<15} {cases:>4}  {description}".format(**listed))

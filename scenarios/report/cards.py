@@ -1,27 +1,30 @@
 """The cards of a report: one face each, with the verdict against the truth apart from the pipeline's word."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
+from eyeshine.scenarios.report.attempt_stages import attempt_stage
+from eyeshine.scenarios.report.commands import explore_from_anywhere, replay_from_anywhere
 from eyeshine.scenarios.report.exhibits import Exhibit
-from eyeshine.scenarios.report.findings import Finding, FindingKind, findings_in, typical, worst_in_each_case
-from eyeshine.scenarios.report.stages import ACCURATE_DEG
+from eyeshine.scenarios.report.selection import Pick, Sitting
 from eyeshine.scenarios.report.wording import ANGLES
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG
+from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.scoring.findings import Finding
+from eyeshine.scenarios.scoring.grades import Grade, graded
+from eyeshine.scenarios.scoring.records import EnrolmentScore, FaceScore
+from eyeshine.scenarios.scoring.verdicts import limit_words, shown
 
-SHOWN_IN_GROUP, LISTED_IN_GROUP = 3, 20
-ACCURATE_SHARE_OF_DISTANCE = 0.1  # assumed
 Tone = Literal["pass", "warning", "fail", "neutral"]
-
-_TITLES: dict[FindingKind, str] = {
-    "wrong": "Wrong, yet reported ok",
-    "error": "Largest errors",
-    "missed": "Missed faces",
-    "false": "False faces",
-    "stray": "Stray pupils",
+_TONES: dict[Grade, Tone] = {
+    "right": "pass",
+    "inaccurate": "warning",
+    "wrong": "fail",
+    "missed": "fail",
+    "unknown": "neutral",
 }
 
 
@@ -35,102 +38,109 @@ class Card:
     reasons: Sequence[str] = ()
     exhibit: Exhibit = field(default_factory=Exhibit)
     commands: dict[str, str] = field(default_factory=dict)  # by what each does
+    alone: str = ""  # how its case stands to the limits, which is what its replay says
     has_truth: bool = True
 
 
-@dataclass(frozen=True)
-class CardGroup:
-    name: str
-    title: str
-    count: int | None  # of such faces in all; None where every face is one
-    cards: list[Card]
-    others: list[Card] = field(default_factory=list)  # the next worst, without pictures
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Each kind of finding, the worst first."""
-
-    ranked: dict[FindingKind, list[Finding]]
-    counts: dict[FindingKind, int]
-
-    @classmethod
-    def of(cls, captures: Sequence[CaptureScore]) -> "Selection":
-        findings = [finding for score in captures for finding in findings_in(score)]
-        worst = worst_in_each_case(findings)
-        ranked = {kind: [each for each in worst if each.kind == kind][:LISTED_IN_GROUP] for kind in _TITLES}
-        counts = Counter[FindingKind](each.kind for each in findings if each.kind != "error")
-        counts["false"] = sum(score.false_faces for score in captures)
-        if usual := typical(captures):
-            # The better half of the faces are not among the largest errors.
-            others = [each for each in ranked["error"] if each.weight > usual.weight]
-            is_same = [each.face is usual.face for each in ranked["error"][:1]] == [True]
-            ranked["error"], ranked["typical"] = others or ranked["error"][:1], [] if is_same else [usual]
-        return cls({kind: own for kind, own in ranked.items() if own}, counts)
-
-    @property
-    def shown(self) -> list[Finding]:
-        return [finding for own in self.ranked.values() for finding in own[:SHOWN_IN_GROUP]]
-
-    def groups(self, card_of: Callable[[Finding], Card]) -> list[CardGroup]:
-        titles = _TITLES | {"typical": "A typical case"}
-        if "wrong" in self.ranked:
-            titles["error"] = "Largest other errors"
-        cards = {kind: list(map(card_of, own)) for kind, own in self.ranked.items()}
-        return [
-            CardGroup(kind, titles[kind], self.counts.get(kind), own[:SHOWN_IN_GROUP], own[SHOWN_IN_GROUP:])
-            for kind, own in cards.items()
-        ]
-
-
-def pose_card(
-    finding: Finding, place: str, exhibit: Exhibit, commands: dict[str, str], has_truth: bool = True
-) -> Card:
-    """`place` names the case or the capture."""
-    face, is_crowd = finding.face, len(finding.score.faces) > 1
-    if face is None and finding.kind == "false":
-        false_face, count = exhibit.false_face, finding.score.false_faces
-        verdict = "False face" if count == 1 else f"{count} false faces"
-        if false_face is None:
-            return Card(place, "fail", verdict, "", "a face", (), exhibit, commands)
-        facts, said = (
-            f"It has {false_face.pose}, and matches nobody.",
-            "degraded" if false_face.reasons else "ok",
+def card_of(outcome: Outcome, pick: Pick, exhibit: Exhibit, out: Path | None) -> Card:
+    """`out` is the folder in which the page will stand with its results."""
+    about, scenario, options = pick.about, outcome.scenario, outcome.options
+    card = _of_face(outcome, about, exhibit) if isinstance(about, Finding) else _of_sitting(about, exhibit)
+    if at_fault := pick.at_fault:
+        limit, is_own = at_fault.limit, at_fault.metric.name == at_fault.limit.metric
+        wanted = f"It should be {limit.wanted}" if is_own else f"That lies behind {limit.quantity}"
+        where = f" for {limit.arm}" if limit.arm else ""
+        card = replace(
+            card,
+            tone="fail",
+            verdict=f"{limit.quantity if is_own else at_fault.metric.name} is {shown(at_fault.value)}",
+            facts=f"{wanted}{where}. {_own_value(pick)}{card.verdict}. {card.facts}",
         )
-        return Card(place, "fail", verdict, facts, said, false_face.reasons, exhibit, commands)
-    if face is None:
-        return Card(place, "pass", "Right", "Nobody is there.", "no face", (), exhibit, commands)
+    if outcome.recording:
+        return replace(card, has_truth=outcome.recording.truth != "none")
+    commands = (
+        {"Explore": explore_from_anywhere(out, scenario, options, pick.case)}
+        if out and not outcome.systems
+        else {}
+    )
+    commands["Replay"] = replay_from_anywhere(scenario, options, pick.case)
+    title = f"{card.title} ({arm})" if (arm := outcome.study.arm_of(pick.case)) else card.title
+    return replace(card, title=title, commands=commands, alone=limit_words(outcome.verdicts_alone(pick.case)))
+
+
+def _own_value(pick: Pick) -> str:
+    """Where the case has several faces or captures."""
+    if pick.at_fault and isinstance(pick.about, Finding) and len(pick.at_fault.scores.faces) > 1:
+        value = pick.at_fault.sign * pick.about.weight[0]
+        return f"In this picture it is {shown(value)}. " if np.isfinite(value) else ""
+    return ""
+
+
+def _of_face(outcome: Outcome, finding: Finding, exhibit: Exhibit) -> Card:
+    score, face, recording = finding.score, finding.face, outcome.recording
+    if recording:
+        place = f"Capture {score.capture:06d}, at {(score.time_s or 0.0) - recording.start_s:.2f} s"
+    else:
+        place = f"Case {score.case}" + (
+            f", capture {score.capture}" if outcome.scenario.sequence.captures > 1 else ""
+        )
+    if face:
+        (grade, words), has_truth = graded(face), not recording or recording.truth != "none"
+        return Card(
+            f"{place}, person {finding.subject}" if len(score.faces) > 1 else place,
+            _TONES[grade],
+            words,
+            _pose_facts(face) if has_truth else "",
+            "no face" if face.status == "missed" else face.status,
+            list(dict.fromkeys([*face.reasons, *score.reported_faults])),
+            exhibit,
+        )
+    if not score.false_faces:
+        return Card(place, "pass", "Right", "Nobody is there.", "no face", score.reported_faults, exhibit)
+    verdict = "False face" if score.false_faces == 1 else f"{score.false_faces} false faces"
+    if (false := exhibit.false_face) is None:
+        return Card(place, "fail", verdict, "", "a face", (), exhibit)
+    said = "degraded" if false.reasons else "ok"
     return Card(
-        f"{place}, person {finding.subject}" if is_crowd else place,
-        *_verdict(face),
-        _facts(face) if has_truth else "",
-        "no face" if face.status == "missed" else face.status,
-        face.reasons,
-        exhibit,
-        commands,
-        has_truth,
+        place, "fail", verdict, f"It has {false.pose}, and matches nobody.", said, false.reasons, exhibit
     )
 
 
-def _verdict(face: FaceScore) -> tuple[Tone, str]:
-    if face.status == "missed":
-        return "fail", "Missed"
-    if (error_deg := face.geodesic_deg) is None:
-        gap_deg = max(face.camera_gaps_deg, default=None)
-        return "neutral", "Found" if gap_deg is None else f"Cameras differ by {gap_deg:.1f}°"
-    if error_deg > WRONG_DEG:
-        return "fail", f"Wrong: {error_deg:.1f}° off"
-    if error_deg > ACCURATE_DEG:
-        return "warning", f"Inaccurate: {error_deg:.1f}° off"
-    if face.position_error_mm and face.position_error_mm > ACCURATE_SHARE_OF_DISTANCE * abs(face.distance_mm):
-        return "warning", f"Inaccurate: {face.position_error_mm:.0f} mm off"
-    return "pass", f"Right: {error_deg:.1f}° off"
-
-
-def _facts(face: FaceScore) -> str:
+def _pose_facts(face: FaceScore) -> str:
     words = f"The true pose is {ANGLES.format(face.yaw_deg, face.pitch_deg, face.roll_deg)}"
     words += f" at {face.distance_mm:.0f} mm." if face.distance_mm else "."
     if face.angle_errors_deg:
         words += f" The errors are {ANGLES.format(*face.angle_errors_deg)}"
         words += "." if face.position_error_mm is None else f" and {face.position_error_mm:.1f} mm."
     return words
+
+
+def _of_sitting(sitting: Sitting, exhibit: Exhibit) -> Card:
+    title, person = f"Case {sitting.case}", sitting.participant
+    if isinstance(sitting, EnrolmentScore):
+        facts = f"This is the enrolment of person {person.person}."
+        return Card(
+            title,
+            "fail",
+            "Enrolled" if sitting.is_enrolled else "Not enrolled",
+            facts,
+            "no template",
+            sitting.refusals,
+            exhibit,
+        )
+    who, is_accepted = f"person {person.person}, a {person.role}", sitting.accepted_as is not None
+    facts = (
+        f"This is {who}." if sitting.is_live else f"This is a {person.shown_as.replace('_', ' ')} of {who}."
+    )
+    if (sitting.own_score, sitting.other_score) != (None, None):
+        own = "" if sitting.own_score is None else f"{shown(sitting.own_score)} against themselves and "
+        facts += f" The score is {own}{shown(sitting.other_score)} at best against anyone else."
+    return Card(
+        title,
+        "pass" if sitting.is_right else "fail",
+        f"{'Rightly' if sitting.is_right else 'Wrongly'} {'accepted' if is_accepted else 'turned away'}",
+        facts,
+        f"accepted as person {sitting.accepted_as}" if is_accepted else "unknown",
+        () if is_accepted else sitting.refusals,
+        replace(exhibit, stage=attempt_stage(sitting)),
+    )

@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
-from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.recording_runner import RecordingTest
 
 
 def replay_command(stored: dict[str, Any], options: Options, case: int) -> str:
     """With the paths as they were given."""
     words = ["eyeshine", "validate", stored["reference"], "--case", str(case), *options.as_arguments()]
+    words += (
+        ["--yardstick"] if options.yardstick and stored["data"].get("recognition") else []
+    )  # more is looked for
     if stored["seed"] != stored["data"].get("seed", 0):
         words += ["--seed", str(stored["seed"])]
     return shlex.join([*words, "--out", f"out/case-{case}"])
@@ -24,7 +28,7 @@ def replay_from_anywhere(scenario: Scenario, options: Options, case: int) -> str
 
 def explore_from_anywhere(out: Path, scenario: Scenario, options: Options, case: int) -> str:
     words = ["eyeshine", "explore", str(out.absolute()), f"--scenario={scenario.name}", "--case", str(case)]
-    command = shlex.join(words + (["--pipeline", options.method] if options.is_own else []))
+    command = shlex.join(words + ([] if options.pipeline.method else options.pipeline.arguments))
     # The results hold these paths as they were given.
     named = [*scenario.files, *filter(None, [options.calibration])]
     return from_anywhere(command, options) if all(map(Path.is_absolute, named)) else _in_this_folder(command)
@@ -32,7 +36,7 @@ def explore_from_anywhere(out: Path, scenario: Scenario, options: Options, case:
 
 def from_anywhere(command: str, options: Options) -> str:
     """A user's pipeline is imported from the working folder, and may read its files there."""
-    return _in_this_folder(command) if options.is_own else command
+    return command if options.pipeline.method else _in_this_folder(command)
 
 
 def _in_this_folder(command: str) -> str:
@@ -46,3 +50,16 @@ def absolute_reference(reference: str) -> str:
 
 def with_absolute_paths(options: Options) -> Options:
     return replace(options, calibration=options.calibration and options.calibration.absolute())
+
+
+def recording_command(test: RecordingTest, options: Options) -> str:
+    words = ["eyeshine", "validate", "--recording", str(test.recording.absolute())]
+    words += with_absolute_paths(options).as_arguments()
+    for option, value in (
+        ("--truth", test.truth and test.truth.absolute()),
+        ("--truth-offset-s", test.truth_offset_s),
+        ("--limits", test.limits and absolute_reference(test.limits)),
+    ):
+        words += [option, str(value)] if value else []
+    words += ["--align"] if test.align else []
+    return from_anywhere(shlex.join([*words, "--out", "out/again"]), options)

@@ -1,7 +1,7 @@
 """A capture as a report's pictures: close-ups of one face, and the whole frames, with their overlays."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import cv2
@@ -17,8 +17,8 @@ from eyeshine.pipeline.camera_frames import has_pupil_pair
 from eyeshine.pipeline.crops import Crop, angle_of, pixels_per_mm
 from eyeshine.pipeline.paper.pupils import flash_difference
 from eyeshine.scenarios.report.levels import GAMMAS, frame_picture, grey, level_words, shown_range
-from eyeshine.scenarios.report.observation import Observation, Subject
-from eyeshine.scenarios.report.overlays import Kind, Overlay, Overlays, is_in_view
+from eyeshine.scenarios.report.overlays import Layer, Shape, is_in_view
+from eyeshine.scenarios.scoring.moment import Match, Moment
 
 CLOSE_UP_MM, FACE_MM = 250.0, 110.0
 MAX_CLOSE_UP_PX, MAX_FRAME_PX = 512, 960  # on a side; larger ones are scaled down
@@ -28,24 +28,27 @@ MAX_FRAMES = 12
 
 @dataclass(frozen=True)
 class Drawing:
-    """An overlay as SVG paths."""
+    """A shape as SVG."""
 
-    kind: Kind
-    box: str
-    lines: str
-    dots: str
-    label: str
-    label_px: tuple[float, float]
+    owner: str
+    layer: Layer
+    path: str
+    text: str
+    at_px: tuple[float, float]
 
     @classmethod
-    def of(cls, overlay: Overlay) -> "Drawing":
+    def of(cls, shape: Shape) -> "Drawing":
         def path(points_px: Array) -> str:
             return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points_px)
 
-        left, top = overlay.box_px.min(0).round(1).tolist()
-        dots = "".join(f"{path(at[None])}h.01" for at in overlay.dots_px)
-        box, lines = ("".join(map(path, each)) for each in (overlay.brackets_px, overlay.lines_px))
-        return cls(overlay.kind, box, lines, dots, overlay.label, (left, top))
+        strokes = [*map(path, shape.lines_px), *(f"{path(at[None])}h.01" for at in shape.dots_px)]
+        return cls(
+            shape.owner,
+            shape.layer,
+            "".join(strokes),
+            shape.text,
+            tuple(shape.points_px[0].round(1).tolist()),
+        )
 
 
 @with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
@@ -60,12 +63,20 @@ class Picture:
     drawings: list[Drawing] = field(default_factory=list)
 
     @classmethod
-    def of(cls, caption: str, levels: str, image: Array, overlays: Sequence[Overlay] = ()) -> "Picture":
+    def of(cls, caption: str, levels: str, image: Array, shapes: Sequence[Shape] = ()) -> "Picture":
         encoding: Literal["png", "jpeg"] = "png" if image.size <= MAX_LOSSLESS_PX else "jpeg"
         quality = [cv2.IMWRITE_JPEG_QUALITY, 88] if encoding == "jpeg" else []
         content = cv2.imencode(f".{encoding}", image, quality)[1].tobytes()
         height, width = image.shape
-        return cls(caption, levels, width, height, encoding, content, list(map(Drawing.of, overlays)))
+        return cls(
+            caption,
+            levels,
+            width,
+            height,
+            encoding,
+            content,
+            [Drawing.of(each) for each in shapes if each.layer != "glare"],
+        )
 
 
 @dataclass(frozen=True)
@@ -75,7 +86,7 @@ class PictureRow:
     is_close: bool = False  # otherwise its faces are too small for more than a box until enlarged
 
 
-def whole_frames(capture: Capture, overlays: Overlays) -> list[Picture]:
+def whole_frames(capture: Capture, shapes: Sequence[Shape]) -> list[Picture]:
     pictures = []
     for name, frame in list(capture.frames.items())[:MAX_FRAMES]:
         band, (height, width) = capture.sources[name].band, frame.pixels.shape
@@ -83,16 +94,20 @@ def whole_frames(capture: Capture, overlays: Overlays) -> list[Picture]:
         scale = min(MAX_FRAME_PX / max(height, width), 1.0)
         size_px = np.ceil(scale * np.array([width, height])).astype(int)
         image = frame_picture(frame, band, size_px)
-        own = [each.scaled(size_px / (width, height)) for each in overlays.get(name, [])]
+        own = [each.scaled(size_px / (width, height)) for each in shapes if each.frame == name]
         levels = f"{width}x{height}, black {black:.0f}, white {white:.0f}"
         pictures.append(Picture.of(_caption(capture, name), levels, image, own))
     return pictures
 
 
-def close_ups(seen: Observation, overlays: Overlays, pose: Transform, is_true: bool) -> list[Picture]:
+def close_ups(seen: Moment, shapes: Sequence[Shape], pose: Transform, is_true: bool) -> list[Picture]:
     """Of the head at a pose, which is a true one or a found one."""
-    capture, cameras = seen.capture, seen.cameras if is_true else seen.believed
+    capture, cameras = seen.frames, seen.cameras if is_true else seen.calibration
     crops = {name: _crop(each, pose) for name, each in cameras.cameras.items() if is_in_view(each, pose)}
+    if is_true:
+        crops = {
+            name: replace(crop, centre_px=seen.as_shown(name, crop.centre_px)) for name, crop in crops.items()
+        }
     pictures = []
     for name, frame in list(capture.frames.items())[:MAX_FRAMES]:
         source = capture.sources[name]
@@ -106,19 +121,22 @@ def close_ups(seen: Observation, overlays: Overlays, pose: Transform, is_true: b
                 if source.band == "nir"
                 else f"black {black:.0f}, white {white:.0f}"
             )
-            own = [each.moved(crop.to_crop) for each in overlays.get(name, [])]
+            own = [each.moved(crop.to_crop) for each in shapes if each.frame == name]
             image = grey(pixels, black, white, GAMMAS[source.band])
             pictures.append(Picture.of(_caption(capture, name), levels, image, own))
-    return [*pictures, *_differences(capture, overlays, crops)]
+    return [*pictures, *_differences(capture, shapes, crops)]
 
 
-def frontal_views(subject: Subject) -> list[Picture]:
+def frontal_views(subject: Match) -> list[Picture]:
     """Both have one span of levels, each about its own median, since a camera's offset is arbitrary."""
     found = subject.face.frontal if subject.face else None
     if found is None or not (known := np.isfinite(found)).any():
         return []
     low, high = np.percentile(found[known], [2, 99.8]) - np.median(found[known])
-    views = {"frontal view, found": found, "frontal view, true": subject.frontal}
+    views = {
+        "frontal view, found": found,
+        "frontal view, true": subject.true.frontal if subject.true else None,
+    }
     return [
         Picture.of(
             caption,
@@ -130,7 +148,7 @@ def frontal_views(subject: Subject) -> list[Picture]:
     ]
 
 
-def _differences(capture: Capture, overlays: Overlays, crops: dict[str, Crop]) -> Iterator[Picture]:
+def _differences(capture: Capture, shapes: Sequence[Shape], crops: dict[str, Crop]) -> Iterator[Picture]:
     """The image in which pupils are sought. Its scale is fixed by the face's level, and never by noise."""
     for camera, crop in crops.items():
         if capture.nir and has_pupil_pair(capture.sources, camera):
@@ -138,7 +156,7 @@ def _differences(capture: Capture, overlays: Overlays, crops: dict[str, Crop]) -
             bright, dark = (capture.frames[names[end]].as_share_of_full_scale() for end in (0, -1))
             level = max(float(np.percentile(_cut(crop, bright), 90)), 0.1)
             image = grey(_cut(crop, flash_difference(bright, dark)), -0.1 * level, 0.35 * level)
-            own = [each.moved(crop.to_crop) for each in overlays.get(names[0], [])]
+            own = [each.moved(crop.to_crop) for each in shapes if each.frame == names[0]]
             yield Picture.of(f"{names[0]} less {names[-1]}", "amplified", image, own)
 
 

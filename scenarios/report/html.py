@@ -10,7 +10,8 @@ import jinja2
 
 from eyeshine.scenarios.report.overlays import COLOURS
 from eyeshine.scenarios.report.reasons import reason_sentence
-from eyeshine.scenarios.scoring.limits import shown
+from eyeshine.scenarios.scoring.metrics import METRICS
+from eyeshine.scenarios.scoring.verdicts import shown, skipped_words
 
 
 def rendered(template: str, **values: Any) -> str:
@@ -28,6 +29,12 @@ def _environment() -> jinja2.Environment:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     environment.globals.update(
-        version=version("eyeshine"), colours=COLOURS, shown=shown, data_uri=data_uri, sentence=reason_sentence
+        version=version("eyeshine"),
+        colours=COLOURS,
+        shown=shown,
+        data_uri=data_uri,
+        sentence=reason_sentence,
+        metrics_table=METRICS,
+        skipped_words=skipped_words,
     )
     return environment

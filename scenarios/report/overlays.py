@@ -1,7 +1,8 @@
-"""What is drawn over a frame for each face, true or found. Reports draw it as SVG, and videos as pixels."""
+"""What is drawn over a frame for each face, true or found: in reports, videos, pictures and the page."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,103 +10,121 @@ import numpy as np
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, pupil_frame
+from eyeshine.hardware.face.gaze import gaze_direction
 from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM, FIVE_POINTS
 from eyeshine.hardware.geometry import Transform
-from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.results import Detection, Face
+from eyeshine.scenarios.scoring.moment import Match, Moment
 
-Kind = Literal["true", "found", "false"]
-COLOURS: dict[Kind, str] = {"true": "#3cdc5a", "found": "#ff50ff", "false": "#ffb020"}
-Points = Mapping[str, Array]  # landmarks by name, in pixels
-
-BOX_REACH_MM = 100.0
-_PUPIL_RING_MM: dict[Kind, float] = {"true": 10.0, "found": 7.0, "false": 7.0}
-# From the forehead, so that they leave the eyes clear: forward, up and to the subject's left.
-_AXES_FROM_MM, _AXES_MM = np.array([0, -40, -15]), np.array([[0, 0, -90], [0, -40, 0], [40, 0, 0]])
+Layer = Literal["box", "pose", "landmarks", "pupils", "gaze", "glare", "labels"]
+COLOURS = {"true": "#3cdc5a", "found": "#ff50ff", "false": "#ffb020"}  # by owner; the page has its own
+BOX_REACH_MM, _GAZE_MM = 100.0, 120.0
+_TRUE_RING_MM, _FOUND_RING_MM = 10.0, 7.0  # so that a result lies within the truth
+# From the forehead, so that they leave the eyes clear: to the subject's left, up and forward.
+_AXES_ENDS_MM = np.add((0, -40, -15), [(0, 0, 0), (40, 0, 0), (0, 0, 0), (0, -40, 0), (0, 0, 0), (0, 0, -90)])
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _RING = np.column_stack([turn(np.linspace(0, 2 * np.pi, 21)) for turn in (np.cos, np.sin)])
 _FAR_PX = 1e4
 
 
 @dataclass(frozen=True, eq=False)
-class Overlay:
-    """One face in one frame."""
+class Shape:
+    owner: str  # whose it is, which gives its colour
+    frame: str
+    layer: Layer
+    points_px: Array  # for box, pose and gaze, the two ends of each line in turn
+    text: str = ""
+    radius_px: float = 0.0  # of the ring round each pupil
 
-    kind: Kind
-    label: str
-    box_px: Array  # its four corners
-    lines_px: list[Array]  # the head's axes, and a ring round each pupil
-    dots_px: Array  # landmarks
+    def moved(self, to_new_px: Callable[[Array], Array]) -> "Shape":
+        scale = float(np.linalg.norm(np.diff(to_new_px(np.array([[0.0, 0.0], [1.0, 0.0]])), axis=0)))
+        points_px = np.nan_to_num(to_new_px(self.points_px), nan=-_FAR_PX).clip(-_FAR_PX, _FAR_PX)
+        return replace(self, points_px=points_px, radius_px=scale * self.radius_px)
 
-    def moved(self, to_new_px: Callable[[Array], Array]) -> "Overlay":
-        def move(points_px: Array) -> Array:
-            return np.nan_to_num(to_new_px(points_px), nan=-_FAR_PX).clip(-_FAR_PX, _FAR_PX)
-
-        lines_px = list(map(move, self.lines_px))
-        return replace(self, box_px=move(self.box_px), lines_px=lines_px, dots_px=move(self.dots_px))
-
-    def scaled(self, scale: Array | float, corner_px: Array | float = 0.0) -> "Overlay":
-        """For the frame resized, with its top left at a corner."""
-        return self.moved(lambda points_px: (points_px + 0.5) * scale - 0.5 + corner_px)
+    def scaled(self, scale: Array | float) -> "Shape":
+        """For the frame resized."""
+        return self.moved(lambda points_px: (points_px + 0.5) * scale - 0.5)
 
     @property
-    def brackets_px(self) -> list[Array]:
-        """One at each corner of the box."""
-        box = self.box_px
-        return [
-            box[index] + 0.15 * (box[[index - 1, index, (index + 1) % 4]] - box[index]) for index in range(4)
-        ]
+    def lines_px(self) -> list[Array]:
+        if self.layer == "pupils":
+            return [at + self.radius_px * _RING for at in self.points_px]
+        return list(self.points_px.reshape(-1, 2, 2)) if self.layer in ("box", "pose", "gaze") else []
+
+    @property
+    def dots_px(self) -> Array:
+        return self.points_px if self.layer == "landmarks" else self.points_px[:0]
 
 
-Overlays = dict[str, list[Overlay]]  # by frame
+def shapes_in(moment: Moment) -> list[Shape]:
+    """The truth, the results that count and the false faces."""
+    shapes, capture, is_crowd = [], moment.frames, len(moment.matches) > 1
+    for index, match in enumerate(moment.matches):
+        shapes += true_shapes(
+            "true", match, capture, moment.cameras, moment.as_shown, f"person {index}" if is_crowd else ""
+        )
+        shapes += found_shapes("found", match.face, capture, moment.calibration) if match.face else []
+    return shapes + [
+        each
+        for face in moment.false_faces
+        for each in found_shapes("false", face, capture, moment.calibration, "false")
+    ]
 
 
-def joined(parts: Iterable[Mapping[str, Overlay]]) -> Overlays:
-    whole: Overlays = {}
-    for part in parts:
-        for frame, overlay in part.items():
-            whole.setdefault(frame, []).append(overlay)
-    return whole
-
-
-def true_overlays(
+def true_shapes(
+    owner: str,
+    match: Match,
     capture: Capture,
     cameras: Calibration,
-    pose: Transform,
-    landmarks_px: Mapping[str, Points],
-    label: str,
-    rig: Rig | None,
-) -> dict[str, Overlay]:
-    """Both the landmarks and the result are by frame. `rig` is the twin's, which may mirror its frames."""
-    overlays = {}
+    as_shown: Callable[[str, Array], Array],
+    label: str = "",
+) -> list[Shape]:
+    """Points are at each frame's own time. Pose and gaze are at the capture's, as a result's are."""
+    if (true := match.true) is None or (pose := match.pose) is None:
+        return []
+    shapes, gaze = [], None if true.gaze_rig_deg is None else gaze_direction(true.gaze_rig_deg)
     for frame in capture.frames:
-        name = capture.sources[frame].camera
-        camera, as_shown = cameras[name], rig.cameras[name].as_shown if rig else np.asarray
-        points_px = {point: as_shown(at) for point, at in landmarks_px.get(frame, {}).items()}
-        if is_in_view(camera, pose):
+        if is_in_view(camera := cameras[name := capture.sources[frame].camera], pose):
+            points_px = true.frames_px.get(frame, {})
             pupils_px = {eye: points_px[eye] for eye in EYES if eye in points_px and camera.band == "nir"}
-            overlays[frame] = _overlay("true", label, camera, pose, points_px, pupils_px).moved(as_shown)
-    return overlays
+            of_head = _of_head(owner, frame, camera, pose, true.eyes_mm, gaze, label)
+            shapes += [each.moved(partial(as_shown, name)) for each in of_head]
+            shapes += _of_points(
+                owner, frame, points_px, pupils_px, _TRUE_RING_MM * face_px_per_mm(camera, pose)
+            )
+            shapes += [Shape(owner, frame, "glare", true.glare_px[frame])] if frame in true.glare_px else []
+    return shapes
 
 
-def found_overlays(
-    capture: Capture, believed: Calibration | None, face: Face | Detection, label: str, kind: Kind = "found"
-) -> dict[str, Overlay]:
-    """By frame. A result has its landmarks in the main camera alone, and the pupils that it used."""
-    if isinstance(face, Detection):
-        box_px = face.box_px[:2] + (_CORNERS + 1) / 2 * face.box_px[2:]
-        return dict.fromkeys(capture.frames, Overlay(kind, label, box_px, [], _dots(face.landmarks_px, {})))
-    assert believed is not None
-    overlays = {}
+def found_shapes(
+    owner: str, face: Face | Detection, capture: Capture, believed: Calibration | None, label: str = ""
+) -> list[Shape]:
+    """A result has its landmarks in the main camera alone, and the pupils that it used."""
+    shapes, main = [], main_camera(capture, believed)
+    if isinstance(face, Detection) or believed is None:
+        return [each for frame in capture.of_camera(main) for each in image_shapes(owner, frame, face, label)]
     for frame in capture.frames:
-        name = capture.sources[frame].camera
-        if is_in_view(believed[name], face.rig_from_head):
-            points_px = face.landmarks_px if name == believed.main else {}
-            pupils_px = face.pupils_px.get(name, {}) if frame == pupil_frame(capture.sources, name) else {}
-            overlays[frame] = _overlay(kind, label, believed[name], face.rig_from_head, points_px, pupils_px)
-    return overlays
+        camera, pose, ring_px = believed[name := capture.sources[frame].camera], face.rig_from_head, 0.0
+        if is_in_view(camera, pose):
+            shapes += _of_head(owner, frame, camera, pose, face.eyes_mm, face.gaze_direction, label)
+            ring_px = _FOUND_RING_MM * face_px_per_mm(camera, pose)
+        pupils_px = face.pupils_px.get(name, {}) if frame == pupil_frame(capture.sources, name) else {}
+        shapes += _of_points(owner, frame, face.landmarks_px if name == main else {}, pupils_px, ring_px)
+    return shapes
+
+
+def image_shapes(owner: str, frame: str, face: Face | Detection, label: str = "") -> list[Shape]:
+    """Those that need no calibration."""
+    box_px = [] if face.box_px is None else [face.box_px[:2] + (_CORNERS + 1) / 2 * face.box_px[2:]]
+    return [each for box in box_px for each in _of_box(owner, frame, box, label)] + _of_points(
+        owner, frame, face.landmarks_px, {}, 0.0
+    )
+
+
+def main_camera(capture: Capture, calibration: Calibration | None) -> str:
+    return calibration.main if calibration else next(iter(capture.sources.values())).camera
 
 
 def is_in_view(camera: Camera, pose: Transform) -> bool:
@@ -115,17 +134,52 @@ def is_in_view(camera: Camera, pose: Transform) -> bool:
     return bool(is_clear_of_lens and camera.sees(centre_mm, -0.1 * camera.width_px))
 
 
-def _overlay(
-    kind: Kind, label: str, camera: Camera, pose: Transform, points_px: Points, pupils_px: Points
-) -> Overlay:
-    centre_mm = pose.apply(FACE_CENTRE_MM)
-    px_per_mm = pixels_per_mm(camera, centre_mm)
-    axes_px = [camera.project(pose.apply([_AXES_FROM_MM, _AXES_FROM_MM + axis])) for axis in _AXES_MM]
-    rings_px = [at + _PUPIL_RING_MM[kind] * px_per_mm * _RING for at in pupils_px.values()]
-    box_px = camera.project(centre_mm) + BOX_REACH_MM * px_per_mm * _CORNERS
-    return Overlay(kind, label, box_px, axes_px + rings_px, _dots(points_px, pupils_px))
+def _of_head(
+    owner: str,
+    frame: str,
+    camera: Camera,
+    pose: Transform,
+    eyes_mm: Array | None,
+    gaze: Array | None,
+    label: str,
+) -> list[Shape]:
+    box_px = (
+        camera.project(pose.apply(FACE_CENTRE_MM)) + BOX_REACH_MM * face_px_per_mm(camera, pose) * _CORNERS
+    )
+    shapes = [
+        *_of_box(owner, frame, box_px, label),
+        Shape(owner, frame, "pose", camera.project(pose.apply(_AXES_ENDS_MM))),
+    ]
+    if eyes_mm is not None and gaze is not None:
+        shapes.append(
+            Shape(
+                owner,
+                frame,
+                "gaze",
+                camera.project(np.hstack([eyes_mm, eyes_mm + _GAZE_MM * gaze]).reshape(-1, 3)),
+            )
+        )
+    return shapes
 
 
-def _dots(points_px: Points, ringed: Points) -> Array:
-    names = [name for name in FIVE_POINTS if name in points_px and name not in ringed]
-    return np.reshape([points_px[name] for name in names], (-1, 2))
+def _of_box(owner: str, frame: str, corners_px: Array, label: str) -> list[Shape]:
+    """A bracket at each corner, and the label above."""
+    ends_px = [corners_px + 0.15 * (np.roll(corners_px, way, axis=0) - corners_px) for way in (1, -1)]
+    box = Shape(
+        owner, frame, "box", np.hstack([corners_px, ends_px[0], corners_px, ends_px[1]]).reshape(-1, 2)
+    )
+    return [box, Shape(owner, frame, "labels", corners_px[:2].mean(0)[None], label)] if label else [box]
+
+
+def _of_points(
+    owner: str, frame: str, points_px: Mapping[str, Array], pupils_px: Mapping[str, Array], ring_px: float
+) -> list[Shape]:
+    dots_px = [points_px[name] for name in FIVE_POINTS if name in points_px and name not in pupils_px]
+    layers: dict[Layer, list[Array]] = {"landmarks": dots_px, "pupils": list(pupils_px.values())}
+    return [
+        Shape(owner, frame, layer, np.array(own), radius_px=ring_px) for layer, own in layers.items() if own
+    ]
+
+
+def face_px_per_mm(camera: Camera, pose: Transform) -> float:
+    return pixels_per_mm(camera, pose.apply(FACE_CENTRE_MM))

@@ -1,27 +1,40 @@
-"""The report for people: one HTML page that needs nothing beside it."""
+"""The report for people: one HTML page that needs nothing beside it. It is given its pictures."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from eyeshine.scenarios.report.attempt_cards import attempt_groups
-from eyeshine.scenarios.report.cards import CardGroup
+from eyeshine.hardware.support.files import create_private, write_text
+from eyeshine.scenarios.report.cards import Card, card_of
+from eyeshine.scenarios.report.cases_csv import write_cases_csv
 from eyeshine.scenarios.report.commands import replay_from_anywhere
+from eyeshine.scenarios.report.exhibits import Exhibit
 from eyeshine.scenarios.report.html import rendered
 from eyeshine.scenarios.report.plots import Plots, curve_plots, error_plots
-from eyeshine.scenarios.report.pose_cards import pose_groups
+from eyeshine.scenarios.report.results import junit_xml, results_json
+from eyeshine.scenarios.report.selection import PickGroup
 from eyeshine.scenarios.report.study_section import study_html
-from eyeshine.scenarios.report.timeline import timeline_html
-from eyeshine.scenarios.running.runner import Outcome
-from eyeshine.scenarios.running.workers import Workers
-from eyeshine.scenarios.scoring.pose_metrics import METRICS
-from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
+from eyeshine.scenarios.report.timeline import recording_plots, timeline_html
+from eyeshine.scenarios.running.outcome import Outcome
 
 MAX_ERRORS_LISTED = 20
-
 # Each gives a further part of a scenario's section as HTML from `rendered`, or "" if it has nothing to show.
 # A part begins with an <h3>, and draws its plots with the macro `plots` of parts.html.
 FURTHER_PARTS: list[Callable[[Outcome], str]] = [study_html, timeline_html]
+
+
+@dataclass(frozen=True)
+class Illustrated:
+    outcome: Outcome
+    groups: list[PickGroup]
+    exhibits: dict[str, Exhibit]  # by the key of each pick that has pictures
+
+    def cards(self, group: PickGroup, out: Path | None) -> list[Card]:
+        return [
+            card_of(self.outcome, pick, self.exhibits.get(pick.key, Exhibit()), out) for pick in group.picks
+        ]
 
 
 @dataclass(frozen=True)
@@ -35,37 +48,54 @@ class PipelineError:
 class Section:
     anchor: str
     outcome: Outcome
-    groups: list[CardGroup]
+    cards: list[
+        tuple[PickGroup, list[Card], list[Card]]
+    ]  # each group, with those that have pictures and the rest
     plots: Plots
     errors: list[PipelineError]
     further_parts: list[str]
 
-    @property
-    def meanings(self) -> dict[str, str]:
-        return METRICS | RECOGNITION_METRICS if self.outcome.systems else METRICS
 
-
-def report_html(outcomes: list[Outcome], workers: Workers, out: Path | None = None) -> str:
-    """`out` is the folder in which the page will stand with its results."""
-    sections = [_section(f"scenario-{n}", outcome, workers, out) for n, outcome in enumerate(outcomes, 1)]
-    return rendered("page.html", sections=sections)
-
-
-def pipeline_errors(outcome: Outcome, command_for: Callable[[int], str]) -> list[PipelineError]:
-    cases: dict[str, list[int]] = {}
-    for case, message in outcome.errors.items():
-        cases.setdefault(message, []).append(case)
-    listed = list(cases.items())[:MAX_ERRORS_LISTED]
-    return [PipelineError(message, own, command_for(own[0])) for message, own in listed]
-
-
-def _section(anchor: str, outcome: Outcome, workers: Workers, out: Path | None) -> Section:
-    if outcome.systems:
-        groups, plots = attempt_groups(outcome, workers), curve_plots(outcome.systems)
+def write_reports(runs: Sequence[Illustrated], out: Path, is_private: bool = False) -> None:
+    """A private page can be read by its owner alone."""
+    outcomes = [each.outcome for each in runs]
+    write_text(out / "results.json", results_json(outcomes))
+    write_cases_csv(outcomes, out)
+    write_text(out / "junit.xml", junit_xml(outcomes))
+    if is_private:
+        create_private(out / "report.html", report_html(runs, out).encode())
     else:
-        groups = pose_groups(outcome, workers, out)
-        plots = error_plots([face for capture in outcome.captures for face in capture.faces])
-    errors = pipeline_errors(
-        outcome, lambda case: replay_from_anywhere(outcome.scenario, outcome.options, case)
+        write_text(out / "report.html", report_html(runs, out))
+
+
+def report_html(runs: Sequence[Illustrated], out: Path | None = None) -> str:
+    """`out` is the folder in which the page will stand with its results."""
+    if facts := runs[0].outcome.recording:
+        return rendered("recording.html", section=_section("recording", runs[0], out), facts=facts)
+    return rendered(
+        "page.html", sections=[_section(f"scenario-{n}", run, out) for n, run in enumerate(runs, 1)]
     )
-    return Section(anchor, outcome, groups, plots, errors, [part(outcome) for part in FURTHER_PARTS])
+
+
+def _section(anchor: str, run: Illustrated, out: Path | None) -> Section:
+    outcome, facts, cases = run.outcome, run.outcome.recording, defaultdict[str, list[int]](list)
+    plots = curve_plots(outcome.systems) if outcome.systems else {}
+    plots |= recording_plots(outcome.study.scores, facts) if facts else {}
+    plots |= {} if facts and facts.truth == "none" else error_plots(outcome.study.scores.faces)
+    for case, message in outcome.errors.items():
+        cases[message].append(case)
+    errors = [
+        PipelineError(
+            message,
+            own,
+            facts.command if facts else replay_from_anywhere(outcome.scenario, outcome.options, own[0]),
+        )
+        for message, own in islice(cases.items(), MAX_ERRORS_LISTED)
+    ]
+    cards = [
+        (group, own[: group.pictured], own[group.pictured :])
+        for group in run.groups
+        for own in [run.cards(group, out)]
+    ]
+    parts = [study_html(outcome)] if facts else [part(outcome) for part in FURTHER_PARTS]
+    return Section(anchor, outcome, cards, plots, errors, parts)

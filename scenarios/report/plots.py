@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from eyeshine.scenarios.scoring.pose import FaceScore
-from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG
-from eyeshine.scenarios.scoring.recognition_metrics import RecognitionScore
+from eyeshine.scenarios.scoring.grades import WRONG_DEG
+from eyeshine.scenarios.scoring.recognition import RecognitionScore
+from eyeshine.scenarios.scoring.records import FaceScore
 
 WIDTH_IN, DOTS_PER_IN = 4.2, 180
 BLUE, AMBER, RED = "#2a6fb0", "#e08a00", "#c62828"

@@ -8,19 +8,15 @@ from pathlib import Path
 from typing import Any, Literal
 from xml.etree import ElementTree
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
-from eyeshine.hardware.support.documents import Document, read_limited
-from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.running.runner import Options, Outcome
-from eyeshine.scenarios.scoring.exposure import FrameWarning
-from eyeshine.scenarios.scoring.limits import Verdict
-from eyeshine.scenarios.scoring.pose import CaptureScore
-from eyeshine.scenarios.scoring.pose_metrics import Intervals, Metrics
-from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore
-from eyeshine.scenarios.scoring.recorded.facts import RecordingFacts
-from eyeshine.scenarios.scoring.studies.study import Study
-from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
+from eyeshine.hardware.support.documents import Document, read_json
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.scoring.metrics import ERROR_RATE
+from eyeshine.scenarios.scoring.recording_facts import RecordingFacts
+from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore
+from eyeshine.scenarios.scoring.scores import Metrics
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 500_000_000
@@ -49,84 +45,45 @@ class _Stored(BaseModel):
 
 def read_results(path: Path) -> list[StoredScenario]:
     """From results.json, or from the folder or the report that it stands with."""
-    path = (
-        path / "results.json"
-        if path.is_dir()
-        else path.with_name("results.json")
-        if path.suffix == ".html"
-        else path
-    )
-    try:
-        data = json.loads(read_limited(path, MAX_RESULTS_BYTES))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not the JSON that `eyeshine validate` writes: {error}") from error
+    path = path.with_name("results.json") if path.suffix == ".html" else path
+    path = path / "results.json" if path.is_dir() else path
+    data = read_json(path, MAX_RESULTS_BYTES, "validate")
     return Document(str(path), data).validate(_Stored).scenarios
 
 
-@dataclass(frozen=True)
-class Summary:
-    """A scenario's verdict and figures, without its cases. The fields are the keys of its JSON."""
-
-    name: str
-    passed: bool
-    method: str
-    pipeline_file: str | None
-    renderer: str | None  # None for a recording
-    seed: int
-    metrics: Metrics
-    intervals: Intervals
-    yardsticks: dict[str, Metrics]
-    limits: list[Verdict]
-    errors: dict[int, str]  # by case
-    warnings: list[FrameWarning]
-    recording: RecordingFacts | None
-    study: Study
-
-    @classmethod
-    def of(cls, outcome: Outcome) -> "Summary":
-        scenario, options = outcome.scenario, outcome.options
-        return cls(
-            scenario.name,
-            outcome.passed,
-            options.method,
-            outcome.pipeline_file,
-            None if outcome.recording else options.renderer,
-            scenario.seed,
-            outcome.metrics,
-            outcome.intervals,
-            outcome.yardsticks,
-            outcome.verdicts,
-            outcome.errors,
-            outcome.warnings,
-            outcome.recording,
-            outcome.study,
-        )
-
-    def as_json(self) -> dict[str, Any]:
-        limits = [
-            {
-                "metric": verdict.limit.metric,
-                **verdict.limit.bounds.model_dump(exclude_none=True),
-                **({"arm": verdict.limit.arm} if verdict.limit.arm else {}),
-                "value": verdict.value,
-                "interval": verdict.interval,
-                "passed": verdict.passed,
-            }
-            for verdict in self.limits
-        ]
-        errors = [{"case": case, "error": error} for case, error in self.errors.items()]
-        warnings, recording = list(map(asdict, self.warnings)), self.recording and asdict(self.recording)
-        return vars(self) | {
-            "limits": limits,
-            "errors": errors,
-            "warnings": warnings,
-            "recording": recording,
-            "study": self.study.as_json(),
+def summary_of(outcome: Outcome) -> dict[str, Any]:
+    """Its verdict and figures, without its cases."""
+    limits = [
+        {
+            "metric": verdict.limit.metric,
+            **verdict.limit.bounds.model_dump(exclude_none=True),
+            **({"arm": verdict.limit.arm} if verdict.limit.arm else {}),
+            "value": verdict.value,
+            "interval": verdict.interval,
+            "passed": verdict.passed,
         }
+        for verdict in outcome.verdicts
+    ]
+    return {
+        "name": outcome.scenario.name,
+        "passed": outcome.passed,
+        "method": outcome.options.method,
+        "pipeline_file": outcome.pipeline_file,
+        "renderer": None if outcome.recording else outcome.options.renderer,
+        "seed": outcome.scenario.seed,
+        "metrics": outcome.metrics,
+        "intervals": outcome.intervals,
+        "yardsticks": outcome.yardsticks,
+        "limits": limits,
+        "errors": [{"case": case, "error": error} for case, error in outcome.errors.items()],
+        "warnings": list(map(asdict, outcome.warnings)),
+        "recording": outcome.recording and asdict(outcome.recording),
+        "study": outcome.study.as_json(),
+    }
 
 
 def results_json(outcomes: list[Outcome]) -> str:
-    scenarios = [Summary.of(outcome).as_json() | _details(outcome) for outcome in outcomes]
+    scenarios = [summary_of(outcome) | _details(outcome) for outcome in outcomes]
     whole = {"format_version": RESULTS_VERSION, "eyeshine": version("eyeshine"), "scenarios": scenarios}
     return json.dumps(whole | {"passed": all(outcome.passed for outcome in outcomes)}, allow_nan=False) + "\n"
 
@@ -137,7 +94,7 @@ def _details(outcome: Outcome) -> dict[str, Any]:
         "scenario": outcome.scenario.as_json(),
         "options": asdict(options) | {"calibration": options.calibration and str(options.calibration)},
         "captures": [asdict(capture) for capture in outcome.captures],
-        "attempts": [asdict(attempt) for attempt in score.attempts] if score else [],
+        "attempts": TypeAdapter(list[AttemptScore]).dump_python(outcome.attempts, by_alias=True),
         "curves": {name: {"roc": each.roc, "cmc": each.cmc} for name, each in outcome.systems.items()},
         "groups": score.groups if score else {},
     }
@@ -162,7 +119,7 @@ def junit_xml(outcomes: list[Outcome]) -> str:
                 fault.text = _as_xml_text("\n".join([message, *lines]))
             else:
                 ElementTree.SubElement(case, "failure", message=message).text = message
-        skipped = {limit.name: f"not judged on {outcome.skipped_on}" for limit in outcome.skipped}
+        skipped = {each.limit.name: f"not judged on {outcome.skipped_on}" for each in outcome.skipped}
         for part, why in (skipped | (outcome.recording.unjudged() if outcome.recording else {})).items():
             case = ElementTree.SubElement(suite, "testcase", classname=name, name=part)
             ElementTree.SubElement(case, "skipped", message=why)

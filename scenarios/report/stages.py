@@ -3,33 +3,36 @@
 A built-in method's early stages are run again on the capture. Of a user's pipeline only the result is known.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM
+from eyeshine.hardware.face.truth import FaceTruth
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import by_camera
-from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.fused.method import FusedPipeline
 from eyeshine.pipeline.fused.verdict import turn_from_deg
 from eyeshine.pipeline.paper.eyes import pair_eyes
 from eyeshine.pipeline.paper.pupils import find_pupils
 from eyeshine.pipeline.reference import reference_head
 from eyeshine.pipeline.results import Face
-from eyeshine.scenarios.report.findings import Finding
-from eyeshine.scenarios.report.observation import Observation, Subject
-from eyeshine.scenarios.report.overlays import BOX_REACH_MM, Points
+from eyeshine.scenarios.report.overlays import BOX_REACH_MM, face_px_per_mm
 from eyeshine.scenarios.report.reasons import blames_the_rig
-from eyeshine.scenarios.scoring.pose import STRAY_PUPIL_MM, CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.findings import Finding
+from eyeshine.scenarios.scoring.grades import ACCURATE_DEG, graded
+from eyeshine.scenarios.scoring.moment import Match, Moment
+from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.scorer import STRAY_PUPIL_MM
 
-ACCURATE_DEG = 5.0  # assumed
 POOR_LANDMARKS_MM = 5.0  # on average, in one camera (assumed)
 SAME_FACE_DEG = 45.0  # a result on a head that is turned further from it is of the hair or the neck
 HIDDEN_BELOW_SHARE = 0.25  # of the landmarks; half of them show in profile
+_FUSED = ("fused", "unfiltered")
+Points = Mapping[str, Array]  # landmarks by name, in pixels
 
 
 @dataclass(frozen=True)
@@ -38,20 +41,21 @@ class Stage:
     evidence: str  # in sentences
 
 
-def failed_stage(finding: Finding, seen: Observation) -> Stage | None:
-    if finding.kind == "typical":
-        return None
-    if finding.subject is None or finding.face is None:
-        return _of_false_face(seen, seen.false_faces[0])
-    subject = seen.subjects[finding.subject]
-    if finding.kind == "missed":
+def failed_stage(finding: Finding, seen: Moment) -> Stage | None:
+    """A face that is shown for a limit has one only if its pose or its pupils went wrong."""
+    if (face := finding.face) is None or finding.subject is None:
+        return _of_false_face(seen, seen.false_faces[0]) if seen.false_faces else None
+    subject, is_sound = seen.matches[finding.subject], graded(face)[0] in ("right", "unknown")
+    if face.status == "missed":
         return next(_of_miss(seen, finding.score, subject))
-    if finding.kind == "stray":
-        return _of_stray_pupil(finding.face)
-    return next(_of_error(seen, finding.score, subject, finding.face))
+    if finding.kind == "stray" or (finding.kind == "limit" and is_sound and face.stray_pupil):
+        return _of_stray_pupil(face)
+    if finding.kind == "typical" or (finding.kind == "limit" and is_sound):
+        return None
+    return next(_of_error(seen, finding.score, subject, face))
 
 
-def _of_miss(seen: Observation, score: CaptureScore, subject: Subject) -> Iterator[Stage]:
+def _of_miss(seen: Moment, score: CaptureScore, subject: Match) -> Iterator[Stage]:
     """The stages that failed, in order. There is always one."""
     if pose := subject.pose:
         if not any(_sees(camera, pose) for camera in seen.cameras.cameras.values()):
@@ -63,23 +67,21 @@ def _of_miss(seen: Observation, score: CaptureScore, subject: Subject) -> Iterat
     yield from _of_rig_and_light(seen, score)
     if seen.method == "paper":
         yield from _of_papers_miss(seen, subject)
-    elif seen.method == "fused" and (found := _raw_landmarks(seen, subject)):
+    elif seen.method in _FUSED and (found := _raw_landmarks(seen, subject)):
         yield from _of_landmarks(_landmark_errors_mm(seen, subject, found))
         yield Stage(
             "Confirmation",
             f"The face was detected in {_listed(found)}, and then dropped because "
             "the NIR frames of a flash did not confirm it or because no pose fitted it.",
         )
-    said = (
-        "The detector passed no face here." if seen.method == "fused" else "The pipeline gave no face here."
-    )
+    said = "The detector passed no face here." if seen.method in _FUSED else "The pipeline gave no face here."
     yield Stage("Detection", f"{said} {_view_words(seen, subject)}".strip())
 
 
-def _of_papers_miss(seen: Observation, subject: Subject) -> Iterator[Stage]:
-    if not seen.capture.nir:
+def _of_papers_miss(seen: Moment, subject: Match) -> Iterator[Stage]:
+    if not seen.frames.nir:
         yield Stage("Flash", "The lamps did not flash, and this method needs the NIR frames.")
-    stereo = [group for group in by_camera(seen.believed, seen.capture) if group.has_pupil_pair][:2]
+    stereo = [group for group in by_camera(seen.calibration, seen.frames) if group.has_pupil_pair][:2]
     spots = [
         find_pupils(*(group.frames[end].as_share_of_full_scale() for end in (0, -1))) for group in stereo
     ]
@@ -97,7 +99,7 @@ def _of_papers_miss(seen: Observation, subject: Subject) -> Iterator[Stage]:
     yield Stage("Thermal detection", "The eyes were found in stereo, but no thermal face was found at them.")
 
 
-def _of_error(seen: Observation, score: CaptureScore, subject: Subject, face: FaceScore) -> Iterator[Stage]:
+def _of_error(seen: Moment, score: CaptureScore, subject: Match, face: FaceScore) -> Iterator[Stage]:
     assert subject.face is not None
     if subject.pose is None:
         yield Stage("Not known", "There is no truth by which to tell which camera is wrong.")
@@ -107,8 +109,10 @@ def _of_error(seen: Observation, score: CaptureScore, subject: Subject, face: Fa
         yield _of_stray_pupil(face)
     if "no_thermal_face" in face.reasons:
         yield Stage("Thermal detection", "No thermal face was found, so the pose rests on the eyes alone.")
-    found = _raw_landmarks(seen, subject) if seen.method == "fused" else {}
-    errors_mm = _landmark_errors_mm(seen, subject, found or {seen.believed.main: subject.face.landmarks_px})
+    found = _raw_landmarks(seen, subject) if seen.method in _FUSED else {}
+    errors_mm = _landmark_errors_mm(
+        seen, subject, found or {seen.calibration.main: subject.face.landmarks_px}
+    )
     yield from _of_landmarks(errors_mm)
     if face.stray_pupil:
         yield _of_stray_pupil(face)
@@ -125,8 +129,8 @@ def _of_error(seen: Observation, score: CaptureScore, subject: Subject, face: Fa
     )
 
 
-def _of_false_face(seen: Observation, face: Face) -> Stage:
-    for subject in seen.subjects:
+def _of_false_face(seen: Moment, face: Face) -> Stage:
+    for subject in seen.matches:
         if subject.pose and _lies_over(seen, face, subject.pose):
             if subject.face is None:
                 return _of_misplaced(seen, face, subject.pose)
@@ -137,7 +141,7 @@ def _of_false_face(seen: Observation, face: Face) -> Stage:
     return Stage("Detection", f"Something{where} was taken for a face where nobody is.")
 
 
-def _of_misplaced(seen: Observation, face: Face, pose: Transform) -> Stage:
+def _of_misplaced(seen: Moment, face: Face, pose: Transform) -> Stage:
     if (turn_deg := face.rig_from_head.angle_to_deg(pose)) > SAME_FACE_DEG:
         return Stage(
             "Detection",
@@ -146,17 +150,17 @@ def _of_misplaced(seen: Observation, face: Face, pose: Transform) -> Stage:
         )
     gap_mm = np.linalg.norm(face.rig_from_head.translation_mm - pose.translation_mm)
     return Stage(
-        "Calibration" if any(each.startswith("calibration") for each in seen.rig_faults) else "Position",
+        "Calibration" if any(each.startswith("calibration") for each in _rig_faults(seen)) else "Position",
         f"The face was found, but placed {gap_mm:.0f} mm from the person, "
         "so it counts as both a miss and a false face.",
     )
 
 
-def _of_rig_and_light(seen: Observation, score: CaptureScore) -> Iterator[Stage]:
-    if faults := list(filter(blames_the_rig, seen.rig_faults)):
+def _of_rig_and_light(seen: Moment, score: CaptureScore) -> Iterator[Stage]:
+    if faults := list(filter(blames_the_rig, _rig_faults(seen))):
         yield Stage("Rig", f"The scenario gives the rig a fault, which calls for the reason {faults[0]}.")
-    spoilt = {seen.capture.sources[frame].camera for frame in score.exposure_faults}
-    if spoilt and spoilt >= set(seen.believed.names("nir")):
+    spoilt = {seen.frames.sources[frame].camera for frame in score.exposure_faults}
+    if spoilt and spoilt >= set(seen.calibration.names("nir")):
         words = [f"{name} is {fault.replace('_', ' ')}" for name, fault in score.exposure_faults.items()]
         yield Stage("Exposure", f"No NIR camera is well exposed: {_listed(words)}.")
 
@@ -173,57 +177,59 @@ def _of_stray_pupil(face: FaceScore) -> Stage:
     return Stage("Pupils", f"A pupil was placed over {STRAY_PUPIL_MM:g} mm from the true one.")
 
 
-def _raw_landmarks(seen: Observation, subject: Subject) -> dict[str, Points]:
+def _raw_landmarks(seen: Moment, subject: Match) -> dict[str, Points]:
     """By camera, as the networks gave them before the fit."""
     found: dict[str, Points] = {}
-    for views in FusedPipeline(seen.believed).landmark_views(seen.capture):
+    for views in FusedPipeline(seen.calibration).landmark_views(seen.frames):
         if not found and _is_on(seen, subject, views[0].camera, views[0].points_px.mean(0)):
             for view in views:
                 found.setdefault(view.camera, dict(zip(reference_head().names, view.points_px, strict=True)))
     return found
 
 
-def _landmark_errors_mm(seen: Observation, subject: Subject, found: dict[str, Points]) -> dict[str, float]:
+def _landmark_errors_mm(seen: Moment, subject: Match, found: dict[str, Points]) -> dict[str, float]:
     """By camera, against whichever of its frames agrees best, since a head may move between them."""
     errors_mm = {}
     for name, points_px in found.items():
-        truths = [subject.landmarks_px.get(frame, {}) for frame in seen.capture.of_camera(name)]
+        truths = [
+            subject.true.frames_px.get(frame, {}) for frame in seen.frames.of_camera(name) if subject.true
+        ]
         gaps_px = [
             np.mean([np.linalg.norm(points_px[each] - true_px[each]) for each in shared])
             for true_px in truths
             if (shared := [each for each in true_px if each in points_px])
         ]
         if gaps_px and subject.pose:
-            errors_mm[name] = float(min(gaps_px) / _px_per_mm(seen.cameras[name], subject.pose))
+            errors_mm[name] = float(min(gaps_px) / face_px_per_mm(seen.cameras[name], subject.pose))
     return errors_mm
 
 
-def _is_on(seen: Observation, subject: Subject, name: str, pixel: Array) -> bool:
+def _is_on(seen: Moment, subject: Match, name: str, pixel: Array) -> bool:
     """Whether a pixel of a camera may be of this person's face."""
     if subject.pose is None:
         return True
     camera = seen.cameras[name]
-    gap_px = np.linalg.norm(pixel - camera.project(subject.pose.apply(FACE_CENTRE_MM)))
-    return bool(_sees(camera, subject.pose) and gap_px < BOX_REACH_MM * _px_per_mm(camera, subject.pose))
+    gap_px = np.linalg.norm(seen.as_shown(name, pixel) - camera.project(subject.pose.apply(FACE_CENTRE_MM)))
+    return bool(_sees(camera, subject.pose) and gap_px < BOX_REACH_MM * face_px_per_mm(camera, subject.pose))
 
 
-def _lies_over(seen: Observation, face: Face, pose: Transform) -> bool:
+def _lies_over(seen: Moment, face: Face, pose: Transform) -> bool:
     centre_mm = face.rig_from_head.apply(FACE_CENTRE_MM)
     return any(
-        camera.sees(centre_mm) and _is_on(seen, Subject(pose, None), name, camera.project(centre_mm))
-        for name, camera in seen.believed.cameras.items()
+        camera.sees(centre_mm) and _is_on(seen, Match(FaceTruth(pose), None), name, camera.project(centre_mm))
+        for name, camera in seen.calibration.cameras.items()
     )
 
 
-def _view_words(seen: Observation, subject: Subject) -> str:
+def _view_words(seen: Moment, subject: Match) -> str:
     cameras, pose = seen.cameras, subject.pose
-    taken = dict.fromkeys(seen.capture.sources[frame].camera for frame in seen.capture.frames)
+    taken = dict.fromkeys(seen.frames.sources[frame].camera for frame in seen.frames.frames)
     if pose is None or not (names := [name for name in taken if _sees(cameras[name], pose)]):
         return ""
     name = min(names, key=lambda each: turn_from_deg(pose, cameras[each]))
     words = (
         f"The face is turned {turn_from_deg(pose, cameras[name]):.0f}° from {name}, which has the most "
-        f"frontal view, with {_px_per_mm(cameras[name], pose):.2f} px to a millimetre"
+        f"frontal view, with {face_px_per_mm(cameras[name], pose):.2f} px to a millimetre"
     )
     if name in subject.visible_shares:
         words += f" and {100 * subject.visible_shares[name]:.0f} % of the landmarks in sight"
@@ -234,10 +240,10 @@ def _sees(camera: Camera, pose: Transform) -> bool:
     return bool(camera.sees(pose.apply(FACE_CENTRE_MM)))
 
 
-def _px_per_mm(camera: Camera, pose: Transform) -> float:
-    return pixels_per_mm(camera, pose.apply(FACE_CENTRE_MM))
-
-
 def _listed(words: Iterable[str]) -> str:
     *others, last = words
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def _rig_faults(seen: Moment) -> list[str]:
+    return (seen.truth and seen.truth.faults) or []

@@ -8,10 +8,8 @@ import numpy as np
 
 from eyeshine.scenarios.report.html import rendered
 from eyeshine.scenarios.report.study_text import difference_text
-from eyeshine.scenarios.running.runner import Outcome
-from eyeshine.scenarios.scoring.directions import worse_sign
-from eyeshine.scenarios.scoring.pose_metrics import METRICS
-from eyeshine.scenarios.scoring.recognition_metrics import RECOGNITION_METRICS
+from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.scoring.metrics import METRICS
 from eyeshine.scenarios.scoring.studies.tables import MAX_GROUPS, Group, StudyTable
 
 PANELS_SHOWN = 6  # of a table's; the rest are folded away
@@ -67,7 +65,6 @@ def study_html(outcome: Outcome) -> str:
         "study.html",
         study=outcome.study,
         parts=parts,
-        meanings=RECOGNITION_METRICS if outcome.systems else METRICS,
         panels_shown=PANELS_SHOWN,
         max_groups=MAX_GROUPS,
         frame=(_LEFT, _RIGHT, _BOTTOM),
@@ -95,7 +92,9 @@ def _tone(table: StudyTable, first: Group, group: Group, metric: str) -> str:
     difference, before, after = table.difference(group, metric), first.metrics[metric], group.metrics[metric]
     if not difference or not difference.is_clear or before is None or after is None:
         return ""
-    return ("differs", "worse", "better")[int(worse_sign(metric, before, after) * np.sign(difference.value))]
+    return ("differs", "worse", "better")[
+        int(METRICS[metric].worse_sign((before + after) / 2) * np.sign(difference.value))
+    ]
 
 
 def _panel(table: StudyTable, metric: str, limits: Collection[float]) -> Panel:

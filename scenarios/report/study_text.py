@@ -4,10 +4,10 @@ import sys
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 
-from eyeshine.scenarios.scoring.limits import shown
 from eyeshine.scenarios.scoring.studies.estimates import Difference
 from eyeshine.scenarios.scoring.studies.study import Study
 from eyeshine.scenarios.scoring.studies.tables import MAX_GROUPS, Group, StudyTable
+from eyeshine.scenarios.scoring.verdicts import shown
 
 MAX_GROUPS_PRINTED = 48
 _WIDTH = 132

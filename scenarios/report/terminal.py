@@ -1,8 +1,8 @@
 """Results as lines for a person to read."""
 
 from eyeshine.scenarios.report.study_text import study_lines
-from eyeshine.scenarios.running.runner import Outcome
-from eyeshine.scenarios.scoring.limits import shown
+from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.scoring.verdicts import shown, skipped_words
 
 _HEADLINES: tuple[str, ...] = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")
 _HEADLINES += ("verified_rate", "rank1_rate", "client_accept_rate", "stranger_accept_rate")
@@ -10,7 +10,9 @@ _HEADLINES += ("camera_disagreement_deg",)
 
 
 def outcome_lines(outcome: Outcome) -> str:
-    verdict = "no limits" if not outcome.verdicts else "pass" if outcome.passed else "FAIL"
+    verdict = "pass" if outcome.passed else "FAIL"
+    if not outcome.verdicts:
+        verdict = "not judged" if outcome.skipped else "no limits"
     lines = [
         f"{outcome.scenario.name} ({outcome.options.method}, cases: {outcome.metrics['cases']}): {verdict}"
     ]
@@ -33,9 +35,7 @@ def outcome_lines(outcome: Outcome) -> str:
         if name not in limited and (value := outcome.metrics.get(name)) is not None:
             lines.append(row("", name, shown(value, outcome.intervals.get(name))))
     if outcome.skipped:
-        lines.append(
-            f"  not judged on {outcome.skipped_on}: {', '.join(limit.name for limit in outcome.skipped)}"
-        )
+        lines.append(f"  not judged on {outcome.skipped_on}: {skipped_words(outcome.skipped)}")
     if errors := outcome.errors:
         lines.append(
             f"  the pipeline failed in {len(errors)} cases; in case {min(errors)}: {errors[min(errors)]}"

@@ -6,16 +6,18 @@ import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.scenarios.report.html import rendered
-from eyeshine.scenarios.report.plots import AMBER, BLUE, RED, Plots, add_legend, as_png, new_figure
-from eyeshine.scenarios.scoring.evaluator import Judgement
-from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG
+from eyeshine.scenarios.report.plots import AMBER, BLUE, RED, Plots, add_legend, as_png, new_figure, new_plot
+from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.scoring.grades import WRONG_DEG
+from eyeshine.scenarios.scoring.recording_facts import RecordingFacts
+from eyeshine.scenarios.scoring.scores import Scores
 from eyeshine.scenarios.scoring.series import Series, series_in
 
 MIN_CAPTURES = 3
 _ANGLES, _GREY = ("yaw", "pitch", "roll"), "#e4e4e4"
 
 
-def timeline_html(outcome: Judgement) -> str:
+def timeline_html(outcome: Outcome) -> str:
     """Empty unless there is a stream."""
     ranked = sorted((s for s in series_in(outcome.captures) if len(s.faces) >= MIN_CAPTURES), key=_badness)
     if not ranked:
@@ -63,3 +65,26 @@ def _badness(series: Series) -> float:
 
 def _title(series: Series) -> str:
     return f"Case {series.case}: {len(series.faces)} captures in {np.ptp(series.times_s):.1f} s"
+
+
+def recording_plots(scores: Scores, facts: RecordingFacts) -> Plots:
+    """For one stream of one person."""
+    faces = scores.faces
+    times_s = np.array([(each.time_s or 0.0) - facts.start_s for each in scores.captures for _ in each.faces])
+    if len(faces) < 2 or not (np.diff(times_s) > 0).all():
+        return {}
+    listed = np.array([(face.yaw_deg, face.pitch_deg, face.roll_deg) for face in faces])
+    found = listed + [face.angle_errors_deg or (0, 0, 0) for face in faces]
+    is_missed, plots = np.array([face.status == "missed" for face in faces]), {}
+    for column, name in enumerate(_ANGLES):
+        figure, axes = new_plot(legend_rows=2)
+        if facts.truth != "none":
+            axes.plot(times_s, listed[:, column], "_", color="black", label="true")
+        axes.plot(times_s[~is_missed], found[~is_missed, column], ".", color=BLUE, label="found")
+        if is_missed.any():
+            top, along_time = np.full(is_missed.sum(), 0.96), axes.get_xaxis_transform()
+            axes.plot(times_s[is_missed], top, "x", color=RED, transform=along_time, label="missed")
+        axes.set(xlabel="time from the first capture (s)", ylabel=f"{name} (°)")
+        add_legend(figure, axes)
+        plots[f"{name.capitalize()} over time"] = as_png(figure)
+    return plots

@@ -1,12 +1,14 @@
 """A face, and a door's decision on it, in words."""
 
+from eyeshine.hardware.face.regions import WARMER_CANTHUS
 from eyeshine.hardware.geometry import Transform
 from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
 from eyeshine.pipeline.recognition.gallery import UNKNOWN
 from eyeshine.pipeline.recognition.roster import rule_words
-from eyeshine.pipeline.results import Detection, Face
+from eyeshine.pipeline.results import CAMERAS_OWN_SCALE, Detection, Face, WithTemperatures
 
 ANGLES = "yaw {:+z.1f}°, pitch {:+z.1f}°, roll {:+z.1f}°"
+TEMPERATURES_SHOWN = (WARMER_CANTHUS, "forehead", "nose")
 
 
 def decision_words(decision: Decision) -> str:
@@ -38,3 +40,20 @@ def face_words(face: Face | Detection) -> str:
 
 def pose_words(pose: Transform) -> str:
     return f"{ANGLES.format(*pose.as_angles())} at {pose.translation_mm[2]:.0f} mm"
+
+
+def temperature_words(face: WithTemperatures) -> str:
+    """To follow the face's other words. Empty if no radiometric camera saw it."""
+    given_c = face.temperatures_c or {}
+    words = [
+        f"{name.replace('_', ' ')} "
+        + (face.temperatures_withheld.get(name, "withheld") if value is None else f"{value:.1f} °C")
+        for name, value in given_c.items()
+        if name in TEMPERATURES_SHOWN
+    ]
+    scale = (
+        f" (scale: {face.temperature_scale})"
+        if face.temperature_scale not in (None, CAMERAS_OWN_SCALE)
+        else ""
+    )
+    return f"; {', '.join(words)}{scale}" if words else ""

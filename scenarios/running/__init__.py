@@ -1,1 +1,1 @@
-"""Running cases: workers, the journal, sources of captures and a user's pipeline."""
+"""Playing captures through a pipeline: their sources, the pipeline under test, workers and the journal."""

@@ -1,18 +1,17 @@
 """A Dask cluster, whose failures are told apart from those of the tasks."""
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from importlib.util import find_spec
-from typing import Any, TypeVar
-
-from rich.console import Console
+from typing import Any
 
 from eyeshine.hardware.support.errors import InputError, ResourceError, missing_extra
+from eyeshine.scenarios.running.isolation import Returned
 from eyeshine.scenarios.running.provenance import eyeshine_digest
 
-Result = TypeVar("Result")
 CONNECT_PATIENCE_S = 10
 
 _digest_as_loaded = cache(eyeshine_digest)  # a worker keeps the code that it began with, whatever is on disk
@@ -26,12 +25,12 @@ class Cluster:
             raise missing_extra("--scheduler", "cluster")
         self._address, self._digest = address, eyeshine_digest()
 
-    def submit(self, call: Callable[[], Result]) -> Future[Result]:
+    def submit(self, call: Callable[[], Returned]) -> Future[Returned]:
         executor = self._client.get_executor(pure=False)
         with self._reporting_loss():
             return executor.submit(_with_same_code, self._digest, call)
 
-    def result(self, future: Future[Result]) -> Result:
+    def result(self, future: Future[Returned]) -> Returned:
         with self._reporting_loss():
             return future.result()
 
@@ -53,7 +52,7 @@ class Cluster:
         except OSError as error:
             raise ResourceError(f"--scheduler {self._address}: no Dask scheduler answers: {error}") from error
         if not client.nthreads():
-            Console(stderr=True).print(f"{self._address} has no workers yet; waiting for one", markup=False)
+            print(f"{self._address} has no workers yet; waiting for one", file=sys.stderr)
         return client
 
     @contextmanager
@@ -71,7 +70,7 @@ class Cluster:
             raise
 
 
-def _with_same_code(digest: str, call: Callable[[], Result]) -> Result:
+def _with_same_code(digest: str, call: Callable[[], Returned]) -> Returned:
     if _digest_as_loaded() != digest:
         raise ResourceError("a Dask worker has other Eyeshine code or models; restart it with the same")
     return call()

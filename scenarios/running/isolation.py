@@ -3,146 +3,180 @@
 import math
 import multiprocessing
 import os
-import re
 import signal
 import sys
 import threading
 import time
+import traceback
 import uuid
-from collections.abc import Callable
-from concurrent.futures import wait
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TypeVar
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
 
-import cv2
-import loky
-from threadpoolctl import threadpool_limits
+import cloudpickle
+import psutil
+from loky.backend import get_context
 
+from eyeshine.hardware.support.environment import NO_TELEMETRY
 from eyeshine.hardware.support.errors import ResourceError
 from eyeshine.hardware.support.streams import GuardedStream
+from eyeshine.hardware.support.threads import one_thread
 
-Result = TypeVar("Result")
-START_TIMEOUT_S = 1800.0  # assumed: far more than importing and compiling take on a loaded machine
-_IDLE_TIMEOUT_S = 600.0  # ends what a run that died left behind on a cluster
-
+Returned = TypeVar("Returned")
+START_TIMEOUT_S = 1800.0  # assumed: far more than importing takes on a loaded machine
+_LOOK_S = 0.2  # between looks at whether a process lives, since its own children may hold its pipe open
 # Without this, glibc hands each frame-sized array back to the kernel, at a quarter of a worker's time.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+_lock = threading.RLock()
 
 
 class WorkerLost(Exception):
     """The process died, or ran out of time and was killed."""
 
 
-@dataclass
-class _Processes:
-    """Each executor has one process, so that a death is laid to the right call and disturbs no other."""
+class Worker:
+    """One process that takes one call at a time, so that a death is laid to the right call."""
 
-    idle: list[loky.ProcessPoolExecutor] = field(default_factory=list)
-    busy: set[loky.ProcessPoolExecutor] = field(default_factory=set)
+    def __init__(self, idle_s: float | None) -> None:
+        self._pipe, theirs = multiprocessing.Pipe()
+        self._is_started, self.spent_s = False, 0.0
+        variables = {name: os.environ.get(name, value) for name, value in _KEEP_FREED_MEMORY.items()}
+        self._process = get_context("loky").Process(
+            target=_serve, args=(theirs, os.getpid(), idle_s), daemon=True, env=variables | NO_TELEMETRY
+        )
+        with _lock, theirs:
+            own = multiprocessing.current_process()  # a daemon, such as Dask's worker, may have no children
+            was_daemon, own.daemon = own.daemon, False
+            try:
+                self._process.start()
+            finally:
+                own.daemon = was_daemon
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.is_alive()
+
+    def call(self, work: Callable[[], Returned], timeout_s: float | None = None) -> Returned:
+        """The time taken to import what `work` needs is not counted, here or in `spent_s`."""
+        try:
+            with suppress(OSError):  # its death is told below
+                self._pipe.send_bytes(cloudpickle.dumps(work))
+            self._received(START_TIMEOUT_S)
+            self._is_started, started_s = True, time.monotonic()
+            result, error = self._received(timeout_s)
+            self.spent_s += time.monotonic() - started_s
+        except BaseException as lost:
+            self.kill()
+            if isinstance(lost, WorkerLost) and not self._is_started:
+                raise ResourceError(f"a worker could not start: {lost}") from lost
+            raise
+        if error:
+            raise error
+        return result
+
+    def kill(self) -> None:
+        """With every process that it has started."""
+        with _lock, suppress(psutil.Error):
+            own = [psutil.Process(self._process.pid)] if self.is_alive else []
+            for each in own + [child for parent in own for child in parent.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    each.kill()
+            self._process.join()
+
+    def _received(self, timeout_s: float | None) -> Any:
+        deadline_s = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
+        with suppress(EOFError, OSError):
+            while self.is_alive or self._pipe.poll():
+                if self._pipe.poll(min(_LOOK_S, max(deadline_s - time.monotonic(), 0))):
+                    return self._pipe.recv()
+                if time.monotonic() > deadline_s:
+                    raise TimedOut
+        self._process.join(_LOOK_S)
+        code = self._process.exitcode or 0
+        cause = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"status {code}"
+        raise WorkerLost(f"the worker process died with {cause}")
+
+
+class TimedOut(WorkerLost):
+    pass
+
+
+@dataclass
+class _Pool:
+    idle: list[Worker] = field(default_factory=list)
+    busy: set[Worker] = field(default_factory=set)
     is_closed: bool = False
 
 
-_processes: dict[str, _Processes] = {}
-_lock = threading.Lock()
+_pools: dict[str, _Pool] = defaultdict(_Pool)
 
 
 @dataclass(frozen=True)
 class Isolation:
-    """One run's processes: as many as it has calls at once.
+    """One run's workers: as many as it uses at once.
 
-    It can be sent to another machine, where it starts processes of its own. No two runs share a process,
+    It can be sent to another process or machine, where it starts workers of its own. No two runs share one,
     so each run loads code as it is now.
     """
 
+    idle_s: float | None = None  # after which a worker ends, in case its run has died on another machine
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def call(
-        self, work: Callable[[], Result], timeout_s: float | None = None, prepare: Callable[[], object] = int
-    ) -> Result:
-        """`prepare` runs first in the same process, and its time is not counted."""
-        executor, is_sound = self._take(), True
+    @contextmanager
+    def lent(self) -> Iterator[Worker]:
+        with _lock:
+            if (pool := _pools[self.run_id]).is_closed:
+                raise ResourceError("the run has ended")
+            pool.idle = [each for each in pool.idle if each.is_alive]
+            pool.busy.add(worker := pool.idle.pop() if pool.idle else Worker(self.idle_s))
+        worker.spent_s = 0.0
         try:
-            try:
-                _result(executor, prepare, START_TIMEOUT_S)
-            except WorkerLost as lost:
-                is_sound = False
-                raise ResourceError(f"a worker could not start: {lost}") from lost
-            return _result(executor, work, timeout_s)
-        except WorkerLost:
-            is_sound = False
-            raise
+            yield worker
         finally:
-            self._release(executor, is_sound)
+            with _lock:
+                pool.busy.discard(worker)
+                pool.idle += [] if pool.is_closed else [worker]
+
+    def call(self, work: Callable[[], Returned]) -> Returned:
+        """For Eyeshine's own work, whose death is no verdict on a pipeline."""
+        try:
+            with self.lent() as worker:
+                return worker.call(work)
+        except WorkerLost as lost:
+            raise ResourceError(f"{lost}, perhaps for want of memory; try fewer --jobs") from lost
 
     def close(self) -> None:
         with _lock:
-            own = _processes.setdefault(self.run_id, _Processes())
-            executors = [*own.idle, *own.busy]
-            own.idle, own.busy, own.is_closed = [], set(), True
-        for executor in executors:
-            executor.shutdown(kill_workers=True)
-
-    def _take(self) -> loky.ProcessPoolExecutor:
-        with _lock:
-            own = _processes.setdefault(self.run_id, _Processes())
-            if own.is_closed:
-                raise ResourceError("the run has ended")
-            executor = own.idle.pop() if own.idle else _new_executor()
-            own.busy.add(executor)
-        return executor
-
-    def _release(self, executor: loky.ProcessPoolExecutor, is_sound: bool) -> None:
-        with _lock:
-            own = _processes[self.run_id]
-            if own.is_closed:
-                return
-            own.busy.remove(executor)
-            if is_sound:
-                own.idle.append(executor)
-                return
-        executor.shutdown(kill_workers=True)
+            pool, _pools[self.run_id] = _pools[self.run_id], _Pool(is_closed=True)
+            pool.is_closed = True
+            for worker in [*pool.idle, *pool.busy]:
+                worker.kill()
 
 
-@cache
-def use_one_thread() -> None:
-    """Threads gain nothing on arrays this small, and their number must not change a result."""
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-
-
-def _result(
-    executor: loky.ProcessPoolExecutor, work: Callable[[], Result], timeout_s: float | None
-) -> Result:
-    try:
-        future = executor.submit(work)
-        if not wait([future], timeout_s).done:
-            raise WorkerLost(f"no answer within {timeout_s:g} s")
-        return future.result()
-    except loky.process_executor.TerminatedWorkerError as error:
-        cause = re.search(r"exit codes of the workers are \{(.+?)\}", str(error))
-        raise WorkerLost("the worker process died" + (f" with {cause[1]}" if cause else "")) from error
-
-
-def _new_executor() -> loky.ProcessPoolExecutor:
-    multiprocessing.current_process().daemon = False  # Dask's workers are daemons, which may have no children
-    return loky.ProcessPoolExecutor(
-        1,
-        timeout=_IDLE_TIMEOUT_S,
-        initializer=_start_worker,
-        initargs=(os.getpid(),),
-        env={name: value for name, value in _KEEP_FREED_MEMORY.items() if name not in os.environ},
-    )
-
-
-def _start_worker(parent_id: int) -> None:
+def _serve(pipe: Connection, parent_id: int, idle_s: float | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     os.dup2(2, 1)  # standard output is for --json, whatever native code prints
     sys.stdout = sys.stderr = GuardedStream(sys.stderr)
-    # loky takes growth by 300 MB for a leak, and would restart a worker whenever it loads a large model.
-    loky.process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf
+    multiprocessing.current_process().daemon = False  # a pipeline may start processes
     threading.Thread(target=_end_with_parent, args=(parent_id,), daemon=True).start()
-    use_one_thread()
+    with one_thread, suppress(EOFError, OSError):
+        while pipe.poll(idle_s):
+            work = pipe.recv()
+            pipe.send(None)
+            pipe.send_bytes(_outcome_of(work))
+
+
+def _outcome_of(work: Callable[[], object]) -> bytes:
+    try:
+        return cloudpickle.dumps((work(), None))
+    except Exception as error:
+        error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        return cloudpickle.dumps((None, error))
+    finally:
+        sys.stderr.flush()  # a worker ends by being killed
 
 
 def _end_with_parent(parent_id: int) -> None:

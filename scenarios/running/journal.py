@@ -13,8 +13,9 @@ from pydantic import TypeAdapter, ValidationError
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import write_error, write_text
 from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.provenance import Sources, digest_of, eyeshine_digest, file_digest
-from eyeshine.scenarios.running.runner import CaseResult, Options
+from eyeshine.scenarios.running.runner import CaseResult
 
 NAME = "cases.jsonl"
 _LIBRARIES = ("numpy", "scipy", "numba", "onnxruntime", "opencv-python-headless", "embreex")
@@ -88,7 +89,7 @@ class Journal:
         lines = [
             self._noted(scenario, replace(result, sources=kept.sources))
             for scenario, result in kept
-            if not result.first_error
+            if not result.error
         ]
         write_text(path, "".join([_PLAN.dump_json(plan).decode() + "\n", *lines]))
 

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,15 @@ _CACHE_SUFFIXES = (".nbi", ".nbc")  # Numba's
 _EVENTS_THAT_LOAD = {"open": 0, "import": 1, "ctypes.dlopen": 0, "sqlite3.connect": 0}  # and which argument
 
 Sources = frozenset[tuple[str, str]]  # the names and digests of files
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Of a user's pipeline, as this machine finds it. A cluster or a shard may find another."""
+
+    path: str | None = None  # of its module
+    sources: Sources = frozenset()
+    environment: str = ""  # a digest of the environment variables that its source names
 
 
 def file_digest(path: Path) -> str | None:

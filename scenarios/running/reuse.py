@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import is_dataclass
 
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.journal import Finished
 from eyeshine.scenarios.running.provenance import Sources, first_changed
-from eyeshine.scenarios.running.runner import CaseResult, Options, run_case
+from eyeshine.scenarios.running.runner import CaseResult, Run
 
 # How far a number may lie from the stored one on another machine, by its unit (assumed).
 _OTHER_MACHINE = {"deg": 0.25, "mm": 2.5, "px": 0.5, "k": 0.1, "": 0.05}
@@ -16,15 +14,13 @@ _SAME_MACHINE = dict.fromkeys(_OTHER_MACHINE, 1e-4)
 _MAX_WITNESSES = 5
 
 
-def why_not_resume(
-    finished: Finished, scenarios: Sequence[Scenario], options: Options, isolation: Isolation
-) -> str | None:
-    if not options.is_own:
+def why_not_resume(finished: Finished, runs: Sequence[Run]) -> str | None:
+    if runs[0].options.pipeline.method:
         return None
     if name := first_changed(finished.sources, may_be_absent=False):
         return f"{name} has changed"
     for number, stored in _witnesses(finished):
-        again = run_case(scenarios[number], options, stored.case, isolation)
+        again = runs[number].result(stored.case)
         if name := first_changed(finished.sources | again.sources, may_be_absent=True):
             return f"{name} has changed"
         if not _agree(stored, again, _SAME_MACHINE):
@@ -34,16 +30,14 @@ def why_not_resume(
     return None
 
 
-def why_not_merge(
-    shard: Finished, scenarios: Sequence[Scenario], options: Options, isolation: Isolation
-) -> str | None:
+def why_not_merge(shard: Finished, runs: Sequence[Run]) -> str | None:
     """A replay shows changes that no file does, if the pipeline can run here and repeats itself."""
-    for number, stored in _witnesses(shard) if options.is_own else ():
-        again = run_case(scenarios[number], options, stored.case, isolation)
-        if again.first_error or _agree(stored, again, _OTHER_MACHINE):
+    for number, stored in () if runs[0].options.pipeline.method else _witnesses(shard):
+        again = runs[number].result(stored.case)
+        if again.error or _agree(stored, again, _OTHER_MACHINE):
             continue
-        if _agree(again, run_case(scenarios[number], options, stored.case, isolation), _SAME_MACHINE):
-            return f"case {stored.case} of {scenarios[number].name} now gives another result"
+        if _agree(again, runs[number].result(stored.case), _SAME_MACHINE):
+            return f"case {stored.case} of {runs[number].scenario.name} now gives another result"
     return None
 
 
@@ -55,7 +49,7 @@ def check_unchanged(sources: Sources, when: str) -> None:
 def _witnesses(finished: Finished) -> list[tuple[int, CaseResult]]:
     """The cases to replay: a few short ones that between them have every field that any case has."""
     cases = sorted(
-        ((number, result) for number, result in finished if not result.first_error),
+        ((number, result) for number, result in finished if not result.error),
         key=lambda each: (len(each[1].captures), each[0], each[1].case),
     )
     unseen = [{names for names, _ in _values(result.captures)} for _, result in cases]

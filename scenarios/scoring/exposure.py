@@ -1,23 +1,11 @@
-"""NIR frames that are nearly black or burnt out, which no metric would name as the cause of poor results."""
+"""Warnings of poorly exposed frames, which no metric would name as the cause of poor results."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-import numpy as np
+from eyeshine.hardware.face.truth import ExposureFault
 
-from eyeshine.hardware.capture import Capture, by_light_offset
-from eyeshine.hardware.capturing.auto_exposure import BURNT_OUT
-from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.truth.faces import pixels_of
-from eyeshine.twin.world import World
-
-NEARLY_BLACK = 0.08  # of full scale, or 20 of 255 (assumed)
-PEAK_PERCENT = 98  # leaves out glints and glare
-MAX_BURNT_SHARE = 0.2  # of a face's box (assumed)
-
-ExposureFault = Literal["nearly_black", "burnt_out"]
 _ADVICE = {
     "nearly_black": "give it more light or a longer exposure",
     "burnt_out": "give it less light or a shorter exposure",
@@ -36,36 +24,9 @@ class FrameWarning:
         return f"the frame {self.frame} is {self.fault.replace('_', ' ')} in {share}; {_ADVICE[self.fault]}"
 
 
-def exposure_faults(world: World, capture: Capture | None) -> dict[str, ExposureFault]:
-    """By frame. Those that the pattern leaves unlit are not judged, nor is the darkness of an empty room."""
-    faults: dict[str, ExposureFault] = {}
-    if capture is None or not capture.nir:
-        return faults
-    people_mm = [np.array(list(each.landmarks_mm.values())) for each in world.posed(capture.time_s)]
-    for name in world.cameras.names("nir"):
-        camera = world.cameras[name]
-        faces_px = [
-            pixels_of(world, name, each[seen]) for each in people_mm if (seen := camera.sees(each)).any()
-        ]
-        for frame in by_light_offset(capture.sources, name):
-            pixels, full_scale = capture.frames[frame].pixels, capture.frames[frame].full_scale
-            parts = [_box_round(points_px, pixels) for points_px in faces_px] or [pixels[::4, ::4]]
-            peak = max(np.percentile(part, PEAK_PERCENT) for part in parts) / full_scale
-            if any(np.mean(part >= BURNT_OUT * full_scale) > MAX_BURNT_SHARE for part in parts):
-                faults[frame] = "burnt_out"
-            elif people_mm and peak < NEARLY_BLACK:
-                faults[frame] = "nearly_black"
-    return faults
-
-
 def frame_warnings(cases: Sequence[Sequence[Mapping[str, ExposureFault]]]) -> list[FrameWarning]:
     """From the faults of each capture of each case. The commonest come first."""
     counts = Counter(
         pair for case in cases for pair in sorted({pair for faults in case for pair in faults.items()})
     )
     return [FrameWarning(*pair, count, count / len(cases)) for pair, count in counts.most_common()]
-
-
-def _box_round(points_px: Array, pixels: Array) -> Array:
-    (left, top), (right, bottom) = points_px.min(0).astype(int), points_px.max(0).astype(int)
-    return pixels[top : bottom + 1, left : right + 1]

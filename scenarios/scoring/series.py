@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
 
 HIDDEN_BELOW = 0.75  # of the share of its landmarks that a face usually shows
 

@@ -1,48 +1,151 @@
-"""What a pass needs beyond its numbers: that the pipeline ran, and that there was something to measure."""
+"""Whether a run keeps its limits. To pass, the pipeline must have run, with something to measure."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
-from eyeshine.scenarios.scoring.eye_safety import IRRADIANCE_METRICS
-from eyeshine.scenarios.scoring.limits import Bounds, Limit, Verdict
-from eyeshine.scenarios.scoring.pose import CaptureScore
-from eyeshine.scenarios.scoring.pose_metrics import SCORED_RATE, Metrics
+from eyeshine.hardware.support.documents import unknown_key
+from eyeshine.scenarios.cases.limits import Bounds, Limit
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.scoring.metric import Metric
+from eyeshine.scenarios.scoring.metrics import ERROR_RATE, METRICS, interval_of, metrics_for
+from eyeshine.scenarios.scoring.scores import Need, Scores
+from eyeshine.scenarios.scoring.studies.factors import UnknownName
+from eyeshine.scenarios.scoring.studies.study import Study
 
-ERROR_RATE = "pipeline_error_rate"
-# These need no result from the pipeline.
-_OF_THE_RUN = ("cases", "faces", "device_fault_rate", ERROR_RATE, SCORED_RATE, *IRRADIANCE_METRICS)
-
-
-def with_errors_judged(verdicts: list[Verdict], error_rate: float) -> list[Verdict]:
-    """For a run with errors. None is allowed, unless a limit says how many are."""
-    if any(each.limit.metric == ERROR_RATE and each.limit.bounds.max is not None for each in verdicts):
-        return verdicts
-    return [Verdict(Limit(ERROR_RATE, Bounds(max=0)), error_rate, False), *verdicts]
-
-
-def without_empty_passes(
-    verdicts: list[Verdict], captures: list[CaptureScore], metrics: Metrics
-) -> list[Verdict]:
-    """A pipeline that finds nothing is never wrong, and that must not count as meeting a limit."""
-    limited, judged = {verdict.limit.metric for verdict in verdicts}, []
-    for verdict in verdicts:
-        is_missed = verdict.value is not None and not verdict.passed
-        if not is_missed and (why := _why_empty(verdict.limit, captures, metrics, limited)):
-            verdict = replace(verdict, value=None, passed=False, interval=None, why_unmeasured=why)
-        judged.append(verdict)
-    return judged
+_WHY_NOT = {
+    Need.POSES: "there is no truth",
+    Need.RECORDING: "this is not a recording",
+    Need.NO_TRUTH: "there is a truth",
+    Need.CLOCK: "--align absorbs it",
+    Need.DEVICES: "a recording cannot give it",
+}
 
 
-def _why_empty(limit: Limit, captures: list[CaptureScore], metrics: Metrics, limited: set[str]) -> str | None:
-    """A scenario can expect an empty result, by a limit on the rate that shows it."""
-    if limit.metric in _OF_THE_RUN:
-        return None
-    if metrics.get("enrolled_rate") == 0:
+@dataclass(frozen=True)
+class Verdict:
+    limit: Limit
+    value: float | None
+    passed: bool
+    interval: tuple[float, float] | None = None
+    why_unmeasured: str = ""
+    cause: str = ""  # of a miss, where it is known
+
+    @property
+    def measured(self) -> str:
+        if self.value is None:
+            return f"not measured: {self.why_unmeasured}" if self.why_unmeasured else "not measured"
+        return shown(self.value, self.interval) + (f", as {self.cause}" if self.cause else "")
+
+
+def shown(value: float | None, interval: tuple[float, float] | None = None) -> str:
+    text = "-" if value is None else f"{value:.4g}"
+    return f"{text} ({interval[0]:.3g} to {interval[1]:.3g})" if interval else text
+
+
+def check_limits(scenario: Scenario) -> None:
+    """That they, and the scenario's `by`, name what there is."""
+    document, known = scenario.document, [each.name for each in metrics_for(bool(scenario.recognition))]
+    for limit in chain(scenario.limits, *scenario.method_limits.values()):
+        if limit.metric not in known:
+            raise document.error(
+                limit.key[: limit.key.index(limit.metric, 1) + 1], unknown_key(limit.metric, known)
+            )
+        if METRICS[limit.metric].is_share and max(limit.bounds.min or 0, limit.bounds.max or 0) > 1:
+            raise document.error(limit.key, "is a share from 0 to 1, not a percentage")
+        if scenario.recognition and limit.bounds.within:
+            raise document.error([*limit.key, "within"], "is for pose scenarios")
+
+
+def limits_on_one_case(limits: Sequence[Limit]) -> dict[str, Any]:
+    """As a file holds them, less those that only a population can keep or miss."""
+    written = defaultdict(list)
+    for limit in (each for each in limits if not METRICS[each.metric].is_of_many):
+        written[limit.metric].append(limit.bounds.model_dump(exclude_defaults=True, exclude={"each"}))
+    return {name: own if len(own) > 1 else own[0] for name, own in written.items()}
+
+
+def verdicts_on(limits: Sequence[Limit], study: Study, error_rate: float | None = None) -> list[Verdict]:
+    """A limit with `each` gives one for each part. No error is allowed, unless a limit says so."""
+    verdicts, error_rate = [], error_rate or METRICS[ERROR_RATE].of(study.scores)
+    if error_rate and not any(each.metric == ERROR_RATE and each.bounds.max is not None for each in limits):
+        verdicts.append(Verdict(Limit(ERROR_RATE, Bounds(max=0)), error_rate, False))
+    for limit in limits:
+        if why := _why_not(limit, study):
+            verdicts.append(Verdict(limit, None, False, why_unmeasured=why))
+            continue
+        for arm, part in study.parts_for(limit).items():
+            limited = {each.metric for each in limits if not arm or each.bounds.each == limit.bounds.each}
+            verdicts.append(_verdict(replace(limit, arm=arm), part, limited))
+    return verdicts
+
+
+def on_one_case(verdicts: list[Verdict], scores: Scores) -> tuple[list[Verdict], list[Verdict]]:
+    """Those that stand, and those to which a single case cannot speak."""
+    # An attempt has only the metrics of its role. A face that has none of its metrics has missed them.
+    has_any = scores.enrolled is not None or any(each.value is not None for each in verdicts)
+
+    def is_skipped(each: Verdict) -> bool:
+        is_beyond = METRICS[each.limit.metric].is_of_many or (each.value is None and has_any)
+        return is_beyond and not each.why_unmeasured
+
+    return [each for each in verdicts if not is_skipped(each)], list(filter(is_skipped, verdicts))
+
+
+def _verdict(limit: Limit, whole: Scores, limited: Collection[str]) -> Verdict:
+    """A metric that could not be measured misses its limit."""
+    metric, scores = METRICS[limit.metric], whole.within(limit.bounds.within)
+    value = metric.of(scores)
+    is_missed = value is not None and limit.bounds.side_missed(value) != 0
+    if not is_missed and metric.judges_results and (why := _why_empty(metric, scores, limited)):
+        return Verdict(limit, None, False, why_unmeasured=why)
+    return Verdict(limit, value, value is not None and not is_missed, interval_of(metric, scores, value))
+
+
+def _why_not(limit: Limit, study: Study) -> str | None:
+    """Why this run could not have measured it."""
+    has, bounds = study.scores.has, limit.bounds
+    lacking = (
+        METRICS[limit.metric].needs | (Need.POSES if bounds.within or bounds.each else Need.NOTHING)
+    ) & ~has
+    if lacking:
+        otherwise = _WHY_NOT[Need.POSES] if Need.NO_TRUTH in has else "this truth cannot give it"
+        return next((why for need, why in _WHY_NOT.items() if need in lacking), otherwise)
+    try:
+        study.parts_for(limit)
+    except UnknownName:  # a recording may have borrowed a scenario's limits
+        return f"nothing here is split by {', '.join(bounds.each or ())}"
+    return None
+
+
+def _why_empty(metric: Metric, scores: Scores, limited: Collection[str]) -> str | None:
+    """A pipeline that finds nothing is never wrong. A scenario can expect that, by a limit that shows it."""
+    if scores.enrolled == 0:
         return None if "enrolled_rate" in limited else "nobody was enrolled"
-    if captures and all(capture.error for capture in captures):
+    if scores.captures and all(capture.error for capture in scores.captures):
         return "the pipeline always failed"
-    if captures and all(capture.fault or capture.error for capture in captures):
+    if scores.captures and all(capture.fault or capture.error for capture in scores.captures):
         return None if "device_fault_rate" in limited else "no capture was taken"
-    faces = [face for capture in limit.restricted(captures) for face in capture.faces]
-    if faces and all(face.status == "missed" for face in faces) and limit.metric != "flash_rate":
+    if scores.faces and not scores.found and metric.name != "flash_rate":
         return None if "registered_rate" in limited else "no face was registered"
     return None
+
+
+def limit_words(verdicts: Sequence[Verdict]) -> str:
+    """Of one case."""
+    missed = [
+        f"{each.limit.name} is {replace(each, interval=None).measured} ({each.limit.wanted})"
+        for each in verdicts
+        if not each.passed
+    ]
+    if missed:
+        return f"The case misses the scenario's limits: {'; '.join(missed)}."
+    return "The case keeps the scenario's limits." if verdicts else ""
+
+
+def skipped_words(skipped: Sequence[Verdict]) -> str:
+    return ", ".join(
+        each.limit.name + ("" if each.value is None else f" ({shown(each.value)})") for each in skipped
+    )

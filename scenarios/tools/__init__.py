@@ -1,1 +1,5 @@
 """What the commands do."""
+
+from collections.abc import Callable
+
+Say = Callable[[str], None]  # a remark to the user

@@ -1,4 +1,4 @@
-"""`eyeshine detect`: faces in image files. One bad file does not stop the rest."""
+"""Faces in image files. One bad file does not stop the rest."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Band, Camera
-from eyeshine.hardware.face.landmarks import FIVE_POINTS
 from eyeshine.hardware.formats.exchange.conversion import Hints, read_converted
-from eyeshine.hardware.formats.image_files import ImageName, images_in_band
+from eyeshine.hardware.formats.footage import ImageName, images_in_band
 from eyeshine.hardware.formats.recording import encode_png
 from eyeshine.hardware.formats.temperature_files import RadiometricImage, StatedScale
 from eyeshine.hardware.support.arrays import Array
@@ -24,10 +23,10 @@ from eyeshine.pipeline.results import Detection
 from eyeshine.pipeline.single_image import find_faces
 from eyeshine.pipeline.temperatures.regions import IMPLAUSIBLE
 from eyeshine.pipeline.temperatures.thermometer import Thermogram, in_single_image
-from eyeshine.scenarios.report.temperature_words import temperature_words
-from eyeshine.scenarios.report.wording import face_words
+from eyeshine.scenarios.report.overlays import image_shapes
+from eyeshine.scenarios.report.painting import paint
+from eyeshine.scenarios.report.wording import face_words, temperature_words
 
-_GREEN, _MAGENTA = (90, 220, 60), (255, 80, 255)
 _UNSTATED = StatedScale()
 
 
@@ -89,7 +88,7 @@ def _only_camera(path: Path) -> Camera:
     return cameras[0].camera
 
 
-@one_blas_thread()
+@one_blas_thread
 def _with_poses(
     band: Band, image: Array, camera: Camera | None, radiometric: RadiometricImage | None
 ) -> list[Detection]:
@@ -107,13 +106,9 @@ def _with_poses(
 def _drawn(image: Array, faces: list[Detection]) -> Array:
     low, high = np.percentile(image, [0.5, 99.9])
     grey = (255 * np.clip((image - low) / (high - low + 1e-9), 0, 1)).astype(np.uint8)
-    picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
-    for face in faces:
-        cv2.rectangle(picture, np.rint(face.box_px).astype(int).tolist(), _GREEN, 1)
-        for name in face.landmarks_px.keys() & FIVE_POINTS:
-            centre = np.rint(face.landmarks_px[name]).astype(int).tolist()
-            cv2.circle(picture, centre, max(round(face.box_px[2] / 60), 1), _MAGENTA, -1, cv2.LINE_AA)
-    return picture
+    picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+    paint(picture, (shape for face in faces for shape in image_shapes("found", "", face)))
+    return picture[..., ::-1]
 
 
 def check_method(band: Band | None, method: Method) -> None:

@@ -1,6 +1,5 @@
-"""`eyeshine doctor`: what is missing, and what the rig's timings should be."""
+"""What is missing, and what the rig's timings should be."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -16,11 +15,10 @@ from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.errors import DeviceError, InputError
 from eyeshine.pipeline.fused.thermal_delay import extra_thermal_delay_s
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
+from eyeshine.scenarios.tools import Say
 
 SWAY_CAPTURES = 8
 SETTLE_MARGIN_S = 0.003  # for the relays' jitter
-
-Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from .hardware.capture import Frame as Frame
 from .hardware.capture import FrameSource as FrameSource
 from .hardware.capturing.contract import DEVICE_CHECKS as DEVICE_CHECKS
 from .hardware.capturing.sequencer import FlashSequencer as FlashSequencer
+from .hardware.face.truth import FaceTruth as FaceTruth
+from .hardware.face.truth import Truth as Truth
 from .hardware.formats.recording import Recording as Recording
 from .hardware.geometry import Transform as Transform
 from .hardware.real.rig import real_devices as real_devices
@@ -22,10 +24,11 @@ from .pipeline.api import create_pipeline as create_pipeline
 from .pipeline.results import Face as Face
 from .pipeline.results import Registration as Registration
 from .scenarios.cases.scenario import Scenario as Scenario
-from .scenarios.running.runner import Options as Options
-from .scenarios.running.runner import Outcome as Outcome
+from .scenarios.running.options import Options as Options
+from .scenarios.running.outcome import Outcome as Outcome
 from .scenarios.running.runner import run_scenario as run_scenario
 from .scenarios.running.shots import Shot as Shot
+from .scenarios.running.shots import Shots as Shots
+from .scenarios.running.shots import render as render
 from .scenarios.running.shots import shoot as shoot
 from .twin.devices import twin_devices as twin_devices
-from .twin.truth.faces import FaceTruth as FaceTruth

@@ -10,7 +10,8 @@ import pytest
 
 from eyeshine.hardware.support.documents import Document
 from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
-from eyeshine.scenarios.running.runner import Options, judged, run_cases
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import Run
 
 CASES = 60
 # Streams have 20 captures a case, and crowds several faces.
@@ -67,20 +68,19 @@ def made_worse(result):
 def test_it_keeps_limits_that_a_regression_would_miss(name, record_property):
     scenario, cases = at_gate_size(name)
     options = Options(yardstick="paper" in scenario.document.data.get("method_limits", {}))
-    with options.workers() as workers:
-        results = list(run_cases(scenario, options, cases, workers))
+    results = [Run(scenario, options).result(case) for case in cases]
     by_method = {"fused": results}
     if options.yardstick:  # on the same renders
         by_method["paper"] = [replace(each, captures=each.yardstick) for each in results]
 
     for method, own in by_method.items():
-        outcome = judged(scenario, Options(method), own)
+        outcome = Run(scenario, Options(method)).judged(own)
         record_property(method, outcome.metrics)
         assert outcome.verdicts, "a built-in scenario needs limits"
         assert missed(outcome) == {}, method
         if outcome.metrics.get("pose_mae_deg") and (
             method == "fused" or outcome.metrics["registered_rate"] > 0.5
         ):
-            assert "pose_mae_deg" in missed(judged(scenario, Options(method), list(map(made_worse, own)))), (
-                method
-            )
+            assert "pose_mae_deg" in missed(
+                Run(scenario, Options(method)).judged(list(map(made_worse, own)))
+            ), method

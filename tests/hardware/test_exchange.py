@@ -10,10 +10,10 @@ from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.formats.exchange.conversion import Hints, read_converted
 from eyeshine.hardware.formats.exchange.reading import read_cameras
-from eyeshine.hardware.formats.images import read_grey
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
+from tests.footage import read_grey
 
 PAPER = read_rig().calibration
 POINTS = np.random.default_rng(0).uniform((-200, -150, 800), (150, 150, 1200), (30, 3))

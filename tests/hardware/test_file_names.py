@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from eyeshine import InputError
 from eyeshine.hardware.formats.file_names import check_in_step, in_order
-from eyeshine.hardware.formats.image_files import image_paths
+from eyeshine.hardware.formats.footage import image_paths
 
 
 @pytest.mark.parametrize(

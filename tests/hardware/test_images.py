@@ -3,9 +3,11 @@ import numpy as np
 import pytest
 import tifffile
 
-from eyeshine.hardware.formats.images import read_grey, read_pages
-from eyeshine.hardware.formats.video_files import count_frames, timed_frames
+from eyeshine.hardware.formats.footage import Footage
+from eyeshine.hardware.formats.images import read_pages
+from eyeshine.hardware.formats.video_files import timed_frames
 from eyeshine.hardware.support.errors import InputError
+from tests.footage import read_grey
 from tests.stand_ins.flir import emitted, flir_jpeg
 
 COUNTS = np.random.default_rng(0).integers(7000, 9000, (3, 20, 24), dtype="u2")
@@ -25,8 +27,10 @@ def test_every_page_of_a_tiff_is_read(tmp_path, kind):
     else:
         tifffile.imwrite(tmp_path / "a.tif", COUNTS.astype(kind), photometric="minisblack")
     assert np.array_equal(list(read_pages(tmp_path / "a.tif")), COUNTS)
-    with pytest.raises(InputError, match="several pages"):
-        read_grey(tmp_path / "a.tif")
+    assert [each.name.frame for each in Footage.at(tmp_path / "a.tif").frames(2)] == [
+        *range(0, len(COUNTS), 2)
+    ]
+    assert Footage.at(tmp_path).count() == len(COUNTS)
     (tmp_path / "cut.tif").write_bytes((tmp_path / "a.tif").read_bytes()[:-700])
     with pytest.raises(InputError, match=r"cut\.tif: truncated"):
         list(read_pages(tmp_path / "cut.tif"))
@@ -90,13 +94,13 @@ def test_a_damaged_video_is_refused(tmp_path, capfd, name, codec, damage):
     for frame in rng.integers(0, 255, (40, 48, 64, 3), dtype="u1"):
         video.write(frame)
     video.release()
-    assert count_frames(path) == 40
+    assert Footage.at(path).count() == 40
     content = path.read_bytes()
     start, length = len(content) // 2, len(content) // 8
     rest = b"" if damage == "cut" else bytes(length) + content[start + length :]
     path.write_bytes(content[:start] + rest)
     with pytest.raises(InputError, match=f"{name}: .*truncated or damaged"):
-        count_frames(path)
+        Footage.at(path).count()
     assert capfd.readouterr().err == ""
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from eyeshine.hardware.capturing.sequencer import FlashSequencer
 from eyeshine.hardware.support.errors import DeviceError, InputError
-from eyeshine.scenarios.running.playing import captures_of
 from eyeshine.twin.devices import twin_devices
+from tests.playing import arrivals_of
 
 LIGHTINGS = ("face", "eye")
 SMALL = {"width_px": 64, "height_px": 64, "focal_px": 100}
@@ -132,7 +132,7 @@ def test_a_stream_keeps_the_rate_asked_for(scenario_of, interval_s):
     case = scenario_of(
         f"subjects: []\nsequence: {{captures: 31, interval_s: {interval_s}}}\nrig: {{thermal: {SMALL}}}"
     ).case(0)
-    times_s = [time_s for time_s, _ in captures_of(case, case.world(), lambda *_: False)]
+    times_s = [each.time_s for each in arrivals_of(case, flashes=False)]
     assert np.diff(times_s).min() > 0.03
     assert np.diff(times_s).mean() == pytest.approx(interval_s, rel=0.04)
 

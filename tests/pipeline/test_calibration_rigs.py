@@ -10,7 +10,7 @@ import pytest
 from eyeshine.hardware.board import Board
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.formats.video_files import count_frames, read_frames
+from eyeshine.hardware.formats.footage import Footage
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
@@ -242,11 +242,11 @@ def write_video(path, frames):
 def test_a_video_keeps_its_depth_and_a_broken_one_is_refused(tmp_path):
     frames = np.random.default_rng(0).integers(7000, 9000, (5, 48, 64), dtype="u2")
     write_video(tmp_path / "é.mkv", frames)
-    assert count_frames(tmp_path / "é.mkv") == 5
-    assert np.array_equal(list(read_frames(tmp_path / "é.mkv", 2)), frames[::2])
+    assert Footage.at(tmp_path / "é.mkv").count() == 5
+    assert np.array_equal([each.grey() for each in Footage.at(tmp_path / "é.mkv").frames(2)], frames[::2])
     (tmp_path / "b.mp4").write_text("nothing")
     with pytest.raises(InputError, match=r"b.mp4: not a video"):
-        count_frames(tmp_path / "b.mp4")
+        Footage.at(tmp_path / "b.mp4").count()
 
 
 def test_a_rig_from_a_folder_and_a_fisheyes_video(eyeshine, tmp_path):

@@ -15,7 +15,8 @@ from eyeshine.pipeline.fused.parameters import SHAPE_AT, SHIFT, SPIN, HeadState,
 from eyeshine.pipeline.fused.residuals import Observations, linearised
 from eyeshine.pipeline.fused.tracking import Tracker
 from eyeshine.pipeline.reference import reference_head
-from eyeshine.scenarios.running.runner import Options, run_scenario
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import run_scenario
 
 RIG = read_rig().calibration
 FRAMES = (("thermal", 0.0), ("nir1", 0.015), ("nir2", 0.015), ("nir1", -0.02), ("nir2", -0.02))

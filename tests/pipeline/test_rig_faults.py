@@ -11,10 +11,10 @@ from eyeshine.hardware.rig.reading import read_rig, rig_of
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.pipeline.health import is_blank
-from eyeshine.scenarios.running.runner import Options, run_scenario
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import run_scenario
 from eyeshine.twin.calibration_error import believed_calibration, true_calibration
 from eyeshine.twin.devices import twin_devices
-from eyeshine.twin.truth.faces import in_frames
 
 GLARING = {"kind": "coated", "power_dioptres": -5, "tilt_deg": 8, "wrap_deg": 2, "surface_reflectance": 0.2}
 
@@ -141,7 +141,7 @@ def test_truth_calls_a_pupil_hidden_where_the_frame_is_burnt_out(shoot):
     for pitch_deg in (-11, -8, -5, 15):
         shot = shoot(distance_mm=700, y_mm=0, pitch_deg=pitch_deg, eyewear=GLARING)
         for camera, eye in ((camera, eye) for camera in ("nir1", "nir2") for eye in EYES):
-            x, y = np.rint(in_frames(shot.world, shot.capture, 0)[f"{camera}_eye"][eye]).astype(int)
+            x, y = np.rint(shot.truth.frames_px[f"{camera}_eye"][eye]).astype(int)
             found.add(
                 (
                     bool(shot.capture.frames[f"{camera}_eye"].pixels[y, x] == 255),

@@ -9,11 +9,14 @@ from hypothesis import strategies as st
 
 from eyeshine import Frame, InputError, create_pipeline
 from eyeshine.hardware.face.regions import CANTHI, CHEEKS, REGIONS
+from eyeshine.hardware.face.truth import Truth
 from eyeshine.hardware.radiometry import BlackBody, band_radiance, temperature_c
 from eyeshine.hardware.rig.reading import rig_of
+from eyeshine.pipeline.results import Registration
 from eyeshine.pipeline.temperatures.skin_view import skin_emissivity
-from eyeshine.scenarios.scoring.temperatures import score_temperatures, temperature_samples
+from eyeshine.scenarios.scoring.scorer import score_of
 from eyeshine.twin.rendering.radiometric import RadiometricError
+from tests.playing import moment_of, samples, scored
 from tests.rigs import FACING, nir, thermal
 
 EXACT = thermal(radiometric=True, sensor={"accuracy_k": 0})
@@ -52,7 +55,7 @@ def registered(shot, pixels=None, **radiometry):
 
 
 def errors_k(shot, face):
-    return score_temperatures(shot.truth.skin, face).errors_k
+    return scored(shot, face).temperatures.errors_k
 
 
 @given(st.floats(-40, 150))
@@ -185,7 +188,10 @@ def test_neither_guessing_nor_silence_scores_well(bare):
     shot, face = bare
     truth = replace(shot.truth.skin, hidden=("mouth",))
     guessing = replace(face, temperatures_c=dict.fromkeys(face.temperatures_c, 30.0))
-    guessed, missed = (temperature_samples([score_temperatures(truth, each)]) for each in (guessing, None))
-    assert guessed["hidden_given_rate"] == guessed["canthus_off_rate"] == [True]
-    assert guessed["canthus_error_k"] == [truth.temperatures_c["inner_canthus"] - 30]
-    assert missed["temperature_given_rate"] == [False] * 6 and missed["canthus_error_k"] == []
+    moment = replace(moment_of(shot, [guessing]), truth=Truth([replace(shot.truth, skin=truth)]))
+    (guessed,), missed = score_of(moment).faces, score_of(replace(moment, result=Registration([]))).faces[0]
+    assert samples("hidden_given_rate", guessed) == samples("canthus_off_rate", guessed) == [True]
+    assert samples("canthus_error_k", guessed) == [truth.temperatures_c["inner_canthus"] - 30]
+    assert (
+        samples("temperature_given_rate", missed) == [False] * 6 and samples("canthus_error_k", missed) == []
+    )

@@ -9,7 +9,8 @@ from dataclasses import replace
 import pytest
 
 from eyeshine.scenarios.cases.scenario import BUILT_IN, Scenario
-from eyeshine.scenarios.running.runner import CaseResult, Options, judged, run_scenario
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import CaseResult, Run, run_scenario
 from eyeshine.scenarios.tools.validating.scenarios import QUICK_SUITE
 
 
@@ -33,7 +34,7 @@ def test_the_default_suite_fails_a_pipeline_that_errs_half_as_much_again():
         )
         for each in captures
     ]
-    outcome = judged(scenario, Options(), [CaseResult(each.case, [each]) for each in worse])
+    outcome = Run(scenario, Options()).judged([CaseResult(each.case, [each]) for each in worse])
     assert list(missed(outcome)) == ["pose_mae_deg"]
 
 

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.formats.trajectory import Trajectory
 from eyeshine.hardware.geometry import Transform
-from eyeshine.scenarios.scoring.recorded.alignment import Alignment, Undetermined, align
+from eyeshine.scenarios.scoring.alignment.solving import Alignment, Undetermined, align
 
 TRUE = Alignment(
     Transform.from_angles((170, -20, 100), (900, -400, 1500)),

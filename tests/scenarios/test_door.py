@@ -23,13 +23,10 @@ from eyeshine.pipeline.recognition.roster import threshold
 from eyeshine.pipeline.recognition.samples import SampleReader, samples_in_image
 from eyeshine.pipeline.recognition.views import Views
 from eyeshine.scenarios.running.shots import shoot
-from eyeshine.scenarios.scoring.pose_metrics import wilson
-from eyeshine.scenarios.scoring.recognition_metrics import (
-    Participant,
-    Presentation,
-    recognition_intervals,
-    score_recognition,
-)
+from eyeshine.scenarios.scoring.metric import wilson
+from eyeshine.scenarios.scoring.metrics import intervals_of, summarise
+from eyeshine.scenarios.scoring.recognition import Presentation, score_recognition
+from eyeshine.scenarios.scoring.records import Participant
 
 FACING = {"distance_mm": 750, "yaw_deg": 4, "pitch_deg": -3, "roll_deg": 2, "expression": "neutral"}
 STORED = Path(__file__).parents[1] / "stored/v1"
@@ -257,8 +254,10 @@ def presentation(role, person):
 
 def test_intervals_count_people_not_their_attempts():
     cases = [("enrolment", 0), ("enrolment", 1), ("client", 0), ("client", 1), ("stranger", 2)] * 30
-    trial = score_recognition([presentation(*case) for case in cases], 2, ["thermal"])
-    spans = recognition_intervals(trial.metrics, trial.attempts, 2)
+    trial = score_recognition(
+        [replace(presentation(*case), case=index) for index, case in enumerate(cases)], 2, ["thermal"]
+    )
+    spans = intervals_of(trial.scores, summarise(trial.scores))
     assert spans["rank1_rate"] == spans["enrolled_rate"] == wilson(1, 2)
     assert spans["stranger_accept_rate"] == wilson(0, 1)
     assert trial.groups["sex male"]["missed_high"] == wilson(0, 2)[1]

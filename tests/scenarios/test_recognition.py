@@ -7,8 +7,11 @@ import pytest
 
 from eyeshine.pipeline.recognition.samples import SampleReader
 from eyeshine.scenarios.cases.scenario import BUILT_IN
-from eyeshine.scenarios.running.runner import Options, run_scenario
-from eyeshine.scenarios.scoring import recognition_metrics
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import run_scenario
+from eyeshine.scenarios.scoring.metrics import METRICS
+from eyeshine.scenarios.scoring.records import AttemptScore, Participant
+from eyeshine.scenarios.scoring.scores import Scores
 from eyeshine.twin.rendering.spectra import transmission
 
 FACING = {"distance_mm": 800, "yaw_deg": 6, "pitch_deg": -4, "roll_deg": 3}
@@ -126,7 +129,7 @@ def test_validate_plots_curves_for_every_matcher(eyeshine, tmp_path):
     (alone,) = eyeshine(
         "validate", tmp_path / "few.yaml", "--case", 3, "--out", tmp_path, "--jobs", 1, "--json"
     ).lines
-    assert (alone["metrics"]["cases"], alone["passed"]) == (2, True)
+    assert (alone["metrics"]["cases"], alone["passed"]) == (1, True)
 
 
 def test_thermal_faces_are_recognised_when_turned(scenario_of):
@@ -140,8 +143,16 @@ def test_thermal_faces_are_recognised_when_turned(scenario_of):
 
 
 def test_the_equal_error_rate():
-    assert recognition_metrics._equal_error(np.array([-np.inf, 5, 6, 7]), np.array([1, 2, 3, 5.5])) == 0.25
-    assert recognition_metrics._equal_error(np.array([5.0, 6]), np.array([1.0, 4])) == 0
+    def rate(clients, strangers):
+        pairs = [("client", own, -9.0) for own in clients] + [("stranger", None, best) for best in strangers]
+        people = (Participant(role, 0, "person", 30, "male", 0) for role, *_ in pairs)
+        attempts = [
+            AttemptScore(0, who, 0, [], *scores, None, None, None)
+            for who, (_, *scores) in zip(people, pairs, strict=True)
+        ]
+        return METRICS["equal_error_rate"].of(Scores(attempts=attempts))
+
+    assert (rate([None, 5, 6, 7], [1, 2, 3, 5.5]), rate([5, 6], [1, 4])) == (0.25, 0)
 
 
 @pytest.mark.parametrize(("band", "target"), [("nir", 0.90), ("thermal", 0.95)])

@@ -9,9 +9,10 @@ from scipy.spatial.transform import Rotation
 
 from eyeshine import Scenario, Transform
 from eyeshine.hardware.formats.trajectory import Trajectory
-from eyeshine.scenarios.scoring.recorded.alignment import align
-from eyeshine.scenarios.scoring.recorded.conventions import checked
-from eyeshine.scenarios.tools.datasets.rendering import render
+from eyeshine.scenarios.running.workers import Workers
+from eyeshine.scenarios.scoring.alignment.conventions import checked
+from eyeshine.scenarios.scoring.alignment.solving import align
+from eyeshine.scenarios.tools.datasets.rendering import Dataset, write_dataset
 from tests.rigs import ONE_NIR
 
 TRACKER_FROM_RIG = Transform.from_angles((70, -20, 100), (900, -400, 1500))
@@ -94,7 +95,7 @@ def test_two_wrong_signs_fail_an_aligned_run_that_has_only_rotations(eyeshine, t
         "sequence": {"captures": 30, "interval_s": 0.15},
     }
     Path("s.yaml").write_text(json.dumps(scenario))
-    render(Scenario.load("s.yaml"), Path("take"), "raycast", None, 1)
+    write_dataset(Dataset(Scenario.load("s.yaml")), Path("take"), Workers(), None, None, print)
     command = (
         "validate",
         "--recording",

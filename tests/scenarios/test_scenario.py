@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Scenario, built_in_names
+from eyeshine.scenarios.scoring.verdicts import check_limits
 
 
 def subjects(scenario):
@@ -95,7 +96,7 @@ def test_a_rig_file_and_its_calibration_are_found_beside_the_file_that_names_the
 )
 def test_a_malformed_scenario_is_named_by_file_and_key(scenario_of, text, message):
     with pytest.raises(InputError, match=f"case.yaml.*{message}"):
-        scenario_of(text)
+        check_limits(scenario_of(text))
 
 
 KEYS = st.sampled_from(

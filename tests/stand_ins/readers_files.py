@@ -9,7 +9,7 @@ import numpy as np
 
 from eyeshine import Camera, Document, Scenario, Transform, shoot
 from eyeshine.hardware.board import Board
-from eyeshine.scenarios.running.playing import captures_of
+from tests.playing import arrivals_of
 from tests.stand_ins.flir import emitted, flir_jpeg
 from tests.stand_ins.footage import write_video
 from tests.stand_ins.twin_views import kelvins
@@ -58,7 +58,7 @@ def board_views(board, camera_x_mm=0):
 def _looking_about():
     case = Scenario(Document("footage", LOOKING_ABOUT), "footage").case(0)
     world = case.world()
-    return world, [capture for _, capture in captures_of(case, world, lambda *_: True)]
+    return world, [each.capture for each in arrivals_of(case)]
 
 
 def _footage(path):

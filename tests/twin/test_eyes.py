@@ -6,7 +6,7 @@ from eyeshine.twin.truth.faces import truth_at
 
 
 def eyes_of(world):
-    return [part.material for part in world.posed(0.0)[0].parts[1:3]]
+    return [part.material for part in world.posed(0.0)[0].eyes]
 
 
 def test_the_visual_axes_follow_the_gaze_and_the_optical_axes_point_outward(world_of):
@@ -43,7 +43,7 @@ def test_a_person_has_the_same_eyes_at_every_sitting(world_of):
 @pytest.mark.parametrize("lids_closed", [0, 0.4, 1])
 def test_the_true_opening_is_the_height_of_eyeball_that_shows(world_of, lids_closed):
     world = world_of(lids_closed=lids_closed, hair="bald")
-    snapshot, eye = world.at(0.0), world.at(0.0).people[0].parts[1].material
+    snapshot, eye = world.at(0.0), world.at(0.0).people[0].eyes[0].material
     origins_mm = eye.centre_mm + np.array([(0, y_mm, -25) for y_mm in np.arange(-12, 12, 0.1)])
     hits = snapshot.caster.trace(origins_mm, np.tile([0.0, 0, 1], (len(origins_mm), 1)))
     showing_mm = 0.1 * sum(snapshot.material_of(hit) is eye for hit in hits)

@@ -1,6 +1,7 @@
 """Dense truth agrees with the frames, and with the truth of landmarks."""
 
 import json
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -8,8 +9,7 @@ import pytest
 
 from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.radiometry import band_radiance
-from eyeshine.twin.truth.faces import in_frames
-from eyeshine.twin.truth.layers import MASKS, layers_of
+from eyeshine.twin.truth.layers import MASKS
 
 SMALL = {"width_px": 320, "height_px": 240, "cx_px": 160, "cy_px": 120}
 NEAR = {"identity": 1, "distance_mm": 500, "x_mm": 0, "y_mm": 0, "beard": "none", "pupil_mm": 6}
@@ -29,7 +29,7 @@ def shot(shoot):
 
 
 def test_pupils_lie_where_the_lenses_show_them(shot):
-    layers, points = layers_of(shot.world, shot.capture, "nir1_eye"), in_frames(shot.world, shot.capture, 0)
+    layers, points = SimpleNamespace(**shot.layers("nir1_eye")), shot.truth.frames_px
     count, _, _, centres = cv2.connectedComponentsWithStats(layers.pupil.astype(np.uint8))
     assert count == 3
     for eye in EYES:
@@ -43,7 +43,7 @@ def test_pupils_lie_where_the_lenses_show_them(shot):
 
 
 def test_temperature_is_the_thermal_frames_and_lenses_hide_the_eyes(shot):
-    layers, counts = layers_of(shot.world, shot.capture, "thermal"), shot.capture.frames["thermal"].pixels
+    layers, counts = SimpleNamespace(**shot.layers("thermal")), shot.capture.frames["thermal"].pixels
     assert np.corrcoef(band_radiance(layers.temperature_c).ravel(), counts.ravel())[0, 1] > 0.98
     on_lens, on_skin = (np.median(layers.temperature_c[mask]) for mask in (layers.lens, layers.skin))
     assert (22 < on_lens < 28, 31 < on_skin < 36) == (True, True)
@@ -54,7 +54,7 @@ def test_glare_is_where_the_frame_burns_out(shoot):
     eyewear = {"kind": "coated", "tilt_deg": 0, "wrap_deg": 0}
     shot = shoot(rig=one_camera(), eyewear=eyewear, **NEAR)
     ((name, frame),) = shot.capture.frames.items()
-    layers = layers_of(shot.world, shot.capture, name)
+    layers = SimpleNamespace(**shot.layers(name))
     assert frame.pixels[layers.glare].mean() > 1.5 * frame.pixels[layers.lens & ~layers.glare].mean()
 
 
@@ -69,7 +69,7 @@ def test_glare_is_where_the_frame_burns_out(shoot):
 def test_depth_and_normals_describe_the_face_through_any_lens(shoot, camera):
     shot = shoot(rig=one_camera(**camera), **NEAR | {"x_mm": 40, "yaw_deg": 10})
     (name,), lens = shot.capture.frames, shot.world.cameras["nir1"]
-    layers = layers_of(shot.world, shot.capture, name)
+    layers = SimpleNamespace(**shot.layers(name))
     point_mm = shot.truth.landmarks_mm["glabella"]
     x, y = lens.project(point_mm)
     pixel = (lens.width_px - 1 - x if "faults" in camera else x, y)
@@ -84,7 +84,7 @@ def test_a_rolling_shutters_rows_have_their_own_times(shoot):
     rig = one_camera(shutter="rolling", readout_s=0.03)
     shot = shoot(rig=rig, **NEAR | {"y_mm": -50, "motion": {"x_mm_s": 400}})
     ((name, frame),) = shot.capture.frames.items()
-    layers, shifts = layers_of(shot.world, shot.capture, name), np.arange(-12, 13)
+    layers, shifts = SimpleNamespace(**shot.layers(name)), np.arange(-12, 13)
     levels = [frame.pixels[np.roll(layers.iris, shift, 1)].mean() for shift in shifts]
     assert abs(shifts[np.argmin(levels)]) <= 1  # the irises are darker than all round them
     middle_row_px = np.mean([shot.truth.landmarks_px["nir1"][eye][0] for eye in EYES])

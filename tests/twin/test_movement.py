@@ -4,12 +4,15 @@ import pytest
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.running import rendering_ahead
+from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.journal import Plan
-from eyeshine.scenarios.running.playing import captures_of
-from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.running.workers import Workers
 from eyeshine.twin.people.motion.movement import Movement
 from eyeshine.twin.scene import Subject
 from eyeshine.twin.truth.faces import truth_at
+from tests.playing import arrivals_of
 from tests.rigs import ONE_NIR, bright_and_dark, nir, thermal, tiny
 
 POSES = "time_s,yaw_deg,pitch_deg,roll_deg,x_mm,y_mm,z_mm\n0,10,5,-3,20,-10,800\n1,70,5,-3,120,-10,2600\n"
@@ -18,7 +21,7 @@ TIMES_S = np.arange(0, 30, 0.05)
 
 
 def stream(case):
-    return list(captures_of(case, case.world(), lambda *_: True))
+    return [(each.time_s, each.capture) for each in arrivals_of(case)]
 
 
 @pytest.mark.parametrize("cameras", [{"a": tiny(nir())}, {"a": tiny(nir()), "b": tiny(thermal(50))}])
@@ -104,9 +107,10 @@ def test_rendering_ahead_gives_the_same_frames(scenario_of, monkeypatch):
     case, calls = scenario_of(f"{keys}\nrig: {TINY_NIR}").case(0), []
     monkeypatch.setattr(rendering_ahead, "MIN_CAPTURES", 2)
     monkeypatch.setattr(rendering_ahead, "_AHEAD_PER_JOB", 1)
-    monkeypatch.setattr(rendering_ahead.Isolation, "call", lambda _, work: calls.append(0) or work())
-    with rendering_ahead.rendering_ahead(2):
-        ahead = stream(case)
+    monkeypatch.setattr(Isolation, "call", lambda _, work: calls.append(0) or work())
+    with Workers(2) as workers:
+        take = rendering_ahead.rendered_ahead(TwinTake.of(case), workers)
+        ahead = [(each.time_s, each.capture) for each in take.arrivals(lambda *_: True)]
     assert len(calls) > 3
     for (_, first), (_, second) in zip(ahead, stream(case), strict=True):
         assert np.array_equal(first.nir["only"].pixels, second.nir["only"].pixels)

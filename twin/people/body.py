@@ -9,7 +9,7 @@ from eyeshine.twin import noise
 from eyeshine.twin.noise import smoothstep
 from eyeshine.twin.people.clothes import Cloth, collar, draw_pattern
 from eyeshine.twin.people.complexion import complexion
-from eyeshine.twin.people.hair import grow_hair
+from eyeshine.twin.people.hair import Hair
 from eyeshine.twin.people.head import chart
 from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.people.traits import Traits
@@ -72,11 +72,17 @@ class Body(Material):
 
 
 def build_body(
-    head: Head, traits: Traits, subject: Subject, air: Air, wavelength_nm: int, sitting: np.random.Generator
+    head: Head,
+    hair: Hair,
+    traits: Traits,
+    subject: Subject,
+    air: Air,
+    wavelength_nm: int,
+    sitting: np.random.Generator,
 ) -> tuple[Part, Part | None]:
     """The body, and its collar."""
     rng, masks, canonical = traits.rng("skin"), head.masks, head.canonical_mm
-    hair, inner = grow_hair(traits, sitting), smoothstep(masks["cavity"], 0.5, 0.9)
+    inner = smoothstep(masks["cavity"], 0.5, 0.9)
     charted = smoothstep(canonical[:, 1], 175, 145) * (1 - masks["ears"]) * (1 - masks["lips"]) * (1 - inner)
 
     albedo = traits.skin_reflectance(wavelength_nm) * (1 + masks["lips"] * rng.normal(-0.04, 0.05))

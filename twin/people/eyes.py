@@ -42,9 +42,6 @@ class EyeBuild:
     cornea_radius_mm: float = CORNEA_RADIUS_MM  # of the mirror that makes the glints
 
 
-CENTRED = EyeBuild()
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Eye(Material):
     optics: EyeOptics
@@ -130,12 +127,11 @@ class Eye(Material):
         return area_mm2 * np.exp(-squared / (2 * variance)) / (2 * np.pi * variance)
 
 
-def eyeball(
-    optics: EyeOptics, rig_from_socket: Transform, socket_from_gaze: Transform, build: EyeBuild = CENTRED
-) -> Part:
+def eyeball(eye: Eye) -> Part:
     (ball, filler), triangles = _meshes()
-    eye = Eye(optics=optics, build=build, rig_from_socket=rig_from_socket, socket_from_gaze=socket_from_gaze)
-    return Part.of(np.vstack([eye.rig_from_eye.apply(ball), rig_from_socket.apply(filler)]), triangles, eye)
+    return Part.of(
+        np.vstack([eye.rig_from_eye.apply(ball), eye.rig_from_socket.apply(filler)]), triangles, eye
+    )
 
 
 @cache

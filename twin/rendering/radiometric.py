@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from eyeshine.hardware.radiometry import BlackBody
+from eyeshine.hardware.radiometry import RADIANCE_PER_K, BlackBody
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.rendering import shapes
-from eyeshine.twin.rendering.sensors import RADIANCE_PER_K
 from eyeshine.twin.rendering.surfaces import Material, Part
 from eyeshine.twin.rendering.thermal import emissivity
 

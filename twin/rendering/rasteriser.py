@@ -10,6 +10,7 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.environment import with_variables
 from eyeshine.hardware.support.errors import ResourceError
 
 OVERSAMPLING = 4  # OpenGL draws only pinhole images, in which each distorted ray looks up its nearest pixel
@@ -19,13 +20,13 @@ _CUBE_FACES = [
     Transform.from_angles((yaw_deg, pitch_deg, 0))
     for yaw_deg, pitch_deg in ((0, 0), (90, 0), (-90, 0), (180, 0), (0, 90), (0, -90))
 ]
+_PLATFORM = {"PYOPENGL_PLATFORM": "egl", "EGL_PLATFORM": "surfaceless"}
 _OPENGL_FROM_OPENCV = np.diag([1.0, -1.0, -1.0, 1.0])
 
 
 @cache
+@with_variables({name: os.environ.get(name, value) for name, value in _PLATFORM.items()})
 def open_context() -> Any:
-    os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
-    os.environ.setdefault("EGL_PLATFORM", "surfaceless")
     try:
         import pyrender
 

@@ -10,6 +10,7 @@ from embreex.rtcore_scene import EmbreeScene
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.errors import InputError
 from eyeshine.twin.rendering.ray_fan import MISS_MM, cast_fan, rays_toward
 
 RendererName = Literal["raycast", "pyrender"]
@@ -66,6 +67,8 @@ class RayCaster:
 def renderer_named(name: RendererName) -> Callable[[Array, Array], Visibility]:
     if name == "raycast":
         return RayCaster
+    if name != "pyrender":
+        raise InputError(f"{name}: no such renderer; there are raycast and pyrender")
     from eyeshine.twin.rendering.rasteriser import Rasteriser, open_context  # needs OpenGL
 
     open_context()

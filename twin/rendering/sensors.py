@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE
+from eyeshine.hardware.radiometry import COUNTS_PER_K, COUNTS_PER_RADIANCE
 from eyeshine.hardware.rig.cameras import RigCamera, Sensor
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
@@ -17,8 +17,6 @@ BLACK_LEVEL = 0.01  # of full scale
 HALO_SHARE, HALO_SIGMA_PX = 0.02, 4.0  # the tail of the lens's blur, which makes glare swell (assumed)
 
 THERMAL_BITS = 14  # with fewer the steps are coarser, and with more the range is wider
-RADIANCE_PER_K = 0.85  # near 29 °C
-COUNTS_PER_K = COUNTS_PER_RADIANCE * RADIANCE_PER_K
 
 
 def electrons_per_exposure(spec: Sensor, wavelength_nm: int) -> float:

@@ -1,7 +1,8 @@
 """The noise in time of one pixel, worked out from a camera's keys."""
 
+from eyeshine.hardware.radiometry import COUNTS_PER_K
 from eyeshine.hardware.rig.cameras import RigCamera
-from eyeshine.twin.rendering.sensors import COUNTS_PER_K, THERMAL_BITS
+from eyeshine.twin.rendering.sensors import THERMAL_BITS
 
 
 def nir_noise_e(camera: RigCamera, signal_e: float) -> float:

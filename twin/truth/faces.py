@@ -1,14 +1,12 @@
-"""What was really there at a moment."""
-
-from dataclasses import dataclass
+"""Each face as it was at a moment, and what of it each camera could see."""
 
 import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, pupil_frame
-from eyeshine.hardware.face.gaze import gaze_in_rig_deg, lid_gaps_mm
 from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.face.truth import FaceTruth, PersonTraits
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE
 from eyeshine.hardware.support.arrays import Array
@@ -16,7 +14,7 @@ from eyeshine.twin.people.person import Person, Posed
 from eyeshine.twin.rendering.lamps import Lamp
 from eyeshine.twin.rendering.snapshot import Snapshot
 from eyeshine.twin.rendering.thermal import thermal_radiance
-from eyeshine.twin.truth.skin import SkinTruth, skin_truth
+from eyeshine.twin.truth.skin import skin_truth
 from eyeshine.twin.world import World
 
 # How far behind the first surface a landmark may lie and still count as seen. A pupil is behind its cornea.
@@ -25,31 +23,6 @@ SKIN_TOLERANCE_MM, PUPIL_TOLERANCE_MM = 3.0, 5.5
 GLARE_BLOOM_PX, GLARE_COVER_MM = 2.0, 1.0
 LEAST_SHARE_THROUGH_LENS = 0.003  # in and out again; with less, skin is under one level in 255
 _FACE_OUTLINE = ("forehead", "brow_outer", "cheekbone", "cheek", "chin_side")
-
-
-@dataclass(frozen=True, eq=False)
-class FaceTruth:
-    identity: int
-    rig_from_head: Transform
-    gaze_deg: Array
-    pupil_mm: float
-    lids_closed: float
-    landmarks_mm: dict[str, Array]
-    landmarks_px: dict[str, dict[str, Array]]  # by camera, then by name; as if no spectacles bent the light
-    visible: dict[str, dict[str, bool]]  # likewise
-    face_width_px: float  # in the main camera's image, whatever the pose
-    # With a thermal camera: FRONTAL_CAMERA's view without noise, in its counts less their offset.
-    frontal: Array | None
-    frontal_mask: Array | None  # the face, from forehead to chin
-    skin: SkinTruth | None = None  # with a radiometric camera
-
-    @property
-    def gaze_rig_deg(self) -> Array:
-        return gaze_in_rig_deg(self.rig_from_head, self.gaze_deg)
-
-    @property
-    def eye_openings_mm(self) -> dict[str, float]:
-        return lid_gaps_mm(self.rig_from_head, self.landmarks_mm)
 
 
 def truth_at(world: World, time_s: float) -> list[FaceTruth]:
@@ -75,32 +48,13 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
                     for c in cameras
                 },
                 face_width_px=float(person.head.face_width_mm * main.fx_px / depth_mm),
+                traits=traits_of(person),
                 frontal=frontal,
                 frontal_mask=mask,
                 skin=skin_truth(snapshot, posed, radiometric) if radiometric else None,
             )
         )
     return faces
-
-
-def posed_in_frame(world: World, capture: Capture, frame: str, subject: int) -> Posed:
-    """At the moment when that frame's rows with the face were exposed."""
-    time_s = capture.frames[frame].time_s
-    return world.posed(time_s + world.row_delay_s(capture.sources[frame].camera, subject, time_s))[subject]
-
-
-def in_frames(world: World, capture: Capture, subject: int) -> dict[str, dict[str, Array]]:
-    """A subject's landmarks as each frame shows them: at its own time, and pupils through spectacles."""
-    found = {}
-    for name in capture.frames:
-        camera_name, time_s = capture.sources[name].camera, shown_s(world, capture, name)
-        camera = world.cameras[camera_name]
-        posed = world.posed(time_s + world.row_delay_s(camera_name, subject, time_s))[subject]
-        points_mm = np.array(list(posed.landmarks_mm.values()))
-        if camera.band == "nir":
-            points_mm[: len(EYES)] = posed.apparent_pupils_mm(camera.centre_mm)
-        found[name] = dict(zip(posed.landmarks_mm, pixels_of(world, camera_name, points_mm), strict=True))
-    return found
 
 
 def pixels_of(world: World, camera_name: str, points_mm: Array) -> Array:
@@ -126,9 +80,7 @@ def visible_landmarks(
     seen = reached > ranges - SKIN_TOLERANCE_MM
     # A pupil shows if the first thing that its ray meets is its own eyeball.
     hits = snapshot.caster.trace(camera.centre_mm, rays[: len(EYES)])
-    on_eye = [
-        snapshot.material_of(hit) is eye.material for hit, eye in zip(hits, posed.parts[1:3], strict=True)
-    ]
+    on_eye = [snapshot.material_of(hit) is eye.material for hit, eye in zip(hits, posed.eyes, strict=True)]
     seen[: len(EYES)] = on_eye & (reached > ranges - PUPIL_TOLERANCE_MM)[: len(EYES)]
     for lens in snapshot.lenses:
         if camera.band == "thermal" or lens.transmission**2 < LEAST_SHARE_THROUGH_LENS:
@@ -169,3 +121,16 @@ def _frontal_view(world: World, person: Person, time_s: float) -> tuple[Array, A
     )
     mask = cv2.fillConvexPoly(np.zeros(camera.shape, np.uint8), hull, 1).astype(bool)
     return cv2.GaussianBlur(radiance, (0, 0), 0.6) * COUNTS_PER_RADIANCE, mask
+
+
+def traits_of(person: Person) -> PersonTraits:
+    traits, eyewear = person.traits, person.subject.eyewear
+    return PersonTraits(
+        age_years=round(float(traits.age_years), 1),
+        sex="female" if traits.femininity > 0.5 else "male",
+        skin_darkness=round(traits.skin_darkness, 3),
+        hair=str(traits.hair),
+        beard=str(traits.beard),
+        pupil_mm=round(person.optics.pupil_mm, 2),
+        eyewear=eyewear.kind if eyewear else "none",
+    )

@@ -1,6 +1,6 @@
 """Dense truth: what the ray through the centre of each of a frame's pixels meets."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,28 +25,8 @@ _BAND_TRAVEL_PX, _MAX_BANDS = 0.5, 32
 _LEAST_WALL_COSINE = 0.05  # rays further from the wall's normal show a backdrop that has no place
 
 
-@dataclass(frozen=True, eq=False)
-class Layers:
-    """Each is (rows, columns). The numbers are NaN where a pixel sees nothing."""
-
-    depth_mm: Array  # z in the camera's frame
-    normals: Array  # (rows, columns, 3), in the camera's frame and facing it
-    temperature_c: Array
-    person: Array  # an index into the truth's faces, or -1
-    skin: Array
-    hair: Array
-    lens: Array
-    frame: Array
-    iris: Array
-    pupil: Array
-    glare: Array
-
-    def by_name(self) -> dict[str, Array]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-
-def layers_of(world: World, capture: Capture, frame: str) -> Layers:
-    """At the time that the frame's pixels show."""
+def layers_of(world: World, capture: Capture, frame: str) -> dict[str, Array]:
+    """By name (docs/layers.md), at the time that the frame's pixels show."""
     source = capture.sources[frame]
     camera, spec = world.cameras[source.camera], world.rig.cameras[source.camera]
     time_s = shown_s(world, capture, frame)
@@ -61,9 +41,7 @@ def layers_of(world: World, capture: Capture, frame: str) -> Layers:
         outside = ~camera.in_field(np.indices(camera.shape[::-1]).T)
         for name, nothing in _blank(1).items():
             layers[name][outside] = nothing[0]
-    return Layers(
-        **{name: layer[:, ::-1] if spec.faults.mirrored else layer for name, layer in layers.items()}
-    )
+    return {name: layer[:, ::-1].copy() if spec.faults.mirrored else layer for name, layer in layers.items()}
 
 
 def _band_count(world: World, camera: Camera, times_s: Array) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face.landmarks import FRONTAL_CAMERA
 from eyeshine.hardware.face.regions import CANTHI, WARMER_CANTHUS, region_c, region_masks
+from eyeshine.hardware.face.truth import SkinTruth
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.people.body import Body
@@ -17,14 +18,7 @@ from eyeshine.twin.rendering.surfaces import Samples
 
 HIDDEN_SHARE = 0.5  # of a region, from which on it counts as hidden
 HAIR_INSULATION = 0.15  # hair that takes this share of the skin's warmth, 1.7 K indoors, hides it
-_OWN_PARTS = 3  # the body and the eyes
 _TOLERANCE_MM = 3.0
-
-
-@dataclass(frozen=True)
-class SkinTruth:
-    temperatures_c: dict[str, float]  # of the skin itself, under whatever covers it
-    hidden: tuple[str, ...]  # from every radiometric camera
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +49,7 @@ def skin_truth(snapshot: Snapshot, posed: Posed, cameras: list[Camera]) -> SkinT
 
 
 def frontal_skin(snapshot: Snapshot, posed: Posed) -> FrontalSkin:
-    bare = Snapshot([replace(posed, parts=posed.parts[:_OWN_PARTS], lenses=[])], [], snapshot.wall, "raycast")
+    bare = Snapshot([replace(posed, covering=[], lenses=[])], [], snapshot.wall, "raycast")
     camera = FRONTAL_CAMERA.mounted(FRONTAL_CAMERA.camera_from_rig @ posed.rig_from_head.inverse())
     count = camera.width_px * camera.height_px
     temperature_c, points_mm = np.full(count, np.nan), np.full((count, 3), np.nan)

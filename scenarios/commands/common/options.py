@@ -10,8 +10,9 @@ from eyeshine.scenarios.commands.common.printing import say
 
 if TYPE_CHECKING:
     from eyeshine.scenarios.running.sources import Source
+    from eyeshine.scenarios.running.workers import Workers
 
-Method = Annotated[
+MethodOption = Annotated[
     Literal["fused", "paper"], typer.Option(case_sensitive=False, help="The pipeline's method.")
 ]
 Renderer = Annotated[
@@ -20,21 +21,23 @@ Renderer = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, max=256, help="Processes.", show_default="one for each core")
 ]
-Case = Annotated[int | None, typer.Option(min=0, help="Only this case of the scenario, counted from 0.")]
+CaseOption = Annotated[
+    int | None, typer.Option(min=0, help="Only this case of the scenario, counted from 0.")
+]
 Seed = Annotated[int | None, typer.Option(min=0, help="In place of the scenario's seed.")]
 Json = Annotated[bool, typer.Option("--json", help="Write JSON Lines to standard output, and nothing else.")]
 RigFile = Annotated[
     Path | None, typer.Option(help="A rig file, or a preset: paper, li, cab, door or bedside.")
 ]
-OwnPipeline = Annotated[str | None, typer.Option(help="module:factory, in place of --method.")]
+OwnPipelineOption = Annotated[str | None, typer.Option(help="module:factory, in place of --method.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="Of the page, on 127.0.0.1; or the next free one.")]
-VideoFile = Annotated[Path | None, typer.Option(help="Also write this new MP4 file, with overlays.")]
+VideoFileOption = Annotated[Path | None, typer.Option(help="Also write this new MP4 file, with overlays.")]
 ScenarioName = Annotated[str, typer.Argument(help="A file or a built-in name.")]
 TwinScenario = Annotated[
     str | None, typer.Option(help="For twin: a file or a built-in name.", show_default="quick")
 ]
 RecordingFolder = Annotated[Path | None, typer.Option(help="For replay: a recording's folder.")]
-Backend = Literal["twin", "real", "replay"]
+BackendName = Literal["twin", "real", "replay"]
 AnyBand = Annotated[
     Literal["thermal", "nir"] | None, typer.Option(case_sensitive=False, help="Of the images.")
 ]
@@ -56,7 +59,7 @@ class PipelineOptions:
             case_sensitive=False, help="unfiltered is fused with no filter over time.", show_default="fused"
         ),
     ] = None
-    pipeline: OwnPipeline = None
+    pipeline: OwnPipelineOption = None
 
     @property
     def given(self) -> str | None:
@@ -72,10 +75,10 @@ class SourceOptions:
     scenario: TwinScenario = None
     rig: RigFile = None
     recording: RecordingFolder = None
-    case: Case = None
+    case: CaseOption = None
     seed: Seed = None
 
-    def on(self, backend: Backend) -> "Source":
+    def on(self, backend: BackendName) -> "Source":
         from eyeshine.scenarios.running.sources import Source
 
         return Source(backend, self.scenario, self.rig, self.recording, self.case, self.seed, say=say)
@@ -85,3 +88,31 @@ def job_count(asked: int | None) -> int:
     from eyeshine.scenarios.running.workers import usable_cores
 
     return asked or usable_cores()
+
+
+Images = Annotated[list[Path], typer.Argument(help="Images, or folders of them.")]
+BandOption = Annotated[Literal["thermal", "nir"], typer.Option(case_sensitive=False)]
+
+Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, in place of --jobs.")]
+CaseTimeout = Annotated[
+    float | None,
+    typer.Option(
+        help="Seconds after which a case fails.", show_default="for --pipeline, 300 and 10 a capture"
+    ),
+]
+By = Annotated[
+    list[str] | None,
+    typer.Option(help="Also give the metrics by this drawn setting or trait; may be repeated."),
+]
+ShardOption = Annotated[str | None, typer.Option(help="I/N, from 1: do a part, for `merge` to join.")]
+
+
+@dataclass(frozen=True)
+class WorkerOptions:
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+
+    def started(self) -> "Workers":
+        from eyeshine.scenarios.running.workers import Workers
+
+        return Workers(job_count(self.jobs), self.scheduler)

@@ -1,9 +1,15 @@
 """Results go to standard output, as text or JSON Lines. Remarks go to standard error."""
 
 import json
-from typing import Any, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
 import typer
+
+from eyeshine.scenarios.commands.common.exit_status import LIMIT_MISSED
+
+if TYPE_CHECKING:
+    from eyeshine.scenarios.running.outcome import Outcome
 
 
 class Printable(Protocol):
@@ -24,3 +30,24 @@ def print_mapping(result: dict[str, Any], as_json: bool) -> None:
 
 def print_result(result: Printable, as_json: bool) -> None:
     typer.echo(json.dumps(result.as_json()) if as_json else result.as_text())
+
+
+def print_outcome(as_json: bool, outcome: "Outcome") -> None:
+    from eyeshine.scenarios.report.results import summary_of
+    from eyeshine.scenarios.report.terminal import outcome_lines
+
+    typer.echo(json.dumps(summary_of(outcome)) if as_json else outcome_lines(outcome))
+
+
+def print_recording(out: Path, captures: int, as_json: bool) -> None:
+    typer.echo(
+        json.dumps({"recording": str(out), "captures": captures})
+        if as_json
+        else f"{out}: {captures} captures"
+    )
+
+
+def conclude(outcomes: list["Outcome"], out: Path) -> None:
+    if outcomes:
+        say(f"Report: {out / 'report.html'}")
+    raise typer.Exit(0 if all(outcome.passed for outcome in outcomes) else LIMIT_MISSED)

@@ -4,17 +4,18 @@ An estimate carries deviations whose squares sum to its variance. They lie in th
 so subtracting two parts' deviations takes out whatever the same people bring to both.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.special import stdtrit
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.randomness import random_stream
-from eyeshine.scenarios.scoring.pose_metrics import Metrics, Samples, is_share, reduced, wilson
-from eyeshine.scenarios.scoring.studies.scores import COUNTS, Scores
+from eyeshine.scenarios.scoring.metric import Metric, wilson
+from eyeshine.scenarios.scoring.metrics import METRICS
+from eyeshine.scenarios.scoring.scores import Scores
 
 MAX_CLUSTERS = 500  # more people than this are taken in groups, which costs the interval under 1 %
 JACKKNIFE_GROUPS = 20
@@ -22,7 +23,6 @@ RESAMPLES = 400
 _MAX_WEIGHTS_AT_ONCE = 4_000_000
 
 Interval = tuple[float, float]
-_wilson = lru_cache(4096)(wilson)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Estimate:
 
     def interval(self) -> Interval | None:
         if self.is_share and self.sample_size:
-            return _wilson(self.value, self.sample_size)
+            return wilson(self.value, self.sample_size)
         if self.deviations is None:
             return None
         half = stdtrit(self.sample_size - 1, 0.975) * np.linalg.norm(self.deviations)
@@ -65,52 +65,51 @@ class Estimate:
         return Difference(value, (float(max(middle - half, -most)), float(min(middle + half, most))))
 
 
-def estimates(parts: Sequence[Scores], people: Mapping[int, int]) -> list[dict[str, Estimate]]:
-    """Of every metric that each part has. `people` numbers the person in each case, from zero."""
-    metrics = [part.metrics() for part in parts]
-    by_cluster = [part.split(lambda seen: people[seen.case] % MAX_CLUSTERS) for part in parts]
-    samples = [{cluster: each.samples() for cluster, each in own.items()} for own in by_cluster]
-    clusters = min(max(people.values()) + 1, MAX_CLUSTERS)
+def estimates(
+    parts: Sequence[Scores], people: Mapping[int, int], names: Iterable[str]
+) -> list[dict[str, Estimate]]:
+    """Of those of some metrics that each part has. `people` numbers the person in each case, from zero."""
+    clusters, found = min(max(people.values()) + 1, MAX_CLUSTERS), [dict[str, Estimate]() for _ in parts]
     weights = random_stream("resampled people").exponential(size=(RESAMPLES, clusters))
-    left_out = cache(lambda part: _with_groups_left_out(parts[part], people))
-    found: list[dict[str, Estimate]] = [{} for _ in parts]
-    for name in (name for name in metrics[0] if name not in COUNTS):
-        pooled = [_pooled(name, own) for own in samples]
-        is_pooled = all(
-            is_mean_or_median(name, values, own[name])
-            for (values, _), own in zip(pooled, metrics, strict=True)
-        )
-        for part, (values, owners) in enumerate(pooled):
-            if (value := metrics[part][name]) is None:
-                continue
-            if not is_pooled:
-                found[part][name] = _jackknifed(name, value, left_out(part))
-                continue
-            count, deviations = len(np.unique(owners)), None
-            if count > 1:
-                spread = partial(_of_median, weights) if _is_median(name) else partial(_of_mean, clusters)
-                deviations = spread(values, owners) * np.sqrt(count / (count - 1))
-            least = 0.0 if values.min() >= 0 else -np.inf
-            found[part][name] = Estimate(value, count, deviations, is_share(name), least)
+    by_cluster = cache(lambda part: part.split(lambda seen: people[seen.case] % MAX_CLUSTERS))
+    left_out = cache(lambda part: _with_groups_left_out(part, people))
+    for metric in (METRICS[name] for name in names if METRICS[name].reduction != "count"):
+        values = {part: value for part in parts if (value := metric.of(part)) is not None}
+        is_average = metric.reduction in ("mean", "median")
+        pooled = {
+            part: _pooled(metric, values[part], by_cluster(part), weights) for part in values if is_average
+        }
+        for part, own in zip(parts, found, strict=True):
+            if part in values:
+                estimate = pooled.get(part) if all(pooled.values()) else None
+                own[metric.name] = estimate or _jackknifed(metric, values[part], left_out(part))
     return found
 
 
-def is_mean_or_median(name: str, samples: Array, value: float | None) -> bool:
-    """Whether a metric's value is just that of these samples. Any other kind is treated as a black box."""
-    if value is None or not len(samples):
-        return value is None
-    average: Callable[[Array], float] = np.median if _is_median(name) else np.mean
-    return bool(np.isclose(average(samples), value, rtol=1e-9, atol=1e-12))
+def _pooled(metric: Metric, value: float, by_cluster: dict[int, Scores], weights: Array) -> Estimate | None:
+    """None if its samples are not those of the clusters, as in a stream that runs on from case to case."""
+    samples = [metric.samples(own) for own in by_cluster.values()]
+    values, owners = np.concatenate(samples), np.repeat(list(by_cluster), list(map(len, samples)))
+    if not len(values) or not np.isclose(
+        metric.reduced(values.tolist()) or 0.0, value, rtol=1e-9, atol=1e-12
+    ):
+        return None
+    count, deviations = len(np.unique(owners)), None
+    if count > 1:
+        spread = (
+            partial(_of_median, weights)
+            if metric.reduction == "median"
+            else partial(_of_mean, weights.shape[1])
+        )
+        deviations = spread(values, owners) * np.sqrt(count / (count - 1))
+    return Estimate(value, count, deviations, metric.is_share, 0.0 if values.min() >= 0 else -np.inf)
 
 
-def _is_median(name: str) -> bool:
-    return reduced({name: [1.0, 2.0, 9.0]}).get(name) == 2
+def _with_groups_left_out(part: Scores, people: Mapping[int, int]) -> dict[int, Scores]:
+    def without(group: int) -> Scores:
+        return part.of_cases(lambda case: people[case] % JACKKNIFE_GROUPS != group)
 
-
-def _pooled(name: str, by_cluster: dict[int, Samples]) -> tuple[Array, Array]:
-    """The samples, and the cluster that each is from."""
-    own = [samples.get(name, []) for samples in by_cluster.values()]
-    return np.concatenate(own), np.repeat(list(by_cluster), list(map(len, own)))
+    return {group: without(group) for group in {people[seen.case] % JACKKNIFE_GROUPS for seen in part}}
 
 
 def _of_mean(clusters: int, values: Array, owners: Array) -> Array:
@@ -127,17 +126,10 @@ def _of_median(weights: Array, values: Array, owners: Array) -> Array:
     return (resampled - resampled.mean()) / np.sqrt(len(resampled) - 1)
 
 
-def _with_groups_left_out(part: Scores, people: Mapping[int, int]) -> dict[int, Metrics]:
-    def without(group: int) -> Metrics:
-        return part.of_cases(lambda case: people[case] % JACKKNIFE_GROUPS != group).metrics()
-
-    return {group: without(group) for group in {people[seen.case] % JACKKNIFE_GROUPS for seen in part}}
-
-
-def _jackknifed(name: str, value: float, left_out: dict[int, Metrics]) -> Estimate:
-    values, count = np.array([each.get(name) for each in left_out.values()], float), len(left_out)
+def _jackknifed(metric: Metric, value: float, left_out: dict[int, Scores]) -> Estimate:
+    values, count = np.array([metric.of(each) for each in left_out.values()], float), len(left_out)
     if count < 2 or np.isnan(values).any():
-        return Estimate(value, count, None, is_share(name))
+        return Estimate(value, count, None, metric.is_share)
     deviations = np.zeros(JACKKNIFE_GROUPS)
     deviations[list(left_out)] = (values.mean() - values) * np.sqrt((count - 1) / count)
-    return Estimate(value, count, deviations, is_share(name))
+    return Estimate(value, count, deviations, metric.is_share)

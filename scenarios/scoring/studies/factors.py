@@ -2,21 +2,21 @@
 
 import bisect
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import pairwise
 
 import numpy as np
 
+from eyeshine.hardware.face.truth import PersonTraits
 from eyeshine.hardware.support.documents import unknown_key
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.cases.variation import Setting, Value
-from eyeshine.scenarios.scoring.person_traits import PersonTraits
-from eyeshine.scenarios.scoring.studies.scores import Scores, Seen
+from eyeshine.scenarios.scoring.scores import Need, Scores, Seen
 
 TRAITS = tuple(field.name for field in fields(PersonTraits))
 TRUE_POSE = ("yaw_deg", "pitch_deg", "roll_deg", "distance_mm")
-SITTER_TRAITS = ("age_years", "sex", "skin_darkness")
+PARTICIPANT_TRAITS = ("age_years", "sex", "skin_darkness")
 MAX_NUMBERS_KEPT_APART, BINS = 6, 4
 MAX_LABEL_LENGTH = 32
 
@@ -46,11 +46,11 @@ class Factor:
         return {label.split()[0]: value for label, value in cut.items()}
 
 
-def names_in(scenario: Scenario | None) -> list[Sequence[str]]:
+def names_in(scenario: Scenario | None, has: Need = Need.TWIN) -> list[Sequence[str]]:
     """Settings come before facts about the person. A recording, which has no scenario, has only its truth."""
     if scenario is None:
-        return [("identity", *TRUE_POSE)]
-    of_person = SITTER_TRAITS if scenario.recognition else (*TRAITS, *TRUE_POSE)
+        return [("identity", *(TRAITS if Need.RIG in has else ()), *TRUE_POSE)]
+    of_person = PARTICIPANT_TRAITS if scenario.recognition else (*TRAITS, *TRUE_POSE)
     return [scenario.swept, scenario.drawn, ("identity", *of_person)]
 
 
@@ -84,7 +84,7 @@ def factor_of(name: str, scenario: Scenario | None, scores: Scores, settings_of:
         return setting.value if setting and (setting.is_swept or name not in swept) else None
 
     values = list(dict.fromkeys(value for seen in scores if (value := raw(seen)) is not None))
-    title = _title(name, [*swept, *drawn])
+    title = title_of(name, scenario)
     if name in swept:
         return Factor(name, title, True, _labels(values), raw)
     numbers, words = (
@@ -109,27 +109,31 @@ def _fact(seen: Seen, name: str) -> Value | None:
         return seen.identity
     if name in TRUE_POSE:
         return round(getattr(seen.face, name), 3) if seen.face else None
-    return getattr(seen.face.traits if seen.face else seen.sitter, name, None)
+    return getattr(seen.face.traits if seen.face else seen.participant, name, None)
 
 
-def _title(name: str, settings: Iterable[str]) -> str:
+def title_of(name: str, scenario: Scenario | None) -> str:
+    settings = [*scenario.swept, *scenario.drawn] if scenario else []
     is_crowd = any(re.match(r"subjects\.[1-9]", each) for each in settings)
     return re.sub(r"^(rig|environment)\." if is_crowd else r"^(rig|environment|subjects\.0)\.", "", name)
 
 
+def label_of(value: Value) -> str:
+    text = (
+        str(value).lower()
+        if isinstance(value, bool)
+        else f"{value:.6g}"
+        if isinstance(value, float)
+        else str(value)
+    )
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def _labels(values: Sequence[Value]) -> dict[Value, str]:
     """A long value is cut short and numbered, since two may begin alike."""
-    labels = {}
-    for number, value in enumerate(values, 1):
-        text = (
-            str(value).lower()
-            if isinstance(value, bool)
-            else f"{value:.6g}"
-            if isinstance(value, float)
-            else str(value)
-        )
-        text = "".join(each if each.isprintable() else " " for each in text)
-        labels[value] = (
-            text if len(text) <= MAX_LABEL_LENGTH else f"#{number} {text[: MAX_LABEL_LENGTH - 8]}..."
-        )
-    return labels
+    return {
+        value: text
+        if len(text := label_of(value)) <= MAX_LABEL_LENGTH
+        else f"#{number} {text[: MAX_LABEL_LENGTH - 8]}..."
+        for number, value in enumerate(values, 1)
+    }

@@ -2,28 +2,29 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
+from eyeshine.hardware.support.documents import Key
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.cases.limits import Limit
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.cases.variation import Setting
-from eyeshine.scenarios.scoring.limits import Limit, Verdict
-from eyeshine.scenarios.scoring.pose_metrics import Metrics
-from eyeshine.scenarios.scoring.recognition_metrics import recognition_intervals
+from eyeshine.scenarios.scoring.metrics import summarise
+from eyeshine.scenarios.scoring.scores import Metrics, Need, Scores, Seen
 from eyeshine.scenarios.scoring.studies.factors import (
     AmbiguousName,
     Factor,
     UnknownName,
     factor_of,
     full_name,
+    label_of,
     names_in,
+    title_of,
 )
-from eyeshine.scenarios.scoring.studies.scores import Scores, Seen
 from eyeshine.scenarios.scoring.studies.tables import StudyTable, table_of
-from eyeshine.scenarios.scoring.verdicts import without_empty_passes
 
 EACH_ARM = "arm"
 MAX_ASKED = 8
@@ -35,9 +36,13 @@ class Study:
 
     scenario: Scenario | None = None  # None for a recording
     scores: Scores = field(default_factory=Scores)
-    metrics: Metrics = field(default_factory=dict)  # of the whole run
     by: Sequence[str] = ()  # beside the scenario's own; a name that this scenario lacks is passed over
     _settings: dict[int, dict[str, Setting]] = field(default_factory=dict, init=False)
+    _parts: dict[tuple[str, ...], dict[str, Scores]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return summarise(self.scores)
 
     @property
     def is_paired(self) -> bool:
@@ -48,7 +53,7 @@ class Study:
         names = []
         for given in [*(self.scenario.by if self.scenario else ()), *self.by]:
             with suppress(UnknownName):
-                names.append(full_name(given, names_in(self.scenario)))
+                names.append(full_name(given, names_in(self.scenario, self.scores.has)))
         return names
 
     @cached_property
@@ -78,58 +83,40 @@ class Study:
             {"paired": self.is_paired, "tables": [t.as_json() for t in self.tables]} if self.tables else None
         )
 
-    def for_each_arm(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
-        """The verdict on a limit with `each` gives way to one for each part that it names."""
-        limits = [verdict.limit for verdict in verdicts]
-        in_parts: dict[int, list[Verdict]] = {}
-        for each in {limit.bounds.each for limit in limits if limit.bounds.each}:
-            places = [
-                i for i, v in enumerate(verdicts) if v.limit.bounds.each == each and not v.why_unmeasured
-            ]
-            try:
-                parts = self._parts(each)
-            except UnknownName:  # a recording may have borrowed a scenario's limits
-                why = f"nothing here is split by {', '.join(each)}"
-                in_parts |= {i: [Verdict(limits[i], None, False, why_unmeasured=why)] for i in places}
-                continue
-            for arm, part in parts.items():
-                own = self._judged([replace(limits[place], arm=arm) for place in places], part)
-                for place, verdict in zip(places, own, strict=True):
-                    in_parts.setdefault(place, []).append(verdict)
-        return [each for place, verdict in enumerate(verdicts) for each in in_parts.get(place, [verdict])]
+    def arm_of(self, case: int) -> str:
+        """Its swept settings, in words."""
+        swept = [each for each in self.settings_of(case).values() if each.is_swept]
+        return ", ".join(f"{title_of(each.name, self.scenario)} {label_of(each.value)}" for each in swept)
+
+    def parts_for(self, limit: Limit) -> dict[str, Scores]:
+        """Those that it is held to, by their labels. The whole run has none."""
+        if not (each := limit.bounds.each):
+            return {"": self.scores}
+        if each not in self._parts:
+            factors = list(map(self._factor, _full_names(each, self.scenario, self.scores.has)))
+
+            def label(seen: Seen) -> str:
+                values = ((factor, factor.value_of(seen)) for factor in factors)
+                return ", ".join(f"{f.title} {f.labels[value]}" for f, value in values if value is not None)
+
+            parts = self.scores.split(label)
+            self._parts[each] = (
+                {name or "the rest": part for name, part in parts.items()}
+                if any(parts)
+                else {"": self.scores}
+            )
+        return self._parts[each]
 
     def _factor(self, name: str) -> Factor:
         return factor_of(name, self.scenario, self.scores, self.settings_of)
 
-    def _parts(self, each: Sequence[str]) -> dict[str, Scores]:
-        factors = list(map(self._factor, _full_names(each, self.scenario)))
 
-        def label(seen: Seen) -> str:
-            values = ((factor, factor.value_of(seen)) for factor in factors)
-            return ", ".join(f"{f.title} {f.labels[value]}" for f, value in values if value is not None)
-
-        parts = self.scores.split(label)
-        return {label or "the rest": part for label, part in parts.items()} if any(parts) else {}
-
-    def _judged(self, limits: list[Limit], part: Scores) -> list[Verdict]:
-        metrics = part.metrics()
-        if part.attempts:
-            metrics["enrolled_rate"] = self.metrics["enrolled_rate"]  # all arms share one gallery
-            verdicts = [
-                limit.on(metrics, recognition_intervals(metrics, part.attempts, 0)) for limit in limits
-            ]
-        else:
-            verdicts = [limit.judge(part.captures, part.yardstick) for limit in limits]
-        return without_empty_passes(verdicts, part.captures, metrics)
-
-
-def check_names(scenario: Scenario, method: str) -> None:
-    """Those in the scenario's own `by`, and in its limits."""
-    at = ["limits"] if scenario.limits_for(method) is scenario.limits else ["method_limits", method]
+def check_split_names(scenario: Scenario, limits: Sequence[Limit]) -> None:
+    """Those in the scenario's own `by`, and in some of its limits."""
     if len(scenario.by) > MAX_ASKED:
         raise scenario.document.error(["by"], f"takes at most {MAX_ASKED} names")
-    places: list[tuple[list[str], Sequence[str]]] = [(["by"], scenario.by)]
-    places += [([*at, limit.metric], limit.bounds.each or ()) for limit in scenario.limits_for(method)]
+    places: list[tuple[Key, Sequence[str]]] = [(["by"], scenario.by)]
+    places += [(limit.key, limit.bounds.each or ()) for limit in limits]
     for key, names in places:
         for given in names:
             try:
@@ -138,7 +125,9 @@ def check_names(scenario: Scenario, method: str) -> None:
                 raise scenario.document.error(key, f"{given}: {error}") from error
 
 
-def checked_by(options: Sequence[str], scenarios: Sequence[Scenario | None]) -> list[str]:
+def checked_by(
+    options: Sequence[str], scenarios: Sequence[Scenario | None], has: Need = Need.TWIN
+) -> list[str]:
     """The names in some `--by` options. At least one of the scenarios must know each."""
     names = [name.strip() for option in options for name in option.split(",")]
     if len(names) > MAX_ASKED:
@@ -147,7 +136,7 @@ def checked_by(options: Sequence[str], scenarios: Sequence[Scenario | None]) -> 
         unknown = []
         for scenario in scenarios:
             try:
-                full_name(given, names_in(scenario))
+                full_name(given, names_in(scenario, has))
             except AmbiguousName as error:
                 raise InputError(f"--by {given}: {error}") from error
             except UnknownName as error:
@@ -157,8 +146,8 @@ def checked_by(options: Sequence[str], scenarios: Sequence[Scenario | None]) -> 
     return names
 
 
-def _full_names(each: Sequence[str], scenario: Scenario | None) -> list[str]:
+def _full_names(each: Sequence[str], scenario: Scenario | None, has: Need = Need.TWIN) -> list[str]:
     swept, names = scenario.swept if scenario else [], []
     for given in each:
-        names += swept if given.strip().lower() == EACH_ARM else [full_name(given, names_in(scenario))]
+        names += swept if given.strip().lower() == EACH_ARM else [full_name(given, names_in(scenario, has))]
     return list(dict.fromkeys(names))

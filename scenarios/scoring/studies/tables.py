@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from eyeshine.scenarios.cases.variation import Value
-from eyeshine.scenarios.scoring.pose_metrics import Intervals, Metrics
+from eyeshine.scenarios.scoring.metrics import METRICS, summarise
+from eyeshine.scenarios.scoring.scores import Intervals, Metrics, Scores, Seen
 from eyeshine.scenarios.scoring.studies.estimates import Difference, estimates
 from eyeshine.scenarios.scoring.studies.factors import Factor
-from eyeshine.scenarios.scoring.studies.scores import COUNTS, Scores, Seen
 
 MAX_GROUPS = 400
 
@@ -45,7 +45,11 @@ class StudyTable:
     @property
     def measured(self) -> list[str]:
         names = self.groups[0].metrics if self.groups else ()
-        return [n for n in names if n not in COUNTS and any(g.metrics[n] is not None for g in self.groups)]
+        return [
+            n
+            for n in names
+            if METRICS[n].reduction != "count" and any(g.metrics[n] is not None for g in self.groups)
+        ]
 
     @property
     def constants(self) -> dict[str, float | None]:
@@ -105,10 +109,10 @@ def table_of(
         return StudyTable(tuple(factors), "people", [])
     order = sorted(parts, key=lambda values: [own[value] for own, value in zip(ranks, values, strict=True)])
     counted, people = _sample(list(parts.values()), sitting_of)
-    found = dict(zip(order, estimates([parts[values] for values in order], people), strict=True))
+    found = dict(zip(order, estimates([parts[values] for values in order], people, names), strict=True))
     groups, firsts = [], dict[Hashable, tuple[Value, ...]]()
     for values in order:
-        own, contrasts = {name: each for name, each in found[values].items() if name in names}, {}
+        own, contrasts = found[values], {}
         for axis, factor in enumerate(factors):
             first = firsts.setdefault((axis, values[:axis], values[axis + 1 :]), values)
             if first != values:
@@ -116,7 +120,7 @@ def table_of(
                     name: each.less(found[first][name]) for name, each in own.items() if name in found[first]
                 }
                 contrasts[factor.name] = Contrast(first[axis], differences)
-        metrics = {name: value if name in names else None for name, value in parts[values].metrics().items()}
+        metrics = {name: value if name in names else None for name, value in summarise(parts[values]).items()}
         intervals = {name: interval for name, each in own.items() if (interval := each.interval())}
         sample_size = len({people[seen.case] for seen in parts[values]})
         groups.append(Group(values, sample_size, metrics, intervals, contrasts))

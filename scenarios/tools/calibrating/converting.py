@@ -1,4 +1,4 @@
-"""`eyeshine calibrate convert`: between Eyeshine's calibration files and other tools'."""
+"""Between Eyeshine's calibration files and other tools'."""
 
 import re
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
-"""`eyeshine calibrate board`, `camera` and `rig`: from footage of a board to a calibration file."""
+"""From footage of a board to a calibration file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,14 +19,13 @@ from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
 from eyeshine.pipeline.calibration.plots import coverage_png
 from eyeshine.pipeline.calibration.solve import Solution, solve
 from eyeshine.pipeline.calibration.views import BoardView, Sightings
+from eyeshine.scenarios.tools import Say
 from eyeshine.scenarios.tools.calibrating.views import BoardFootage, FrameSet
 from eyeshine.scenarios.tools.camera_options import per_camera
 
 MAX_MOVEMENT_PX, MIN_CHANGE_PX = 0.5, 8.0
 GOOD_REACH, GOOD_RMS_PX = 0.75, 1.0
 MAX_EXPLAINED = 3  # misses for each camera; finding the cause of one is slow
-
-Say = Callable[[str], None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,17 +7,17 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from eyeshine.hardware.board import Board
 from eyeshine.hardware.calibration import check_camera_names
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture, FrameSource, by_light_offset
 from eyeshine.hardware.capturing.sequencer import FlashSequencer
-from eyeshine.hardware.formats.file_names import check_in_step, in_order
-from eyeshine.hardware.formats.image_files import SUFFIXES
-from eyeshine.hardware.formats.images import read_grey
+from eyeshine.hardware.formats.file_names import check_in_step
+from eyeshine.hardware.formats.footage import Footage, FootageFrame
 from eyeshine.hardware.formats.recorder import Recorder
 from eyeshine.hardware.formats.recording import Recording
-from eyeshine.hardware.formats.video_files import count_frames, is_video, read_frames
 from eyeshine.hardware.lenses import LensKind
 from eyeshine.hardware.real.rig import real_devices
 from eyeshine.hardware.rig.description import Rig
@@ -54,7 +54,7 @@ def one_camera_footage(paths: list[Path], camera: str | None) -> BoardFootage:
     if not (paths[0] / "recording.json").is_file():
         if camera:
             raise InputError(f"--camera {camera}: is only for a recording")
-        return _from_files({ONLY_CAMERA: paths})
+        return _from_files({ONLY_CAMERA: list(map(Footage.at, paths))})
     if len(paths) > 1:
         raise InputError(f"{paths[0]}: is a recording, which must be given alone")
     footage = recorded_footage(paths[0])
@@ -101,7 +101,7 @@ def named_footage(arguments: list[str]) -> BoardFootage:
         check_camera_names([name for name, _ in pairs])
     except ValueError as error:
         raise InputError(f"NAME=PATH: {error}") from error
-    return _from_files({name: [Path(path).expanduser()] for name, path in pairs})
+    return _from_files({name: [Footage.at(path, name)] for name, path in pairs})
 
 
 def recorded_footage(folder: Path) -> BoardFootage:
@@ -135,47 +135,27 @@ def live_footage(
     return BoardFootage(bands, frame_sets(), is_continuous=True, views_wanted=views, lenses=lenses)
 
 
-def _from_files(given: dict[str, list[Path]]) -> BoardFootage:
-    files = {name: [file for path in paths for file in _files_in(path)] for name, paths in given.items()}
-    lengths = {file: count_frames(file) if is_video(file) else 1 for own in files.values() for file in own}
-    counts = {name: sum(lengths[file] for file in own) for name, own in files.items()}
+def _from_files(given: dict[str, list[Footage]]) -> BoardFootage:
+    counts = {name: sum(each.count() for each in own) for name, own in given.items()}
     fewest, most = min(counts.values()), max(counts.values())
-    has_video = any(map(is_video, lengths))
+    has_video = not all(each.is_stills for own in given.values() for each in own)
     if most - fewest > (MAX_LENGTH_MISMATCH * most if has_video else 0):
         listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
         raise InputError(f"the nth frames of all cameras belong together, but their numbers differ: {listed}")
     if not has_video:
-        check_in_step(files)
+        check_in_step({name: [file for each in own for file in each.files] for name, own in given.items()})
     step = _step(fewest)
 
-    def frame_sets() -> Generator[FrameSet, None, None]:
-        for frames in zip(*(_frames(own, step) for own in files.values()), strict=False):
-            yield FrameSet(
-                frames[0][0], {name: image for name, (_, image) in zip(files, frames, strict=True)}
-            )
+    def sampled(own: list[Footage]) -> Iterator[FootageFrame]:
+        return (frame for each in own[:: step if len(own) == fewest else 1] for frame in each.frames(step))
 
-    return BoardFootage(_bands(files), frame_sets(), is_continuous=has_video or step > 1)
-
-
-def _files_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        if not path.exists():
-            raise InputError(f"{path}: cannot be read: no such file or folder")
-        return [path]
-    images = [file for file in path.glob("[!.]*") if file.suffix.lower() in SUFFIXES]
-    if not images:
-        raise InputError(f"{path}: holds no file that ends in {', '.join(SUFFIXES)}")
-    return in_order(images)
-
-
-def _frames(files: list[Path], step: int) -> Iterator[tuple[str, Array]]:
-    """Every `step`th frame, with its label."""
-    for index, file in enumerate(files):
-        if is_video(file):
-            for number, image in enumerate(read_frames(file, step)):
-                yield f"{file}, frame {number * step}", image
-        elif index % step == 0:
-            yield str(file), read_grey(file)
+    frame_sets = (
+        FrameSet(
+            str(frames[0].name), dict(zip(given, (f.grey().astype(np.float32) for f in frames), strict=True))
+        )
+        for frames in zip(*map(sampled, given.values()), strict=False)
+    )
+    return BoardFootage(_bands(given), frame_sets, is_continuous=has_video or step > 1)
 
 
 def _step(frame_sets: int) -> int:

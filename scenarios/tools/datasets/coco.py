@@ -51,7 +51,9 @@ def _frames_in(recording: Path, band: str) -> Iterator[tuple[Path, str]]:
 def _annotation(
     points_px: dict[str, list[float]], visible: dict[str, bool], size: list[int]
 ) -> dict[str, Any]:
-    points = np.array(list(points_px.values())) + 0.5  # COCO counts from the image's corner
+    points = (
+        np.nan_to_num(np.array(list(points_px.values()), float), nan=-1) + 0.5
+    )  # COCO counts from the image's corner
     inside = ((points >= 0) & (points <= size)).all(1)
     if not any(visible.values()) or not inside.any():
         return {}
@@ -59,7 +61,7 @@ def _annotation(
     box = np.concatenate([points[inside].min(0), np.ptp(points[inside], axis=0)]).round(2)
     outline = cv2.convexHull(points[inside].astype(np.float32)).reshape(-1, 2).astype(float)
     outline = np.resize(outline, (max(len(outline), 3), 2))  # pycocotools needs three corners
-    places = (points * inside[:, None]).round(2).tolist()
+    places = np.where(inside[:, None], points, 0.0).round(2).tolist()
     return {
         "category_id": 1,
         "keypoints": [

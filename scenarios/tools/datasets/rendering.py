@@ -1,132 +1,156 @@
-"""`eyeshine render`: the twin's captures as a recording, with their truth."""
+"""The twin's captures as a recording, with their truth."""
 
-from collections.abc import Callable, Iterable, Iterator
+import io
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.formats.recording import RecordingWriter
-from eyeshine.hardware.support.errors import DeviceError
+from eyeshine.hardware.formats.recording import RecordingWriter, Shard, capture_files, truth_files
+from eyeshine.hardware.support.errors import InputError, PipelineFailed
 from eyeshine.hardware.support.files import check_unused
-from eyeshine.pipeline.results import rounded
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.report.encoding import counts_png, json_bytes
-from eyeshine.scenarios.report.layer_files import layer_files
-from eyeshine.scenarios.report.overlays import Overlays, joined, true_overlays
+from eyeshine.scenarios.report.overlays import Shape, true_shapes
 from eyeshine.scenarios.report.video import open_video
 from eyeshine.scenarios.report.wording import pose_words
-from eyeshine.scenarios.running.playing import captures_of
-from eyeshine.scenarios.running.workers import run_in_order
+from eyeshine.scenarios.running.isolation import Isolation
+from eyeshine.scenarios.running.journal import Plan
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.pipelines import PipelineUnderTest
+from eyeshine.scenarios.running.playing import Arrival
+from eyeshine.scenarios.running.provenance import digest_of
+from eyeshine.scenarios.running.rendering_ahead import rendered_ahead
+from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.running.workers import CLUSTER_TASKS_AHEAD, Workers, parse_shard, with_progress
+from eyeshine.scenarios.scoring.moment import Match
+from eyeshine.scenarios.scoring.verdicts import check_limits
+from eyeshine.scenarios.tools import Say
 from eyeshine.scenarios.tools.datasets.coco import write_coco
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
-from eyeshine.twin.truth.faces import FaceTruth, in_frames, truth_at
+from eyeshine.twin.truth.layers import layers_of
 
-TRUTH_VERSION = 2
+MAX_CAPTURES_ON_CLUSTER = 2000  # in flight at once, at about a megabyte each
+# Powers of two, so that the low bits are zero and the files are small.
+_LAYER_STEPS = {"depth_mm": 2**-4, "normals": 2**-10, "temperature_c": 2**-8}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    scenario: Scenario
+    renderer: RendererName = "raycast"
+    only_case: int | None = None
+    coco: bool = False
+    layers: bool = False
+    flashed_for: PipelineUnderTest | None = None  # which then says when the lamps flash, as in `validate`
+
+    @property
+    def digest(self) -> str:
+        plan = Plan.of([self.scenario], Options(), (1, 1))
+        return digest_of(
+            [plan.inputs, self.scenario.document.data, self.scenario.seed, *list(vars(self).values())[1:]]
+        )
 
 
 @dataclass(frozen=True)
 class _Rendered:
-    capture: Capture
+    number: int  # among all the scenario's captures
     calibration: Calibration  # the believed one
     files: dict[str, bytes]
-    # For a video:
-    overlays: Overlays
-    title: str
-    lines: list[str]
+    for_video: tuple[Capture, list[Shape], str, list[str]] | None
 
 
-def render(
-    scenario: Scenario,
-    out: Path,
-    renderer: RendererName,
-    only_case: int | None,
-    jobs: int,
-    coco: bool = False,
-    layers: bool = False,
-    video: Path | None = None,
-    say: Callable[[str], None] = lambda message: None,
+def write_dataset(
+    dataset: Dataset, out: Path, workers: Workers, shard: str | None, video: Path | None, say: Say
 ) -> int:
-    """Writes a recording with truth, and returns how many captures it holds."""
-    indices = scenario.indices(only_case)
-    renderer_named(renderer)  # if it cannot start, no folder is left behind
-    first = scenario.case(indices[0])
+    """Returns how many captures it holds. Those of a shard keep the numbers that they have in the whole."""
+    scenario, (part, parts) = dataset.scenario, parse_shard(shard)
+    every, captures = scenario.indices(dataset.only_case), scenario.sequence.captures
+    check_limits(scenario)
+    renderer_named(dataset.renderer)  # if it cannot start, no folder is left behind
+    if workers.cluster and captures > MAX_CAPTURES_ON_CLUSTER:
+        raise InputError(f"--scheduler: a case may have {MAX_CAPTURES_ON_CLUSTER:,} captures; use --shard")
+    if dataset.flashed_for:
+        dataset.flashed_for.check_loads(workers.isolation)
+    first, indices = scenario.case(every[0]), every[part - 1 :: parts]
     check_unused(out)
-    if scenario.sequence.captures > 1:  # a sequence may be too long to hold
-        cases: Iterable[Iterable[_Rendered]] = map(partial(_rendered, scenario, renderer, layers), indices)
+    if captures > 1 and not workers.cluster:  # a sequence may be too long to hold
+        cases: Iterable[Iterable[_Rendered]] = (
+            _rendered(dataset, bool(video), workers.isolation, index, workers) for index in indices
+        )
     else:
-        cases = run_in_order(
-            partial(_rendered_whole, scenario, renderer, layers), indices, jobs, scenario.name
+        most_ahead = min(MAX_CAPTURES_ON_CLUSTER // captures, CLUSTER_TASKS_AHEAD)
+        cases = workers.in_order(
+            partial(_rendered_whole, dataset, bool(video), workers.isolation), indices, most_ahead
         )
     with open_video(video, "true", False, say) if video else nullcontext() as film:
+        rendered = (each for case in with_progress(cases, len(indices), scenario.name) for each in case)
+        start = list(islice(rendered, 1))  # nor is a folder left if the cluster cannot be reached
         writer = RecordingWriter(
             out,
             first.believed_calibration(),
             accept_without_liveness=first.rig.accept_without_liveness,
             is_rendered=True,
+            shard=Shard(part=part, parts=parts, whole=dataset.digest) if shard else None,
         )
-        for each in (rendered for case in cases for rendered in case):
-            writer.add(each.capture, each.calibration, each.files)
-            if film:
-                film.add(each.capture, each.overlays, each.title, each.lines)
-    if coco:
+        for each in chain(start, rendered):
+            writer.add_files(each.number - scenario.first_capture(first.index), each.files, each.calibration)
+            if film and each.for_video:
+                film.add(*each.for_video)
+    if dataset.coco:
         write_coco(out)
     writer.finish()
     return len(writer)
 
 
-def _rendered(scenario: Scenario, renderer: RendererName, layers: bool, index: int) -> Iterator[_Rendered]:
-    case = scenario.case(index)
-    world, calibration = case.world(renderer), case.believed_calibration()
-    for time_s, taken in captures_of(case, world, shows_warm_or_moving_target):
-        if isinstance(taken, DeviceError):
-            raise taken
-        capture, truths = taken, truth_at(world, time_s)
-        frames_px = [in_frames(world, capture, subject) for subject in range(len(truths))]
-        described = {
-            "format_version": TRUTH_VERSION,
-            "scenario": scenario.name,
-            "seed": scenario.seed,
-            "case": index,
-            "calibration": case.rig.calibration.model_dump(mode="json"),
-            "faces": [
-                _truth_json(truth) | {"frames_px": rounded(own)}
-                for truth, own in zip(truths, frames_px, strict=True)
-            ],
-        }
-        files = {
-            f"truth_frontal{index}.png": counts_png(truth.frontal)
-            for index, truth in enumerate(truths)
-            if truth.frontal is not None
-        }
-        files |= layer_files(world, capture) if layers else {}
-        files["truth.json"] = json_bytes(described)
-        poses = {f"person {subject}": truth.rig_from_head for subject, truth in enumerate(truths)}
-        overlays = joined(
-            true_overlays(capture, world.cameras, pose, own, label, world.rig)
-            for (label, pose), own in zip(poses.items(), frames_px, strict=True)
+def _rendered(
+    dataset: Dataset, for_video: bool, isolation: Isolation, index: int, workers: Workers | None = None
+) -> Iterator[_Rendered]:
+    take = TwinTake.of(dataset.scenario.case(index), dataset.renderer)
+    for arrival in _arrivals(
+        rendered_ahead(take, workers) if workers else take, dataset.flashed_for, isolation
+    ):
+        capture, truth = arrival.whole(), take.truth(arrival)
+        files = capture_files(capture) | truth_files(truth)
+        for frame in capture.frames if dataset.layers else ():
+            layers: dict[str, Any] = layers_of(take.world, capture, frame)
+            layers |= {name: np.rint(layers[name] / step) * step for name, step in _LAYER_STEPS.items()}
+            np.savez_compressed(archive := io.BytesIO(), **layers)
+            files[f"truth_layers_{frame}.npz"] = archive.getvalue()
+        people, picture = {f"person {subject}": face for subject, face in enumerate(truth.faces)}, None
+        if for_video:
+            shapes = [
+                shape
+                for label, face in people.items()
+                for shape in true_shapes(
+                    "true", Match(face, None), capture, take.world.cameras, truth.as_shown, label
+                )
+            ]
+            lines = [f"{label}: {pose_words(face.rig_from_head)}" for label, face in people.items()]
+            picture = capture, shapes, f"Case {index}, at {arrival.time_s:z.2f} s", lines
+        yield _Rendered(
+            dataset.scenario.first_capture(index) + arrival.number, take.calibration, files, picture
         )
-        lines = [f"{label}: {pose_words(pose)}" for label, pose in poses.items()]
-        yield _Rendered(capture, calibration, files, overlays, f"Case {index}, at {time_s:z.2f} s", lines)
 
 
-def _rendered_whole(scenario: Scenario, renderer: RendererName, layers: bool, index: int) -> list[_Rendered]:
-    return list(_rendered(scenario, renderer, layers, index))
+def _rendered_whole(dataset: Dataset, for_video: bool, isolation: Isolation, index: int) -> list[_Rendered]:
+    return list(_rendered(dataset, for_video, isolation, index))
 
 
-def _truth_json(truth: FaceTruth) -> dict[str, Any]:
-    angles = dict(zip(("yaw_deg", "pitch_deg", "roll_deg"), truth.rig_from_head.as_angles(), strict=True))
-    measures = ("gaze_deg", "pupil_mm", "lids_closed", "face_width_px", "landmarks_mm", "landmarks_px")
-    numbers = (
-        angles
-        | {"position_mm": truth.rig_from_head.translation_mm}
-        | {key: getattr(truth, key) for key in (*measures, "gaze_rig_deg", "eye_openings_mm")}
-    )
-    if truth.skin:
-        numbers["temperatures_c"] = truth.skin.temperatures_c
-    hidden = {"hidden_regions": truth.skin.hidden} if truth.skin else {}
-    return {"identity": truth.identity, **rounded(numbers), "visible": truth.visible, **hidden}
+def _arrivals(take: TwinTake, tested: PipelineUnderTest | None, isolation: Isolation) -> Iterator[Arrival]:
+    if tested is None:
+        yield from take.arrivals(shows_warm_or_moving_target)
+        return
+    with tested.started(take.calibration, isolation) as session:
+        for arrival in take.arrivals(session.should_flash):
+            session.register(arrival.whole())
+            if session.error:
+                raise PipelineFailed(f"the pipeline failed in case {take.number}: {session.error}")
+            yield arrival

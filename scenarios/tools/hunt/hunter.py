@@ -10,20 +10,15 @@ from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.runner import Options, Outcome, judged, run_case
-from eyeshine.scenarios.scoring.limits import Verdict
-from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG, is_share
-from eyeshine.scenarios.scoring.verdicts import ERROR_RATE
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.running.runner import Run
+from eyeshine.scenarios.scoring.grades import WRONG_DEG
+from eyeshine.scenarios.scoring.metrics import ERROR_RATE, METRICS
+from eyeshine.scenarios.scoring.verdicts import Verdict
 from eyeshine.scenarios.tools.hunt.report import Failure, setting_name
 from eyeshine.scenarios.tools.hunt.search import FAILING, Fault, Trial
-from eyeshine.scenarios.tools.hunt.shrinking import (
-    CaseSettings,
-    Neutral,
-    has_version_1_rig,
-    shrunk,
-    value_at,
-    with_value,
-)
+from eyeshine.scenarios.tools.hunt.shrinking import CaseSettings, Neutral, shrunk, value_at, with_value
 from eyeshine.scenarios.tools.hunt.space import KeyPath, SearchSpace, leaves, tidy
 
 
@@ -53,14 +48,15 @@ class Hunter:
             pinned = self.pinned(settings, draw, self.limits)
         except InputError:  # a normal distribution's tail, or a setting that needs another
             return None
-        return judged(pinned, self.options, [run_case(pinned, self.options, 0, self.isolation)])
+        run = Run(pinned, self.options, self.isolation)
+        return run.judged([run.result(0)])
 
     def measured(self, trial: Trial) -> set[str]:
         outcome = self.outcome(self.space.settings_at(trial.point), trial.draw)
         return {each.limit.name for each in outcome.verdicts if each.value is not None} if outcome else set()
 
     def pinned(self, settings: CaseSettings, draw: int, limits: dict[str, Any], **words: str) -> Scenario:
-        words |= {} if self.options.is_own else {"method": self.options.method}
+        words |= {"method": self.options.method} if self.options.pipeline.method else {}
         data = words | self.scenario.pinned(draw, settings) | {"limits": limits}
         return Scenario(Document(self.scenario.document.source, data), self.scenario.reference)
 
@@ -81,7 +77,7 @@ class Hunter:
 
     def _neutrals(self, settings: CaseSettings) -> dict[KeyPath, Neutral]:
         """For the face's distance, and for the keys of the rig that the scenario varies."""
-        if has_version_1_rig(settings) or not (rig := self._rig_in(settings)):
+        if not (rig := self._rig_in(settings)):
             return {}
         neutrals: dict[KeyPath, Neutral] = {
             ("subjects", place, "distance_mm"): Neutral(rig.distance_mm, is_default=False)
@@ -109,7 +105,7 @@ class Hunter:
 
 def never_measured(hunter: Hunter, trials: list[Trial]) -> list[str]:
     """A hunt that finds nothing says nothing of these limits. As a rule, the first trial measures all."""
-    limits = hunter.scenario.limits_for(hunter.options.method)
+    limits = hunter.options.limits(hunter.scenario)
     left = {limit.name for limit in limits if limit.metric in hunter.limits}
     for trial in trials:
         if not (left := left - hunter.measured(trial)):
@@ -120,7 +116,7 @@ def never_measured(hunter: Hunter, trials: list[Trial]) -> list[str]:
 def _badness(verdict: Verdict) -> float:
     """Below FAILING within the limit. An error is the worst, then a wrong face, then a missing one."""
     value, most, metric = verdict.value or 0.0, verdict.limit.bounds.max, verdict.limit.metric
-    share = value / most if most and most > 0 and not is_share(metric) else 0.0
+    share = value / most if most and most > 0 and not METRICS[metric].is_share else 0.0
     if verdict.passed:
         return min(share, 0.99)
     return {ERROR_RATE: 6.0, "wrong_rate": 5.0, "registered_rate": 4.0}.get(

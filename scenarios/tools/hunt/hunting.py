@@ -1,4 +1,4 @@
-"""`eyeshine hunt`: finds cases that miss a scenario's limits, and writes each as a scenario."""
+"""Finds cases that miss a scenario's limits, and writes each as a scenario."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,8 +7,10 @@ from typing import Any
 from eyeshine.hardware.support.documents import as_yaml
 from eyeshine.hardware.support.files import check_unused, claimed, write_text
 from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import Run
 from eyeshine.scenarios.running.workers import Workers, with_progress
+from eyeshine.scenarios.scoring.verdicts import limits_on_one_case
 from eyeshine.scenarios.tools.hunt.hunter import Hunter, never_measured
 from eyeshine.scenarios.tools.hunt.report import Failure, Tried, ranked_settings, write_hunt_reports
 from eyeshine.scenarios.tools.hunt.search import FAILING, Search
@@ -38,8 +40,8 @@ class HuntResult:
 
 
 def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> HuntResult:
-    options.check(scenario)
-    if scenario.recognition or not scenario.limits_on_one_case(options.method):
+    Run(scenario, options).check()
+    if scenario.recognition or not limits_on_one_case(options.limits(scenario)):
         raise scenario.document.error(
             ["limits"], "a hunt needs a pose scenario with a limit that one case can miss"
         )
@@ -49,8 +51,8 @@ def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: 
 
 
 def _hunted(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> HuntResult:
-    limits = scenario.limits_on_one_case(options.method)
-    options.check_loads(workers.isolation)
+    limits = limits_on_one_case(options.limits(scenario))
+    options.pipeline.check_loads(workers.isolation)
     hunter = Hunter(scenario, options, SearchSpace(scenario), limits, workers.isolation)
     search = Search(hunter.severity, len(hunter.space.axes), budget, scenario.seed)
     tried = [
@@ -72,5 +74,5 @@ def _hunted(scenario: Scenario, options: Options, budget: int, out: Path, worker
     ranking = ranked_settings(tried, list(failures.values()))
     failing = sum(each.severity >= FAILING for each in tried)
     unmeasured = [] if failing else never_measured(hunter, search.trials)
-    write_hunt_reports(scenario, options, tried, ranking, list(failures), unmeasured, out, workers.isolation)
+    write_hunt_reports(scenario, options, tried, ranking, list(failures), unmeasured, out, workers)
     return HuntResult(len(tried), failing, unmeasured, failures, [name for name, *_ in ranking[:5]])

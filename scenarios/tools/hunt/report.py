@@ -11,15 +11,16 @@ from eyeshine.hardware.support.files import write_text
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.cards import Card
 from eyeshine.scenarios.report.commands import explore_from_anywhere, replay_from_anywhere
-from eyeshine.scenarios.report.findings import findings_in, worst_in_each_case
 from eyeshine.scenarios.report.html import rendered
 from eyeshine.scenarios.report.plots import RED, Plots, add_legend, as_png, new_figure
-from eyeshine.scenarios.report.pose_cards import scenario_card
 from eyeshine.scenarios.report.results import results_json
-from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.runner import Options, Outcome, judged, run_case
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.running.runner import Run
+from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.tools.hunt.search import FAILING
 from eyeshine.scenarios.tools.hunt.space import leaves
+from eyeshine.scenarios.tools.validating.illustrating import illustrated, run_and_keep
 
 _BINS, _MAP_CELLS = 5, (9, 6)
 _USUAL_AXES = ("yaw_deg", "distance_mm")
@@ -75,10 +76,10 @@ def write_hunt_reports(
     failures: list[Path],
     unmeasured: list[str],
     out: Path,
-    isolation: Isolation,
+    workers: Workers,
 ) -> None:
     """With results.json on the failures, the folder opens in the explorer as any report's does."""
-    shown = [_shown(path, options, out, isolation) for path in failures]
+    shown = [_shown(path, options, out, workers) for path in failures]
     if shown:
         write_text(out / "results.json", results_json([each.outcome for each in shown]))
     page = rendered(
@@ -95,13 +96,11 @@ def write_hunt_reports(
     write_text(out / "report.html", page)
 
 
-def _shown(path: Path, options: Options, out: Path, isolation: Isolation) -> _ShownFailure:
-    scenario = Scenario.load(str(path.absolute()))
-    outcome = judged(scenario, options, [run_case(scenario, options, 0, isolation, keeps_exhibits=True)])
-    worst = worst_in_each_case(finding for score in outcome.captures for finding in findings_in(score))
-    worst = [each for each in worst if each.kind != "error"] or worst
-    worst.sort(key=lambda each: each.kind == "false")
-    cards = [replace(scenario_card(outcome, outcome.exhibits, None, each), commands={}) for each in worst]
+def _shown(path: Path, options: Options, out: Path, workers: Workers) -> _ShownFailure:
+    scenario = Scenario.load(path.absolute())
+    results = [run_and_keep(run := Run(scenario, options, workers.isolation), 1, 0)]
+    page = illustrated(outcome := run.judged(results), results, workers)
+    cards = [replace(page.cards(group, None)[0], commands={}, alone="") for group in page.groups[:1]]
     commands = {
         "Explore": explore_from_anywhere(out, scenario, options, 0),
         "Replay": replay_from_anywhere(scenario, options, 0),

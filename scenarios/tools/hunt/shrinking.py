@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from eyeshine.hardware.rig.reading import is_version_1
-from eyeshine.hardware.rig.version1 import RigVersion1
 from eyeshine.scenarios.cases.scenario import AS_IN_LIFE
 from eyeshine.scenarios.tools.hunt.space import KeyPath, leaves, tidy
 from eyeshine.twin.scene import Environment, Subject
@@ -14,11 +12,7 @@ from eyeshine.twin.scene import Environment, Subject
 HALVINGS = 4
 
 CaseSettings = dict[str, Any]
-_DEFAULTS = {
-    "subjects": Subject().model_dump(),
-    "environment": Environment().model_dump(),
-    "rig": RigVersion1().model_dump(),
-}
+_DEFAULTS = {"subjects": Subject().model_dump(), "environment": Environment().model_dump()}
 
 
 @dataclass(frozen=True)
@@ -36,10 +30,9 @@ def shrunk(
 ) -> tuple[CaseSettings, list[KeyPath]]:
     """The smaller case, and the settings in it that matter.
 
-    A preset, a rig file or version 2 keys are the thing under test, so only the keys in `of_the_rig` are
-    moved. Version 1's keys are all departures from the paper's rig, and are moved like any other setting.
+    The rig is the thing under test, so only those of its keys that are in `of_the_rig` are moved.
     """
-    given, is_fixed = of_the_rig or {}, not has_version_1_rig(settings)
+    given = of_the_rig or {}
 
     def attempt(path: KeyPath, value: Any) -> bool:
         nonlocal settings
@@ -53,7 +46,7 @@ def shrunk(
         return {
             path: given.get(path) or Neutral(value_at(_DEFAULTS, path), path[-1] not in AS_IN_LIFE)
             for path, _ in leaves(settings)
-            if path in given or not (is_fixed and path[0] == "rig")
+            if path in given or path[0] != "rig"
         }
 
     for place in reversed(range(len(settings["subjects"]))):
@@ -73,11 +66,6 @@ def shrunk(
         if path not in matter and (neutral.is_default or path[0] != "rig"):
             attempt(path, None)
     return settings, list(matter)
-
-
-def has_version_1_rig(settings: CaseSettings) -> bool:
-    rig = settings.get("rig")
-    return isinstance(rig, dict) and "calibration" not in rig and is_version_1(rig)
 
 
 def value_at(data: Any, path: KeyPath) -> Any:

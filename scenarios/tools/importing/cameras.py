@@ -7,14 +7,13 @@ from pathlib import Path
 from eyeshine.hardware.calibration import Calibration, check_camera_names
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import FrameSource
-from eyeshine.hardware.formats.bags import BagTopic
 from eyeshine.hardware.formats.exchange.conversion import Hints, converted
 from eyeshine.hardware.formats.exchange.reading import StoredCamera, read_cameras
+from eyeshine.hardware.formats.footage import Footage
 from eyeshine.hardware.rig.description import MAX_STEPS, Geometry
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.tools.importing.footage import Footage
 
 # From the lens to the light, for each word of --pattern. Only their order and ratio count (assumed).
 LIGHT_OFFSETS_MM = {"bright": 15.0, "lit": 50.0, "dark": 100.0, "unlit": None}
@@ -123,9 +122,9 @@ def lit_as_stated(calibration: Calibration, patterns: Mapping[str, str]) -> Impo
 
 
 def _in_bag(name: str, footage: Footage) -> StoredCamera:
-    if not isinstance(footage, BagTopic):
+    if footage.topic is None:
         raise InputError(f"{footage}: says nothing of its lens; add --calibration FILE or --rig FILE")
-    return footage.stored_camera(name)
+    return footage.topic.stored_camera(name)
 
 
 def _check_known(source: Path | None, names: list[str], known: list[str]) -> None:

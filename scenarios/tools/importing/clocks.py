@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from eyeshine.hardware.formats.file_names import are_alike, places_of, shared_places
+from eyeshine.hardware.formats.footage import Footage
 from eyeshine.hardware.formats.time_tables import check_rising
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.tools.importing.footage import Footage, Survey
+from eyeshine.scenarios.tools.importing.survey import Survey
 
 ASSUMED_RATE_HZ = 30.0
 _LATE_FRAMES, _LATE_SHARE = 3, 0.05  # by which one camera may have been stopped after another (assumed)

@@ -1,4 +1,4 @@
-"""`eyeshine import`: makes a recording from folders of images, videos, files of pages and bags."""
+"""Makes a recording from folders of images, videos, files of pages and bags."""
 
 import heapq
 import re
@@ -11,7 +11,7 @@ import numpy as np
 
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture, Frame
-from eyeshine.hardware.formats.image_files import as_grey
+from eyeshine.hardware.formats.footage import Footage
 from eyeshine.hardware.formats.recording import RecordingWriter
 from eyeshine.hardware.formats.temperature_files import EMISSIVITIES, STEPS_K, ZEROS_C, StatedScale
 from eyeshine.hardware.formats.time_tables import read_times_s
@@ -19,8 +19,7 @@ from eyeshine.hardware.radiometry import Radiometry
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError, ResourceError
 from eyeshine.hardware.support.files import check_unused, create_private, whole_folder
-from eyeshine.scenarios.command_line.import_options import ImportOptions
-from eyeshine.scenarios.report.encoding import json_bytes
+from eyeshine.hardware.support.json_values import json_bytes
 from eyeshine.scenarios.running.workers import with_progress
 from eyeshine.scenarios.tools.camera_options import numbers_per_camera, per_camera, texts_per_camera
 from eyeshine.scenarios.tools.importing.cameras import (
@@ -31,10 +30,11 @@ from eyeshine.scenarios.tools.importing.cameras import (
     lit_as_stated,
 )
 from eyeshine.scenarios.tools.importing.clocks import FrameTimes, Timed, clocks_of
-from eyeshine.scenarios.tools.importing.footage import Footage, footage_at, frames_of, surveyed
 from eyeshine.scenarios.tools.importing.levels import Levels, levels_for, stated_temperatures
+from eyeshine.scenarios.tools.importing.options import ImportOptions
 from eyeshine.scenarios.tools.importing.pairing import Cycles, cycles_of, paired
 from eyeshine.scenarios.tools.importing.radiometry import radiometry_for
+from eyeshine.scenarios.tools.importing.survey import surveyed
 
 IMPORT_VERSION = 1
 _RANGES_SHOWN = 8
@@ -145,7 +145,7 @@ def _named_footage(arguments: Sequence[str]) -> dict[str, Footage]:
             raise InputError(f"{argument}: expected NAME=PATH, with a camera's name")
         if found[1] in footage:
             raise InputError(f"{argument}: the camera {found[1]} is given twice")
-        footage[found[1]] = footage_at(found[2], found[1])
+        footage[found[1]] = Footage.at(found[2], found[1])
     return footage
 
 
@@ -252,7 +252,7 @@ def _moments(groups: list[dict[str, Array]]) -> Iterator[FirstFrames]:
 def _captures(
     inputs: dict[str, _Input], cameras: ImportedCameras, moments: Iterator[FirstFrames]
 ) -> Iterator[Capture]:
-    readers = {name: enumerate(frames_of(each.footage)) for name, each in inputs.items()}
+    readers = {name: enumerate(each.footage.frames()) for name, each in inputs.items()}
     for number, moment in enumerate(moments):
         frames = {}
         for name, start in moment.items():
@@ -261,7 +261,7 @@ def _captures(
                 read = next((each for at, each in readers[name] if at == index), None)
                 if read is None:
                     raise InputError(f"{own.footage}: changed while it was being read")
-                pixels = own.levels.stored(as_grey(read.place, read.pixels, own.band))
+                pixels = own.levels.stored(read.grey(own.band))
                 frames[frame] = Frame(pixels, float(own.clock.times_s[index]))
         in_order = {name: frames[name] for name in cameras.sources if name in frames}
         yield Capture(in_order, cameras.sources, continues=number > 0)

@@ -9,7 +9,7 @@ from eyeshine.hardware.formats.temperature_files import GUESSED, StatedScale
 from eyeshine.hardware.radiometry import ZERO_C_K, counts_from_temperatures
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.tools.importing.footage import Survey
+from eyeshine.scenarios.tools.importing.survey import Survey
 
 FULL_SCALE = 2**16 - 1
 _STEP_K = 0.01

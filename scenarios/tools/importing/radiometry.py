@@ -1,14 +1,12 @@
 """Which imported thermal cameras are radiometric, so that the recording carries their scale."""
 
-from pathlib import Path
-
 from eyeshine.hardware.capture import FrameSource
-from eyeshine.hardware.formats.image_files import files_in
+from eyeshine.hardware.formats.footage import Footage
 from eyeshine.hardware.formats.temperature_files import StatedScale, flir_settings
 from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE, Radiometry, band_radiance
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.scenarios.tools.importing.footage import Footage, Survey
 from eyeshine.scenarios.tools.importing.levels import Levels
+from eyeshine.scenarios.tools.importing.survey import Survey
 
 _WARMEST_ROOM_C = 60.0
 _OWN_COUNTS = (
@@ -39,9 +37,7 @@ def radiometry_for(
 
 
 def _applied(footage: Footage, stated: StatedScale, scale: str) -> Radiometry:
-    if not isinstance(footage, Path):
-        return Radiometry(applied_emissivity=stated.emissivity or 1.0, scale=scale)
-    first, *others = files_in(footage) if footage.is_dir() else [footage]
+    first, *others = footage.files
     settings = flir_settings(first)
     for file in (file for file in others if flir_settings(file) != settings):
         raise InputError(f"{file}: states another emissivity or other surroundings than {first.name}")

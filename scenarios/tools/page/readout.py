@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.pipeline.results import Detection, Face
 from eyeshine.scenarios.report.reasons import reason_sentence
-
-Grade = Literal["right", "inaccurate", "wrong", "missed", "unknown"]
+from eyeshine.scenarios.scoring.grades import Grade
 
 
 @dataclass(frozen=True)

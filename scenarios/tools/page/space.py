@@ -8,9 +8,9 @@ from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.scenarios.tools.page.overlays import axes_mm
 
 _FRUSTUM_MM = 90.0
+_AXES_MM = 140.0 * np.diag([1, -1, -1])  # to the left ear, the crown and the nose
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,7 @@ class PoseModel:
 
     @classmethod
     def of(cls, owner: str, label: str, rig_from_head: Transform) -> "PoseModel":
-        lines_mm = axes_mm(rig_from_head)
-        return cls(owner, label, lines_mm + (lines_mm - rig_from_head.translation_mm))  # twice as long
+        return cls(owner, label, np.array([rig_from_head.apply([np.zeros(3), tip]) for tip in _AXES_MM]))
 
 
 @dataclass(frozen=True)

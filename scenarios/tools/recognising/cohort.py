@@ -1,4 +1,4 @@
-"""`eyeshine gallery cohort`: the people on whom a gallery measures what strangers score."""
+"""The people on whom a gallery measures what strangers score."""
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from eyeshine.hardware.formats.image_files import files_in
+from eyeshine.hardware.formats.footage import files_in
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.api import Method
 from eyeshine.pipeline.recognition.cohort import MAX_PEOPLE, MIN_PEOPLE

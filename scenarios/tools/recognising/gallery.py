@@ -1,18 +1,17 @@
-"""`eyeshine gallery`: enrolling, verifying and identifying, from images or any back end."""
+"""Enrolling, verifying and identifying, from images or any back end."""
 
 import csv
 import io
 import itertools
 import time
 from collections.abc import Collection, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.formats.image_files import images_in_band
+from eyeshine.hardware.formats.footage import images_in_band
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import create_private
 from eyeshine.pipeline.api import Method
@@ -163,7 +162,9 @@ def views_of(probe: Probe) -> Views:
 
 def _attempts_from(source: Source, views: Collection[ViewKind]) -> Iterator[Attempt]:
     """An attempt is a run of captures that continue one another; the real rig gives just one."""
-    with closing(source.captures(partial(SampleReader, wanted=views))) as stream:
+    with closing(
+        source.captures(lambda calibration: nullcontext(SampleReader(calibration, views)))
+    ) as stream:
         starts = itertools.accumulate(
             ((taken.number, taken) for taken in stream),
             lambda before, now: (before[0], now[1]) if now[1].capture.continues else now,
@@ -178,9 +179,9 @@ def _tries(run: Iterator[Taken[SampleReader]], is_live: bool) -> Iterator[Probe]
     """Captures without a face or a flash do not count toward the five."""
     tries, deadline_s = 0, time.monotonic() + LIVE_PATIENCE_S
     for taken in run:
-        samples = taken.reader.samples(taken.capture, taken.is_rendered)
+        samples = taken.reader.samples(taken.capture, taken.take.is_rendered)
         if samples and taken.capture.is_whole:
             tries += 1
-            yield Probe(samples, needs_liveness=not taken.accept_without_liveness)
+            yield Probe(samples, needs_liveness=not taken.take.accept_without_liveness)
         if tries == CAPTURES_PER_ATTEMPT or (is_live and time.monotonic() > deadline_s):
             return

@@ -1,4 +1,4 @@
-"""`eyeshine match`: how alike the faces in image files are. One bad file does not stop the rest."""
+"""How alike the faces in image files are. One bad file does not stop the rest."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eyeshine.hardware.camera import Band
-from eyeshine.hardware.formats.image_files import image_paths, images_in_band
+from eyeshine.hardware.formats.footage import image_paths, images_in_band
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.api import Method

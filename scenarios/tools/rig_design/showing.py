@@ -1,4 +1,4 @@
-"""`eyeshine rig show`: draws a rig, and says what it makes of a face at the working distance."""
+"""Draws a rig, and says what it makes of a face at the working distance."""
 
 import os
 import tempfile
@@ -16,15 +16,15 @@ from eyeshine.hardware.rig.irradiance import (
     irradiance_at,
     worst_irradiance,
 )
+from eyeshine.hardware.rig.keys import tidied
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically, unused_name
 from eyeshine.scenarios.report.outputs import check_own
-from eyeshine.scenarios.scoring.exposure import NEARLY_BLACK
 from eyeshine.scenarios.tools.rig_design.coverage import face_place_mm, shared_size_mm
 from eyeshine.scenarios.tools.rig_design.drawing import SIGNATURE, rig_picture
-from eyeshine.scenarios.tools.rig_design.keys import rounded
 from eyeshine.scenarios.tools.rig_design.signal import CameraFigures, examine_camera, eye_mm, reference_world
+from eyeshine.twin.truth.exposure import NEARLY_BLACK
 
 MIN_DISTANCE_MM, MAX_DISTANCE_MM = 250.0, 10_000.0  # as for a scenario's subjects
 MIN_CLEARANCE_MM = 100.0  # from a lens to the face's plane
@@ -59,7 +59,7 @@ class RigFigures:
 
     def as_json(self) -> dict[str, Any]:
         limits = {"near_mm": NEAR_MM, "irradiance_limit_w_per_m2": LIMIT_W_PER_M2}
-        return rounded(asdict(self)) | limits | {"warnings": self.warnings}
+        return tidied(asdict(self)) | limits | {"warnings": self.warnings}
 
     def as_text(self) -> str:
         place = ", ".join(str(round(each)) for each in self.face_position_mm)

@@ -10,20 +10,14 @@ from eyeshine.hardware.capture import Frame
 from eyeshine.hardware.capturing.auto_exposure import ExposureControl
 from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.geometry import unit
-from eyeshine.hardware.radiometry import band_radiance
+from eyeshine.hardware.radiometry import RADIANCE_PER_K, band_radiance
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.irradiance import by_light_w_per_m2
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.scenarios.scoring.signal import SKIN_POINTS
-from eyeshine.twin.rendering.sensors import (
-    BLACK_LEVEL,
-    RADIANCE_PER_K,
-    Bolometer,
-    NirSensor,
-    electrons_per_exposure,
-)
+from eyeshine.twin.rendering.sensors import BLACK_LEVEL, Bolometer, NirSensor, electrons_per_exposure
 from eyeshine.twin.rendering.signal_to_noise import nir_noise_e, thermal_snr
 from eyeshine.twin.scene import Scene, Subject
+from eyeshine.twin.truth.signal import SKIN_POINTS
 from eyeshine.twin.world import World
 
 _SEED, _METERINGS = 0, 12

@@ -1,8 +1,8 @@
-"""`eyeshine run`: registers, and with a gallery recognises, the faces in a stream of captures."""
+"""Registers, and with a gallery recognises, the faces in a stream of captures."""
 
 import time
 from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -11,18 +11,17 @@ from typing import Any
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.formats.recorder import Recorder
+from eyeshine.hardware.formats.recording import counts_png
 from eyeshine.hardware.support.errors import InputError, PipelineFailed
-from eyeshine.pipeline.api import Method, Pipeline, create_pipeline
+from eyeshine.hardware.support.json_values import json_bytes
 from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
 from eyeshine.pipeline.recognition.door import Decision, Door, open_door
 from eyeshine.pipeline.recognition.matchers import views_for
 from eyeshine.pipeline.recognition.samples import SampleReader
 from eyeshine.pipeline.results import Detection, Face
-from eyeshine.scenarios.report.encoding import counts_png, json_bytes
-from eyeshine.scenarios.report.temperature_words import temperature_words
-from eyeshine.scenarios.report.wording import decision_words, face_words
-from eyeshine.scenarios.running.isolated_pipeline import IsolatedPipeline, check_own_pipeline, check_timeout
+from eyeshine.scenarios.report.wording import decision_words, face_words, temperature_words
 from eyeshine.scenarios.running.isolation import Isolation
+from eyeshine.scenarios.running.pipelines import PipelineUnderTest, Session
 from eyeshine.scenarios.running.sources import Source, Taken
 
 RESULT_VERSION = 1
@@ -65,30 +64,25 @@ Watcher = Callable[[Taken[Any], CaptureResult], None]  # called between captures
 
 def run(
     source: Source,
-    method: Method,
+    tested: PipelineUnderTest,
     out: Path | None = None,
     gallery: Path | None = None,
     false_accept_rate: float = FALSE_ACCEPT_RATE,
-    own_pipeline: str | None = None,
-    timeout_s: float | None = None,
     watchers: Sequence[Watcher] = (),
     most_captures: int | None = None,
 ) -> Generator[CaptureResult, None, None]:
-    """`own_pipeline` is a module:factory, which has `timeout_s` for each capture."""
-    check_timeout(timeout_s)
-    if own_pipeline and gallery:
+    if gallery and not tested.method:
         raise InputError("--gallery needs a built-in method, and does not go with --pipeline")
-    if timeout_s and not own_pipeline:
+    if tested.timeout_s and tested.method:
         raise InputError("--case-timeout is for --pipeline here")
     with ExitStack() as stack:
-        door = None
-        if gallery:
-            door = stack.enter_context(open_door(gallery, method, false_accept_rate, logs=source.is_present))
-        new_reader = partial(_reader, method, bool(door))
-        if own_pipeline:
-            isolation = stack.enter_context(closing(Isolation()))
-            check_own_pipeline(own_pipeline, isolation, timeout_s)
-            new_reader = partial(_own_reader, own_pipeline, isolation, timeout_s)
+        door, isolation = None, stack.enter_context(closing(Isolation()))
+        tested.check_loads(isolation)
+        if gallery and tested.method:
+            door = stack.enter_context(
+                open_door(gallery, tested.method, false_accept_rate, logs=source.is_present)
+            )
+        new_reader = partial(_started, tested, isolation, bool(door))
         recorder = (
             stack.enter_context(Recorder(out, ends_by_interrupt=source.backend == "real")) if out else None
         )
@@ -108,10 +102,10 @@ def run(
                 files["result.json"] = json_bytes({"format_version": RESULT_VERSION, **result.as_json()})
                 recorder.add(
                     taken.capture,
-                    taken.calibration,
+                    taken.take.calibration,
                     files,
-                    accept_without_liveness=taken.accept_without_liveness,
-                    is_rendered=taken.is_rendered,
+                    accept_without_liveness=taken.take.accept_without_liveness,
+                    is_rendered=taken.take.is_rendered,
                     private=door is not None or source.backend != "twin",  # names, or real faces
                 )
             for watcher in watchers:
@@ -119,32 +113,28 @@ def run(
             yield result
 
 
-def _reader(method: Method, recognises: bool, calibration: Calibration | None) -> Pipeline | SampleReader:
+def _started(
+    tested: PipelineUnderTest, isolation: Isolation, recognises: bool, calibration: Calibration | None
+) -> AbstractContextManager[Session | SampleReader]:
     # With one NIR camera, the papers' method is Li et al.'s, which finds faces and gives no pose.
-    if calibration is None or recognises or (method == "paper" and calibration.is_one_nir_camera):
-        return SampleReader(calibration, views_for(method))
-    return create_pipeline(calibration, method)
-
-
-def _own_reader(
-    name: str, isolation: Isolation, timeout_s: float | None, calibration: Calibration | None
-) -> Pipeline | SampleReader:
-    if calibration is None:
-        raise InputError(f"--pipeline {name}: is given a calibration, and these captures have none")
-    return IsolatedPipeline(name, calibration, isolation, timeout_s)
+    if calibration and not recognises and not (tested.method == "paper" and calibration.is_one_nir_camera):
+        return tested.started(calibration, isolation)
+    if not tested.method:
+        raise InputError(f"--pipeline {tested.name}: is given a calibration, and these captures have none")
+    return nullcontext(SampleReader(calibration, views_for(tested.method)))
 
 
 def _faces(
-    taken: Taken[Pipeline | SampleReader], door: Door | None
+    taken: Taken[Session | SampleReader], door: Door | None
 ) -> tuple[list[FaceResult], tuple[str, ...]]:
     """And the faults of the rig."""
     if isinstance(taken.reader, SampleReader):
-        needs_liveness = not taken.accept_without_liveness
+        needs_liveness = not taken.take.accept_without_liveness
         return [
             FaceResult(sample.face, door.decide(sample, needs_liveness) if door else None)
-            for sample in taken.reader.samples(taken.capture, taken.is_rendered)
+            for sample in taken.reader.samples(taken.capture, taken.take.is_rendered)
         ], ()
     registration = taken.reader.register(taken.capture)
-    if isinstance(taken.reader, IsolatedPipeline) and taken.reader.error:
+    if taken.reader.error:
         raise PipelineFailed(f"the pipeline failed at capture {taken.number}: {taken.reader.error}")
     return [FaceResult(face) for face in registration.faces], registration.faults

@@ -1,6 +1,6 @@
-"""`eyeshine run --video`: each capture with what the pipeline made of it."""
+"""Each capture with what the pipeline made of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -8,25 +8,28 @@ from typing import Any
 
 from eyeshine.pipeline.recognition.gallery import UNKNOWN
 from eyeshine.pipeline.results import Face
-from eyeshine.scenarios.report.overlays import found_overlays, joined
+from eyeshine.scenarios.report.overlays import found_shapes
 from eyeshine.scenarios.report.reasons import reason_sentence
 from eyeshine.scenarios.report.video import Film, open_video
 from eyeshine.scenarios.report.wording import face_words, pose_words
 from eyeshine.scenarios.running.sources import Taken
+from eyeshine.scenarios.tools import Say
 from eyeshine.scenarios.tools.streaming.registering import CaptureResult, FaceResult, Watcher
 
 
 @contextmanager
-def video_watcher(path: Path, is_private: bool, say: Callable[[str], None]) -> Iterator[Watcher]:
+def video_watcher(path: Path, is_private: bool, say: Say) -> Iterator[Watcher]:
     with open_video(path, "found", is_private, say) as video:
         yield partial(_add, video)
 
 
 def _add(video: Film, taken: Taken[Any], result: CaptureResult) -> None:
     faces = [(_label(each, index), each) for index, each in enumerate(result.faces)]
-    overlays = joined(
-        found_overlays(taken.capture, taken.calibration, each.face, label) for label, each in faces
-    )
+    overlays = [
+        shape
+        for label, each in faces
+        for shape in found_shapes("found", each.face, taken.capture, taken.take.calibration, label)
+    ]
     lines = [f"{label}: {_words(each)}" for label, each in faces]
     title = f"Capture {result.capture}, at {result.time_s:z.2f} s"
     video.add(taken.capture, overlays, title, lines or ["No face.", *map(reason_sentence, result.faults)])

@@ -1,4 +1,4 @@
-"""`eyeshine merge`: judges the shards of a run together."""
+"""Judges the shards of a run together."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,34 +6,23 @@ from pathlib import Path
 
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.report.outputs import reporting_in
-from eyeshine.scenarios.report.writing import write_reports
 from eyeshine.scenarios.running import journal
 from eyeshine.scenarios.running.journal import Finished, Plan, read_journal
+from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.running.reuse import check_unchanged, why_not_merge
-from eyeshine.scenarios.running.runner import Outcome, cases_of, judged
+from eyeshine.scenarios.running.runner import Run
 from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.scoring.studies.study import checked_by
+from eyeshine.scenarios.tools.validating.illustrating import write_illustrated
 
 
 def merge(
     shards: Sequence[Path],
     out: Path,
     pipeline: str | None,
-    on_outcome: Callable[[Outcome], None],
-    by: Sequence[str] = (),
-) -> list[Outcome]:
-    with reporting_in(out), Workers() as workers:
-        return _merged(shards, out, pipeline, workers, on_outcome, by)
-
-
-def _merged(
-    shards: Sequence[Path],
-    out: Path,
-    pipeline: str | None,
     workers: Workers,
     on_outcome: Callable[[Outcome], None],
-    by: Sequence[str],
+    by: Sequence[str] = (),
 ) -> list[Outcome]:
     read = [read_journal(path / journal.NAME if path.is_dir() else path) for path in shards]
     plan, whole, outcomes = read[0][0], Finished(), []
@@ -51,20 +40,20 @@ def _merged(
             "run the shards again"
         )
     by = checked_by(by or list(dict.fromkeys(name for each, _ in read for name in each.by)), scenarios)
-    for number, scenario in enumerate(scenarios):
-        results, wanted, parts = whole.cases.get(number, {}), cases_of(scenario, options), plan.shard[1]
+    runs = [Run(scenario, options, workers.isolation) for scenario in scenarios]
+    for number, run in enumerate(runs):
+        results, wanted, parts = whole.cases.get(number, {}), run.cases, plan.shard[1]
         if lacking := sorted({place % parts + 1 for place, case in enumerate(wanted) if case not in results}):
-            raise InputError(
-                f"{scenario.name}: shard {', '.join(map(str, lacking))} of {parts} is missing or unfinished"
-            )
-        outcomes.append(judged(scenario, options, [results[case] for case in wanted], by))
-    loaded = options.check_loads(workers.isolation)
+            shard = f"shard {', '.join(map(str, lacking))} of {parts}"
+            raise InputError(f"{run.scenario.name}: {shard} is missing or unfinished")
+        outcomes.append(run.judged([results[case] for case in wanted], by))
+    loaded = options.pipeline.check_loads(workers.isolation)
     check_unchanged(whole.sources | loaded.sources, "since a shard was run; run the shards again")
     outcomes = [replace(outcome, pipeline_file=loaded.path) for outcome in outcomes]
     for path, (_, finished) in zip(shards, read, strict=True):
-        if why := why_not_merge(finished, scenarios, options, workers.isolation):
+        if why := why_not_merge(finished, runs):
             raise InputError(f"{path}: is from another state of {options.method}: {why}; run it again")
     for outcome in outcomes:
         on_outcome(outcome)
-    write_reports(outcomes, out, workers)
+    write_illustrated(outcomes, whole, out, workers)
     return outcomes

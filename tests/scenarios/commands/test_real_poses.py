@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.formats.image_files import read_in_band
 from eyeshine.pipeline.single_image import find_faces
+from tests.footage import read_grey
 
 
 def test_few_real_turned_heads_are_ok_and_far_off(eyeshine, real_data):
@@ -36,7 +36,7 @@ def test_real_cameras_agree_within_their_intervals(real_data):
         to_rig = Rotation.from_rotvec(keys["rotation_rad"]).inv()
         rows = np.full((12, 2, 3), np.nan)
         for row, path in zip(rows, sorted((folder / name).iterdir()), strict=True):
-            for face in find_faces("nir", read_in_band(path, "nir", False), Camera(**keys))[:1]:
+            for face in find_faces("nir", read_grey(path), Camera(**keys))[:1]:
                 pose = face.pose(is_lens_known=True)
                 turn = to_rig * Rotation.from_euler("YXZ", pose.angles_deg, degrees=True)
                 row[:] = turn.as_euler("YXZ", degrees=True), pose.uncertainty_deg

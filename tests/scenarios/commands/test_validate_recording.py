@@ -1,7 +1,6 @@
 """The frames here hold their pose as numbers, so that the right score is known exactly."""
 
 import csv
-import json
 from pathlib import Path
 
 import numpy as np
@@ -160,28 +159,6 @@ def test_run_takes_a_pipeline_and_stops_when_it_fails(eyeshine):
 def test_bad_input_is_refused(validate, arguments, message):
     done = validate(*arguments())
     assert (done.status, message in done.err) == (2, True), done.err
-
-
-def test_the_twins_truth_gives_the_score_of_the_scenario_itself(eyeshine):
-    rig = {"cameras": {"nir": {"band": "nir", "width_px": 320, "height_px": 240, "fov_deg": 36}}}
-    limits = {"pose_mae_deg": {"max": 5}, "stray_pupil_rate": {"max": 0.5}}
-    Path("s.yaml").write_text(
-        json.dumps({"count": 2, "rig": rig, "subjects": [{"distance_mm": 700}], "limits": limits})
-    )
-    eyeshine("render", "s.yaml", "--out", "rendered", "--jobs", 1)
-    (direct,) = eyeshine("validate", "s.yaml", "--out", "a", "--jobs", 1, "--json").lines
-    (line,) = eyeshine("validate", "s.yaml", "--recording", "rendered", "--out", "b", "--json").lines
-    for name in (
-        "cases",
-        "registered_rate",
-        "pose_mae_deg",
-        "position_error_mm",
-        "eye_error_mm",
-        "landmark_error",
-    ):
-        assert line["metrics"][name] == pytest.approx(direct["metrics"][name], abs=0.002)
-    assert line["passed"] and 'skipped="1"' in Path("b/junit.xml").read_text()
-    assert "frames are renders" in Path("b/report.html").read_text(encoding="utf-8")
 
 
 def test_a_recording_of_the_first_release_is_scored(eyeshine):

@@ -2,7 +2,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.scoring.verdicts import limits_on_one_case
 from eyeshine.scenarios.tools.hunt.hunter import Hunter
 from eyeshine.scenarios.tools.hunt.space import SearchSpace
 
@@ -31,7 +32,7 @@ def failure_in(scenario, fails):
             )
 
     space = SearchSpace(scenario)
-    hunter = Judged(scenario, Options(), space, scenario.limits_on_one_case("fused"), None)
+    hunter = Judged(scenario, Options(), space, limits_on_one_case(scenario.limits), None)
     return hunter.failure(SimpleNamespace(trial=SimpleNamespace(point=np.full(len(space.axes), 0.9), draw=0)))
 
 

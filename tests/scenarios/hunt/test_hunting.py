@@ -7,7 +7,8 @@ import pytest
 from benchmarks import planted_faults
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.results import read_results
-from eyeshine.scenarios.running.runner import Options, run_scenario
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import run_scenario
 from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.tools.hunt.search import Search
 from eyeshine.scenarios.tools.hunt.shrinking import shrunk

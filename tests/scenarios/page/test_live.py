@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
+from eyeshine.scenarios.running.pipelines import pipeline_named
 from eyeshine.scenarios.running.sources import Source
 from eyeshine.scenarios.tools.page.live.view import LiveView
 from eyeshine.scenarios.tools.streaming.registering import run
@@ -28,7 +29,9 @@ def test_a_stalled_or_dead_page_holds_up_no_capture():
     try:
         view.process.send_signal(signal.SIGSTOP)
         source = Source("replay", recording=RECORDING)
-        with closing(run(source, "fused", watchers=[lambda *both: seen.append(both)])) as results:
+        with closing(
+            run(source, pipeline_named("fused"), watchers=[lambda *both: seen.append(both)])
+        ) as results:
             list(islice(results, 1))
         for _ in range(100):  # far more than a pipe holds
             view.show(*seen[0])

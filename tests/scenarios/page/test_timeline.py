@@ -14,8 +14,8 @@ RIG = {
 
 def timeline(world_of, **relays):
     world = world_of(rig=RIG | {"relays": {"jitter_s": 0, "bounce_s": 0} | relays}, subjects=[])
-    world.device_log = log = DeviceLog()
-    capture = FlashSequencer(twin_devices(world), world.rig.timing).capture()
+    log = DeviceLog()
+    capture = FlashSequencer(log.watching(twin_devices(world), world.rig), world.rig.timing).capture()
     return timeline_of(capture, log.activity(capture))
 
 

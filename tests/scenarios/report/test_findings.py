@@ -1,13 +1,18 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 
 from eyeshine.hardware.capture import Frame
-from eyeshine.scenarios.report.attempt_cards import attempt_stage
-from eyeshine.scenarios.report.cards import Selection, pose_card
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.report.attempt_stages import attempt_stage
+from eyeshine.scenarios.report.cards import card_of
 from eyeshine.scenarios.report.exhibits import Exhibit
 from eyeshine.scenarios.report.levels import frame_picture
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore, Participant
+from eyeshine.scenarios.report.selection import groups_in, pictured_in
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import CaseResult, Run
+from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore, FaceScore, Participant
 from eyeshine.scenarios.tools.hunt.report import Tried, ranked_settings, working_range
 
 
@@ -17,23 +22,28 @@ def face(error_deg=None, status="ok"):
     return FaceScore(0, 0, -0.01, 0, 900, status, angle_errors_deg=[error_deg, 0, 0], geodesic_deg=error_deg)
 
 
+def outcome_of(scores, **keys):
+    results = [CaseResult(case, list(own)) for case, own in groupby(scores, lambda each: each.case)]
+    return Run(Scenario.of({"count": len(results)} | keys), Options()).judged(results)
+
+
 def test_no_kind_of_failure_crowds_out_another():
     scores = [CaptureScore(case, 0, True, 0, [face(20 + case)]) for case in range(5)]
     scores += [CaptureScore(5, 0, True, 0, [face(1), face(90, "degraded"), face()])]
     scores += [CaptureScore(6, capture, True, capture == 2, [face(2 + capture)]) for capture in range(4)]
     scores += [CaptureScore(case, 0, True, 0, [face(case / 10)]) for case in range(7, 16)]
     scores += [CaptureScore(16, 0, True, 0, [face()], error="it raised")]
-    selection = Selection.of(scores)
-    assert [each.key for each in selection.shown] == [
+    groups = groups_in(outcome_of(scores))
+    assert [each.key for each in pictured_in(groups)] == [
         *("wrong-4-0-0", "wrong-3-0-0", "wrong-2-0-0", "error-5-0-1", "error-6-3-0", "error-15-0-0"),
-        *("missed-5-0-2", "false-6-2-0", "typical-14-0-0"),
+        *("missed-5-0-2", "false-6-2-None", "typical-14-0-0"),
     ]
-    assert selection.counts == {"wrong": 5, "missed": 1, "false": 1}
+    assert {each.name: each.count for each in groups if each.count} == {"wrong": 5, "missed": 1, "false": 1}
 
 
 def test_a_wrong_face_is_called_wrong_whatever_the_pipeline_says():
-    (finding,) = Selection.of([CaptureScore(0, 0, True, 0, [face(22)])]).ranked["wrong"]
-    card = pose_card(finding, "Case 0", Exhibit(), {})
+    outcome = outcome_of([CaptureScore(0, 0, True, 0, [face(22)])])
+    card = card_of(outcome, groups_in(outcome)[0].picks[0], Exhibit(), None)
     assert (card.tone, card.verdict, card.said) == ("fail", "Wrong: 22.0° off", "ok")
     assert "pitch +0.0°" in card.facts
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from eyeshine.scenarios.report.commands import replay_from_anywhere
-from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.playing import play
+from eyeshine.scenarios.tools.validating import illustrating
 
 RECORDING = Path(__file__).parents[2] / "stored/v2/recording"
 RIG = "format_version: 2\ncameras: {heat: {band: thermal, width_px: 160, height_px: 120, focal_px: 200, position_mm: [0, 0, 0]}}"
@@ -25,9 +27,9 @@ def test_a_streams_report_on_a_phone(eyeshine, tmp_path, monkeypatch, phone):
     (tmp_path / "rig.yaml").write_text(RIG)
     (tmp_path / "stream.yaml").write_text(STREAM)
     monkeypatch.chdir(tmp_path)
-    moments, play = [], Options.play
+    moments = []
     monkeypatch.setattr(
-        Options, "play", lambda *given: (moments.append(each) or each for each in play(*given))
+        illustrating, "play", lambda *given: (moments.append(each) or each for each in play(*given))
     )
     assert eyeshine("validate", "stream.yaml", "--out", "part", "--shard", "1/1", "--jobs", 1).status == 0
     assert eyeshine("merge", "part", "--out", "out").status == 1
@@ -45,9 +47,9 @@ def test_a_streams_report_on_a_phone(eyeshine, tmp_path, monkeypatch, phone):
     assert enlarged.bounding_box()["width"] >= 389
     phone.get_by_label("Zoom in").click()
     assert enlarged.bounding_box()["width"] >= 779
-    expect(enlarged.locator(".drawn-found")).to_be_visible()
+    expect(enlarged.locator(".drawn-found").first).to_be_visible()
     phone.get_by_label("Overlays").uncheck()
-    expect(enlarged.locator(".drawn-found")).to_be_hidden()
+    expect(enlarged.locator(".drawn-found").first).to_be_hidden()
     phone.keyboard.press("Escape")
     expect(enlarged).to_be_hidden()
     assert phone.complaints == []

@@ -7,12 +7,10 @@ import pytest
 
 from eyeshine.hardware.geometry import Transform
 from eyeshine.pipeline.api import create_pipeline
-from eyeshine.scenarios.report.findings import findings_in
-from eyeshine.scenarios.report.observation import Observation
 from eyeshine.scenarios.report.stages import failed_stage
-from eyeshine.scenarios.scoring.exposure import exposure_faults
-from eyeshine.scenarios.scoring.pose import CaptureScore, score_faces
-from eyeshine.twin.truth.faces import truth_at
+from eyeshine.scenarios.scoring.findings import findings_in
+from eyeshine.scenarios.scoring.scorer import score_of
+from tests.playing import moment_of
 
 
 @pytest.fixture(scope="module")
@@ -27,15 +25,9 @@ def face(shot):
 
 @pytest.fixture(scope="module")
 def stages(shot):
-    world, truths = shot.world, truth_at(shot.world, shot.capture.time_s)
-
-    def of(faces, method="mine:Pipeline", frames=None):
-        capture = replace(shot.capture, frames=frames or shot.capture.frames)
-        scores = score_faces(world, capture, truths, faces)
-        false_faces = len(faces) - (scores[0].status != "missed")
-        score = CaptureScore(0, 0, True, false_faces, scores, exposure_faults=exposure_faults(world, capture))
-        seen = Observation.in_twin(world, capture, truths, faces, method, world.cameras)
-        return {each.kind: failed_stage(each, seen).name for each in findings_in(score)}
+    def of(faces, method=None, frames=None):
+        moment = moment_of(shot, faces, method, frames and replace(shot.capture, frames=frames))
+        return {each.kind: failed_stage(each, moment).name for each in findings_in(score_of(moment))}
 
     return of
 
@@ -73,7 +65,7 @@ def test_a_miss_is_laid_to_the_first_stage_that_gave_nothing(stages, shot):
     frames = shot.capture.frames
     dark = {name: replace(each, pixels=each.pixels // 40) for name, each in shot.capture.nir.items()}
     blank = {"thermal": replace(frames["thermal"], pixels=np.full_like(frames["thermal"].pixels, 8000))}
-    assert stages([], "fused") == {"missed": "Confirmation"}
+    assert stages([], "fused") == stages([], "unfiltered") == {"missed": "Confirmation"}
     assert stages([], "fused", blank) == {"missed": "Detection"}
     assert stages([], "paper") == {"missed": "Thermal detection"}
     assert stages([], "paper", frames | {"nir2_eye": frames["nir2_face"]}) == {"missed": "Pupils"}

@@ -9,8 +9,8 @@ import pytest
 
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.journal import Plan, read_journal
+from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.provenance import eyeshine_digest, first_changed
-from eyeshine.scenarios.running.runner import Options
 
 LAZY = """
 import os

@@ -4,8 +4,10 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.scoring.pose_metrics import wilson
+from eyeshine.scenarios.scoring.comparison import PairedRuns
+from eyeshine.scenarios.scoring.metric import wilson
+from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.scores import Scores
 
 
 @pytest.fixture
@@ -108,3 +110,58 @@ def test_losing_every_face_or_a_whole_scenario_is_a_regression(compare, eyeshine
     (tmp_path / "b.json").write_text(json.dumps(results))
     assert eyeshine("compare", tmp_path / "a.json", tmp_path / "b.json").status == 0
     assert eyeshine("compare", tmp_path / "b.json", tmp_path / "a.json").status == 1
+
+
+def test_it_prints_the_figures_of_the_reports(eyeshine, tmp_path):
+    rig = {"cameras": {"cam": {"band": "nir", "width_px": 320, "height_px": 240, "fov_deg": 30}}}
+    scenario = {
+        "count": 4,
+        "rig": rig,
+        "sequence": {"captures": 3},
+        "subjects": [{"distance_mm": 800, "motion": "natural"}],
+    }
+    (tmp_path / "s.yaml").write_text(json.dumps(scenario))
+    before, after = (
+        eyeshine(
+            "validate",
+            tmp_path / "s.yaml",
+            "--method",
+            method,
+            "--out",
+            tmp_path / method,
+            "--jobs",
+            1,
+            "--json",
+        ).lines[0]["metrics"]
+        for method in ("unfiltered", "fused")
+    )
+    (line,) = eyeshine("compare", tmp_path / "unfiltered", tmp_path / "fused", "--json").lines
+    printed = {each["metric"]: (each["before"], each["after"]) for each in line["changes"]}
+    measured = [
+        name for name in before if None not in (before[name], after[name]) and name not in ("cases", "faces")
+    ]
+    assert (
+        printed == {name: (before[name], after[name]) for name in measured} and "position_error_mm" in printed
+    )
+
+
+def test_a_median_that_has_moved_is_a_regression_and_one_outlier_is_not():
+    def verdict(errors_mm):
+        runs = [
+            Scores(
+                [
+                    CaptureScore(n, 0, True, 0, [FaceScore(n, 0, 0, 0, 1000, "ok", position_error_mm=mm)])
+                    for n, mm in enumerate(own)
+                ]
+            )
+            for own in (usual_mm, errors_mm)
+        ]
+        paired = PairedRuns(*runs, {"position_error_mm": (np.median(usual_mm), np.median(errors_mm))})
+        return paired.changes(20, {})[0].verdict
+
+    usual_mm = np.random.default_rng(0).lognormal(1, 0.5, 40)
+    assert [verdict(each) for each in (1.15 * usual_mm, [900, *usual_mm[1:]], 0.8 * usual_mm)] == [
+        "worse",
+        "",
+        "better",
+    ]

@@ -3,9 +3,10 @@ import pytest
 
 from eyeshine import Face, Transform
 from eyeshine.hardware.face.gaze import gaze_in_rig_deg
-from eyeshine.scenarios.scoring.gaze import score_gaze
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.scoring.pose_metrics import summarise
+from eyeshine.scenarios.scoring.metrics import summarise
+from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.scorer import score_gaze
+from eyeshine.scenarios.scoring.scores import Scores
 
 OPEN = {"right_eye": 9.0, "left_eye": 10.0}
 LEVEL = Transform()
@@ -13,7 +14,7 @@ LEVEL = Transform()
 
 def metrics_of(scores):
     faces = [FaceScore(0, 0, 0, 0, 700, gaze=score) for score in scores]
-    return summarise([CaptureScore(case, 0, True, 0, [face]) for case, face in enumerate(faces)])
+    return summarise(Scores([CaptureScore(case, 0, True, 0, [face]) for case, face in enumerate(faces)]))
 
 
 @pytest.mark.parametrize("frame", ["gaze_deg", "gaze_rig_deg"])

@@ -5,8 +5,11 @@ from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.page import report_html
 from eyeshine.scenarios.report.terminal import outcome_lines
-from eyeshine.scenarios.running.runner import Options, run_scenario
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import run_scenario
 from eyeshine.scenarios.running.workers import Workers
+from eyeshine.scenarios.scoring.verdicts import check_limits, limits_on_one_case
+from eyeshine.scenarios.tools.validating.illustrating import illustrated
 
 DATA = {
     "count": 1,
@@ -23,9 +26,9 @@ def scenario(**changes):
 def test_a_methods_limits_replace_the_general_ones_wholly():
     mine = scenario()
     assert [(limit.metric, limit.bounds.max) for limit in mine.limits_for("paper")] == [("pose_mae_deg", 30)]
-    assert mine.limits_for("fused") == mine.limits_for("my:Pipeline") == mine.limits
-    assert mine.limits_on_one_case("paper") == DATA["method_limits"]["paper"]
-    assert mine.limits_on_one_case("fused") == DATA["limits"]
+    assert mine.limits_for("fused") == mine.limits_for(None) == mine.limits
+    assert limits_on_one_case(mine.limits_for("paper")) == DATA["method_limits"]["paper"]
+    assert limits_on_one_case(mine.limits_for("fused")) == DATA["limits"]
     assert run_scenario(mine, Options("paper")).passed
 
 
@@ -34,7 +37,7 @@ def test_the_yardstick_stands_beside_the_judged_method():
     assert not outcome.passed
     papers = f"{outcome.yardsticks['paper']['pose_mae_deg']:.4g}"
     assert papers in next(line for line in outcome_lines(outcome).splitlines() if "pose_mae_deg" in line)
-    assert papers in report_html([outcome], Workers()).split("<section")[0]
+    assert papers in report_html([illustrated(outcome, [], Workers())]).split("<section")[0]
 
 
 @pytest.mark.parametrize(
@@ -43,4 +46,4 @@ def test_the_yardstick_stands_beside_the_judged_method():
 )
 def test_a_mistake_in_them_is_named(given, place):
     with pytest.raises(InputError, match=place):
-        scenario(method_limits=given)
+        check_limits(scenario(method_limits=given))

@@ -6,10 +6,14 @@ import pytest
 from eyeshine.hardware.face.landmarks import FIVE_POINTS
 from eyeshine.hardware.geometry import Transform
 from eyeshine.pipeline.results import Face
-from eyeshine.scenarios.scoring.limits import Bounds, Limit
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore, score_faces
-from eyeshine.scenarios.scoring.pose_metrics import pose_intervals, summarise
+from eyeshine.scenarios.cases.limits import Bounds, Limit
+from eyeshine.scenarios.scoring.metrics import intervals_of, summarise
+from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.scores import Scores
+from eyeshine.scenarios.scoring.studies.study import Study
+from eyeshine.scenarios.scoring.verdicts import verdicts_on
 from eyeshine.twin.truth.faces import glare_px
+from tests.playing import scored
 
 
 def face(error_deg=None, status="ok", yaw_deg=0, **more):
@@ -22,7 +26,12 @@ def face(error_deg=None, status="ok", yaw_deg=0, **more):
 
 
 def captures(*faces):
-    return [CaptureScore(index, 0, True, 0, [each]) for index, each in enumerate(faces)]
+    return Scores([CaptureScore(index, 0, True, 0, [each]) for index, each in enumerate(faces)])
+
+
+def passes(limit, scores):
+    (verdict,) = verdicts_on([limit], Study(None, scores))
+    return verdict.passed
 
 
 def test_rates_count_the_faces_that_were_missed():
@@ -32,24 +41,28 @@ def test_rates_count_the_faces_that_were_missed():
 
 
 def test_the_ratio_to_the_paper_is_on_faces_that_both_register():
-    metrics = summarise(captures(face(1), face(50), face()), captures(face(4), face(), face(50)))
+    metrics = summarise(
+        replace(captures(face(1), face(50), face()), yardstick=captures(face(4), face(), face(50)).captures)
+    )
     assert metrics["pose_mae_ratio_to_paper"] == 0.25
 
 
 def test_coverage_and_track_switches():
     faces = [face(2, uncertainty_deg=[1, 1, 1], track=track) for track in (0, 0, 1)]
-    metrics = summarise([CaptureScore(0, number, True, 0, [each]) for number, each in enumerate(faces)])
+    metrics = summarise(
+        Scores([CaptureScore(0, number, True, 0, [each]) for number, each in enumerate(faces)])
+    )
     assert (metrics["interval_coverage"], metrics["track_switch_rate"]) == pytest.approx((2 / 3, 0.5))
 
 
 def test_a_limit_on_what_could_not_be_measured_is_missed():
-    assert not Limit("pose_mae_deg", Bounds(max=5)).judge(captures(face()), None).passed
+    assert not passes(Limit("pose_mae_deg", Bounds(max=5)), captures(face()))
 
 
 def test_a_limit_can_hold_within_a_range_of_poses():
     scores = captures(face(3, yaw_deg=-60.00000001), face(yaw_deg=75))
-    assert Limit("registered_rate", Bounds(min=1, within={"yaw_deg": 60})).judge(scores, None).passed
-    assert not Limit("registered_rate", Bounds(min=1)).judge(scores, None).passed
+    assert passes(Limit("registered_rate", Bounds(min=1, within={"yaw_deg": 60})), scores)
+    assert not passes(Limit("registered_rate", Bounds(min=1)), scores)
 
 
 @pytest.fixture(scope="module")
@@ -58,10 +71,6 @@ def perfect(shoot):
     truth = shot.truth
     eyes = np.array([truth.landmarks_mm[name] for name in FIVE_POINTS[:2]])
     return shot, Face(truth.rig_from_head, truth.landmarks_px["thermal"], eyes, truth.frontal + 3000)
-
-
-def scored(shot, found):
-    return score_faces(shot.world, shot.capture, [shot.truth], [found])[0]
 
 
 def test_known_errors_are_scored_as_such(perfect):
@@ -111,7 +120,7 @@ def test_intervals_count_people_and_not_their_repeated_cases():
             CaptureScore(case, 0, True, 0, [replace(face(1), identity=who)])
             for case, who in enumerate(identities)
         ]
-        return pose_intervals(summarise(captures), captures)["ok_rate"]
+        return intervals_of(Scores(captures), summarise(Scores(captures)))["ok_rate"]
 
     assert interval(range(20)) == pytest.approx((0.839, 1), abs=1e-3)
     assert interval([*range(20)] * 10) == interval(range(20))

@@ -5,10 +5,9 @@ import pytest
 
 from eyeshine.hardware.capture import Frame
 from eyeshine.pipeline.results import Face
-from eyeshine.scenarios.scoring.signal import face_signal, signal_samples
 from eyeshine.scenarios.tools.rig_design.signal import skin_mask
 from eyeshine.twin.devices import twin_devices
-from eyeshine.twin.truth.faces import in_frames
+from tests.playing import samples, scored
 
 RIG = {
     "cameras": {
@@ -21,7 +20,7 @@ FLAT = {"power_dioptres": 0, "tilt_deg": 0, "wrap_deg": 0}
 
 
 def measured(shot, face=None, capture=None):
-    return face_signal(shot.world, capture or shot.capture, 0, shot.truth, face)
+    return scored(shot, face, capture).signal
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +29,7 @@ def bare(shoot):
 
 
 def test_contrast_is_read_from_the_pixels_at_the_true_pupil(bare):
-    true_px, (rows, columns) = in_frames(bare.world, bare.capture, 0)["cam"], np.indices((320, 320))
+    true_px, (rows, columns) = bare.truth.frames_px["cam"], np.indices((320, 320))
     pixels = np.full((320, 320), 102.55)  # 100 over black
     for eye, level in (("right_eye", 202.55), ("left_eye", 27.55)):
         pixels[np.hypot(columns - true_px[eye][0], rows - true_px[eye][1]) < 4.5] = level
@@ -49,13 +48,11 @@ def test_the_snr_is_what_two_frames_of_a_still_face_show(bare):
 
 
 def test_a_pupil_that_is_far_off_or_not_reported_is_not_found(bare):
-    true_px = in_frames(bare.world, bare.capture, 0)["cam"]
+    true_px = bare.truth.frames_px["cam"]
     pupils_px = {"right_eye": true_px["right_eye"] + (0.75, 0), "left_eye": true_px["left_eye"] + (0, 3)}
-    samples = signal_samples(
-        [measured(bare, Face(bare.truth.rig_from_head, pupils_px={"cam": pupils_px})), measured(bare)]
-    )
-    assert samples["pupil_error_mm"][:2] == pytest.approx([0.5, 2], rel=0.05)
-    assert samples["pupil_found_rate"] == [True, False, False, False]
+    faces = [scored(bare, Face(bare.truth.rig_from_head, pupils_px={"cam": pupils_px})), scored(bare, None)]
+    assert samples("pupil_error_mm", *faces) == pytest.approx([0.5, 2], rel=0.05)
+    assert samples("pupil_found_rate", *faces) == [True, False, False, False]
 
 
 def test_glare_takes_a_reflecting_lens_and_a_closed_eye_is_not_counted(shoot):

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.scoring.studies import scores
+from eyeshine.scenarios.scoring.metric import LESS, Metric
+from eyeshine.scenarios.scoring.metrics import METRICS
+from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.scores import Need, Scores
 from eyeshine.scenarios.scoring.studies.estimates import estimates
-from eyeshine.scenarios.scoring.studies.scores import Scores
 
 
 def arm(errors, start=0, repeats=1):
@@ -24,7 +25,7 @@ def arm(errors, start=0, repeats=1):
 def paired(first, second, repeats=1):
     count = len(first)
     parts = [arm(first, 0, repeats), arm(second, count, repeats)]
-    before, after = estimates(parts, {case: case % count for case in range(2 * count)})
+    before, after = estimates(parts, {case: case % count for case in range(2 * count)}, METRICS)
     return {name: after[name].less(before[name]) for name in after.keys() & before.keys()}
 
 
@@ -59,12 +60,12 @@ def test_a_few_people_who_all_agree_prove_nothing_and_one_has_no_interval():
 
 
 def test_a_metric_of_any_other_form_gets_an_interval_too(monkeypatch):
-    def summarise(captures, yardstick):
-        return {
-            "new_rms_deg": float(np.sqrt(np.mean([c.faces[0].angle_errors_deg[0] ** 2 for c in captures])))
-        }
+    def measure(scores):
+        return [np.sqrt(np.mean(scores.angle_errors_deg**2))]
 
-    monkeypatch.setattr(scores, "summarise", summarise)
+    monkeypatch.setitem(
+        METRICS, "new_rms_deg", Metric("new_rms_deg", "°", "whole", LESS, Need.POSES, "", measure)
+    )
     first = np.random.default_rng(2).uniform(1, 9, 40)
     difference = paired(first, 1.05 * first)["new_rms_deg"]
     rms = np.sqrt(np.mean(first**2))

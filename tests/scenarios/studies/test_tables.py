@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from eyeshine.hardware.face.truth import PersonTraits
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.report.cases_csv import write_cases_csv
-from eyeshine.scenarios.report.results import Summary, junit_xml
+from eyeshine.scenarios.report.results import junit_xml, summary_of
 from eyeshine.scenarios.report.study_section import study_html
 from eyeshine.scenarios.report.terminal import outcome_lines
-from eyeshine.scenarios.running.runner import CaseResult, Options, judged
-from eyeshine.scenarios.scoring.directions import worse_sign
-from eyeshine.scenarios.scoring.person_traits import PersonTraits
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.scoring.recognition_metrics import AttemptScore, Participant
-from eyeshine.scenarios.scoring.studies.scores import Scores
-from eyeshine.scenarios.scoring.studies.study import Study, check_names, checked_by
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import CaseResult, Run
+from eyeshine.scenarios.scoring.metrics import METRICS
+from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore, FaceScore, Participant
+from eyeshine.scenarios.scoring.scores import Scores
+from eyeshine.scenarios.scoring.studies.study import Study, checked_by
+from eyeshine.scenarios.scoring.verdicts import limits_on_one_case, verdicts_on
 
 STUDY = """
 count: 8
@@ -37,11 +38,11 @@ def scored(scenario, by=(), change=lambda face, subject: face):
             person, subject.yaw_deg, 0, 0, 700, "ok", angle_errors_deg=[error] * 3, traits=traits
         )
         results.append(CaseResult(index, [CaptureScore(index, 0, True, 0, [change(face, subject)])]))
-    return judged(scenario, Options(), results, by)
+    return Run(scenario, Options()).judged(results, by)
 
 
 def tables(outcome):
-    stored = json.loads(json.dumps(Summary.of(outcome).as_json(), allow_nan=False))
+    stored = json.loads(json.dumps(summary_of(outcome), allow_nan=False))
     return {tuple(table["by"]): table for table in stored["study"]["tables"]}
 
 
@@ -88,7 +89,7 @@ def test_a_limit_on_each_arm_finds_what_the_pool_hides(scenario_of):
     assert len(outcome.verdicts) == 1 + 6 + 2
     missed = [each.limit.name for each in outcome.verdicts if not each.passed]
     assert missed == ["pose_mae_deg for eyewear clear, lids_closed 0.4"] and missed[0] in junit_xml([outcome])
-    assert scenario.limits_on_one_case("fused") == {"pose_mae_deg": [{"max": 4.8}] * 3}
+    assert limits_on_one_case(scenario.limits) == {"pose_mae_deg": [{"max": 4.8}] * 3}
 
 
 def test_an_arm_in_which_nobody_is_found_does_not_pass_for_never_wrong(scenario_of):
@@ -101,7 +102,7 @@ def test_an_arm_in_which_nobody_is_found_does_not_pass_for_never_wrong(scenario_
 
 def test_a_name_that_is_unknown_or_unclear_is_refused_with_its_place(scenario_of):
     with pytest.raises(InputError, match=r"line 4.*eyewaer.*did you mean eyewear"):
-        check_names(scenario_of(STUDY + "limits: {ok_rate: {min: 1, each: eyewaer}}"), "fused")
+        Run(scenario_of(STUDY + "limits: {ok_rate: {min: 1, each: eyewaer}}"), Options()).check()
     with pytest.raises(InputError, match=r"--by gaze: could be subjects\.0\.gaze_yaw_deg or"):
         checked_by(["sex,gaze"], [scenario_of(STUDY)])
     assert checked_by(["lids"], [scenario_of("{}"), scenario_of(STUDY)]) == ["lids"]
@@ -131,14 +132,17 @@ def test_the_csv_has_each_face_with_its_settings_and_any_new_error(scenario_of, 
     )
 
 
-def test_a_metric_says_by_its_name_or_its_limits_which_way_is_worse():
-    signs = {"pupil_contrast": -1, "pupil_glare_rate": 1, "fault_reported_rate": -1, "device_fault_rate": 1}
-    assert {name: worse_sign(name, 0.4, 0.5) for name in signs} == signs
-    assert [worse_sign("gaze_gain", *ends) for ends in ((0.9, 0.5), (1.1, 1.5))] == [-1, 1]
-    assert [worse_sign("flash_rate", 0, 1, own) for own in ([], [{"metric": "flash_rate", "max": 1}])] == [
-        0,
-        1,
-    ]
+def test_a_metrics_row_says_which_way_is_worse():
+    signs = {
+        "pupil_contrast": -1,
+        "pupil_glare_rate": 1,
+        "fault_reported_rate": -1,
+        "device_fault_rate": 1,
+        "flash_rate": 0,
+    }
+    assert {name: METRICS[name].worse_sign(0.45) for name in signs} == signs
+    assert [METRICS["gaze_yaw_gain"].worse_sign(value) for value in (0.7, 1.3)] == [-1, 1]
+    assert [METRICS["gaze_coverage"].worse_sign(value) for value in (0.7, 0.99)] == [-1, 0]
 
 
 def test_recognition_is_split_by_arm_and_held_to_limits_in_each(scenario_of):
@@ -152,9 +156,11 @@ def test_recognition_is_split_by_arm_and_held_to_limits_in_each(scenario_of):
         own, rank = (None, None) if turn.role == "stranger" else (0.0, 2) if fails else (9.0, 1)
         sitter = Participant(turn.role, turn.person, "person", 30, "male", 0.5)
         attempts.append(AttemptScore(case.index, sitter, 0, [], own, 1.0, rank, None, None))
-    scores = Scores(attempts=attempts)
-    study = Study(scenario, scores, scores.metrics())
+    scores = Scores(attempts=attempts, enrolled=4)
+    study = Study(scenario, scores)
     figures = [(g.metrics["rank1_rate"], g.metrics["equal_error_rate"]) for g in study.tables[0].groups]
     assert figures == [(1, 0), (0.5, 0.5)]
-    pooled = scenario.limits[0].on(study.metrics, {})
-    assert [each.passed for each in [pooled, *study.for_each_arm([pooled])]] == [True, True, False]
+    assert (study.metrics["rank1_rate"], [each.passed for each in verdicts_on(scenario.limits, study)]) == (
+        0.75,
+        [True, False],
+    )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from eyeshine.scenarios.scoring.studies.study import check_names
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.runner import Run
 
 RINGS = """
 count: 2
@@ -58,5 +59,5 @@ def test_the_example_and_the_manuals_study_load(scenario_of):
     root = Path(__file__).parents[3]
     manual = (root / "docs/design-studies.md").read_text(encoding="utf-8").split("```yaml\n")[1]
     for text, arms in (((root / "examples/ring-and-light.yaml").read_text(), 9), (manual.split("```")[0], 6)):
-        check_names(scenario := scenario_of(text), "fused")
+        Run(scenario := scenario_of(text), Options()).check()
         assert (scenario.arms.combinations, scenario.arms.are_paired) == (arms, True)

@@ -1,6 +1,6 @@
-"""People whose mesh brings its own skin, or covers its own eyes."""
+"""A user's mesh that brings its own skin."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,15 +8,10 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
-from eyeshine.twin.people.eye_builds import PersonWithOwnEyes
-from eyeshine.twin.people.eyes import Eye
 from eyeshine.twin.people.head.shape import Head
-from eyeshine.twin.people.person import Posed
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples
-from eyeshine.twin.scene import Environment, Stream, Subject
 
 if TYPE_CHECKING:
     from eyeshine.twin.people.head.mesh_reading import Colours
@@ -58,6 +53,20 @@ class OwnSkin:
         red /= np.median(_at(red, uv[on_face])) + 1e-3
         return cls(colours.sources, colours.triangles, uv, red, lengths_mm / (lengths_px + 1e-9))
 
+    def over(self, body: Part, reflectance: float) -> Part:
+        """In place of the twin's own skin."""
+        own = body.material
+        material = _Scanned(
+            reflectance=reflectance,
+            gloss=own.gloss,
+            shininess=own.shininess,
+            subsurface_mm=own.subsurface_mm,
+            skin=self,
+            body=own,
+        )
+        attributes = np.column_stack([body.attributes[self.sources], self.values]).astype(np.float32)
+        return Part(body.vertices_mm[self.sources], self.triangles, attributes, material)
+
     def shade(self, values: Array, footprint_mm: float) -> Array:
         if self.image is None:
             return values[:, 0]
@@ -88,7 +97,6 @@ def _lip_contrast(image: Array, uv: Array, canonical_mm: Array, lips: Array) -> 
 @dataclass(frozen=True, eq=False)
 class MeshHead(Head):
     skin: OwnSkin | None = None
-    covers_eyes: bool = False
     files: frozenset[Path] = frozenset()  # materials and textures
 
 
@@ -105,45 +113,3 @@ class _Scanned(Material):
 
     def temperature(self, samples: Samples) -> Array:
         return self.body.temperature(samples)
-
-
-class MeshPerson(PersonWithOwnEyes):
-    def __init__(
-        self, subject: Subject, environment: Environment, wavelength_nm: int, stream: Stream, seed: int
-    ) -> None:
-        from eyeshine.twin.people.head.from_file import read_head  # trimesh is slow to import
-
-        assert subject.mesh is not None
-        self._mesh = head = read_head(subject.mesh)
-        if head.skin:
-            subject = subject.model_copy(update={"hair": "bald", "beard": "none"})
-        super().__init__(subject, environment, wavelength_nm, stream, seed)
-        if head.skin:
-            body = self._body.material
-            self._on_shoulders = []
-            self._body = replace(self._body, vertices_mm=head.vertices_mm)
-            material = _Scanned(
-                reflectance=self.traits.skin_reflectance(wavelength_nm),
-                gloss=body.gloss,
-                shininess=body.shininess,
-                subsurface_mm=body.subsurface_mm,
-                skin=head.skin,
-                body=body,
-            )
-            attributes = np.column_stack([self._body.attributes[head.skin.sources], head.skin.values])
-            self._skin = Part(
-                head.vertices_mm[head.skin.sources],
-                head.skin.triangles,
-                attributes.astype(np.float32),
-                material,
-            )
-
-    def posed(self, time_s: float, rig_from_head: Transform, rig_from_body: Transform) -> Posed:
-        posed = super().posed(time_s, rig_from_head, rig_from_body)
-        body, *others = posed.parts
-        if skin := self._mesh.skin:
-            body = replace(self._skin, vertices_mm=body.vertices_mm[skin.sources])
-        if not self._mesh.covers_eyes:
-            return replace(posed, parts=[body, *others])
-        others = [replace(p, triangles=p.triangles[:0]) if isinstance(p.material, Eye) else p for p in others]
-        return replace(posed, parts=[body, *others], lids_closed=1.0)

@@ -52,6 +52,15 @@ class Head:
     landmark_vertices: dict[str, int]  # the landmarks that follow facial actions
     actions_mm: dict[str, Array]
     cloth_offsets_mm: Array
+    covers_eyes: bool = False  # as a scan with closed lids does
+
+    def offsets_mm(self, strengths: dict[str, float]) -> Array:
+        """How far some facial actions move each vertex."""
+        offsets = np.zeros(self.vertices_mm.shape, np.float32)
+        for action, strength in strengths.items():
+            if strength > 0 and action in self.actions_mm:
+                offsets += np.float32(strength) * self.actions_mm[action]
+        return offsets
 
     @property
     def eye_centres_mm(self) -> Array:

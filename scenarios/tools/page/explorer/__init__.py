@@ -1,1 +1,1 @@
-"""`eyeshine explore`: one case, live, in a web page."""
+"""One case, live, in a web page."""

@@ -9,15 +9,19 @@ from typing import Any
 from pydantic import BaseModel
 
 from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.keys import keys_of
 from eyeshine.hardware.rig.reading import read_rig, rig_from
 from eyeshine.hardware.support.documents import Document, as_yaml
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.paper.method import check_rig
+from eyeshine.scenarios.cases.limits import Limit
 from eyeshine.scenarios.cases.scenario import Case, Scenario
-from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.playing import in_place_of
+from eyeshine.scenarios.scoring.metrics import METRICS
+from eyeshine.scenarios.scoring.verdicts import limits_on_one_case
 from eyeshine.scenarios.tools.page.explorer.controls import NO_EYEWEAR, ControlGroup, groups_of
 from eyeshine.scenarios.tools.page.explorer.starts import Start
-from eyeshine.scenarios.tools.rig_design.keys import keys_of
 
 SAVED_SCENARIO, SAVED_RIG = "explored.yaml", "explored-rig.yaml"
 _THIS_CASE = "This case"  # in place of a file's name, in errors
@@ -80,16 +84,25 @@ class EditedCase:
             check_rig(self.case.rig.calibration, self.case.rig.schedule.sources)
         return replace(self.start.options, method=method, yardstick=False, only_case=None)
 
+    def limits(self, method: str) -> list[Limit]:
+        """Those that one case can keep."""
+        own = replace(self.start.options, method=method).limits(self.start.scenario)
+        return [
+            replace(each, bounds=each.bounds.model_copy(update={"each": None}))
+            for each in own
+            if not METRICS[each.metric].is_of_many
+        ]
+
     def scenario(self, method: str) -> Scenario:
         """This case alone, with the limits that one case can keep."""
-        header = {} if self.options(method).is_own else {"method": method}
-        limits = self.start.scenario.limits_on_one_case(method)
+        header = {"method": method} if self.options(method).pipeline.method else {}
+        limits = limits_on_one_case(self.limits(method))
         return _scenario_of(header | self._settings | ({"limits": limits} if limits else {}))
 
     def saved_scenario(self, method: str) -> SavedFile:
         """A file never chooses a user's code, so that is named only in the command."""
         options, data = self.options(method), self.scenario(method).document.data
-        options.believed_calibration(self.case)
+        in_place_of(self.case.believed_calibration(), options.calibration)
         options = replace(options, calibration=options.calibration and options.calibration.resolve())
         words = ["eyeshine", "validate", SAVED_SCENARIO, *options.as_arguments(), "--out", "out/explored"]
         command = shlex.join(words)

@@ -2,60 +2,59 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
 
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.capturing.device_log import Activity
-from eyeshine.hardware.rig.irradiance import worst_irradiance
-from eyeshine.pipeline.api import flash_policy
-from eyeshine.pipeline.results import Registration
-from eyeshine.scenarios.cases.scenario import Case
-from eyeshine.scenarios.running.isolated_pipeline import IsolatedPipeline
+from eyeshine.hardware.capturing.device_log import Activity, DeviceLog
+from eyeshine.scenarios.cases.limits import Limit
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.own_pipeline import pipeline_named
-from eyeshine.scenarios.running.playing import captures_of
-from eyeshine.scenarios.running.runner import Options
-from eyeshine.scenarios.scoring.exposure import exposure_faults
-from eyeshine.scenarios.scoring.pose import CaptureScore, score_faces
-from eyeshine.scenarios.tools.page.explorer.shared_world import SharedWorld
-from eyeshine.twin.truth.faces import FaceTruth, truth_at
+from eyeshine.scenarios.running.pipelines import PipelineUnderTest
+from eyeshine.scenarios.running.playing import play
+from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.scoring.moment import Moment
+from eyeshine.scenarios.scoring.records import CaptureScore
+from eyeshine.scenarios.scoring.scorer import score_of
+from eyeshine.scenarios.tools.page.explorer.verdicts import capture_badness
 
 KEPT_PIXELS = 60_000_000  # for stepping back; an earlier capture is reached by playing again from the start
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
-    time_s: float
-    capture: Capture | None  # None if the devices failed
-    shown: Capture | None  # the capture, or else what the last attempt at one gave
-    activity: Activity
-    truths: list[FaceTruth]
-    registration: Registration
+class Played:
+    moment: Moment
     score: CaptureScore
+    shown: Capture | None  # the capture, or if the devices failed, what the last attempt at one gave
+    activity: Activity
 
 
 class Playback:
-    def __init__(self, case: Case, world: SharedWorld, options: Options, isolation: Isolation) -> None:
-        self._case, self._world, self._options, self._isolation = case, world, options, isolation
-        self.calibration = options.believed_calibration(case)
+    def __init__(
+        self, take: TwinTake, tested: PipelineUnderTest, limits: Sequence[Limit], isolation: Isolation
+    ) -> None:
+        self._limits = limits
+        self.worst: tuple[tuple[float, ...], int] = (
+            (),
+            0,
+        )  # how bad, and which of the captures played so far
+        self._take, self._tested, self._isolation = take, tested, isolation
         self.scores: list[CaptureScore] = []  # of every capture that has been played
         pixels = sum(
-            math.prod(world.cameras[each.camera].shape) for each in case.rig.schedule.sources.values()
+            math.prod(take.calibration[each.camera].shape) for each in take.case.rig.schedule.sources.values()
         )
-        self._kept, self._steps = deque[Step](maxlen=max(KEPT_PIXELS // pixels, 1)), self._played()
+        self._kept, self._steps = deque[Played](maxlen=max(KEPT_PIXELS // pixels, 1)), self._played()
 
-    def kept(self, number: int) -> Step | None:
+    def kept(self, number: int) -> Played | None:
         return next((step for step in self._kept if step.score.capture == number), None)
 
-    def flash_before(self, step: Step) -> Step | None:
+    def flash_before(self, step: Played) -> Played | None:
         """For a capture between flashes."""
-        if step.capture is None or step.capture.is_whole:
+        if step.moment.capture is None or step.moment.capture.is_whole:
             return None
         earlier = (each for each in reversed(self._kept) if each.score.capture < step.score.capture)
         return next((each for each in earlier if each.score.flashed), None)
 
-    def step_toward(self, number: int) -> Step:
+    def step_toward(self, number: int) -> Played:
         """That capture if it is at hand, or else the next one on the way to it."""
         if step := self.kept(number):
             return step
@@ -69,38 +68,25 @@ class Playback:
         self._kept.append(step)
         if step.score.capture == len(self.scores):
             self.scores.append(step.score)
+            self.worst = max(
+                self.worst,
+                (capture_badness(step.score, self._limits), step.score.capture),
+                key=lambda each: each[0],
+            )
         return step
+
+    def close(self) -> None:
+        """Gives back the process of a user's pipeline."""
+        self._steps.close()
 
     def _rewind(self) -> None:
         self._kept.clear()
+        self.close()
         self._steps = self._played()
 
-    def _played(self) -> Iterator[Step]:
-        case, options, (world, log) = self._case, self._options, self._world.logged()
-        pipeline = (
-            IsolatedPipeline(options.method, self.calibration, self._isolation, options.case_timeout_s)
-            if options.is_own
-            else pipeline_named(options.method, self.calibration)
-        )
-        irradiance = worst_irradiance(case.rig)
-        for number, (time_s, taken) in enumerate(captures_of(case, world, flash_policy(pipeline))):
-            capture = taken if isinstance(taken, Capture) else None
-            registration = pipeline.register(capture) if capture else Registration([])
-            truths = truth_at(world, time_s)
-            faces = score_faces(world, capture, truths, registration.faces)
-            score = CaptureScore(
-                case.index,
-                number,
-                flashed=bool(capture and capture.flashed),
-                false_faces=len(registration.faces) - sum(face.status != "missed" for face in faces),
-                faces=faces,
-                fault=None if capture else str(taken),
-                error=pipeline.error,
-                exposure_faults=exposure_faults(world, capture),
-                time_s=float(time_s),
-                continues=number > 0,
-                irradiance=irradiance,
-            )
-            shown = capture or log.last_attempt()
-            activity = log.activity(shown) if shown else Activity()
-            yield Step(time_s, capture, shown, activity, truths, registration, score)
+    def _played(self) -> Generator[Played, None, None]:
+        take = replace(self._take, log=(log := DeviceLog()))
+        with self._tested.started(take.calibration, self._isolation) as session:
+            for moment in play(take, session):
+                shown = moment.capture or log.last_attempt()
+                yield Played(moment, score_of(moment), shown, log.activity(shown) if shown else Activity())

@@ -10,12 +10,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from eyeshine.scenarios.running.isolation import Isolation, use_one_thread
+from eyeshine.hardware.support.threads import one_thread
+from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.tools.page.explorer.controls import ControlGroup, texts_of
 from eyeshine.scenarios.tools.page.explorer.editing import CaseChoice, EditedCase
 from eyeshine.scenarios.tools.page.explorer.showing import ShownCase
 from eyeshine.scenarios.tools.page.explorer.starts import Start
-from eyeshine.scenarios.tools.page.explorer.verdicts import Mark, worst_capture
+from eyeshine.scenarios.tools.page.explorer.verdicts import Mark, capture_badness
 from eyeshine.scenarios.tools.page.server import Routes
 from eyeshine.scenarios.tools.page.views import Findings, Frames
 
@@ -88,9 +89,9 @@ class Explorer:
             "findings": partial(self._in_turn, self._findings),
         }
 
+    @one_thread
     def serve(self) -> None:
         """Renders on the calling thread, since OpenGL keeps to one, until stopped or interrupted."""
-        use_one_thread()
         while True:
             with suppress(queue.Empty):
                 if (job := self._jobs.get(timeout=_SIGNAL_LATENCY_S)) is None:
@@ -127,8 +128,12 @@ class Explorer:
     def _shown_for(self, question: Question) -> ShownCase:
         shown = self._shown.pop(question.page, None)
         if shown is None or shown.edited.choice != question.choice:
+            if shown:
+                shown.close()
             shown = ShownCase(EditedCase(self._starts, question.choice), self._isolation, self._check_wanted)
-        self._shown = dict([*self._shown.items(), (question.page, shown)][-PAGES_KEPT:])
+        self._shown[question.page] = shown
+        if len(self._shown) > PAGES_KEPT:
+            self._shown.pop(next(iter(self._shown))).close()
         return shown
 
     def _start(self) -> dict[str, Any]:
@@ -143,9 +148,10 @@ class Explorer:
     @staticmethod
     def _opened(case: EditedCase, _: str) -> OpenedCase:
         scores = [score for score in case.start.scores if score.case == case.index]
-        return OpenedCase(
-            case.groups, worst_capture(scores).capture if scores else None, case.start.is_failure
+        worst = max(
+            scores, key=partial(capture_badness, limits=case.limits(case.start.options.method)), default=None
         )
+        return OpenedCase(case.groups, worst.capture if worst else None, case.start.is_failure)
 
     def _begun(self, question: Question) -> Begun:
         shown = self._shown_for(question)
@@ -164,7 +170,7 @@ class Explorer:
             if question.with_frames and step.score.capture == question.capture
             else None
         )
-        return Stepped(Mark.of(step.score), worst_capture(playback.scores).capture, frames)
+        return Stepped(Mark.of(step.score), playback.worst[1], frames)
 
     def _findings(self, question: Question) -> Findings:
         shown = self._shown_for(question)

@@ -1,27 +1,34 @@
 """One edited case: its world, each method's playback of it, and what the page is sent of a capture."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from eyeshine.hardware.face.truth import FaceTruth
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.results import Face
-from eyeshine.scenarios.report.findings import findings_in
-from eyeshine.scenarios.report.observation import Observation
-from eyeshine.scenarios.report.stages import ACCURATE_DEG, failed_stage
+from eyeshine.scenarios.report.overlays import Shape, found_shapes, true_shapes
+from eyeshine.scenarios.report.stages import failed_stage
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.runner import CaseResult, judged
-from eyeshine.scenarios.scoring.pose import match
+from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.scoring.findings import findings_in
+from eyeshine.scenarios.scoring.moment import Moment
+from eyeshine.scenarios.scoring.scores import Scores
+from eyeshine.scenarios.scoring.studies.study import Study
+from eyeshine.scenarios.scoring.verdicts import limit_words, on_one_case, verdicts_on
 from eyeshine.scenarios.tools.page.explorer.editing import EditedCase
-from eyeshine.scenarios.tools.page.explorer.playback import Playback, Step
-from eyeshine.scenarios.tools.page.explorer.shared_world import SharedWorld, first_capture
-from eyeshine.scenarios.tools.page.explorer.truth_shapes import TRUTH, mesh_of, truth_shapes
-from eyeshine.scenarios.tools.page.explorer.verdicts import errors_of, limit_words, verdict_on, worst_person
-from eyeshine.scenarios.tools.page.overlays import Shape, found_shapes, label_shapes, regions_round
+from eyeshine.scenarios.tools.page.explorer.mesh import mesh_of
+from eyeshine.scenarios.tools.page.explorer.playback import Playback, Played
+from eyeshine.scenarios.tools.page.explorer.shared_images import SharedImages, first_capture
+from eyeshine.scenarios.tools.page.explorer.verdicts import errors_of, verdict_on, worst_person
 from eyeshine.scenarios.tools.page.pictures import Tile, difference_pictures, frontal_picture
 from eyeshine.scenarios.tools.page.readout import MethodReadout, Readout, claims_of, reasons_of
 from eyeshine.scenarios.tools.page.space import PoseModel, space_of
 from eyeshine.scenarios.tools.page.views import Findings, Frames
+from eyeshine.scenarios.tools.page.zoom import regions_round
+
+TRUTH = "truth"  # as the owner of a shape
 
 
 class ShownCase:
@@ -31,22 +38,31 @@ class ShownCase:
         self, edited: EditedCase, isolation: Isolation, before_each_image: Callable[[], None]
     ) -> None:
         self.edited, self._isolation, self._case = edited, isolation, edited.case
-        self._world = SharedWorld(self._case, edited.start.options.renderer, before_each_image)
+        take = TwinTake.of(self._case, edited.start.options.renderer, edited.start.options.calibration)
+        self._world, self._take = (
+            take.world,
+            replace(take, radiance=SharedImages(take.world, before_each_image)),
+        )
         self._playbacks: dict[str, Playback] = {}
         subjects = self._case.scene.subjects
         self._people = [number for number, each in enumerate(subjects) if each.shown_as == "person"]
 
     def playback(self, method: str) -> Playback:
         if method not in self._playbacks:
-            options = self.edited.options(method)
-            self._playbacks[method] = Playback(self._case, self._world, options, self._isolation)
+            self._playbacks[method] = Playback(
+                self._take, self.edited.options(method).pipeline, self.edited.limits(method), self._isolation
+            )
         return self._playbacks[method]
 
+    def close(self) -> None:
+        for playback in self._playbacks.values():
+            playback.close()
+
     def first_frames(self) -> Frames | None:
-        taken = first_capture(self._case, self._world)
+        taken = first_capture(self._take)
         return Frames.of(*taken, self._world.cameras) if taken else None
 
-    def frames(self, method: str, step: Step) -> Frames:
+    def frames(self, method: str, step: Played) -> Frames:
         frames = Frames.of(step.shown, step.activity, self._world.cameras)
         flash = self.playback(method).flash_before(step)
         return frames.with_flash(self.frames(method, flash), flash.score.capture) if flash else frames
@@ -59,31 +75,36 @@ class ShownCase:
         if len(steps) < len(methods):
             raise InputError(f"Capture {capture} is no longer at hand. Choose it again.")
         first, world = steps[methods[0]], self._world
+        truths = _truths(first)
         if subject is None or not 0 <= subject < len(self._case.scene.subjects):
-            subject = self._people[worst_person(first.score) or 0] if self._people else 0
+            subject = (
+                self._people[worst_person(first.score, self.edited.limits(methods[0])) or 0]
+                if self._people
+                else 0
+            )
         person = self._people.index(subject) if subject in self._people else None
         alike = {method: step for method, step in steps.items() if _has_same_frames(step, first)}
         notes = self._notes(methods[0], first, person)
         notes += [
             f"{method} chose other flashes, so it had other frames and is not drawn."
             for method in steps
-            if method not in alike and first.capture
+            if method not in alike and first.moment.capture
         ]
         readouts = [self._readout(method, step, person) for method, step in steps.items()]
         poses = [
             PoseModel.of(TRUTH, name, each.rig_from_head)
-            for name, each in zip(self._names, first.truths, strict=True)
+            for name, each in zip(self._names, truths, strict=True)
         ]
         poses += [
             PoseModel.of(method, "", face.rig_from_head)
             for method, step in alike.items()
-            for face in step.registration.faces
+            for face in step.moment.result.faces
         ]
         return Findings(
             Readout(self._subject_names, subject, readouts, notes),
-            self._shapes(first, alike),
-            {} if person is None else regions_round(first.truths[person].rig_from_head, world.cameras),
-            space_of(world.cameras, world.rig, poses, mesh_of(world, first.time_s)),
+            self._shapes(first.moment, alike),
+            {} if person is None else regions_round(truths[person].rig_from_head, world.cameras),
+            space_of(world.cameras, world.rig, poses, mesh_of(world, first.moment.time_s)),
             self._stages(first, steps, person) if with_stages else [],
         )
 
@@ -96,22 +117,19 @@ class ShownCase:
     def _names(self) -> list[str]:
         return [self._subject_names[subject] for subject in self._people]
 
-    def _face(self, step: Step, person: int | None) -> Face | None:
+    def _face(self, step: Played, person: int | None) -> Face | None:
         """With no person, the first of the false faces."""
-        matched = match(self._world, step.truths, step.registration.faces)
-        if person is None:
-            return next((face for face in step.registration.faces if face not in matched), None)
-        return matched[person]
+        return next(iter(step.moment.false_faces), None) if person is None else step.moment.matched[person]
 
-    def _readout(self, method: str, step: Step, person: int | None) -> MethodReadout:
+    def _readout(self, method: str, step: Played, person: int | None) -> MethodReadout:
         face, errors = self._face(step, person), {} if person is None else errors_of(step.score.faces[person])
-        reasons = reasons_of(face, step.registration.faults)
+        reasons = reasons_of(face, step.moment.result.faults)
         return MethodReadout(method, verdict_on(step.score, person), errors, claims_of(face), reasons)
 
-    def _notes(self, method: str, step: Step, person: int | None) -> list[str]:
-        notes = self._failed_stage(method, step, person)
+    def _notes(self, method: str, step: Played, person: int | None) -> list[str]:
+        notes = self._failed_stage(step, person)
         if person is not None:
-            truth = step.truths[person]
+            truth = _truths(step)[person]
             yaw, pitch, roll = truth.rig_from_head.as_angles()
             notes.append(
                 f"True yaw {yaw:z.1f}°, pitch {pitch:z.1f}°, roll {roll:z.1f}°; identity {truth.identity}."
@@ -121,62 +139,55 @@ class ShownCase:
             frames = ", ".join(frame for frame in faults if faults[frame] == fault)
             notes.append(f"The face is {fault.replace('_', ' ')} in {frames}.")
         if len(scores := self.playback(method).scores) == self._case.sequence.captures:
-            scenario, options = self.edited.scenario(method), self.edited.options(method)
-            if scenario.limits:
-                notes += limit_words(judged(scenario, options, [CaseResult(0, scores)]))
+            study = Study(None, Scores(scores))
+            verdicts, _ = on_one_case(verdicts_on(self.edited.limits(method), study), study.scores)
+            notes += filter(None, [limit_words(verdicts)])
         return notes
 
-    def _failed_stage(self, method: str, step: Step, person: int | None) -> list[str]:
+    def _failed_stage(self, step: Played, person: int | None) -> list[str]:
         """As a report would name it."""
-        if step.capture is None or verdict_on(step.score, person).grade == "right":
+        if step.moment.capture is None or verdict_on(step.score, person).grade == "right":
             return []
-        findings = [
-            each
-            for each in findings_in(step.score)
-            if each.subject in (person, None) and (each.kind != "error" or each.weight > ACCURATE_DEG)
-        ]
-        faces, believed = step.registration.faces, self.playback(method).calibration
-        seen = Observation.in_twin(self._world, step.capture, step.truths, faces, method, believed)
-        stage = failed_stage(findings[0], seen) if findings else None
-        return [f"Failed at: {stage.name}. {stage.evidence}"] if stage else []
+        for each in findings_in(step.score):
+            if each.subject in (person, None) and (each.kind != "error" or each.weight > (1,)):
+                stage = failed_stage(each, step.moment)
+                return [f"Failed at: {stage.name}. {stage.evidence}"] if stage else []
+        return []
 
-    def _shapes(self, first: Step, alike: dict[str, Step]) -> list[Shape]:
+    def _shapes(self, first: Moment, alike: dict[str, Played]) -> list[Shape]:
         if (capture := first.capture) is None:
             return []
-        world, shapes = self._world, []
-        for person, (name, truth) in enumerate(zip(self._names, first.truths, strict=True)):
-            shapes += truth_shapes(world, capture, person, truth)
-            if len(self._case.scene.subjects) > 1:
-                shapes += label_shapes(TRUTH, name, truth.rig_from_head, capture, world.cameras)
-        for method, step in alike.items():
-            believed, matched = (
-                self.playback(method).calibration,
-                match(world, step.truths, step.registration.faces),
+        shapes, is_crowd = [], len(self._case.scene.subjects) > 1
+        for name, match in zip(self._names, first.matches, strict=True):
+            shapes += true_shapes(
+                TRUTH, match, capture, first.cameras, first.as_shown, name if is_crowd else ""
             )
-            for face in step.registration.faces:
-                shapes += found_shapes(method, face, capture, believed)
-                if face not in matched:
-                    shapes += label_shapes(method, "false face", face.rig_from_head, capture, believed)
+        for method, moment in ((method, step.moment) for method, step in alike.items()):
+            for face in moment.result.faces:
+                shapes += found_shapes(
+                    method, face, capture, moment.calibration, "" if face in moment.matched else "false face"
+                )
         return shapes
 
-    def _stages(self, first: Step, steps: dict[str, Step], person: int | None) -> list[Tile]:
-        stages = difference_pictures(first.capture) if first.capture else []
+    def _stages(self, first: Played, steps: dict[str, Played], person: int | None) -> list[Tile]:
+        stages = difference_pictures(first.moment.capture) if first.moment.capture else []
         faces = {method: self._face(step, person) for method, step in steps.items()}
         stages += [
             frontal_picture(name, face.frontal)
             for name, face in faces.items()
             if face and face.frontal is not None
         ]
-        truth = None if person is None else first.truths[person]
+        truth = None if person is None else _truths(first)[person]
         if truth and truth.frontal is not None and truth.frontal_mask is not None:
             stages.append(frontal_picture(TRUTH, np.where(truth.frontal_mask, truth.frontal, np.nan)))
         return stages
 
 
-def _has_same_frames(step: Step, other: Step) -> bool:
-    if step.capture is None or other.capture is None:
-        return False
-    times_s = [
-        {name: frame.time_s for name, frame in each.frames.items()} for each in (step.capture, other.capture)
-    ]
-    return times_s[0] == times_s[1]
+def _truths(step: Played) -> list[FaceTruth]:
+    return step.moment.truth.faces if step.moment.truth else []
+
+
+def _has_same_frames(step: Played, other: Played) -> bool:
+    captures = (step.moment.capture, other.moment.capture)
+    times_s = [{name: frame.time_s for name, frame in each.frames.items()} for each in captures if each]
+    return len(times_s) == 2 and times_s[0] == times_s[1]

@@ -9,8 +9,9 @@ from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.results import read_results
-from eyeshine.scenarios.running.runner import Options
-from eyeshine.scenarios.scoring.pose import CaptureScore
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.scoring.records import CaptureScore
+from eyeshine.scenarios.scoring.verdicts import check_limits
 from eyeshine.scenarios.tools.rig_design.coverage import face_place_mm
 
 _FACING = {
@@ -34,6 +35,8 @@ class Start:
 def starts_in(reference: str | None, rig: Path | None, method: str | None) -> list[Start]:
     """`method` and `rig` replace those that a report or a file names."""
     starts = [each for each in _loaded(reference, rig, method) if not each.scenario.recognition]
+    for each in starts:
+        check_limits(each.scenario)
     if not starts:
         raise InputError(f"{reference}: holds no pose scenario")
     return (

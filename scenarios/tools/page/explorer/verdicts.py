@@ -1,17 +1,16 @@
 """A capture's score in words, and which capture and person are the worst."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from eyeshine.scenarios.report.cards import ACCURATE_SHARE_OF_DISTANCE
-from eyeshine.scenarios.report.stages import ACCURATE_DEG
-from eyeshine.scenarios.running.runner import Outcome
-from eyeshine.scenarios.scoring.limits import shown
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
-from eyeshine.scenarios.scoring.pose_metrics import WRONG_DEG, is_wrong
-from eyeshine.scenarios.tools.page.readout import Grade, Grading, in_words, numbers
-
-_TEMPERATURES_SHOWN = ("inner_canthus", "forehead", "nose")
+from eyeshine.scenarios.cases.limits import Limit
+from eyeshine.scenarios.report.wording import TEMPERATURES_SHOWN
+from eyeshine.scenarios.scoring.findings import badness
+from eyeshine.scenarios.scoring.grades import Grade, graded, is_wrong
+from eyeshine.scenarios.scoring.metrics import METRICS
+from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.scores import Scores
+from eyeshine.scenarios.tools.page.readout import Grading, in_words, numbers
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Mark:
 
     @classmethod
     def of(cls, score: CaptureScore) -> "Mark":
-        grade = verdict_on(score, worst_person(score)).grade
+        grade = verdict_on(score, worst_person(score, [])).grade
         return cls(score.capture, "wrong" if score.false_faces else grade, score.flashed)
 
 
@@ -48,16 +47,13 @@ def verdict_on(score: CaptureScore, person: int | None) -> Grading:
 
 
 def _on_face(face: FaceScore) -> tuple[Grade, str, str]:
-    if face.geodesic_deg is None or face.position_error_mm is None:
-        return "missed", "Missed", "The pipeline gave no pose for this person."
-    if face.geodesic_deg > WRONG_DEG:
-        warning = "The pipeline gave no warning." if is_wrong(face) else "The pipeline doubted it too."
-        return "wrong", f"Wrong: {face.geodesic_deg:.1f}° off", warning
-    if face.geodesic_deg > ACCURATE_DEG:
-        return "inaccurate", f"Inaccurate: {face.geodesic_deg:.1f}° off", ""
-    if face.position_error_mm > ACCURATE_SHARE_OF_DISTANCE * face.distance_mm:
-        return "inaccurate", f"Inaccurate: {face.position_error_mm:.0f} mm off", ""
-    return "right", f"Right: {face.geodesic_deg:.1f}° off", ""
+    warning = "The pipeline gave no warning." if is_wrong(face) else "The pipeline doubted it too."
+    grade, headline = graded(face)
+    return (
+        grade,
+        headline,
+        {"missed": "The pipeline gave no pose for this person.", "wrong": warning}.get(grade, ""),
+    )
 
 
 def errors_of(face: FaceScore) -> dict[str, str]:
@@ -72,37 +68,31 @@ def errors_of(face: FaceScore) -> dict[str, str]:
     if face.stray_pupil:
         errors["False pupil"] = "on glare" if face.glare_as_pupil else "yes"
     for region, error_k in face.temperatures.errors_k.items() if face.temperatures else ():
-        if region in _TEMPERATURES_SHOWN:
+        if region in TEMPERATURES_SHOWN:
             errors[f"{in_words(region).capitalize()} off"] = f"{error_k:+z.2f} K"
     return errors
 
 
-def limit_words(outcome: Outcome) -> list[str]:
-    """What `validate` would say of the saved case."""
-    missed = [each for each in outcome.verdicts if not each.passed]
-    if not missed:
-        return ["The case keeps the scenario's limits."] if outcome.verdicts else []
-    values = ("not measured" if each.value is None else shown(each.value) for each in missed)
-    parts = (
-        f"{each.limit.name} is {value} ({each.limit.wanted})"
-        for each, value in zip(missed, values, strict=True)
+def worst_person(score: CaptureScore, limits: Sequence[Limit]) -> int | None:
+    return max(
+        range(len(score.faces)), key=lambda person: _badness(score, score.faces[person], limits), default=None
     )
-    return [f"The case misses the scenario's limits: {'; '.join(parts)}."]
 
 
-def worst_person(score: CaptureScore) -> int | None:
-    return max(range(len(score.faces)), key=lambda person: _badness(score.faces[person]), default=None)
+def capture_badness(score: CaptureScore, limits: Sequence[Limit]) -> tuple[float, ...]:
+    is_confident, is_missed, *rest = max(
+        (_badness(score, face, limits) for face in score.faces), default=(0.0, 0.0)
+    )
+    return bool(score.error), is_confident, is_missed or score.false_faces > 0, *rest
 
 
-def worst_capture(scores: Sequence[CaptureScore]) -> CaptureScore:
-    """Of equals, the first."""
-
-    def badness(score: CaptureScore) -> tuple[bool, bool, bool, float]:
-        is_confident, is_missed, error_deg = max(map(_badness, score.faces), default=(False, False, 0.0))
-        return bool(score.error), is_confident, is_missed or score.false_faces > 0, error_deg
-
-    return max(scores, key=badness)
-
-
-def _badness(face: FaceScore) -> tuple[bool, bool, float]:
-    return is_wrong(face), face.status == "missed", face.geodesic_deg or 0.0
+def _badness(score: CaptureScore, face: FaceScore, limits: Sequence[Limit]) -> tuple[float, ...]:
+    """A wrong face is the worst, then a missed one, then the most inaccurate or furthest past a limit."""
+    alone, beyond = Scores([replace(score, faces=[face])]), 0.0
+    for limit in limits:
+        value = METRICS[limit.metric].of(alone.within(limit.bounds.within))
+        if value is not None and (side := limit.bounds.side_missed(value)):
+            bound = (limit.bounds.max if side > 0 else limit.bounds.min) or 0.0
+            beyond = max(beyond, 1 + abs(value - bound) / (abs(bound) or 1.0))
+    is_confident, is_missed, share = badness(face)
+    return is_confident, is_missed, max(beyond, share if share > 1 else 0.0), share

@@ -9,13 +9,13 @@ from eyeshine.hardware.capturing.device_log import Activity
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.pipeline.recognition.door import Decision
 from eyeshine.pipeline.results import Detection, Face
+from eyeshine.scenarios.report.overlays import Shape, found_shapes, main_camera
 from eyeshine.scenarios.report.reasons import reason_sentence
-from eyeshine.scenarios.tools.page import overlays
-from eyeshine.scenarios.tools.page.overlays import Shape, ZoomRegion
 from eyeshine.scenarios.tools.page.pictures import difference_pictures, frontal_picture
 from eyeshine.scenarios.tools.page.readout import Grading, MethodReadout, Readout, claims_of, reasons_of
 from eyeshine.scenarios.tools.page.space import PoseModel, space_of
 from eyeshine.scenarios.tools.page.views import Findings, Frames
+from eyeshine.scenarios.tools.page.zoom import ZoomRegion, region_of, regions_round
 
 _NO_TRUTH = Grading(
     "unknown", "Not judged", "A run has no truth. All that follows is the pipeline's own opinion."
@@ -68,24 +68,12 @@ class LiveCapture:
 
     def shapes(self) -> list[Shape]:
         return [
-            shape for at, (face, _) in enumerate(self.faces) for shape in self._shapes(f"Face {at}", face)
+            shape
+            for at, (face, _) in enumerate(self.faces)
+            for shape in found_shapes(self.method, face, self.capture, self.calibration, f"Face {at}")
         ]
-
-    def _shapes(self, name: str, face: Face | Detection) -> list[Shape]:
-        shapes = overlays.found_shapes(self.method, face, self.capture, self.calibration)
-        if isinstance(face, Detection):
-            frame = overlays.main_frame(self.capture, self.calibration)
-            shapes.append(Shape(self.method, frame, "labels", face.box_px[None, :2], name))
-        elif self.calibration:
-            shapes += overlays.label_shapes(
-                self.method, name, face.rig_from_head, self.capture, self.calibration
-            )
-        return shapes
 
     def _regions(self, face: Face | Detection | None) -> dict[str, ZoomRegion]:
         if isinstance(face, Detection):
-            frame = overlays.main_frame(self.capture, self.calibration)
-            return {self.capture.sources[frame].camera: overlays.region_of(face)}
-        return (
-            overlays.regions_round(face.rig_from_head, self.calibration) if face and self.calibration else {}
-        )
+            return {main_camera(self.capture, self.calibration): region_of(face)}
+        return regions_round(face.rig_from_head, self.calibration) if face and self.calibration else {}

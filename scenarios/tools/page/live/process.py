@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel
 
 from eyeshine.hardware.support.errors import ResourceError
-from eyeshine.scenarios.running.isolation import use_one_thread
+from eyeshine.hardware.support.threads import one_thread
 from eyeshine.scenarios.tools.page.live.capture import LiveCapture
 from eyeshine.scenarios.tools.page.server import PageServer, Routes
 from eyeshine.scenarios.tools.page.views import Findings, Frames
@@ -85,10 +85,10 @@ def _flash_before(shown: LiveCapture, kept: list[LiveCapture]) -> LiveCapture | 
     return None
 
 
+@one_thread
 def main(port: int, is_private: bool) -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # the run comes first
-    use_one_thread()
     captures = Captures()
     routes: Routes = {"start": lambda _: {"mode": "live"}, "live": captures.answer}
     try:

@@ -8,13 +8,14 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from eyeshine.hardware.capturing.device_log import DeviceLog
 from eyeshine.hardware.support.errors import ResourceError
 from eyeshine.scenarios.running.sources import Taken
+from eyeshine.scenarios.tools import Say
 from eyeshine.scenarios.tools.page.live.capture import LiveCapture
 from eyeshine.scenarios.tools.streaming.registering import CaptureResult
 
@@ -50,7 +51,7 @@ class LiveView:
                 result.capture,
                 taken.capture,
                 self.log.activity(taken.capture),
-                taken.calibration,
+                taken.take.calibration,
                 self.log.rig,
                 self._method,
                 faces,
@@ -90,7 +91,7 @@ class LiveView:
 
 
 @contextmanager
-def live_view(method: str, port: int, is_private: bool, say: Callable[[str], None]) -> Iterator[LiveView]:
+def live_view(method: str, port: int, is_private: bool, say: Say) -> Iterator[LiveView]:
     """Close the devices before this. At a terminal, the page then stays until Ctrl-C."""
     view, patience_s = LiveView(method, port, is_private), 0.0
     try:

@@ -50,6 +50,9 @@ export function explore({ scenarios, scenario, case: index }) {
   };
   byId("method").onchange = ({ target }) => {
     wanted.method = target.value;
+    // What was the worst for one method need not be for another, so it is sought again.
+    if (wanted.isWorstPerson) wanted.subject = null;
+    if (wanted.why) Object.assign(wanted, { seeksWorst: true, why: "", subject: null });
     showing.changeCase();
   };
   offerFiles(() => showing.question(), (text) => {

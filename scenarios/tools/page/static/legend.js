@@ -5,6 +5,7 @@ import { byId, element } from "./dom.js";
 const COLOURS = { truth: "#4ce06c", fused: "#ff6bff", paper: "#39d5ff" };
 const OWN_COLOUR = "#ffd23f";
 const LAYERS = {
+  box: "⌜ box",
   pose: "∟ head axes",
   landmarks: "+ landmarks",
   pupils: "○ pupils",
@@ -14,7 +15,7 @@ const LAYERS = {
   burnt: "burnt out, in red",
 };
 
-const hidden = new Set(["gaze", "glare"]);
+const hidden = new Set(["box", "gaze", "glare"]);
 let owners = "";
 
 export const colourOf = (owner) => COLOURS[owner] ?? OWN_COLOUR;

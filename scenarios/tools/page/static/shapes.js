@@ -6,6 +6,7 @@ import { colourOf, isShown } from "./legend.js";
 const SIZES = { truth: 1.4, paper: 1.15 };
 
 const DRAWERS = {
+  box: drawLines,
   pose: drawLines,
   gaze(context, points) {
     context.setLineDash([4, 3]);

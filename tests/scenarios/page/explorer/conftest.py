@@ -2,7 +2,7 @@ import pytest
 
 from eyeshine.hardware.support.documents import Document
 from eyeshine.scenarios.cases.scenario import Scenario
-from eyeshine.scenarios.running.runner import Options
+from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.tools.page.explorer.editing import CaseChoice, EditedCase
 from eyeshine.scenarios.tools.page.explorer.starts import Start
 

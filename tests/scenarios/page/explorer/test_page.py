@@ -12,10 +12,10 @@ from playwright.sync_api import expect
 
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.runner import Options
 from eyeshine.scenarios.tools.page.explorer.service import Explorer
 from eyeshine.scenarios.tools.page.explorer.starts import starts_in
 from eyeshine.scenarios.tools.page.server import PageServer
+from tests.playing import moments_of
 from tests.stand_ins.browser import chromium, laptop_page, settled
 
 SMALL = "{cameras: {cam: {band: nir, width_px: 320, height_px: 240, fov_deg: 35}}}"
@@ -144,7 +144,7 @@ def test_a_frame_shows_its_true_levels_down_to_the_pixel_and_the_rig_can_be_edit
     settled(page)
 
     case = Scenario.load(str(tmp_path / "case.yaml")).case(0)
-    pixels = next(Options().play(case, case.world())).capture.frames["cam"].pixels
+    pixels = moments_of(case)[0].capture.frames["cam"].pixels
     page.get_by_role("button", name="Enlarge").first.click()
     page.get_by_role("button", name="Eyes").click()
     for _ in range(4):

@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.cases.limits import Bounds, Limit
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.runner import Options
-from eyeshine.scenarios.scoring.pose import CaptureScore, FaceScore
+from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.scorer import score_of
 from eyeshine.scenarios.tools.page.explorer import playback
-from eyeshine.scenarios.tools.page.explorer.shared_world import SharedWorld, first_capture
+from eyeshine.scenarios.tools.page.explorer.shared_images import first_capture
 from eyeshine.scenarios.tools.page.explorer.showing import ShownCase
-from eyeshine.scenarios.tools.page.explorer.verdicts import verdict_on
+from eyeshine.scenarios.tools.page.explorer.verdicts import verdict_on, worst_person
 from eyeshine.twin.world import World
+from tests.playing import moments_of
 
 HEAT = "{band: thermal, width_px: 160, height_px: 120, fov_deg: 30}"
 STREAM = f"rig: {{cameras: {{heat: {HEAT}}}}}\nsequence: {{captures: 3}}\nsubjects: [{{motion: {{yaw_deg_s: 20}}}}]"
@@ -21,10 +24,10 @@ STREAM = f"rig: {{cameras: {{heat: {HEAT}}}}}\nsequence: {{captures: 3}}\nsubjec
 
 def test_the_first_frames_of_a_moving_head_are_exact_and_spare_three_thermal_images(edited, monkeypatch):
     case = edited("subjects: [{distance_mm: 2000, motion: {yaw_deg_s: 20}}]").case
-    played = next(Options().play(case, case.world())).capture
+    played = moments_of(case)[0].capture
     rendered, render = [], World.thermal_radiance
     monkeypatch.setattr(World, "thermal_radiance", lambda *given: rendered.append(given) or render(*given))
-    early, _ = first_capture(case, SharedWorld(case, "raycast", lambda: None))
+    early, _ = first_capture(TwinTake.of(case))
     assert (early.frames.keys(), len(rendered)) == (played.sources.keys(), 1)
     assert all(np.array_equal(early.frames[name].pixels, own.pixels) for name, own in played.frames.items())
 
@@ -43,7 +46,7 @@ def test_a_stream_scores_as_in_validate_after_an_interruption_and_a_step_back(ed
     with pytest.raises(TimeoutError):
         own.step_toward(2)
     assert [own.step_toward(number).score.capture for number in (2, 2, 2, 1, 1)] == [0, 1, 2, 0, 1]
-    assert own.scores == [each.score for each in Options().play(case.case, case.case.world())]
+    assert own.scores == list(map(score_of, moments_of(case.case)))
     with pytest.raises(InputError, match="no longer at hand"):
         shown.findings(["fused"], 2, None, False)
 
@@ -69,10 +72,10 @@ def test_a_radiometric_rig_shows_temperatures_and_their_errors(edited):
     )
     step = shown.playback("fused").step_toward(0)
     (fused,) = shown.findings(["fused"], 0, None, False).readout.methods
-    assert fused.claims["Nose"] == f"{step.registration.faces[0].temperatures_c['nose']:.1f} °C"
+    assert fused.claims["Nose"] == f"{step.moment.result.faces[0].temperatures_c['nose']:.1f} °C"
     assert fused.claims["Inner canthus"].startswith("withheld: ") and fused.errors["Nose off"].endswith(" K")
     counts, temperatures_c = shown.frames("fused", step).pictures[0].celsius.T
-    assert 30 < np.interp(step.capture.thermal.pixels.max(), counts, temperatures_c) < 40
+    assert 30 < np.interp(step.moment.capture.thermal.pixels.max(), counts, temperatures_c) < 40
 
 
 @pytest.mark.parametrize(
@@ -91,3 +94,23 @@ def test_the_verdict_is_the_truths_whatever_the_status(face, false_faces, grade,
     right = FaceScore(0, 0, 0, 0, 1000, "ok", geodesic_deg=1.0, position_error_mm=5.0)
     verdict = verdict_on(CaptureScore(0, 0, True, false_faces, [replace(right, **face)]), 0)
     assert (verdict.grade, verdict.headline) == (grade, headline)
+
+
+def test_the_worst_person_goes_by_position_and_the_limits_too():
+    def person(error_deg, error_mm, gaze_deg):
+        return FaceScore(
+            0,
+            0,
+            0,
+            0,
+            1000,
+            "ok",
+            geodesic_deg=error_deg,
+            position_error_mm=error_mm,
+            gaze_error_deg=gaze_deg,
+        )
+
+    turned, misplaced, squinting = person(3, 5, 1), person(1, 150, 1), person(1, 5, 9)
+    assert worst_person(CaptureScore(0, 0, True, 0, [turned, misplaced]), []) == 1
+    both, on_gaze = CaptureScore(0, 0, True, 0, [turned, squinting]), [Limit("gaze_error_deg", Bounds(max=2))]
+    assert (worst_person(both, []), worst_person(both, on_gaze)) == (0, 1)

@@ -1,0 +1,100 @@
+"""`eyeshine validate`."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.commands.common.exit_status import finish_without_a_reader
+from eyeshine.scenarios.commands.common.options import (
+    By,
+    CaseOption,
+    CaseTimeout,
+    Json,
+    PipelineOptions,
+    Renderer,
+    Seed,
+    ShardOption,
+    WorkerOptions,
+)
+from eyeshine.scenarios.commands.common.printing import conclude, print_outcome, say
+
+Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json, cases.csv and junit.xml.")]
+
+
+@dataclass(frozen=True)
+class RecordingOptions:
+    recording: Annotated[Path | None, typer.Option(help="Score this recording, in place of renders.")] = None
+    truth: Annotated[Path | None, typer.Option(help="The recording's true poses, as CSV or TUM.")] = None
+    truth_offset_s: Annotated[float, typer.Option(min=-1e10, max=1e10, help="Added to their times.")] = 0.0
+    align: Annotated[
+        bool, typer.Option("--align", help="Solve the tracker's frame, the marker's place and the clock.")
+    ] = False
+    limits: Annotated[
+        str | None, typer.Option(help="For the recording: a file of limits, or a scenario.")
+    ] = None
+    pictures: Annotated[
+        bool,
+        typer.Option("--pictures", help="Show the recording's people in the report, which is then private."),
+    ] = False
+
+
+def validate(
+    *,
+    out: Reports,
+    scenarios: Annotated[
+        list[str] | None, typer.Argument(help="Files or built-in names; none is a quick suite.")
+    ] = None,
+    tested: PipelineOptions,
+    renderer: Renderer = "raycast",
+    yardstick: Annotated[bool, typer.Option("--yardstick", help="Also score the papers' methods.")] = False,
+    calibration: Annotated[
+        Path | None, typer.Option(help="A calibration for the pipeline to believe.")
+    ] = None,
+    case: CaseOption = None,
+    seed: Seed = None,
+    by: By = None,
+    work: WorkerOptions,
+    case_timeout: CaseTimeout = None,
+    shard: ShardOption = None,
+    recorded: RecordingOptions,
+    as_json: Json = False,
+) -> None:
+    """Score the pipeline on rendered scenarios or on a recording. A cut-off run of scenarios resumes."""
+    from eyeshine.scenarios.running.options import Options
+    from eyeshine.scenarios.tools.validating.scenarios import validate
+
+    finish_without_a_reader()
+    options = Options(tested.name, renderer, yardstick, case, calibration, case_timeout)
+    show = partial(print_outcome, as_json)
+    if recorded.recording:
+        from eyeshine.scenarios.running.recording_runner import RecordingTest
+        from eyeshine.scenarios.tools.validating.recordings import validate_recording
+
+        if yardstick or renderer != "raycast" or (case, seed, shard, work.scheduler) != (None,) * 4:
+            raise InputError(
+                "--yardstick, --renderer, --case, --seed, --shard and --scheduler do not apply to a recording"
+            )
+        named = [*filter(None, [recorded.limits]), *(scenarios or [])]
+        if len(named) > 1:
+            raise InputError("a recording takes its limits from one file or scenario")
+        test = RecordingTest(
+            recorded.recording,
+            recorded.truth,
+            recorded.truth_offset_s,
+            recorded.align,
+            next(iter(named), None),
+        )
+        outcomes = [validate_recording(test, out, options, by or [], recorded.pictures)]
+        show(outcomes[0])
+    elif recorded != RecordingOptions():
+        raise InputError("--truth, --truth-offset-s, --align, --limits and --pictures need --recording")
+    else:
+        with work.started() as workers:
+            outcomes = validate(
+                scenarios or [], out, options, workers, seed, shard, show, say, not tested.given, by or []
+            )
+    conclude(outcomes, out)

@@ -1,0 +1,65 @@
+"""What a run came to, on a scenario or a recording."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.scoring.exposure import FrameWarning
+from eyeshine.scenarios.scoring.metrics import intervals_of
+from eyeshine.scenarios.scoring.recognition import RecognitionScore
+from eyeshine.scenarios.scoring.recording_facts import RecordingFacts
+from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore
+from eyeshine.scenarios.scoring.scores import Intervals, Metrics
+from eyeshine.scenarios.scoring.studies.study import Study
+from eyeshine.scenarios.scoring.verdicts import Verdict, on_one_case, verdicts_on
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scenario: Scenario  # for a recording, it holds only a name and limits
+    options: Options
+    study: Study = field(compare=False, repr=False)
+    verdicts: list[Verdict]
+    skipped: list[Verdict] = field(default_factory=list)  # those to which this case or recording cannot speak
+    errors: dict[int, str] = field(default_factory=dict)  # what went wrong in the pipeline, by case
+    warnings: list[FrameWarning] = field(default_factory=list)
+    yardsticks: dict[str, Metrics] = field(default_factory=dict)
+    systems: dict[str, RecognitionScore] = field(default_factory=dict)  # each recognition system under test
+    recording: RecordingFacts | None = None
+    pipeline_file: str | None = None  # of a user's pipeline
+
+    @property
+    def passed(self) -> bool:
+        return all(verdict.passed for verdict in self.verdicts)
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.study.metrics
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        return intervals_of(self.study.scores, self.metrics)
+
+    @property
+    def captures(self) -> list[CaptureScore]:
+        return self.study.scores.captures
+
+    @property
+    def attempts(self) -> list[AttemptScore]:
+        return self.study.scores.attempts
+
+    @property
+    def skipped_on(self) -> str:
+        return "this recording" if self.recording else "one case"
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was tested, and on what."""
+        tested = [f"The pipeline is from {self.pipeline_file}."] if self.pipeline_file else []
+        return tested + (self.recording.lines() if self.recording else [])
+
+    def verdicts_alone(self, case: int) -> list[Verdict]:
+        """What `validate --case` gives for one of its cases."""
+        study = Study(self.scenario, self.study.scores.of_cases(case.__eq__))
+        return on_one_case(verdicts_on(self.options.limits(self.scenario), study), study.scores)[0]

@@ -1,0 +1,128 @@
+"""A recognition scenario: each case gives templates, which are matched once everyone is enrolled."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.face.truth import ExposureFault
+from eyeshine.hardware.support.arrays import Array
+from eyeshine.pipeline.api import Method, Pipeline
+from eyeshine.pipeline.recognition.matchers import BASELINES, MATCHERS, Templates, matchers_for, templates_of
+from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader
+from eyeshine.pipeline.recognition.views import ViewKind
+from eyeshine.pipeline.results import Registration
+from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.running.pipelines import BuiltInMethod
+from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.scoring.metrics import METRICS
+from eyeshine.scenarios.scoring.moment import Moment
+from eyeshine.scenarios.scoring.recognition import Presentation, RecognitionScore, score_recognition
+from eyeshine.scenarios.scoring.records import Participant
+from eyeshine.twin.people.traits import Traits
+
+CROP, NEEDS_CROP = "2D crop", "rank1_error_ratio_to_crop"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sampled(Registration):
+    samples: list[FaceSample]
+    views: dict[ViewKind, Array]
+    templates: Templates
+
+
+class _Sampler:
+    def __init__(self, calibration: Calibration, matchers: Sequence[str]) -> None:
+        self._reader, self._matchers = (
+            SampleReader(calibration, {MATCHERS[name].view for name in matchers}),
+            matchers,
+        )
+        self.should_flash = self._reader.should_flash
+
+    def register(self, capture: Capture) -> Sampled:
+        samples = self._reader.samples(capture)
+        views = unambiguous_views(samples)
+        return Sampled([], samples=samples, views=views, templates=templates_of(views, self._matchers))
+
+
+@dataclass(frozen=True)
+class Recogniser(BuiltInMethod):
+    matchers: Sequence[str] = ()
+
+    def create(self, calibration: Calibration) -> Pipeline:
+        return _Sampler(calibration, self.matchers)
+
+
+def unambiguous_views(samples: list[FaceSample]) -> dict[ViewKind, Array]:
+    """As at a door, a capture in which one method finds two faces is of no use to that method."""
+    kinds = [kind for each in samples for kind in each.views]
+    return {kind: view for each in samples for kind, view in each.views.items() if kinds.count(kind) == 1}
+
+
+def systems_under_test(scenario: Scenario, method: Method, yardstick: bool) -> dict[str, list[str]]:
+    """The matchers whose scores each system fuses. The chosen method comes first."""
+    assert scenario.recognition is not None
+    band = scenario.recognition.band
+    bands = {"nir", "thermal"} if band == "both" else {str(band)}
+    bands &= {camera.band for rig in scenario.rigs for camera in rig.cameras.values()}
+    systems: dict[str, list[str]] = {method: matchers_for(method)}
+    if yardstick:
+        systems |= {"paper": matchers_for("paper")} | {name: [name] for name in BASELINES}
+        if len(bands) > 1:
+            systems |= {f"{name} alone": [name] for name in matchers_for("fused")}
+    if any(limit.metric == NEEDS_CROP for limit in scenario.limits_for(method)) or (
+        yardstick and band == "thermal"
+    ):
+        systems[CROP] = ["thermal_crop"]
+    in_bands = {
+        system: [name for name in matchers if MATCHERS[name].view.split("_")[0] in bands]
+        for system, matchers in systems.items()
+    }
+    if not in_bands[method]:
+        cause = "needs a camera in that band; thermal also needs --method fused"
+        raise scenario.document.error(["recognition", "band"], cause)
+    return {system: own for system, own in in_bands.items() if own}
+
+
+def presentation_of(take: TwinTake, moments: Iterable[Moment]) -> Presentation:
+    assert take.case.turn is not None
+    (subject,), turn, tries, refusals = take.case.scene.subjects, take.case.turn, [], set[str]()
+    faults, cameras = dict[str, ExposureFault](), dict[ViewKind, str]()
+    for moment in moments:
+        if isinstance(result := moment.result, Sampled) and moment.truth:
+            faults |= moment.truth.exposure_faults
+            refusals.update(
+                *(each.refusals for each in result.samples), () if result.samples else ("no_face",)
+            )
+            cameras |= {kind: camera for each in result.samples for kind, camera in each.cameras.items()}
+            tries += (
+                [{name: own.tobytes() for name, own in result.templates.items()}] if result.templates else []
+            )
+    traits = Traits.of("evaluation", subject.identity or 0, subject)
+    sex = "female" if traits.femininity > 0.5 else "male"
+    return Presentation(
+        take.number,
+        Participant(turn.role, turn.person, subject.shown_as, traits.age_years, sex, traits.skin_darkness),
+        take.world.room_light_share(np.array([0, 0, subject.distance_mm])),
+        tries,
+        sorted(refusals),
+        faults,
+        take.world.irradiance,
+        cameras,
+    )
+
+
+def scored_systems(
+    scenario: Scenario, systems: dict[str, list[str]], presentations: list[Presentation], is_whole: bool
+) -> dict[str, RecognitionScore]:
+    assert scenario.recognition is not None
+    scored = {
+        name: score_recognition(presentations, scenario.recognition.enrolled, own, is_whole)
+        for name, own in systems.items()
+    }
+    chosen, rank1 = next(iter(scored.values())).scores, METRICS["rank1_rate"]
+    if CROP in scored and (by_crop := rank1.of(scored[CROP].scores) or 0) < 1:
+        chosen.given[NEEDS_CROP] = (1 - (rank1.of(chosen) or 0)) / (1 - by_crop)
+    return scored

@@ -1,0 +1,70 @@
+"""A case as a source of captures: the twin's devices under the sequencer, with the truth kept to one side."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.capturing.device_log import DeviceLog
+from eyeshine.hardware.capturing.sequencer import FlashPolicy, FlashSequencer
+from eyeshine.hardware.face.truth import Truth
+from eyeshine.hardware.support.errors import DeviceError
+from eyeshine.scenarios.cases.scenario import Case
+from eyeshine.scenarios.running.playing import Arrival, Take, in_place_of
+from eyeshine.twin.devices import twin_devices
+from eyeshine.twin.rendering.renderers import RendererName
+from eyeshine.twin.truth.captures import truth_of
+from eyeshine.twin.world import Radiance, World
+
+
+@dataclass(eq=False)
+class TwinTake(Take):
+    case: Case
+    world: World
+    calibration: Calibration
+    radiance: Radiance | None = None  # which answers in place of the world
+    log: DeviceLog | None = None
+    with_faces: bool = True  # in its truth; they take time
+
+    def __post_init__(self) -> None:
+        self.number, self.is_rendered = self.case.index, True
+        self.accept_without_liveness = self.case.rig.accept_without_liveness
+
+    @classmethod
+    def of(
+        cls, case: Case, renderer: RendererName = "raycast", calibration: Path | None = None
+    ) -> "TwinTake":
+        return cls(case, case.world(renderer), in_place_of(case.believed_calibration(), calibration))
+
+    def arrivals(self, should_flash: FlashPolicy) -> Iterator[Arrival]:
+        case, devices = self.case, twin_devices(self.world, self._early_s(), self.radiance)
+        devices = self.log.watching(devices, case.rig) if self.log else devices
+        sequencer, start_s = FlashSequencer(devices, case.rig.timing, should_flash), devices.clock.now_s()
+        for number in range(case.sequence.captures):
+            devices.clock.sleep(max(start_s + number * case.sequence.interval_s - devices.clock.now_s(), 0.0))
+            try:
+                capture = sequencer.capture()
+            except DeviceError as fault:
+                yield Arrival(number, devices.clock.now_s(), None, fault)
+            else:
+                start_s = start_s if number else sequencer.turn_s(capture)
+                yield Arrival(number, capture.time_s, capture)
+
+    def truth(self, arrival: Arrival) -> Truth:
+        truth, (scenario, seed) = (
+            truth_of(self.world, arrival.time_s, arrival.capture, self.with_faces),
+            self.case.origin,
+        )
+        return replace(truth, scenario=scenario, seed=seed, case=self.case.index)
+
+    def _early_s(self) -> float:
+        """A trajectory's time zero is the first capture, so a rehearsal finds how long that takes to come."""
+        with suppress(DeviceError):
+            if any(subject.trajectory for subject in self.case.scene.subjects):
+                return (
+                    FlashSequencer(twin_devices(self.world, 0.0, self.radiance), self.case.rig.timing)
+                    .capture()
+                    .time_s
+                )
+        return 0.0

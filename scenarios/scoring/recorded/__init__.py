@@ -1,1 +1,0 @@
-"""Scoring a pipeline on a recording (docs/recordings.md)."""

@@ -1,0 +1,149 @@
+"""What is kept of each capture and attempt. Fields are keys of results.json, so new ones need defaults."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from eyeshine.hardware.face.truth import ExposureFault, PersonTraits, PupilSignal
+from eyeshine.hardware.rig.irradiance import Irradiance
+from eyeshine.scenarios.cases.recognition_plan import Role
+
+
+@dataclass(frozen=True)
+class GazeScore:
+    """Pairs are yaw and pitch. They are empty where the pipeline gave nothing."""
+
+    true_deg: list[float]  # within the head
+    found_deg: list[float] = field(default_factory=list)
+    rig_errors_deg: list[float] = field(default_factory=list)
+    uncertainty_deg: list[float] = field(default_factory=list)
+    rig_angle_deg: float | None = None  # between the two directions
+    glints: int = 0
+    opening_errors_mm: dict[str, float] = field(default_factory=dict)  # by eye, with their sign
+    true_openings: int = 0  # how many eyes' openings the truth has
+
+
+@dataclass(frozen=True)
+class TemperatureScore:
+    """Of one face before a radiometric camera."""
+
+    errors_k: dict[str, float] = field(default_factory=dict)  # with their signs, of the regions given
+    in_sight: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PupilScore(PupilSignal):
+    error_px: float | None  # None unless the pipeline reported it
+    error_mm: float | None
+
+
+@dataclass(frozen=True)
+class FaceSignal:
+    pupils: dict[str, PupilScore]  # of those in sight, by CAMERA.EYE
+    nir_snr: dict[str, float]  # by camera
+    thermal_snr: float | None  # in the main camera
+
+
+@dataclass(frozen=True)
+class FaceScore:
+    """One subject in one capture. Errors are None where there is no result to measure."""
+
+    identity: int
+    yaw_deg: float
+    pitch_deg: float
+    roll_deg: float
+    distance_mm: float
+    status: Literal["ok", "degraded", "missed"] = "missed"
+    reasons: list[str] = field(default_factory=list)
+    track: int | None = None
+    angle_errors_deg: list[float] | None = None
+    geodesic_deg: float | None = None
+    uncertainty_deg: list[float] | None = None
+    position_error_mm: float | None = None
+    gaze_error_deg: float | None = None
+    traits: PersonTraits | None = None
+    signal: FaceSignal | None = None
+    pupils: int = 0  # eyes whose pupil was used in at least one view
+    stray_pupil: bool = False
+    glare_as_pupil: bool = False
+    eye_errors_mm: list[float] = field(default_factory=list)
+    eye_errors_exact_mm: list[float] = field(default_factory=list)
+    eye_errors_thermal_px: list[float] = field(default_factory=list)
+    landmark_errors: list[float | None] = field(default_factory=list)  # nose and mouth, over the face's width
+    frontal_error_k: float | None = None
+    crop_error_k: float | None = None
+    range_error_mm: float | None = None  # of z, with its sign
+    range_uncertainty_mm: float | None = None
+    true_faults: list[str] | None = None  # the reasons that the rig's real faults call for
+    camera_gaps_deg: list[float] = field(default_factory=list)  # for each pair of cameras, each fitted alone
+    visible_share: float | None = None  # of its landmarks, in the camera that sees most of them
+    temperatures: TemperatureScore | None = None  # with a radiometric camera
+    gaze: GazeScore | None = None
+
+
+@dataclass(frozen=True)
+class CaptureScore:
+    case: int
+    capture: int
+    flashed: bool
+    false_faces: int
+    faces: list[FaceScore]
+    fault: str | None = None  # why the devices gave no capture
+    error: str | None = None  # what went wrong in the pipeline
+    exposure_faults: dict[str, ExposureFault] = field(default_factory=dict)  # by frame
+    time_s: float | None = None
+    continues: bool = False  # whether it is a moment after the capture before it
+    irradiance: Irradiance | None = None  # of its rig, at the worst place
+    reported_faults: list[str] = field(default_factory=list)  # of the rig, by the pipeline
+
+
+@dataclass(frozen=True)
+class Participant:
+    role: Role
+    person: int
+    shown_as: str
+    age_years: float
+    sex: str
+    skin_darkness: float
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        age = ("18 to 39", "40 to 59", "60 and over")[(self.age_years >= 40) + (self.age_years >= 60)]
+        skin = ("light", "medium", "dark")[(self.skin_darkness >= 0.3) + (self.skin_darkness >= 0.6)]
+        return f"age {age}", f"sex {self.sex}", f"skin {skin}"
+
+
+@dataclass(frozen=True)
+class AttemptScore:
+    case: int
+    participant: Annotated[Participant, Field(alias="sitter")]
+    room_light_share: float
+    refusals: list[str]
+    own_score: float | None
+    other_score: float | None  # the best against anyone else
+    rank: int | None
+    verified: bool | None  # None without a wrong pair to set the threshold by
+    accepted_as: int | None
+    irradiance: Irradiance | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.participant.shown_as == "person"
+
+    @property
+    def is_client(self) -> bool:
+        return self.is_live and self.participant.role == "client"
+
+    @property
+    def is_right(self) -> bool:
+        return self.accepted_as == (self.participant.person if self.is_client else None)
+
+
+@dataclass(frozen=True)
+class EnrolmentScore:
+    case: int
+    participant: Participant
+    refusals: list[str]
+    is_enrolled: bool
