@@ -135,10 +135,8 @@ class BrownLens:
                     return x, y, True
                 xx, xy, yy = self._slopes(x, y)
                 determinant = xx * yy - xy * xy
-                x, y = (
-                    x - (yy * miss_x - xy * miss_y) / determinant,
-                    y - (xx * miss_y - xy * miss_x) / determinant,
-                )
+                x = x - (yy * miss_x - xy * miss_y) / determinant
+                y = y - (xx * miss_y - xy * miss_x) / determinant
         return x, y, False
 
     def _unbend_from_table(self, bent_x: Array, bent_y: Array) -> Pair:

@@ -36,13 +36,8 @@ class Crop:
     def mirrored(self, width_px: int) -> "Crop":
         """The same window of the frame's mirror image."""
         centre_px, shear = np.array([width_px - 1 - self.centre_px[0], self.centre_px[1]]), self.shear
-        return Crop(
-            centre_px,
-            self.step_px,
-            -self.angle_rad,
-            self.size_px,
-            None if shear is None else shear * [[1, -1], [-1, 1]],
-        )
+        shear = None if shear is None else shear * [[1, -1], [-1, 1]]
+        return Crop(centre_px, self.step_px, -self.angle_rad, self.size_px, shear)
 
     def to_frame(self, crop_px: Array) -> Array:
         return self.centre_px + (crop_px - (self.size_px - 1) / 2) @ self.axes.T
@@ -76,10 +71,8 @@ def crop_facing(camera: Camera, centre_mm: Array, down: Array, mm_per_px: float,
         )
     right = unit(np.cross(local_down, local_mm))
     axes = mm_per_px * camera.jacobian(local_mm) @ np.column_stack([right, np.cross(unit(local_mm), right)])
-    step_px, angle_rad = (
-        np.sqrt(abs(np.linalg.det(axes))),
-        np.arctan2(axes[1, 0] - axes[0, 1], np.trace(axes)),
-    )
+    step_px = np.sqrt(abs(np.linalg.det(axes)))
+    angle_rad = np.arctan2(axes[1, 0] - axes[0, 1], np.trace(axes))
     turned = Crop(centre_px, float(step_px), float(angle_rad), size_px)
     return replace(turned, shear=axes @ turned.inverse_axes)
 

@@ -36,11 +36,9 @@ class ImageFace:
     @classmethod
     def at(cls, band: Band, image: Array, camera: Camera, start: HeadState, log_odds: float) -> "ImageFace":
         """Its landmarks are the mean of those in a crop and in its mirror image, which err differently."""
-        crop, flip, shift = (
-            crop_round(camera, start.pose()),
-            np.array([-1, 1]),
-            np.array([image.shape[1] - 1, 0]),
-        )
+        crop = crop_round(camera, start.pose())
+        flip = np.array([-1, 1])
+        shift = np.array([image.shape[1] - 1, 0])
         plain, other = find_landmarks(band, [image, image[:, ::-1]], [crop, crop.mirrored(image.shape[1])])
         points_px = (
             plain.points_px + shift + flip * other.points_px[mirror_order(reference_head().names)]

@@ -63,11 +63,9 @@ class ScenarioTest(pytest.Item):
             pytest.fail(f"{outcome_lines(outcome)}\nFor pictures: {command}", pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        return (
-            str(excinfo.value)
-            if excinfo.errisinstance((InputError, ResourceError))
-            else super().repr_failure(excinfo, style)
-        )
+        if excinfo.errisinstance((InputError, ResourceError)):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.path.name

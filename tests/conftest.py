@@ -10,13 +10,13 @@ import pytest
 from hypothesis import settings
 
 from eyeshine import cli
-from eyeshine.hardware.rig.reading import rig_of
 from eyeshine.hardware.support.errors import ResourceError
 from eyeshine.hardware.support.threads import one_thread
 from eyeshine.scenarios.cases.scenario import CaptureSequence, Case, Scenario
 from eyeshine.scenarios.running.shots import first_shot
 from eyeshine.twin.scene import Scene
 from eyeshine.twin.world import World
+from tests.rigs import rig_of
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,5 +1,8 @@
 """Keys for small rigs, which render quickly."""
 
+from eyeshine.hardware.rig.reading import rig_from
+from eyeshine.hardware.support.documents import Document
+
 
 def nir(x_mm=0, **keys):
     lens = {"band": "nir", "width_px": 240, "height_px": 240, "focal_px": 500}
@@ -34,3 +37,7 @@ TWO_THERMAL = {"cameras": {"left": thermal(-60), "right": thermal(60)}}
 
 FACING = {"distance_mm": 750, "x_mm": 0, "y_mm": 0, "yaw_deg": 4, "pitch_deg": -3, "roll_deg": 2}
 FACING |= {"gaze_yaw_deg": 0, "gaze_pitch_deg": 0, "expression": "neutral"}
+
+
+def rig_of(keys):
+    return rig_from(Document("rig", keys), keys)

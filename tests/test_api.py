@@ -193,12 +193,13 @@ def test_the_callers_process_is_left_as_it_was(tmp_path):
 
 
 def test_threads_that_overlap_put_the_limits_back():
+    def counts():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
     with threadpool_limits(2):
-        (
-            one_blas_thread.__enter__(),
-            one_blas_thread.__enter__(),
-        )  # two threads, of which the first leaves first
+        for _ in ("one thread", "another"):
+            one_blas_thread.__enter__()
         one_blas_thread.__exit__()
-        assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {1}
+        assert counts() == {1}
         one_blas_thread.__exit__()
-        assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {2}
+        assert counts() == {2}

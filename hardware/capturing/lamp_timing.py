@@ -72,8 +72,6 @@ def measure_lamps(devices: Devices, timing: Timing, budget: FlashBudget) -> Lamp
         if lit - dark < MIN_LIGHT:
             remedy = "check their wiring and channel, and put something within 2 m of the rig"
             raise DeviceError(f"the {relay} lamps give no light within {longest_s:.3f} s; {remedy}")
-        on_s[relay], off_s[relay] = (
-            earliest(relay, False, lit, lit - dark),
-            earliest(relay, True, dark, lit - dark),
-        )
+        on_s[relay] = earliest(relay, False, lit, lit - dark)
+        off_s[relay] = earliest(relay, True, dark, lit - dark)
     return LampTiming(on_s, off_s, skews_s)

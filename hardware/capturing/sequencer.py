@@ -188,11 +188,8 @@ class FlashSequencer:
         """A camera's flashed frames are under lamps of like power, so a far darker one missed its flash."""
         sources = self._schedule.sources
         for camera in self._controls:
-            names = [
-                name
-                for name in frames
-                if sources[name].camera == camera and sources[name].switching == "relay"
-            ]
+            own = (name for name in frames if sources[name].camera == camera)
+            names = [name for name in own if sources[name].switching == "relay"]
             if len(names) < 2:
                 continue
             levels = np.array([np.percentile(frames[name].pixels[::8, ::8], [1, 97]) for name in names])

@@ -116,11 +116,8 @@ class FaceTruth:
 
     @property
     def eyes_mm(self) -> Array | None:
-        return (
-            np.array([self.landmarks_mm[eye] for eye in EYES])
-            if self.landmarks_mm.keys() >= {*EYES}
-            else None
-        )
+        has_both = self.landmarks_mm.keys() >= {*EYES}
+        return np.array([self.landmarks_mm[eye] for eye in EYES]) if has_both else None
 
     @property
     def visible_shares(self) -> dict[str, float]:
@@ -149,12 +146,10 @@ class Truth:
     def as_json(self) -> dict[str, Any]:
         """As in truth.json (docs/formats.md), with the frontal views within it."""
         cameras = self.calibration.cameras if self.calibration else {}
-        return {"format_version": 2, **vars(self)} | {
+        ripples = {name: each.ripple for name, each in cameras.items() if isinstance(each, FlawedCamera)}
+        return {"format_version": 2, **vars(self), "ripples": ripples} | {
             "faces": list(map(_face_as_json, self.faces)),
             "calibration": self.calibration and self.calibration.model_dump(mode="json"),
-            "ripples": {
-                name: each.ripple for name, each in cameras.items() if isinstance(each, FlawedCamera)
-            },
             "irradiance": self.irradiance and vars(self.irradiance),
         }
 

@@ -239,11 +239,8 @@ class Recording:
         truth, faces = Truth.from_json(read_json(path, _MAX_TRUTH_BYTES, "render"), str(path)), []
         for index, face in enumerate(truth.faces):
             view = path.with_name(_TRUE_FRONTAL.format(index))
-            faces.append(
-                replace(face, frontal=_read_frame(view, FRONTAL_CAMERA).astype(np.float32))
-                if view.exists()
-                else face
-            )
+            frontal = _read_frame(view, FRONTAL_CAMERA).astype(np.float32) if view.exists() else face.frontal
+            faces.append(replace(face, frontal=frontal))
         return replace(truth, faces=faces)
 
     def truths(self, number: int) -> list[FaceTruth]:

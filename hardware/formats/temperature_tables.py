@@ -27,12 +27,8 @@ def read_temperature_table(path: Path) -> Array:
         if len(row.cells) > width or (len(row.cells) < width and not is_padded):
             raise table.error(row, f"has {len(row.cells)} values, and most rows have {width}")
     first = 1 if _are_labels([row.cells[0] for row in rows]) else 0
-    return np.array(
-        [
-            [table.number(row, column, f"column {column + 1}") for column in range(first, width)]
-            for row in rows
-        ]
-    )
+    columns = range(first, width)
+    return np.array([[table.number(row, each, f"column {each + 1}") for each in columns] for row in rows])
 
 
 def _is_heading(row: TableRow) -> bool:

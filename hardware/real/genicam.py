@@ -40,11 +40,9 @@ class GenicamCamera:
         wire: TriggerWire,
         reconnect_s: float,
     ) -> None:
-        self._name, self._spec, self._settings = (
-            f"{name} at {settings.address or settings.usb}",
-            spec,
-            settings,
-        )
+        self._name = f"{name} at {settings.address or settings.usb}"
+        self._spec = spec
+        self._settings = settings
         self._strobes, self._wire, self._reconnect_s = strobes, wire, reconnect_s
         self._camera: AravisCamera | None = None
         self._off_sources: dict[str, str] = {}  # by line

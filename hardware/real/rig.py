@@ -16,17 +16,8 @@ from eyeshine.hardware.real.phidget import PhidgetLights
 from eyeshine.hardware.real.tamarisk import Tamarisk
 from eyeshine.hardware.real.uvc_nir import SharedMoment, UvcNirCamera
 from eyeshine.hardware.real.uvc_thermal import UvcThermalCamera
+from eyeshine.hardware.rig import drivers
 from eyeshine.hardware.rig.description import Rig
-from eyeshine.hardware.rig.drivers import (
-    CameraOutput,
-    Flea2Settings,
-    GenicamSettings,
-    OwnDevice,
-    PhidgetOutput,
-    TamariskSettings,
-    UvcSettings,
-    runs_free,
-)
 from eyeshine.hardware.rig.irradiance import check_eye_safety
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import DeviceError
@@ -64,44 +55,47 @@ class _Opening:
 
     def camera(self, name: str) -> Any:
         rig, spec = self._rig, self._rig.cameras[name]
-        if spec.band == "nir" and runs_free(spec.device) and rig.schedule.switched:
+        if spec.band == "nir" and drivers.runs_free(spec.device) and rig.schedule.switched:
             return self.faults.append(
                 f"{name}: the sequencer cannot trigger it, so every light must be steady"
             )
         match settings := spec.device:
-            case GenicamSettings():
+            case drivers.GenicamSettings():
                 strobes = {
                     light: each.device
                     for light, each in rig.all_lights.items()
-                    if isinstance(each.device, CameraOutput) and each.device.camera == name
+                    if isinstance(each.device, drivers.CameraOutput) and each.device.camera == name
                 }
                 wire = self._wires[settings.triggered_by or name]
                 return self._opened(GenicamCamera, name, spec, settings, strobes, wire, rig.reconnect_s)
-            case UvcSettings() if spec.band == "nir":
+            case drivers.UvcSettings() if spec.band == "nir":
                 return self._opened(UvcNirCamera, name, spec, settings, self._moment, rig.reconnect_s)
-            case UvcSettings():
+            case drivers.UvcSettings():
                 return self._opened(UvcThermalCamera, name, spec, settings, rig.reconnect_s)
-            case Flea2Settings():
+            case drivers.Flea2Settings():
                 exposure_s = rig.schedule.exposures[name].longest_s
                 return self._opened(Flea2, name, spec, settings, exposure_s, rig.reconnect_s)
-            case TamariskSettings() if spec.radiometric:
+            case drivers.TamariskSettings() if spec.radiometric:
                 return self.faults.append(f"{name}: a Tamarisk gives no temperatures, and is not radiometric")
-            case TamariskSettings():
+            case drivers.TamariskSettings():
                 return self._opened(Tamarisk, spec, settings, rig.reconnect_s)
-            case OwnDevice():
+            case drivers.OwnDevice():
                 return self._opened(OwnCamera, name, spec, settings)
         return self.faults.append(f"{name}: the rig file does not give cameras.{name}.device")
 
     def lights(self, nir: dict[str, Any]) -> RigLights:
         rig, max_pulse_s = self._rig, self._rig.timing.max_pulse_s
-        switches, boards = dict[str, Lights](), defaultdict[int | None, dict[str, PhidgetOutput]](dict)
+        switches, boards = (
+            dict[str, Lights](),
+            defaultdict[int | None, dict[str, drivers.PhidgetOutput]](dict),
+        )
         for name in rig.schedule.switched:
             match settings := rig.all_lights[name].device:
-                case PhidgetOutput():
+                case drivers.PhidgetOutput():
                     boards[settings.serial_number][name] = settings
-                case CameraOutput():
+                case drivers.CameraOutput():
                     switches[name] = nir[settings.camera]
-                case OwnDevice():
+                case drivers.OwnDevice():
                     switches[name] = self._opened(OwnLight, name, rig.all_lights[name], settings, max_pulse_s)
                 case None if not all(name in step.strobes for step in rig.schedule.steps):
                     self.faults.append(

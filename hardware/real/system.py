@@ -8,15 +8,9 @@ from pathlib import Path
 from eyeshine.hardware.real import dc1394
 from eyeshine.hardware.real.aravis import load_aravis
 from eyeshine.hardware.real.connection import INSTALL_EXTRA, load_library
+from eyeshine.hardware.rig import drivers
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.description import Rig
-from eyeshine.hardware.rig.drivers import (
-    Flea2Settings,
-    GenicamSettings,
-    PhidgetOutput,
-    TamariskSettings,
-    UvcSettings,
-)
 from eyeshine.hardware.support.errors import DeviceError
 
 SOCKET_BUFFER_LIMIT = Path("/proc/sys/net/core/rmem_max")
@@ -25,7 +19,7 @@ SOCKET_BUFFER_LIMIT = Path("/proc/sys/net/core/rmem_max")
 def system_faults(rig: Rig) -> list[str]:
     """Each with its remedy."""
     faults = [fault for camera in rig.cameras.values() for fault in _camera_faults(camera)]
-    if any(isinstance(light.device, PhidgetOutput) for light in rig.all_lights.values()):
+    if any(isinstance(light.device, drivers.PhidgetOutput) for light in rig.all_lights.values()):
         faults += _library(lambda: load_library("usb-1.0", "libusb-1.0-0", {}))
         faults += _package("Phidget22", "phidget22")
     return list(dict.fromkeys(faults))
@@ -33,17 +27,17 @@ def system_faults(rig: Rig) -> list[str]:
 
 def _camera_faults(camera: RigCamera) -> Iterator[str]:
     match device := camera.device:
-        case GenicamSettings():
+        case drivers.GenicamSettings():
             yield from _library(load_aravis)
             if device.address:
                 yield from _socket_buffer(camera)
-        case UvcSettings():
+        case drivers.UvcSettings():
             yield from _permission(device.path, "video")
-        case Flea2Settings(libdc1394=path):
+        case drivers.Flea2Settings(libdc1394=path):
             yield from _library(lambda: dc1394.load(path))
             for node in sorted(Path("/dev").glob("fw[1-9]*")):  # fw0 is the host's own adapter
                 yield from _permission(node, "video")
-        case TamariskSettings():
+        case drivers.TamariskSettings():
             yield from _package("serial", "pyserial")
             yield from _permission(device.port, "dialout")
             yield from _permission(device.v4l2, "video") if device.v4l2 else _library(load_aravis)

@@ -106,11 +106,9 @@ class TamariskLink:
         self._serial.close()
 
     def _replies_to(self, command: Command) -> list[Packet] | None:
-        parser, own, deadline_s = (
-            PacketParser(),
-            struct.pack(">H", command),
-            time.monotonic() + REPLY_PATIENCE_S,
-        )
+        parser = PacketParser()
+        own = struct.pack(">H", command)
+        deadline_s = time.monotonic() + REPLY_PATIENCE_S
         replies: list[Packet] = []
         while time.monotonic() < deadline_s:
             data = self._serial.read(max(self._serial.in_waiting, 1))

@@ -13,18 +13,9 @@ def stale_camera(name: str) -> str:
     return f"stale_camera:{name}"
 
 
-_FAULTS = (
-    "calibration_",
-    "cameras_disagree",
-    "flashes_swapped",
-    LAMPS_LATE,
-    dead_camera(""),
-    stale_camera(""),
-)
-
-
 def names_a_fault(reason: str) -> bool:
-    return reason.startswith(_FAULTS)
+    of_cameras = (dead_camera(""), stale_camera(""), "cameras_disagree")
+    return reason.startswith((*of_cameras, "calibration_", "flashes_swapped", LAMPS_LATE))
 
 
 def true_faults(rig: Rig) -> list[str]:

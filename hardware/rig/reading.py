@@ -34,11 +34,6 @@ def rig_path(path: Path, folder: Path = Path()) -> Path:
     return folder / path if (folder / path).is_file() else PRESETS.get(str(path).lower(), folder / path)
 
 
-def rig_of(keys: dict[str, Any]) -> Rig:
-    """For a program: the keys of a rig file, with paths relative to the working folder."""
-    return rig_from(Document("rig", keys), keys)
-
-
 def rig_from(
     document: Document, data: Any, at: Key = (), folder: Path = Path(), *, simulated: bool = True
 ) -> Rig:
@@ -137,17 +132,10 @@ def _calibrated(
     if not isinstance(cameras, dict) or not all(isinstance(each, dict) for each in cameras.values()):
         return data
     cameras, file_from_rig, reach_mm = dict(cameras), Transform(), 1000.0
-    placed = (
-        name
-        for name in calibration.cameras
-        if cameras.get(name, {}).keys() & {"position_mm", "aim_at_mm", "roll_deg"}
-    )
+    placing = ("position_mm", "aim_at_mm", "roll_deg")
+    placed = (name for name in calibration.cameras if cameras.get(name, {}).keys() & placing)
     if anchor := next(placed, None):
-        place = {
-            key: cameras[anchor][key]
-            for key in ("position_mm", "aim_at_mm", "roll_deg")
-            if key in cameras[anchor]
-        }
+        place = {key: cameras[anchor][key] for key in placing if key in cameras[anchor]}
         lens = {"band": "nir", "width_px": 64, "height_px": 64, "focal_px": 64}
         nominal = document.validate(RigCamera, lens | place, [*at, "cameras", anchor])
         file_from_rig = calibration[anchor].camera_from_rig.inverse() @ nominal.geometry.camera_from_rig
@@ -156,10 +144,8 @@ def _calibrated(
                 sum((a - b) ** 2 for a, b in zip(nominal.aim_at_mm, nominal.position_mm, strict=True)) ** 0.5
             )
     for name, camera in calibration.cameras.items():
-        keys, given = (
-            geometry_keys(camera.mounted(camera.camera_from_rig @ file_from_rig), reach_mm),
-            cameras.get(name, {}),
-        )
+        keys = geometry_keys(camera.mounted(camera.camera_from_rig @ file_from_rig), reach_mm)
+        given = cameras.get(name, {})
         if name not in cameras and "cameras" in data:
             cause = f"has a camera {name}, which is not among the rig's: {', '.join(map(str, cameras))}"
             raise document.error([*at, "calibration"], cause)

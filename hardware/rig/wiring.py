@@ -2,15 +2,8 @@
 
 from collections.abc import Mapping
 
+from eyeshine.hardware.rig import drivers
 from eyeshine.hardware.rig.cameras import RigCamera
-from eyeshine.hardware.rig.drivers import (
-    CameraOutput,
-    Flea2Settings,
-    GenicamSettings,
-    PhidgetOutput,
-    TamariskSettings,
-    UvcSettings,
-)
 from eyeshine.hardware.rig.lights import Light
 from eyeshine.hardware.rig.schedule import Schedule
 from eyeshine.hardware.support.documents import Key, SettingError, Settings
@@ -29,15 +22,15 @@ def check_wiring(cameras: Mapping[str, RigCamera], lights: Mapping[str, Light], 
 
     for name, camera in cameras.items():
         key, device = ("cameras", name, "device"), camera.device
-        if isinstance(device, UvcSettings):
+        if isinstance(device, drivers.UvcSettings):
             _check_uvc(key, camera, device)
-        elif isinstance(device, GenicamSettings) and (leader := device.triggered_by):
+        elif isinstance(device, drivers.GenicamSettings) and (leader := device.triggered_by):
             if not _genicam([*key, "triggered_by"], cameras, leader).sync_line:
                 raise SettingError([*key, "triggered_by"], f"{leader} has no sync_line on which to pulse it")
             if any((name in step.frames) != (leader in step.frames) for step in schedule.steps):
                 raise SettingError([*key, "triggered_by"], f"it must expose in the same steps as {leader}")
     for name, light in lights.items():
-        if isinstance(output := light.device, CameraOutput):
+        if isinstance(output := light.device, drivers.CameraOutput):
             key = ("lights", name, "device")
             _genicam([*key, "camera"], cameras, output.camera)
             if any(name in step.strobes and output.camera not in step.frames for step in schedule.steps):
@@ -47,27 +40,27 @@ def check_wiring(cameras: Mapping[str, RigCamera], lights: Mapping[str, Light], 
 def _claims(name: str, device: Settings | None) -> list[tuple[str, object]]:
     """What no other device may have."""
     match device:
-        case Flea2Settings():
+        case drivers.Flea2Settings():
             return [("guid", device.guid)]
-        case GenicamSettings():
+        case drivers.GenicamSettings():
             lines = [("line", (name, line)) for line in (device.trigger_line, device.sync_line) if line]
             return [("address", device.address), ("usb", device.usb), *lines]
-        case UvcSettings():
+        case drivers.UvcSettings():
             return [("path", device.path)]
-        case TamariskSettings():
+        case drivers.TamariskSettings():
             return [
                 ("port", device.port),
                 ("path", device.v4l2),
                 ("address", device.gige and device.gige.address),
             ]
-        case PhidgetOutput():
+        case drivers.PhidgetOutput():
             return [("channel", (device.serial_number, device.hub_port, device.channel))]
-        case CameraOutput():
+        case drivers.CameraOutput():
             return [("line", (device.camera, device.line))]
     return []
 
 
-def _check_uvc(key: Key, camera: RigCamera, device: UvcSettings) -> None:
+def _check_uvc(key: Key, camera: RigCamera, device: drivers.UvcSettings) -> None:
     for name in ("own_exposure", "nearest_mode"):
         if getattr(device, name) and camera.band != "nir":
             raise SettingError([*key, name], "is for a NIR camera")
@@ -79,8 +72,8 @@ def _check_uvc(key: Key, camera: RigCamera, device: UvcSettings) -> None:
         raise SettingError([*key, "driver"], "gives raw counts; for a picture of 8 bits, use v4l2")
 
 
-def _genicam(key: Key, cameras: Mapping[str, RigCamera], name: str) -> GenicamSettings:
+def _genicam(key: Key, cameras: Mapping[str, RigCamera], name: str) -> drivers.GenicamSettings:
     device = cameras[name].device if name in cameras else None
-    if not isinstance(device, GenicamSettings):
+    if not isinstance(device, drivers.GenicamSettings):
         raise SettingError(key, f"no camera with the driver genicam is called {name!r:.40}")
     return device

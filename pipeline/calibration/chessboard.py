@@ -38,10 +38,8 @@ def chessboard_size(image: Array) -> tuple[int, int] | None:
 
 def refined_corners(image: Array, corners_px: Array, radii_px: Array) -> Array:
     """Each corner to a fraction of a pixel, at the image's full depth, from a window of its own size."""
-    smooth, until = (
-        cv2.GaussianBlur(image, (0, 0), 0.7),
-        (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 1e-3),
-    )
+    smooth = cv2.GaussianBlur(image, (0, 0), 0.7)
+    until = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 1e-3)
     starts = np.clip(corners_px, 0, np.subtract(image.shape[::-1], 1)).astype(np.float32)
     windows = np.clip(radii_px, 2, min(MAX_WINDOW_PX, (min(image.shape) - 5) // 2)).astype(int).tolist()
     refined = [
@@ -94,10 +92,8 @@ def _is_whole(image: Array, grid: Array) -> bool:
     middles = (wider[1:, 1:] + wider[:-1, :-1] + wider[1:, :-1] + wider[:-1, 1:]) / 4
     greys = ndimage.map_coordinates(image, [middles[..., 1], middles[..., 0]], order=1, mode="nearest")
     signs = (-1) ** np.indices(greys.shape).sum(0)
-    along_rows, along_columns = (
-        (np.diff(greys) * signs[:, 1:])[:, 2:-2],
-        (np.diff(greys.T) * signs.T[:, 1:])[:, 2:-2],
-    )
+    along_rows = (np.diff(greys) * signs[:, 1:])[:, 2:-2]
+    along_columns = (np.diff(greys.T) * signs.T[:, 1:])[:, 2:-2]
     contrast = np.median(along_rows[2:-2])
     beyond = (along_rows[0], along_rows[-1], along_columns[0], along_columns[-1])
     alternates = np.mean(along_rows[2:-2] * contrast > 0) > 0.9

@@ -50,10 +50,8 @@ def dark_blobs(image: Array) -> list[Blob]:
                 steepness.append(gradient[contour[:, 1], contour[:, 0]].mean())
     if not found:
         return []
-    centres, radii = (
-        np.array([blob.centre_px for blob in found]),
-        np.array([blob.radius_px for blob in found]),
-    )
+    centres = np.array([blob.centre_px for blob in found])
+    radii = np.array([blob.radius_px for blob in found])
     tree, taken, stable = KDTree(centres), np.zeros(len(found), bool), []
     for index in np.argsort(steepness)[::-1]:
         if not taken[index]:
@@ -102,8 +100,5 @@ def _ellipse_along(contour: Array, shape: tuple[int, ...]) -> Blob | None:
     cos, sin = np.cos(np.radians(angle_deg)), np.sin(np.radians(angle_deg))
     turn, radii = np.array([[cos, -sin], [sin, cos]]), np.array(diameters) / 2
     roughness = np.std(np.linalg.norm((contour - centre) @ turn / radii, axis=1))
-    return (
-        Blob(np.array(centre), turn * (radii + 0.5))
-        if roughness < MAX_ROUGHNESS + 0.3 / radii.min()
-        else None
-    )
+    is_smooth = roughness < MAX_ROUGHNESS + 0.3 / radii.min()
+    return Blob(np.array(centre), turn * (radii + 0.5)) if is_smooth else None

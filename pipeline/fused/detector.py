@@ -47,12 +47,8 @@ def propose_faces(
     for row, column in sorted(np.argwhere(peaks).tolist(), key=lambda cell: -logits[*cell])[:MAX_CANDIDATES]:
         cells = np.array([column + across[row, column], row + down[row, column]])
         px_per_mm = TYPICAL_PX_PER_MM * float(np.exp(log_scales[row, column].clip(-2, 2))) * shrink
-        crop = Crop(
-            ((cells + 0.5) * STRIDE_PX - margin[::-1]) * shrink - 0.5,
-            CROP_MM_PER_PX * px_per_mm,
-            0.0,
-            CROP_PX,
-        )
+        centre_px = ((cells + 0.5) * STRIDE_PX - margin[::-1]) * shrink - 0.5
+        crop = Crop(centre_px, CROP_MM_PER_PX * px_per_mm, 0.0, CROP_PX)
         proposals.append((crop, float(expit(logits[row, column]))))
     return proposals
 

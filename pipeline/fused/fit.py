@@ -225,10 +225,8 @@ class _BandEvidence:
         sights = unit(start.centre_mm - np.array([cameras[view.camera].centre_mm for view in views]))
         nearness = np.exp(-2 * (1 - sights @ sights.T) / VIEW_REACH_RAD**2)
         correlation = VIEW_CORRELATION * nearness + (1 - VIEW_CORRELATION) * np.eye(len(views))
-        self._across_views, self._across_points = (
-            np.linalg.inv(np.linalg.cholesky(correlation)),
-            _whitener(band),
-        )
+        self._across_views = np.linalg.inv(np.linalg.cholesky(correlation))
+        self._across_points = _whitener(band)
         # Like views share their expected errors, or the errors that they have in common would not cancel.
         shares = nearness**4 / (nearness**4).sum(1, keepdims=True)
         spreads = np.tensordot(shares, [view.landmarks.spreads_px for view in views], 1)

@@ -103,10 +103,8 @@ def _looked(group: CameraFrames, pixels: Array, crop: Crop, expected_px: Array) 
             return None
         if np.linalg.norm(gaps_mm.mean(0)) < RECROP_MM:
             return marks
-        crop, expected_px = (
-            replace(crop, centre_px=crop.centre_px + gaps_px.mean(0)),
-            expected_px + gaps_px.mean(0),
-        )
+        crop = replace(crop, centre_px=crop.centre_px + gaps_px.mean(0))
+        expected_px = expected_px + gaps_px.mean(0)
     return None
 
 

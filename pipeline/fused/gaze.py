@@ -84,10 +84,8 @@ def axes_in(groups: Sequence[CameraFrames], sockets: HeadState, eyes: Eyes) -> l
 
 def _tangents(angles_deg: Array, power: int) -> Array:
     """(2, 3): a direction's derivative by yaw and pitch, or with a power of -1 theirs by the direction."""
-    (sin_yaw, sin_pitch), (cos_yaw, cos_pitch) = (
-        np.sin(np.radians(angles_deg)),
-        np.cos(np.radians(angles_deg)),
-    )
+    sin_yaw, sin_pitch = np.sin(np.radians(angles_deg))
+    cos_yaw, cos_pitch = np.cos(np.radians(angles_deg))
     scale = cos_pitch**power
     return np.array(
         [[-cos_yaw * scale, 0, sin_yaw * scale], [sin_yaw * sin_pitch, cos_pitch, cos_yaw * sin_pitch]]

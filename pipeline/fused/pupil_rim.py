@@ -30,13 +30,11 @@ def rim_shift(
     flattening = (1 - np.cos(np.arcsin(min(sine, 0.95)) / VIEW_STRETCH)) / sine**2
     squeeze = ((1 - flattening * x * x, -flattening * x * y), (-flattening * x * y, 1 - flattening * y * y))
     turns = np.arange(RAYS) * (2 * np.pi / RAYS)
-    cos, sin, radii, starts, ends = (
-        np.cos(turns),
-        np.sin(turns),
-        np.empty(RAYS),
-        np.empty(RAYS),
-        np.empty(RAYS),
-    )
+    cos = np.cos(turns)
+    sin = np.sin(turns)
+    radii = np.empty(RAYS)
+    starts = np.empty(RAYS)
+    ends = np.empty(RAYS)
     least_rise = LEAST_SLOPE * patch.mean()
     for ray in range(RAYS):
         across = squeeze[0][0] * cos[ray] + squeeze[0][1] * sin[ray]

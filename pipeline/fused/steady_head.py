@@ -68,13 +68,11 @@ class SteadyHead:
         # Most of a network's error is the same in every frame, so an interval is never narrower than one
         # frame's. It grows by whatever the filter has overruled.
         overruled_rad, overruled_mm = np.split(offset(pose, measured) * _UNITS, 2)
-        self.time_s, self.estimate = (
-            time_s,
-            SteadyPose(
-                pose,
-                TurnError(turn_error(fit).covariance + np.outer(overruled_rad, overruled_rad)),
-                np.hypot(position_uncertainty_mm(fit), overruled_mm),
-            ),
+        self.time_s = time_s
+        self.estimate = SteadyPose(
+            pose,
+            TurnError(turn_error(fit).covariance + np.outer(overruled_rad, overruled_rad)),
+            np.hypot(position_uncertainty_mm(fit), overruled_mm),
         )
         return self.estimate
 

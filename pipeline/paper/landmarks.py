@@ -41,10 +41,8 @@ class LandmarkCascade:
         guesses: list[list[Array]] = [[] for _ in self.points]
         for region in self.regions:
             centre = box.centre_px + box.axes @ (0, region.drop * box.size_px)
-            crop, trim = (
-                Crop(centre, region.width * side_px / COLUMNS, box.angle_rad, COLUMNS),
-                (COLUMNS - region.rows) // 2,
-            )
+            crop = Crop(centre, region.width * side_px / COLUMNS, box.angle_rad, COLUMNS)
+            trim = (COLUMNS - region.rows) // 2
             offsets = run_network(
                 f"{self.prefix}level1_{region.name}", crop.cut(thermal)[None, None, trim : COLUMNS - trim]
             )[0][0]

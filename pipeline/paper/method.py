@@ -77,10 +77,8 @@ class PaperPipeline:
             reasons = ["landmarks_disagree" if box else "no_thermal_face", "two_eye_pose"]
         else:
             error = turn_error(camera, pose, points_px, pair.eyes_mm)
-            uncertainty_deg, reasons = (
-                error.intervals_deg(pose),
-                ["uncertain_pose"] if error.is_too_large else [],
-            )
+            uncertainty_deg = error.intervals_deg(pose)
+            reasons = ["uncertain_pose"] if error.is_too_large else []
             if np.degrees(np.linalg.norm(error.mean)) > MAX_LIKELY_ERROR_DEG:
                 reasons.append("unusual_face")
             if is_extreme(pose, camera):  # three stray points often fit a head that is seen end on

@@ -96,11 +96,9 @@ def _centroid(difference: Array, centre_px: Array, radius_px: float) -> Array:
                 weight = difference[row, column] * np.exp(
                     -((column - x) ** 2 + (row - y) ** 2) / (2 * sd_px**2)
                 )
-                total, across, down = (
-                    total + weight,
-                    across + weight * (column - x),
-                    down + weight * (row - y),
-                )
+                total = total + weight
+                across = across + weight * (column - x)
+                down = down + weight * (row - y)
         if total <= 0:
             break
         x, y = x + min(max(across / total, -1), 1), y + min(max(down / total, -1), 1)

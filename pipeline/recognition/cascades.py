@@ -52,10 +52,8 @@ def face_windows(image: Array) -> tuple[Array, Array]:
 
 def pyramid(image: Array) -> Iterator[tuple[Array, float]]:
     """Ever smaller copies, each with the image's pixels to one of its own."""
-    step_px, image = (
-        max(SMALLEST_FACE_SHARE * min(image.shape) / FACE_WINDOW[0], 1.0),
-        image.astype(np.float32),
-    )
+    step_px = max(SMALLEST_FACE_SHARE * min(image.shape) / FACE_WINDOW[0], 1.0)
+    image = image.astype(np.float32)
     while min(image.shape) / step_px > FACE_WINDOW[0] + 2:
         yield cv2.resize(image, None, fx=1 / step_px, fy=1 / step_px, interpolation=cv2.INTER_AREA), step_px
         step_px *= SCALE_STEP

@@ -130,11 +130,8 @@ class SampleReader:
             return
         nir = min(seen.values(), key=lambda each: turn_from_deg(pose, each.camera))
         first = next(iter(seen.values()))
-        nir = (
-            first
-            if turn_from_deg(pose, first.camera) < turn_from_deg(pose, nir.camera) + SAME_TURN_DEG
-            else nir
-        )
+        if turn_from_deg(pose, first.camera) < turn_from_deg(pose, nir.camera) + SAME_TURN_DEG:
+            nir = first
         if "nir" in self._wanted:
             yield _judged("nir", nir.frontal(), nir.image, nir.detection.landmarks_px)
         for found in detect_faces(nir.image) if "nir_crop" in self._wanted else []:

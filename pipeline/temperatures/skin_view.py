@@ -38,10 +38,8 @@ class SkinView:
         cls, radiance: Array, mirrored: float, camera: Camera, rig_from_head: Transform, shape_mm: Array
     ) -> "SkinView":
         """`mirrored` is the radiance of the surroundings."""
-        surface_mm, px_per_mm = (
-            fitted_surface_mm(shape_mm),
-            pixels_per_mm(camera, rig_from_head.translation_mm),
-        )
+        surface_mm = fitted_surface_mm(shape_mm)
+        px_per_mm = pixels_per_mm(camera, rig_from_head.translation_mm)
         if amount := float(np.interp(px_per_mm, SHARPENED_PX_PER_MM, (1, 0))):
             radiance = radiance + amount * (radiance - cv2.GaussianBlur(radiance, (0, 0), BLUR_PX))
         seen, unhidden, cosines = surface_view(radiance, camera, rig_from_head, surface_mm)

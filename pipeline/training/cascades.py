@@ -61,10 +61,8 @@ def fit_cascades(job: loop.Job, people: dict[str, Array], rooms: dict[str, Array
         "eye": ((-0.5, 0.0), EYE_WIDTH, EYE_WINDOW, _not_eyes(windows), EYE_STAGES),
     }
     for kind, (at, width, shape, negatives, stages) in kinds.items():
-        name, positives = (
-            f"nir_{kind}_cascade",
-            np.array([windows.bins(at, width, shape, 0.5) for _ in range(count)]),
-        )
+        name = f"nir_{kind}_cascade"
+        positives = np.array([windows.bins(at, width, shape, 0.5) for _ in range(count)])
         stages = stages[: max(round(len(stages) * job.scale), 1)]
         loop.save_arrays(
             job,

@@ -39,10 +39,8 @@ class EmbeddingNetwork(nn.Module):
 class _Classifier(nn.Module):
     def __init__(self, people: int) -> None:
         super().__init__()
-        self.embedding, self.centres = (
-            EmbeddingNetwork(),
-            nn.Parameter(0.05 * torch.randn(people, DIMENSIONS)),
-        )
+        self.embedding = EmbeddingNetwork()
+        self.centres = nn.Parameter(0.05 * torch.randn(people, DIMENSIONS))
 
 
 def fit_embedding(job: loop.Job, people: dict[str, np.ndarray], imagenet: Weights) -> None:
@@ -84,10 +82,8 @@ def _with_other_expressions(views: Tensor) -> Tensor:
 
 def _with_other_mouths(views: Tensor) -> Tensor:
     """Real expressions go far beyond the twin's, so some views get a stranger's mouth."""
-    count, (rows, columns) = (
-        len(views),
-        torch.meshgrid(torch.arange(SHAPE[0]), torch.arange(SHAPE[1]), indexing="ij"),
-    )
+    count = len(views)
+    rows, columns = torch.meshgrid(torch.arange(SHAPE[0]), torch.arange(SHAPE[1]), indexing="ij")
     radii = torch.hypot(
         (rows - 82) / uniform(8, 20, count, 1, 1, 1),
         (columns - (SHAPE[1] - 1) / 2) / uniform(18, 30, count, 1, 1, 1),

@@ -60,10 +60,8 @@ class LandmarkNetwork(nn.Module):
 def restyled_batch(examples: FaceCrops, restyle: Restyler, is_glossy: bool) -> tuple[Tensor, Tensor, Tensor]:
     """Images, their landmarks, and whether each is of a face."""
     chosen = augment.pick(examples.training, BATCH)
-    (crops, truth), is_face = (
-        examples.placed(chosen, ROUGH_SHARE, OFFSET_SD_MM),
-        floats(examples.is_face[chosen]),
-    )
+    crops, truth = examples.placed(chosen, ROUGH_SHARE, OFFSET_SD_MM)
+    is_face = floats(examples.is_face[chosen])
     layers = crops.cut_from(examples.layers[index] for index in chosen)
     images = restyle(examples.band, crops.cut(examples.images(chosen)), layers.div_(255))
     if is_glossy:

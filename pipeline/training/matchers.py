@@ -39,10 +39,8 @@ class LabelledViews:
             self.views = frontal_part(people[f"{band}_window"])
         if view == "nir_crop":
             facing = (np.abs(people["nir_angles_deg"][:, :2]) < MAX_TURN_DEG).all(1)
-            self.views, self.identities = (
-                as_the_cascade_aligns(people["nir_window"][facing], seed),
-                self.identities[facing],
-            )
+            self.views = as_the_cascade_aligns(people["nir_window"][facing], seed)
+            self.identities = self.identities[facing]
         is_held_out = np.isin(self.identities, loop.split(np.unique(self.identities))[1])
         self.training, self.held_out = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
 
@@ -63,10 +61,8 @@ def fit_matcher(job: loop.Job, name: str, people: dict[str, Array]) -> None:
         templates = np.array([matcher.template(view) for view in sittings.views[chosen]], np.float32)
         likenesses = np.array([matcher.likeness(template, templates) for template in templates])
     who = sittings.identities[chosen]
-    wrong, right = (
-        likenesses[who[:, None] != who],
-        likenesses[(who[:, None] == who) & ~np.eye(len(who), dtype=bool)],
-    )
+    wrong = likenesses[who[:, None] != who]
+    right = likenesses[(who[:, None] == who) & ~np.eye(len(who), dtype=bool)]
     # The normal law that has their mean and their far tail, which is where thresholds lie.
     tail = max(TAIL_SHARE, 4 / len(wrong)) if len(wrong) > 16 else 0.25
     spread = max((np.quantile(wrong, 1 - tail) - wrong.mean()) / -ndtri(tail), wrong.std(), 1e-6)
@@ -115,10 +111,8 @@ def _boosted(job: loop.Job, sittings: LabelledViews) -> dict[str, Array]:
     """Gentle AdaBoost on pairs of one person against pairs of two (Zhang et al. 2004)."""
     rng, chosen = np.random.default_rng(job.seed), sittings.training[:PAIRED_VIEWS]
     regions = np.vstack([histograms.grid(side, side, (side // 2, side // 2)) for side in REGION_SIDES_PX])
-    described, who = (
-        np.array([histograms.histograms(view, regions) for view in sittings.views[chosen]]),
-        sittings.identities[chosen],
-    )
+    described = np.array([histograms.histograms(view, regions) for view in sittings.views[chosen]])
+    who = sittings.identities[chosen]
     distances, labels = [], []
     for index, own in enumerate(described):
         others = np.concatenate([np.flatnonzero(who[:index] == who[index]), rng.integers(len(who), size=8)])
@@ -127,11 +121,9 @@ def _boosted(job: loop.Job, sittings: LabelledViews) -> dict[str, Array]:
         labels.append(np.where(who[others] == who[index], 1.0, -1.0))
     spans = (np.quantile(np.vstack(distances), [0.002, 0.98], axis=0) + [[0], [1e-3]]).astype(np.float32)
     levels, signs = distance_levels(np.vstack(distances), spans).T.copy(), np.concatenate(labels)
-    scores, tables, rounds = (
-        np.zeros(len(signs)),
-        np.zeros((len(regions), LEVELS)),
-        max(round(ROUNDS * job.scale), 4),
-    )
+    scores = np.zeros(len(signs))
+    tables = np.zeros((len(regions), LEVELS))
+    rounds = max(round(ROUNDS * job.scale), 4)
     allowed = np.arange(len(regions))
     for done in range(rounds):
         best, table = boost_once(levels, signs, scores, rng, BOOSTING_RATE)
@@ -139,12 +131,8 @@ def _boosted(job: loop.Job, sittings: LabelledViews) -> dict[str, Array]:
         if len(allowed) > MAX_REGIONS == tables.any(1).sum():  # a template has room for no more
             allowed = np.flatnonzero(tables.any(1))
             levels = levels[allowed]
-        job.progress(
-            "matcher_boosted",
-            done + 1,
-            rounds,
-            float(np.mean(scores[signs > 0] < np.quantile(scores[signs < 0], 0.999))),
-        )
+        missed = float(np.mean(scores[signs > 0] < np.quantile(scores[signs < 0], 0.999)))
+        job.progress("matcher_boosted", done + 1, rounds, missed)
     used = tables.any(1)
     return {"regions": regions[used], "spans": spans[:, used], "tables": tables[used].astype(np.float32)}
 

@@ -36,10 +36,8 @@ class Boxes:
     def __init__(self, faces: dict[str, Array], names: list[str], mm_per_px: float) -> None:
         self.images, self.is_face = faces["thermal"], faces["is_face"]
         self.points = faces["thermal_px"][:, [names.index(name) for name in FIVE_POINTS]]
-        self.centres, self.sides = (
-            self.points.mean(1),
-            BOX_PER_FACE_WIDTH * faces["face_width_mm"] / mm_per_px,
-        )
+        self.centres = self.points.mean(1)
+        self.sides = BOX_PER_FACE_WIDTH * faces["face_width_mm"] / mm_per_px
         eye_line = self.points[:, 1] - self.points[:, 0]
         self.angles = np.arctan2(eye_line[:, 1], eye_line[:, 0])
         in_reach = (np.abs(faces["angles_deg"][:, :2]) < (MAX_YAW_DEG, MAX_PITCH_DEG)).all(1)
@@ -49,10 +47,8 @@ class Boxes:
         """Images, the cascade's points, and a detector's likely box centres, sides, angles and mirroring."""
         chosen, mirrored = augment.pick(self.usable, BATCH), torch.rand(BATCH) < 0.5
         names = list(cascade.points)
-        points, sides = (
-            floats(self.points[chosen][:, [FIVE_POINTS.index(name) for name in names]]),
-            floats(self.sides[chosen]),
-        )
+        points = floats(self.points[chosen][:, [FIVE_POINTS.index(name) for name in names]])
+        sides = floats(self.sides[chosen])
         return (
             floats(self.images[chosen])[:, None],
             torch.where(mirrored[:, None, None], points[:, mirror_order(names)], points),

@@ -172,10 +172,8 @@ def _heaped_shapes(rng: np.random.Generator) -> np.ndarray:
     image = np.full((_PATTERN_PX, _PATTERN_PX), rng.integers(256), np.uint8)
     for _ in range(int(np.exp(rng.uniform(1.5, 5.5)))):
         centre, sizes = rng.uniform(0, _PATTERN_PX, 2), np.exp(rng.uniform(0.7, 5.2, 2))
-        box, level = (
-            (centre.tolist(), sizes.tolist(), rng.choice([0, rng.uniform(0, 180)])),
-            int(rng.integers(256)),
-        )
+        box = (centre.tolist(), sizes.tolist(), rng.choice([0, rng.uniform(0, 180)]))
+        level = int(rng.integers(256))
         if rng.random() < 0.3:
             cv2.ellipse(image, box, level, -1, cv2.LINE_AA)
         else:

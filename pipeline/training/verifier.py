@@ -69,10 +69,8 @@ def fit_verifier(
             [floats(own[augment.pick(np.arange(len(own)), shares[name])]) for name, own in patches.items()]
         )
         count = len(images)
-        centres, steps = (
-            (PATCH_PX - 1) / 2 + 1.8 * torch.randn(count, 2),
-            torch.exp(uniform(-0.25, 0.15, count)),
-        )
+        centres = (PATCH_PX - 1) / 2 + 1.8 * torch.randn(count, 2)
+        steps = torch.exp(uniform(-0.25, 0.15, count))
         crops = augment.Crops(
             centres, steps, uniform(-0.25, 0.25, count), torch.rand(count) < 0.5, (VERIFIER_PX,) * 2
         )

@@ -134,10 +134,8 @@ class Scenario:
         self.settings["subjects"] = header.subjects
         self._varied = self._enrolment = variation.parse(document, self.settings)
         self._rigs: dict[str, Rig] = {}
-        combinations, strangers = (
-            self._varied.combinations,
-            self.recognition.by_strangers if self.recognition else 0,
-        )
+        combinations = self._varied.combinations
+        strangers = self.recognition.by_strangers if self.recognition else 0
         self.arms = Arms(combinations, header.count, strangers, header.paired and combinations > 1)
         self.swept = list(dict.fromkeys(name for name, is_swept in self._varied.names() if is_swept))
         self.drawn = list(dict.fromkeys(name for name, _ in self._varied.names() if name not in self.swept))
@@ -257,22 +255,12 @@ class Scenario:
 
     def case(self, index: int) -> Case:
         """Depends on the seed and the index alone."""
-        turn = (
-            self.recognition.turn(self.arms.sitting(index), self.arms.by_clients)
-            if self.recognition
-            else None
-        )
+        plan = self.recognition
+        turn = plan.turn(self.arms.sitting(index), self.arms.by_clients) if plan else None
         scene, rig = self._built(self._drawn(index))
         seed = int(random_stream(self.seed, self._first_case + self.arms.sitting(index)).integers(2**63))
-        case = Case(
-            index,
-            seed,
-            scene,
-            rig,
-            self.sequence if index < self._attempts else CaptureSequence(),
-            turn,
-            (self.name, self.seed),
-        )
+        sequence = self.sequence if index < self._attempts else CaptureSequence()
+        case = Case(index, seed, scene, rig, sequence, turn, (self.name, self.seed))
         return case.with_identity(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
 
     def _check(self, varied: variation.Varied, at: Key) -> None:

@@ -55,16 +55,8 @@ class BoardPattern:
         from eyeshine.hardware.board import Board
         from eyeshine.pipeline.calibration.finding import BoardFinder
 
-        board = Board.parse(
-            self.grid,
-            self.kind or "circles",
-            self.asymmetric,
-            size.spacing_mm,
-            size.diameter_mm,
-            self.dictionary,
-            size.marker_mm,
-            is_legacy,
-        )
+        layout = (self.grid, self.kind or "circles", self.asymmetric, size.spacing_mm, size.diameter_mm)
+        board = Board.parse(*layout, self.dictionary, size.marker_mm, is_legacy)
         return BoardFinder(board, may_be_chess=not (self.kind or self.asymmetric or size.diameter_mm))
 
 

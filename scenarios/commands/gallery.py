@@ -10,23 +10,17 @@ import typer
 
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
+from eyeshine.scenarios.commands.common import options as shared
 from eyeshine.scenarios.commands.common.exit_status import LIMIT_MISSED
-from eyeshine.scenarios.commands.common.options import (
-    AnyBand,
-    BackendName,
-    BlackHot,
-    FalseAccepts,
-    Json,
-    MethodOption,
-    SourceOptions,
-)
 from eyeshine.scenarios.commands.common.printing import print_mapping, print_result
 
 if TYPE_CHECKING:
     from eyeshine.scenarios.tools.recognising.gallery import DecidedAttempt, FaceSource
 
 AnyImages = Annotated[list[Path] | None, typer.Argument(help="Images, or folders of them.")]
-AnyBackend = Annotated[BackendName | None, typer.Option(case_sensitive=False, help="In place of images.")]
+AnyBackend = Annotated[
+    shared.BackendName | None, typer.Option(case_sensitive=False, help="In place of images.")
+]
 GalleryFile = Annotated[
     Path, typer.Option("--gallery", envvar="EYESHINE_GALLERY", help="The gallery's file.")
 ]
@@ -35,11 +29,11 @@ GalleryFile = Annotated[
 @dataclass(frozen=True, kw_only=True)
 class FaceOptions:
     images: AnyImages = None
-    band: AnyBand = None
-    black_hot: BlackHot = False
+    band: shared.AnyBand = None
+    black_hot: shared.BlackHot = False
     backend: AnyBackend = None
-    source: SourceOptions
-    method: MethodOption = "fused"
+    source: shared.SourceOptions
+    method: shared.MethodOption = "fused"
 
     def subjects(self) -> "FaceSource":
         from eyeshine.scenarios.tools.recognising.gallery import FaceSource
@@ -60,7 +54,7 @@ def enroll(
     same_person: Annotated[
         bool, typer.Option("--same-person", help="Do not compare these with the views that the name has.")
     ] = False,
-    as_json: Json = False,
+    as_json: shared.Json = False,
 ) -> None:
     """Add a person, or more views of one, from images or up to five captures."""
     from eyeshine.scenarios.tools.recognising import gallery as command
@@ -73,8 +67,8 @@ def verify(
     name: str,
     file: GalleryFile,
     faces: FaceOptions,
-    false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
-    as_json: Json = False,
+    false_accept_rate: shared.FalseAccepts = FALSE_ACCEPT_RATE,
+    as_json: shared.Json = False,
 ) -> None:
     """Is this the person named? Exits 1 unless every attempt is accepted."""
     from eyeshine.scenarios.tools.recognising import gallery as command
@@ -89,8 +83,8 @@ def identify(
     *,
     file: GalleryFile,
     faces: FaceOptions,
-    false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
-    as_json: Json = False,
+    false_accept_rate: shared.FalseAccepts = FALSE_ACCEPT_RATE,
+    as_json: shared.Json = False,
 ) -> None:
     """Who is this? A stranger is `unknown`."""
     from eyeshine.scenarios.tools.recognising import gallery as command
@@ -105,7 +99,7 @@ def cohort(
     forget: Annotated[
         bool, typer.Option("--forget", help="Erase the strangers that were added before.")
     ] = False,
-    as_json: Json = False,
+    as_json: shared.Json = False,
 ) -> None:
     """Add other people from the same camera, to measure what strangers score. With none, list the cohorts."""
     from eyeshine.scenarios.tools.recognising.cohort import cohort
@@ -114,7 +108,7 @@ def cohort(
     print_result(cohort(file, faces.subjects() if is_given else None, faces.method, forget), as_json)
 
 
-def people(file: GalleryFile, as_json: Json = False) -> None:
+def people(file: GalleryFile, as_json: shared.Json = False) -> None:
     """List the enrolled people."""
     from eyeshine.scenarios.tools.recognising import gallery as command
 
@@ -122,7 +116,7 @@ def people(file: GalleryFile, as_json: Json = False) -> None:
         print_result(person, as_json)
 
 
-def forget(name: str, file: GalleryFile, as_json: Json = False) -> None:
+def forget(name: str, file: GalleryFile, as_json: shared.Json = False) -> None:
     """Erase a person's name, views, templates and log entries from the file."""
     from eyeshine.scenarios.tools.recognising import gallery as command
 
@@ -133,7 +127,7 @@ def forget(name: str, file: GalleryFile, as_json: Json = False) -> None:
 def log(
     file: GalleryFile,
     csv: Annotated[Path | None, typer.Option(help="Export it to this new file.")] = None,
-    as_json: Json = False,
+    as_json: shared.Json = False,
 ) -> None:
     """Show who was recognised, and when."""
     from eyeshine.scenarios.tools.recognising import gallery as command

@@ -5,32 +5,24 @@ from typing import Annotated
 
 import typer
 
+from eyeshine.scenarios.commands.common import options as shared
 from eyeshine.scenarios.commands.common.exit_status import LIMIT_MISSED, finish_without_a_reader
-from eyeshine.scenarios.commands.common.options import (
-    CaseTimeout,
-    Json,
-    PipelineOptions,
-    RigFile,
-    ScenarioName,
-    Seed,
-    WorkerOptions,
-)
 from eyeshine.scenarios.commands.common.printing import print_mapping, say
 
 
 def hunt(
     *,
-    scenario: ScenarioName,
+    scenario: shared.ScenarioName,
     out: Annotated[Path, typer.Option(help="A new folder for the failures and report.html.")],
     budget: Annotated[
         int, typer.Option(min=1, max=100_000, help="Cases to try; shrinking takes more.")
     ] = 300,
-    rig: RigFile = None,
-    tested: PipelineOptions,
-    seed: Seed = None,
-    work: WorkerOptions,
-    case_timeout: CaseTimeout = None,
-    as_json: Json = False,
+    rig: shared.RigFile = None,
+    tested: shared.PipelineOptions,
+    seed: shared.Seed = None,
+    work: shared.WorkerOptions,
+    case_timeout: shared.CaseTimeout = None,
+    as_json: shared.Json = False,
 ) -> None:
     """Search a scenario's ranges for cases that miss its limits. Exits 1 if there are any."""
     from eyeshine.scenarios.cases.scenario import Scenario

@@ -5,37 +5,28 @@ from typing import Annotated
 
 import typer
 
-from eyeshine.scenarios.commands.common.options import (
-    CaseOption,
-    Json,
-    Renderer,
-    ScenarioName,
-    Seed,
-    ShardOption,
-    VideoFileOption,
-    WorkerOptions,
-)
+from eyeshine.scenarios.commands.common import options as shared
 from eyeshine.scenarios.commands.common.printing import print_recording, say
 
 
 def render(
     *,
-    scenario: ScenarioName,
+    scenario: shared.ScenarioName,
     out: Annotated[Path, typer.Option(help="A new or empty folder.")],
-    renderer: Renderer = "raycast",
+    renderer: shared.Renderer = "raycast",
     coco: Annotated[bool, typer.Option("--coco", help="Also write the truth as COCO keypoints.")] = False,
     layers: Annotated[
         bool, typer.Option("--layers", help="Also write each frame's depth, normals, temperature and masks.")
     ] = False,
-    video: VideoFileOption = None,
-    case: CaseOption = None,
-    seed: Seed = None,
+    video: shared.VideoFileOption = None,
+    case: shared.CaseOption = None,
+    seed: shared.Seed = None,
     flash_for: Annotated[
         str | None, typer.Option(help="Flash when this method or module:factory asks, as in `validate`.")
     ] = None,
-    work: WorkerOptions,
-    shard: ShardOption = None,
-    as_json: Json = False,
+    work: shared.WorkerOptions,
+    shard: shared.ShardOption = None,
+    as_json: shared.Json = False,
 ) -> None:
     """Write a scenario's captures as a recording, with their truth."""
     from eyeshine.hardware.support.threads import one_thread
@@ -43,13 +34,7 @@ def render(
     from eyeshine.scenarios.running.pipelines import pipeline_named
     from eyeshine.scenarios.tools.datasets.rendering import Dataset, write_dataset
 
-    dataset = Dataset(
-        Scenario.load(scenario, seed),
-        renderer,
-        case,
-        coco,
-        layers,
-        pipeline_named(flash_for) if flash_for else None,
-    )
+    flashed_for = pipeline_named(flash_for) if flash_for else None
+    dataset = Dataset(Scenario.load(scenario, seed), renderer, case, coco, layers, flashed_for)
     with one_thread, work.started() as workers:
         print_recording(out, write_dataset(dataset, out, workers, shard, video, say), as_json)

@@ -8,15 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eyeshine.pipeline.recognition import FALSE_ACCEPT_RATE
-from eyeshine.scenarios.commands.common.options import (
-    BackendName,
-    FalseAccepts,
-    Json,
-    PipelineOptions,
-    Port,
-    SourceOptions,
-    VideoFileOption,
-)
+from eyeshine.scenarios.commands.common import options as shared
 from eyeshine.scenarios.commands.common.printing import print_result, say
 
 if TYPE_CHECKING:
@@ -25,22 +17,22 @@ if TYPE_CHECKING:
 
 def run(
     *,
-    backend: Annotated[BackendName, typer.Option(case_sensitive=False, help="The captures' source.")],
-    source: SourceOptions,
+    backend: Annotated[shared.BackendName, typer.Option(case_sensitive=False, help="The captures' source.")],
+    source: shared.SourceOptions,
     out: Annotated[Path | None, typer.Option(help="Record captures and results in this new folder.")] = None,
     captures: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
-    tested: PipelineOptions,
+    tested: shared.PipelineOptions,
     case_timeout: Annotated[
         float | None, typer.Option(help="Seconds that --pipeline has for a capture.", show_default="300")
     ] = None,
     gallery_file: Annotated[
         Path | None, typer.Option("--gallery", help="Recognise and log its people.")
     ] = None,
-    false_accept_rate: FalseAccepts = FALSE_ACCEPT_RATE,
-    video: VideoFileOption = None,
+    false_accept_rate: shared.FalseAccepts = FALSE_ACCEPT_RATE,
+    video: shared.VideoFileOption = None,
     view: Annotated[bool, typer.Option("--view", help="Show the frames and results in a web page.")] = False,
-    port: Port = 8080,
-    as_json: Json = False,
+    port: shared.Port = 8080,
+    as_json: shared.Json = False,
 ) -> None:
     """Register faces, live or from a recording."""
     from eyeshine.scenarios.running.pipelines import pipeline_named
@@ -59,15 +51,8 @@ def run(
             watchers.append(_say_if_uncalibrated)
         if video:
             watchers.append(stack.enter_context(video_watcher(video, is_private, say)))
-        results = run(
-            given,
-            pipeline_named(tested.name, case_timeout),
-            out,
-            gallery_file,
-            false_accept_rate,
-            watchers,
-            captures,
-        )
+        pipeline = pipeline_named(tested.name, case_timeout)
+        results = run(given, pipeline, out, gallery_file, false_accept_rate, watchers, captures)
         for result in stack.enter_context(closing(results)):
             print_result(result, as_json)
 

@@ -8,18 +8,8 @@ from typing import Annotated
 import typer
 
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.commands.common import options as shared
 from eyeshine.scenarios.commands.common.exit_status import finish_without_a_reader
-from eyeshine.scenarios.commands.common.options import (
-    By,
-    CaseOption,
-    CaseTimeout,
-    Json,
-    PipelineOptions,
-    Renderer,
-    Seed,
-    ShardOption,
-    WorkerOptions,
-)
 from eyeshine.scenarios.commands.common.printing import conclude, print_outcome, say
 
 Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json, cases.csv and junit.xml.")]
@@ -48,20 +38,20 @@ def validate(
     scenarios: Annotated[
         list[str] | None, typer.Argument(help="Files or built-in names; none is a quick suite.")
     ] = None,
-    tested: PipelineOptions,
-    renderer: Renderer = "raycast",
+    tested: shared.PipelineOptions,
+    renderer: shared.Renderer = "raycast",
     yardstick: Annotated[bool, typer.Option("--yardstick", help="Also score the papers' methods.")] = False,
     calibration: Annotated[
         Path | None, typer.Option(help="A calibration for the pipeline to believe.")
     ] = None,
-    case: CaseOption = None,
-    seed: Seed = None,
-    by: By = None,
-    work: WorkerOptions,
-    case_timeout: CaseTimeout = None,
-    shard: ShardOption = None,
+    case: shared.CaseOption = None,
+    seed: shared.Seed = None,
+    by: shared.By = None,
+    work: shared.WorkerOptions,
+    case_timeout: shared.CaseTimeout = None,
+    shard: shared.ShardOption = None,
     recorded: RecordingOptions,
-    as_json: Json = False,
+    as_json: shared.Json = False,
 ) -> None:
     """Score the pipeline on rendered scenarios or on a recording. A cut-off run of scenarios resumes."""
     from eyeshine.scenarios.running.options import Options
@@ -81,12 +71,9 @@ def validate(
         named = [*filter(None, [recorded.limits]), *(scenarios or [])]
         if len(named) > 1:
             raise InputError("a recording takes its limits from one file or scenario")
+        limits = next(iter(named), None)
         test = RecordingTest(
-            recorded.recording,
-            recorded.truth,
-            recorded.truth_offset_s,
-            recorded.align,
-            next(iter(named), None),
+            recorded.recording, recorded.truth, recorded.truth_offset_s, recorded.align, limits
         )
         outcomes = [validate_recording(test, out, options, by or [], recorded.pictures)]
         show(outcomes[0])

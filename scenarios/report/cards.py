@@ -58,11 +58,9 @@ def card_of(outcome: Outcome, pick: Pick, exhibit: Exhibit, out: Path | None) ->
         )
     if outcome.recording:
         return replace(card, has_truth=outcome.recording.truth != "none")
-    commands = (
-        {"Explore": explore_from_anywhere(out, scenario, options, pick.case)}
-        if out and not outcome.systems
-        else {}
-    )
+    commands = {}
+    if out and not outcome.systems:
+        commands["Explore"] = explore_from_anywhere(out, scenario, options, pick.case)
     commands["Replay"] = replay_from_anywhere(scenario, options, pick.case)
     title = f"{card.title} ({arm})" if (arm := outcome.study.arm_of(pick.case)) else card.title
     return replace(card, title=title, commands=commands, alone=limit_words(outcome.verdicts_alone(pick.case)))
@@ -86,14 +84,11 @@ def _of_face(outcome: Outcome, finding: Finding, exhibit: Exhibit) -> Card:
         )
     if face:
         (grade, words), has_truth = graded(face), not recording or recording.truth != "none"
+        title = f"{place}, person {finding.subject}" if len(score.faces) > 1 else place
+        said = "no face" if face.status == "missed" else face.status
+        reasons = list(dict.fromkeys([*face.reasons, *score.reported_faults]))
         return Card(
-            f"{place}, person {finding.subject}" if len(score.faces) > 1 else place,
-            _TONES[grade],
-            words,
-            _pose_facts(face) if has_truth else "",
-            "no face" if face.status == "missed" else face.status,
-            list(dict.fromkeys([*face.reasons, *score.reported_faults])),
-            exhibit,
+            title, _TONES[grade], words, _pose_facts(face) if has_truth else "", said, reasons, exhibit
         )
     if not score.false_faces:
         return Card(place, "pass", "Right", "Nobody is there.", "no face", score.reported_faults, exhibit)
@@ -119,15 +114,8 @@ def _of_sitting(sitting: Sitting, exhibit: Exhibit) -> Card:
     title, person = f"Case {sitting.case}", sitting.participant
     if isinstance(sitting, EnrolmentScore):
         facts = f"This is the enrolment of person {person.person}."
-        return Card(
-            title,
-            "fail",
-            "Enrolled" if sitting.is_enrolled else "Not enrolled",
-            facts,
-            "no template",
-            sitting.refusals,
-            exhibit,
-        )
+        verdict = "Enrolled" if sitting.is_enrolled else "Not enrolled"
+        return Card(title, "fail", verdict, facts, "no template", sitting.refusals, exhibit)
     who, is_accepted = f"person {person.person}, a {person.role}", sitting.accepted_as is not None
     facts = (
         f"This is {who}." if sitting.is_live else f"This is a {person.shown_as.replace('_', ' ')} of {who}."

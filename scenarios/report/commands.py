@@ -13,9 +13,8 @@ from eyeshine.scenarios.running.recording_runner import RecordingTest
 def replay_command(stored: dict[str, Any], options: Options, case: int) -> str:
     """With the paths as they were given."""
     words = ["eyeshine", "validate", stored["reference"], "--case", str(case), *options.as_arguments()]
-    words += (
-        ["--yardstick"] if options.yardstick and stored["data"].get("recognition") else []
-    )  # more is looked for
+    if options.yardstick and stored["data"].get("recognition"):  # it then looks for more
+        words += ["--yardstick"]
     if stored["seed"] != stored["data"].get("seed", 0):
         words += ["--seed", str(stored["seed"])]
     return shlex.join([*words, "--out", f"out/case-{case}"])

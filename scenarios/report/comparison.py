@@ -148,11 +148,8 @@ def _footage(stored: StoredScenario) -> str | None:
 def _settings(stored: StoredScenario) -> dict[str, object]:
     if recording := stored.recording:
         return {"truth": recording.truth_file or recording.truth, "is_aligned": bool(recording.alignment)}
-    return {
-        key: value
-        for key, value in stored.scenario["data"].items()
-        if key not in ("limits", "method_limits", "description", "by")
-    }
+    of_the_verdict = ("limits", "method_limits", "description", "by")
+    return {key: value for key, value in stored.scenario["data"].items() if key not in of_the_verdict}
 
 
 def _failures(run: StoredScenario) -> list[str]:

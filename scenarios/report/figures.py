@@ -42,13 +42,8 @@ class Drawing:
             return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points_px)
 
         strokes = [*map(path, shape.lines_px), *(f"{path(at[None])}h.01" for at in shape.dots_px)]
-        return cls(
-            shape.owner,
-            shape.layer,
-            "".join(strokes),
-            shape.text,
-            tuple(shape.points_px[0].round(1).tolist()),
-        )
+        at_px = tuple(shape.points_px[0].round(1).tolist())
+        return cls(shape.owner, shape.layer, "".join(strokes), shape.text, at_px)
 
 
 @with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
@@ -68,15 +63,8 @@ class Picture:
         quality = [cv2.IMWRITE_JPEG_QUALITY, 88] if encoding == "jpeg" else []
         content = cv2.imencode(f".{encoding}", image, quality)[1].tobytes()
         height, width = image.shape
-        return cls(
-            caption,
-            levels,
-            width,
-            height,
-            encoding,
-            content,
-            [Drawing.of(each) for each in shapes if each.layer != "glare"],
-        )
+        drawings = [Drawing.of(each) for each in shapes if each.layer != "glare"]
+        return cls(caption, levels, width, height, encoding, content, drawings)
 
 
 @dataclass(frozen=True)
@@ -137,12 +125,13 @@ def frontal_views(subject: Match) -> list[Picture]:
         "frontal view, found": found,
         "frontal view, true": subject.true.frontal if subject.true else None,
     }
+
+    def stretched(view: Array) -> Array:
+        levels = np.nan_to_num(view - np.median(view[known]), nan=-1e9)
+        return grey(levels, low - 0.3 * (high - low), high, 1.6)
+
     return [
-        Picture.of(
-            caption,
-            "stretched",
-            grey(np.nan_to_num(view - np.median(view[known]), nan=-1e9), low - 0.3 * (high - low), high, 1.6),
-        )
+        Picture.of(caption, "stretched", stretched(view))
         for caption, view in views.items()
         if view is not None
     ]

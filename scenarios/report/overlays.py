@@ -66,11 +66,9 @@ def shapes_in(moment: Moment) -> list[Shape]:
             "true", match, capture, moment.cameras, moment.as_shown, f"person {index}" if is_crowd else ""
         )
         shapes += found_shapes("found", match.face, capture, moment.calibration) if match.face else []
-    return shapes + [
-        each
-        for face in moment.false_faces
-        for each in found_shapes("false", face, capture, moment.calibration, "false")
-    ]
+    for face in moment.false_faces:
+        shapes += found_shapes("false", face, capture, moment.calibration, "false")
+    return shapes
 
 
 def true_shapes(
@@ -146,19 +144,11 @@ def _of_head(
     box_px = (
         camera.project(pose.apply(FACE_CENTRE_MM)) + BOX_REACH_MM * face_px_per_mm(camera, pose) * _CORNERS
     )
-    shapes = [
-        *_of_box(owner, frame, box_px, label),
-        Shape(owner, frame, "pose", camera.project(pose.apply(_AXES_ENDS_MM))),
-    ]
+    shapes = _of_box(owner, frame, box_px, label)
+    shapes.append(Shape(owner, frame, "pose", camera.project(pose.apply(_AXES_ENDS_MM))))
     if eyes_mm is not None and gaze is not None:
-        shapes.append(
-            Shape(
-                owner,
-                frame,
-                "gaze",
-                camera.project(np.hstack([eyes_mm, eyes_mm + _GAZE_MM * gaze]).reshape(-1, 3)),
-            )
-        )
+        ends_mm = np.hstack([eyes_mm, eyes_mm + _GAZE_MM * gaze]).reshape(-1, 3)
+        shapes.append(Shape(owner, frame, "gaze", camera.project(ends_mm)))
     return shapes
 
 

@@ -48,9 +48,7 @@ class PipelineError:
 class Section:
     anchor: str
     outcome: Outcome
-    cards: list[
-        tuple[PickGroup, list[Card], list[Card]]
-    ]  # each group, with those that have pictures and the rest
+    cards: list[tuple[PickGroup, list[Card], list[Card]]]  # those that have pictures, and the rest
     plots: Plots
     errors: list[PipelineError]
     further_parts: list[str]
@@ -84,18 +82,12 @@ def _section(anchor: str, run: Illustrated, out: Path | None) -> Section:
     plots |= {} if facts and facts.truth == "none" else error_plots(outcome.study.scores.faces)
     for case, message in outcome.errors.items():
         cases[message].append(case)
-    errors = [
-        PipelineError(
-            message,
-            own,
-            facts.command if facts else replay_from_anywhere(outcome.scenario, outcome.options, own[0]),
-        )
-        for message, own in islice(cases.items(), MAX_ERRORS_LISTED)
-    ]
-    cards = [
-        (group, own[: group.pictured], own[group.pictured :])
-        for group in run.groups
-        for own in [run.cards(group, out)]
-    ]
+    errors, cards = [], []
+    for message, own in islice(cases.items(), MAX_ERRORS_LISTED):
+        command = facts.command if facts else replay_from_anywhere(outcome.scenario, outcome.options, own[0])
+        errors.append(PipelineError(message, own, command))
+    for group in run.groups:
+        listed = run.cards(group, out)
+        cards.append((group, listed[: group.pictured], listed[group.pictured :]))
     parts = [study_html(outcome)] if facts else [part(outcome) for part in FURTHER_PARTS]
     return Section(anchor, outcome, cards, plots, errors, parts)

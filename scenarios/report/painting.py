@@ -35,10 +35,8 @@ def write(image: Array, text: str, corner_px: tuple[int, int], colour: str) -> N
     """What does not fit is cut off."""
     ink = _ink(text[:300])
     area = image[corner_px[1] :, corner_px[0] :][: len(ink), : ink.shape[1]]
-    area[:] = (
-        area
-        + (np.array(ImageColor.getrgb(colour), np.float32) - area) * ink[: len(area), : area.shape[1], None]
-    )
+    rgb = np.array(ImageColor.getrgb(colour), np.float32)
+    area[:] = area + (rgb - area) * ink[: len(area), : area.shape[1], None]
 
 
 @lru_cache(64)

@@ -64,10 +64,8 @@ def groups_in(outcome: Outcome) -> list[PickGroup]:
         if outcome.systems:
             cases.sort(key=lambda each: (-each.sign * each.value, _doubt(_sitting_of(each))))
         picks = (Pick(about, each) for each in cases if (about := _worst_in(each, outcome.study.scores)))
-        title, count = (
-            f"Worst for {cases[0].limit.quantity}",
-            None if METRICS[cases[0].limit.metric].basis else len(cases),
-        )
+        title = f"Worst for {cases[0].limit.quantity}"
+        count = None if METRICS[cases[0].limit.metric].basis else len(cases)
         pictured = SHOWN_IN_GROUP if number <= MAX_LIMITS_PICTURED else 0
         groups.append(
             PickGroup(f"limit-{number}", title, count, list(islice(picks, LISTED_IN_GROUP)), pictured)
@@ -96,19 +94,16 @@ def _worst_in(at_fault: CaseAtFault, whole: Scores) -> Finding | Sitting | None:
 def _of_faces(outcome: Outcome) -> list[PickGroup]:
     """The report on one case shows all its faces, so that it holds any card that led to it."""
     captures, is_one_case = outcome.captures, outcome.options.only_case is not None
-    findings, firsts = (
-        [finding for score in captures for finding in findings_in(score)],
-        first_findings(captures),
-    )
+    findings = [finding for score in captures for finding in findings_in(score)]
+    firsts = first_findings(captures)
     worst = worst_of_each(findings, by_face=is_one_case)
     ranked = {kind: [each for each in worst if each.kind == kind] for kind in _TITLES}
     counts = Counter[FindingKind](each.kind for each in findings if each.kind != "error")
     counts["false"] = sum(score.false_faces for score in captures)
     if firsts and not is_one_case:  # the better half of the faces are not among the largest errors
         firsts = [firsts[(len(firsts) - 1) // 2]]
-        ranked["error"] = [each for each in ranked["error"] if each.weight > firsts[0].weight] or ranked[
-            "error"
-        ][:1]
+        errors = ranked["error"]
+        ranked["error"] = [each for each in errors if each.weight > firsts[0].weight] or errors[:1]
     ranked["typical"] = [
         each for each in firsts if not any(each.face is other.face for other in ranked["error"])
     ]
@@ -125,19 +120,13 @@ def _of_attempts(attempts: list[AttemptScore]) -> list[PickGroup]:
     by_own = sorted((each for each in attempts if each.is_client), key=_doubt)
     by_best = sorted(attempts, key=lambda each: (-_best_score(each), "no_face" in each.refusals))
     let_in = [each for each in by_best if each.accepted_as is not None and not each.is_right]
-    turned_away, accepted = (
-        [each for each in by_own if each.accepted_as is None],
-        [each for each in by_own if each.is_right],
-    )
+    turned_away = [each for each in by_own if each.accepted_as is None]
+    accepted = [each for each in by_own if each.is_right]
+    impostors = [each for each in by_best if not each.is_client and each.is_right]
     chosen = (
         ("accepted", "Wrongly accepted", len(let_in), let_in[:LISTED_IN_GROUP]),
         ("refused", "Clients turned away", len(turned_away), turned_away[:LISTED_IN_GROUP]),
-        (
-            "impostors",
-            "Nearest impostors",
-            None,
-            [each for each in by_best if not each.is_client and each.is_right][:2],
-        ),
+        ("impostors", "Nearest impostors", None, impostors[:2]),
         ("typical", "A typical case", None, accepted[len(accepted) // 2 :][:1]),
     )
     return [PickGroup(name, title, count, list(map(Pick, own))) for name, title, count, own in chosen]
@@ -151,11 +140,9 @@ def _doubt(sitting: Sitting) -> float:
     """It is least for the client who scores lowest, and for the impostor who scores highest."""
     if isinstance(sitting, EnrolmentScore):
         return 0.0
-    return (
-        (-np.inf if sitting.own_score is None else sitting.own_score)
-        if sitting.is_client
-        else -_best_score(sitting)
-    )
+    if not sitting.is_client:
+        return -_best_score(sitting)
+    return -np.inf if sitting.own_score is None else sitting.own_score
 
 
 def _best_score(attempt: AttemptScore) -> float:

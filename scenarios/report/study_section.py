@@ -51,14 +51,14 @@ def study_html(outcome: Outcome) -> str:
     parts = []
     for table in outcome.study.tables:
         ranked = _by_interest(table, {limit.metric for limit in limits})
+        of_arms = [
+            (limit.metric, end)
+            for limit in limits
+            if limit.arm
+            for end in (limit.bounds.min, limit.bounds.max)
+        ]
         ends = {
-            name: {
-                end
-                for limit in limits
-                for end in (limit.bounds.min, limit.bounds.max)
-                if limit.metric == name and limit.arm and end is not None
-            }
-            for name in ranked
+            name: {end for metric, end in of_arms if metric == name and end is not None} for name in ranked
         }
         parts.append((table, [_panel(table, name, ends[name]) for name in ranked]))
     return rendered(

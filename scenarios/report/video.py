@@ -41,12 +41,8 @@ class Film:
         for name, tile in zip(capture.sources, tiles, strict=False):
             write(tile, self._caption(capture, name), (0, 0), _QUIET)
             if frame := self._latest.get(name):
-                _draw_frame(
-                    tile[LINE_PX:],
-                    frame,
-                    capture.sources[name].band,
-                    [each for each in shapes if each.frame == name],
-                )
+                own = [each for each in shapes if each.frame == name]
+                _draw_frame(tile[LINE_PX:], frame, capture.sources[name].band, own)
         self._write_text(canvas[text_top:, _GAP_PX:], title, lines)
         self._file.add(canvas, capture.time_s, capture.continues)
 

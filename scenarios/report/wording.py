@@ -51,9 +51,6 @@ def temperature_words(face: WithTemperatures) -> str:
         for name, value in given_c.items()
         if name in TEMPERATURES_SHOWN
     ]
-    scale = (
-        f" (scale: {face.temperature_scale})"
-        if face.temperature_scale not in (None, CAMERAS_OWN_SCALE)
-        else ""
-    )
+    is_own_scale = face.temperature_scale in (None, CAMERAS_OWN_SCALE)
+    scale = "" if is_own_scale else f" (scale: {face.temperature_scale})"
     return f"; {', '.join(words)}{scale}" if words else ""

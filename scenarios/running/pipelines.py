@@ -232,11 +232,8 @@ def _why_lost(lost: WorkerLost, timeout_s: float) -> str:
 
 
 def described(error: BaseException) -> str:
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if Path(frame.filename).parent != Path(__file__).parent
-    ]
+    stack = traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in stack if Path(frame.filename).parent != Path(__file__).parent]
     is_theirs = (
         frames and not isinstance(error, ImportError | SyntaxError) and "pkgutil" not in frames[-1].filename
     )

@@ -32,9 +32,7 @@ class Take(ABC):
     """An unbroken run of captures with one calibration: a case, a part of a recording, or a live run."""
 
     number: int
-    calibration: (
-        Calibration | None
-    )  # what a pipeline is to believe; a camera whose lens is not known has none
+    calibration: Calibration | None  # what a pipeline is to believe; None if the lens is not known
     accept_without_liveness: bool  # as the rig file or the recording says
     is_rendered: bool
 

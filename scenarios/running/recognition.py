@@ -35,10 +35,8 @@ class Sampled(Registration):
 
 class _Sampler:
     def __init__(self, calibration: Calibration, matchers: Sequence[str]) -> None:
-        self._reader, self._matchers = (
-            SampleReader(calibration, {MATCHERS[name].view for name in matchers}),
-            matchers,
-        )
+        self._reader = SampleReader(calibration, {MATCHERS[name].view for name in matchers})
+        self._matchers = matchers
         self.should_flash = self._reader.should_flash
 
     def register(self, capture: Capture) -> Sampled:
@@ -102,15 +100,10 @@ def presentation_of(take: TwinTake, moments: Iterable[Moment]) -> Presentation:
             )
     traits = Traits.of("evaluation", subject.identity or 0, subject)
     sex = "female" if traits.femininity > 0.5 else "male"
+    who = Participant(turn.role, turn.person, subject.shown_as, traits.age_years, sex, traits.skin_darkness)
+    share = take.world.room_light_share(np.array([0, 0, subject.distance_mm]))
     return Presentation(
-        take.number,
-        Participant(turn.role, turn.person, subject.shown_as, traits.age_years, sex, traits.skin_darkness),
-        take.world.room_light_share(np.array([0, 0, subject.distance_mm])),
-        tries,
-        sorted(refusals),
-        faults,
-        take.world.irradiance,
-        cameras,
+        take.number, who, share, tries, sorted(refusals), faults, take.world.irradiance, cameras
     )
 
 

@@ -92,6 +92,7 @@ def run_recording(
     ]
     if kind != "twin" and not moments[-1].case:
         captures = in_stretches(captures, moments[0].time_s)
+    tracks = {(each.case, face.track) for each in moments for face in each.result.faces}
     facts = RecordingFacts(
         path=str(test.recording),
         fingerprint=recording.fingerprint(),
@@ -101,14 +102,7 @@ def run_recording(
         truth_file=str(test.truth) if test.truth else None,
         captures=len(moments),
         unscored=scores.count(None),
-        tracks=len(
-            {
-                (each.case, face.track)
-                for each in moments
-                for face in each.result.faces
-                if face.track is not None
-            }
-        ),
+        tracks=sum(track is not None for _, track in tracks),
         alignment=alignment,
         camera_pairs=camera_pairs(moments) if kind == "none" else [],
         warnings=warnings,
@@ -141,9 +135,8 @@ def _what_it_has(marker: Trajectory | None, aligns: bool, rendered: Truth | None
         has = Need.POSES | (Need.NOTHING if marker.positions_mm is None else Need.POSITIONS)
         return Need.RECORDING | has | (Need.NOTHING if aligns else Need.CLOCK)
     if rendered:  # earlier releases wrote nothing of the rig
-        return Need.RECORDING | Need.TWIN & ~Need.DEVICES & ~(
-            Need.RIG if rendered.faults is None else Need.NOTHING
-        )
+        lacking = Need.DEVICES | (Need.RIG if rendered.faults is None else Need.NOTHING)
+        return Need.RECORDING | Need.TWIN & ~lacking
     return Need.RECORDING | Need.NO_TRUTH
 
 
@@ -168,10 +161,8 @@ def _played(
             }
             for moment in play(take, session):
                 parts = {name: part for name in alone if (part := _of_camera(moment.frames, name)).frames}
-                yield replace(
-                    moment,
-                    faces_alone={name: alone[name].register(part).faces for name, part in parts.items()},
-                )
+                found = {name: alone[name].register(part).faces for name, part in parts.items()}
+                yield replace(moment, faces_alone=found)
             failures |= {name: each.error for name, each in alone.items() if each.error}
     warnings += [f"the pipeline cannot be run on {name} alone: {error}" for name, error in failures.items()]
 
@@ -184,20 +175,13 @@ def _of_camera(capture: Capture, name: str) -> Capture:
 def _lightened(moment: Moment) -> Moment:
     """Without pictures, since an hour's results are held at once."""
 
-    def light(faces: list[Face]) -> list[Face]:
-        return [
-            replace(
-                face,
-                frontal=None,
-                landmarks_px={n: at.copy() for n, at in face.landmarks_px.items() if n in FIVE_POINTS},
-            )
-            for face in faces
-        ]
+    def light(face: Face) -> Face:
+        points_px = {name: at.copy() for name, at in face.landmarks_px.items() if name in FIVE_POINTS}
+        return replace(face, frontal=None, landmarks_px=points_px)
 
-    result, alone = replace(moment.result, faces=light(moment.result.faces)), moment.faces_alone.items()
-    return replace(
-        moment, capture=None, truth=None, result=result, faces_alone={name: light(own) for name, own in alone}
-    )
+    result = replace(moment.result, faces=list(map(light, moment.result.faces)))
+    alone = {name: list(map(light, own)) for name, own in moment.faces_alone.items()}
+    return replace(moment, capture=None, truth=None, result=result, faces_alone=alone)
 
 
 def _beside_tracker(
@@ -238,11 +222,8 @@ def _judged(
     }
     study = Study(None, Scores(captures, has=has, given=whole), by)
     is_borrowed = bool(limits.document.data.keys() - _KEYS_OF_LIMITS)
-    skipped = [
-        each
-        for each in given
-        if is_borrowed and METRICS[each.metric].needs not in has | Need.POSES | Need.CLOCK
-    ]
+    may_be_judged = has | Need.POSES | Need.CLOCK
+    skipped = [each for each in given if is_borrowed and METRICS[each.metric].needs not in may_be_judged]
     skipped = [] if skipped == given else skipped
     # Every pass needs these, unless a limit of the user's takes the place of one.
     own = {

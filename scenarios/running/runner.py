@@ -9,18 +9,13 @@ from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.paper.method import check_rig
 from eyeshine.scenarios.cases.limits import Limit
 from eyeshine.scenarios.cases.scenario import Scenario, ScenarioLike
+from eyeshine.scenarios.running import recognition
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.running.pipelines import BuiltInMethod, Session
 from eyeshine.scenarios.running.playing import play
 from eyeshine.scenarios.running.provenance import Sources
-from eyeshine.scenarios.running.recognition import (
-    Recogniser,
-    presentation_of,
-    scored_systems,
-    systems_under_test,
-)
 from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.scoring.exposure import frame_warnings
@@ -91,10 +86,8 @@ class Run:
         tested = self.options.pipeline
         if self.scenario.recognition:
             matchers = sorted({name for own in self._systems().values() for name in own})
-            take, tested = (
-                replace(take, with_faces=False),
-                Recogniser(tested.name, tested.timeout_s, matchers),
-            )
+            take = replace(take, with_faces=False)
+            tested = recognition.Recogniser(tested.name, tested.timeout_s, matchers)
         with tested.started(take.calibration, self.isolation, take.case.sequence.captures) as session:
             yield take, session
 
@@ -102,7 +95,7 @@ class Run:
         """`watch` sees each moment of a pose case, with its frames."""
         with self.opened(index) as (take, session):
             if self.scenario.recognition:
-                shown = presentation_of(take, play(take, session))
+                shown = recognition.presentation_of(take, play(take, session))
                 return CaseResult(index, presentation=None if session.error else shown, error=session.error)
             captures, yardstick = [], []
             for moment in play(take, session):
@@ -116,15 +109,14 @@ class Run:
         return CaseResult(index, captures, yardstick, None, session.error, read.sources, read.environment)
 
     def judged(self, results: Iterable[CaseResult], by: Sequence[str] = ()) -> Outcome:
-        scenario, only, results = (
-            self.scenario,
-            self.options.only_case,
-            sorted(results, key=attrgetter("case")),
-        )
+        scenario, only = self.scenario, self.options.only_case
+        results = sorted(results, key=attrgetter("case"))
         errors, systems = {result.case: result.error for result in results if result.error}, {}
         if scenario.recognition:
             shown = [each.presentation for each in results if each.presentation]
-            systems = scored_systems(scenario, self._systems(), shown, len(results) == len(scenario))
+            systems = recognition.scored_systems(
+                scenario, self._systems(), shown, len(results) == len(scenario)
+            )
             others = {
                 name: each.scores.of_cases(only.__eq__) if only is not None else each.scores
                 for name, each in systems.items()
@@ -140,22 +132,15 @@ class Run:
         verdicts = verdicts_on(self.limits, study, error_rate)
         verdicts, skipped = (verdicts, []) if only is None else on_one_case(verdicts, scores)
         yardsticks = {name: summarise(each) for name, each in others.items()}
+        warnings = frame_warnings(faults)
         return Outcome(
-            scenario,
-            self.options,
-            study,
-            verdicts,
-            skipped,
-            errors,
-            frame_warnings(faults),
-            yardsticks,
-            systems,
+            scenario, self.options, study, verdicts, skipped, errors, warnings, yardsticks, systems
         )
 
     def _systems(self) -> dict[str, list[str]]:
         if not (method := self.options.pipeline.method):
             raise InputError(f"{self.scenario.reference}: --pipeline scores poses, not recognition")
-        return systems_under_test(self.scenario, method, self.options.yardstick)
+        return recognition.systems_under_test(self.scenario, method, self.options.yardstick)
 
     def _is_compared(self) -> bool:
         return self.options.yardstick or any(limit.metric == _NEEDS_YARDSTICK for limit in self.limits)

@@ -160,12 +160,8 @@ def shoot(
     """
     if subjects is not None and subject:
         raise InputError(f"{', '.join(subject)}: with `subjects`, a subject's keys go within that list")
-    keys = {
-        "name": "twin",
-        "subjects": [subject] if subjects is None else subjects,
-        "environment": environment,
-        "rig": rig,
-    }
+    people = [subject] if subjects is None else subjects
+    keys = {"name": "twin", "subjects": people, "environment": environment, "rig": rig}
     return first_shot(Scenario.of(keys, seed).case(0))
 
 

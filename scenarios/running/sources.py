@@ -34,10 +34,8 @@ class RecordedTake(Take):
     reads_truth: bool
 
     def __post_init__(self) -> None:
-        self.accept_without_liveness, self.is_rendered = (
-            self.recording.accept_without_liveness,
-            self.recording.is_rendered,
-        )
+        self.accept_without_liveness = self.recording.accept_without_liveness
+        self.is_rendered = self.recording.is_rendered
 
     def arrivals(self, should_flash: FlashPolicy) -> Iterator[Arrival]:
         return (Arrival(number, capture.time_s, capture) for number, capture in self.captures)
@@ -65,11 +63,8 @@ class LiveTake(Take):
 
     def __init__(self, rig: Rig, devices: Devices) -> None:
         self.number, self.accept_without_liveness, self.is_rendered = 0, rig.accept_without_liveness, False
-        self.calibration, self._rig, self._devices = (
-            rig.calibration if rig.geometry == "measured" else None,
-            rig,
-            devices,
-        )
+        self.calibration = rig.calibration if rig.geometry == "measured" else None
+        self._rig, self._devices = rig, devices
         if self.calibration is None and len(rig.cameras) > 1:
             # A preset's or a data sheet's numbers would give poses that look right and are wrong.
             raise InputError(

@@ -17,14 +17,8 @@ from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.pipelines import BuiltInMethod
+from eyeshine.scenarios.scoring.alignment import solving
 from eyeshine.scenarios.scoring.alignment.conventions import CheckedAlignment, checked
-from eyeshine.scenarios.scoring.alignment.solving import (
-    MAX_OFFSET_S,
-    MIN_POSES,
-    Undetermined,
-    align,
-    check_turns,
-)
 from eyeshine.scenarios.scoring.moment import Moment
 from eyeshine.scenarios.scoring.recording_facts import SolvedAlignment, SolvedTransform
 
@@ -41,7 +35,7 @@ def read_tracker(path: Path, offset_s: float, aligns: bool, recording: Recording
         raise InputError(
             f"{path}: its poses are {step_s:.3g} s apart, too far to interpolate; are its times in seconds?"
         )
-    offsets_s = np.linspace(-MAX_OFFSET_S, MAX_OFFSET_S, 21) if aligns else [0.0]
+    offsets_s = np.linspace(-solving.MAX_OFFSET_S, solving.MAX_OFFSET_S, 21) if aligns else [0.0]
     if not any(marker.covers(times_s + each).any() for each in offsets_s):
         raise InputError(
             f"{path}: has no pose at any capture's time: it runs from {marker.times_s[0]:.3f} to "
@@ -49,9 +43,11 @@ def read_tracker(path: Path, offset_s: float, aligns: bool, recording: Recording
             "--truth-offset-s adds to its times"
         )
     if aligns:
-        if len(times_s) < MIN_POSES:
-            raise Undetermined(f"{len(times_s)} captures cannot determine it; it needs {MIN_POSES} or more")
-        check_turns(marker, times_s)
+        if len(times_s) < solving.MIN_POSES:
+            raise solving.Undetermined(
+                f"{len(times_s)} captures cannot determine it; it needs {solving.MIN_POSES} or more"
+            )
+        solving.check_turns(marker, times_s)
     return marker
 
 
@@ -81,11 +77,11 @@ def aligned(
 ) -> tuple[Trajectory, SolvedAlignment]:
     """`witness` is the recording, unless a built-in method is under test, whose frames are Eyeshine's."""
     head = _poses_of((each.time_s, each.result.faces) for each in moments)
-    if head is None or len(head.times_s) < MIN_POSES:
-        raise Undetermined(
-            f"needs {MIN_POSES} captures with one face, and has {len(head.times_s) if head else 0}"
+    if head is None or len(head.times_s) < solving.MIN_POSES:
+        raise solving.Undetermined(
+            f"needs {solving.MIN_POSES} captures with one face, and has {len(head.times_s) if head else 0}"
         )
-    check = CheckedAlignment(align(marker, head), 0.0)
+    check = CheckedAlignment(solving.align(marker, head), 0.0)
     if witness:
         sample = moments[:: -(-len(moments) // _MAX_SAMPLED)]
         built_in = _poses_of((each.time_s, _built_in_faces(witness, each)) for each in sample)

@@ -52,19 +52,14 @@ class TwinTake(Take):
                 yield Arrival(number, capture.time_s, capture)
 
     def truth(self, arrival: Arrival) -> Truth:
-        truth, (scenario, seed) = (
-            truth_of(self.world, arrival.time_s, arrival.capture, self.with_faces),
-            self.case.origin,
-        )
+        truth = truth_of(self.world, arrival.time_s, arrival.capture, self.with_faces)
+        scenario, seed = self.case.origin
         return replace(truth, scenario=scenario, seed=seed, case=self.case.index)
 
     def _early_s(self) -> float:
         """A trajectory's time zero is the first capture, so a rehearsal finds how long that takes to come."""
         with suppress(DeviceError):
             if any(subject.trajectory for subject in self.case.scene.subjects):
-                return (
-                    FlashSequencer(twin_devices(self.world, 0.0, self.radiance), self.case.rig.timing)
-                    .capture()
-                    .time_s
-                )
+                devices = twin_devices(self.world, 0.0, self.radiance)
+                return FlashSequencer(devices, self.case.rig.timing).capture().time_s
         return 0.0

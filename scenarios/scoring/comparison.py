@@ -58,11 +58,8 @@ class PairedRuns:
     @cached_property
     def by_case(self) -> dict[str, dict[int, tuple[float, float]]]:
         """Each metric in every case that has it in both runs."""
-        cases = [
-            (case, self.before.by_case[case], own)
-            for case, own in self.after.by_case.items()
-            if case in self.before.by_case
-        ]
+        earlier = self.before.by_case
+        cases = [(case, earlier[case], own) for case, own in self.after.by_case.items() if case in earlier]
         return {
             metric.name: {
                 case: (old, new)
@@ -91,11 +88,8 @@ class PairedRuns:
             old, new = estimates(runs, _units(runs[1]), names) if kept else ({}, {})
             for name in names:
                 metric, (before, after) = METRICS[name], self.values[name]
-                interval = (
-                    new[name].less(old[name], 1 - FALSE_ALARM_RATE / tests).interval
-                    if name in old and name in new
-                    else None
-                )
+                confidence, is_in_both = 1 - FALSE_ALARM_RATE / tests, name in old and name in new
+                interval = new[name].less(old[name], confidence).interval if is_in_both else None
                 sign = metric.worse_sign((before + after) / 2) if metric.best else limited_sides.get(name, 0)
                 changes[name] = Change(name, len(kept), before, after, interval, sign)
         return [changes[name] for name in self.values]

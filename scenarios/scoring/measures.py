@@ -37,22 +37,16 @@ def openings_given(scores: Scores) -> Iterator[bool]:
 
 def ratio_to_paper(scores: Scores) -> float | None:
     pairs = zip(scores.faces, (face for capture in scores.yardstick for face in capture.faces), strict=False)
-    both = [
-        (a.angle_errors_deg, b.angle_errors_deg)
-        for a, b in pairs
-        if a.angle_errors_deg and b.angle_errors_deg
-    ]
+    errors = ((own.angle_errors_deg, paper.angle_errors_deg) for own, paper in pairs)
+    both = [(own, paper) for own, paper in errors if own and paper]
     return float(np.divide(*np.abs(both).mean((0, 2)))) if both else None
 
 
 def frontal_ratio(scores: Scores) -> float | None:
     ratios = []
     for low, high in pairwise(FRONTAL_YAW_BANDS_DEG):
-        errors = [
-            (f.frontal_error_k, f.crop_error_k)
-            for f in scores.faces
-            if low <= abs(f.yaw_deg) < high and f.crop_error_k
-        ]
+        in_band = (face for face in scores.faces if low <= abs(face.yaw_deg) < high)
+        errors = [(face.frontal_error_k, face.crop_error_k) for face in in_band if face.crop_error_k]
         if len(errors) >= _MIN_FACES_IN_BAND:
             ratios.append(float(np.divide(*np.array(errors).mean(0))))
     return max(ratios, default=None)

@@ -59,21 +59,12 @@ class Metric:
         return self.reduced(self.samples(scores))
 
     def described(self) -> dict[str, str]:
-        best = {LESS: "least", MORE: "most", NEITHER: ""}.get(self.best)
-        if best is None and self.best:
-            best = " to ".join(f"{end:g}" for end in dict.fromkeys(self.best))
+        ends = " to ".join(f"{end:g}" for end in dict.fromkeys(self.best or ()))
+        best = {LESS: "least", MORE: "most", NEITHER: ""}.get(self.best, ends)
         needs = (
-            "recognition"
-            if self.kind == "recognition"
-            else ", ".join(_NEED_WORDS[each] for each in self.needs)
+            self.kind if self.kind == "recognition" else ", ".join(map(_NEED_WORDS.__getitem__, self.needs))
         )
-        return {
-            "metric": self.name,
-            "unit": self.unit,
-            "best": best or "",
-            "needs": needs,
-            "meaning": self.meaning,
-        }
+        return {"metric": self.name, "unit": self.unit, "best": best, "needs": needs, "meaning": self.meaning}
 
     def worse_sign(self, value: float) -> int:
         """1 if more is worse near this value, -1 if less is, and 0 if neither."""

@@ -33,11 +33,8 @@ class Match:
         """The true one. If that has no position, it is put where the face was found."""
         if self.true is None or self.true.has_position:
             return self.true.rig_from_head if self.true else None
-        return (
-            Transform(self.true.rig_from_head.rotation, self.face.rig_from_head.translation_mm)
-            if self.face
-            else None
-        )
+        rotation = self.true.rig_from_head.rotation
+        return Transform(rotation, self.face.rig_from_head.translation_mm) if self.face else None
 
     @property
     def visible_shares(self) -> dict[str, float]:
@@ -68,17 +65,13 @@ class Moment:
     @cached_property
     def matched(self) -> list[Face | None]:
         """The result for each true face. With no truth, one person is taken to be there: the nearest."""
-        faces, lens_mm = self.result.faces, next(iter(self.cameras.cameras.values())).centre_mm
+        faces, at_mm = self.result.faces, next(iter(self.cameras.cameras.values())).centre_mm
         if self.truth is None:
             return [
-                min(
-                    faces,
-                    key=lambda face: math.dist(face.rig_from_head.translation_mm, lens_mm),
-                    default=None,
-                )
+                min(faces, key=lambda each: math.dist(each.rig_from_head.translation_mm, at_mm), default=None)
             ]
         if all(each.has_position for each in self.truth.faces):
-            return _matched(lens_mm, self.truth.faces, faces)
+            return _matched(at_mm, self.truth.faces, faces)
         return [_worst_of(self.truth.faces[0], faces)]
 
     @property
@@ -111,11 +104,8 @@ def _matched(lens_mm: Array, truths: Sequence[FaceTruth], faces: list[Face]) -> 
         if 1 / MATCH_RANGE_RATIO < found[2] / true[2] < MATCH_RANGE_RATIO:
             across_mm = np.linalg.norm(found[:2] * true[2] / found[2] - true[:2])
             gaps[row, column] = across_mm if across_mm < MATCH_ACROSS_MM else 1e6
-    owners = {
-        column: row
-        for row, column in zip(*linear_sum_assignment(gaps), strict=True)
-        if gaps[row, column] < 1e6
-    }
+    assigned = zip(*linear_sum_assignment(gaps), strict=True)
+    owners = {column: row for row, column in assigned if gaps[row, column] < 1e6}
     for column in np.flatnonzero((gaps < 1e6).any(0)):
         owners.setdefault(column, gaps[:, column].argmin())
     return [

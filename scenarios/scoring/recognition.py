@@ -82,10 +82,8 @@ def score_recognition(
         EnrolmentScore(e.case, e.participant, e.refusals, bool(e.templates(matchers))) for e in enrolment
     ]
     in_gallery = len({each.participant.person for each in sittings if each.is_enrolled})
-    whole, clients = (
-        Scores(attempts=attempts, enrolments=sittings, enrolled=in_gallery),
-        is_own.any(1) & is_live,
-    )
+    whole = Scores(attempts=attempts, enrolments=sittings, enrolled=in_gallery)
+    clients = is_own.any(1) & is_live
     if not clients.any() or not len(wrong) or not is_whole:
         return RecognitionScore(whole)
     roc = [

@@ -19,26 +19,19 @@ from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.recognition.views import aligned_crop
 from eyeshine.pipeline.results import Face
 from eyeshine.pipeline.stereo import triangulate
+from eyeshine.scenarios.scoring import records
 from eyeshine.scenarios.scoring.moment import Moment
-from eyeshine.scenarios.scoring.records import (
-    CaptureScore,
-    FaceScore,
-    FaceSignal,
-    GazeScore,
-    PupilScore,
-    TemperatureScore,
-)
 
 STRAY_PUPIL_MM = 2.5  # a reported pupil further than this from the true one is something else
 GLARE_REACH_MM = 4.0
 
 
-def score_of(moment: Moment) -> CaptureScore:
+def score_of(moment: Moment) -> records.CaptureScore:
     if (truth := moment.truth) is None:
         faces, truth = [_without_truth(moment)], Truth([])
     else:
         faces = [_face_score(moment, truth, *pair) for pair in zip(truth.faces, moment.matched, strict=True)]
-    return CaptureScore(
+    return records.CaptureScore(
         moment.case,
         moment.number,
         moment.flashed,
@@ -65,15 +58,15 @@ def camera_gaps_deg(moment: Moment) -> dict[tuple[str, str], Array]:
     return {(a, b): wrap_deg(angles_deg[b] - angles_deg[a]) for a, b in combinations(angles_deg, 2)}
 
 
-def _without_truth(moment: Moment) -> FaceScore:
+def _without_truth(moment: Moment) -> records.FaceScore:
     """The found pose stands in place of the true one."""
     if (face := moment.matched[0]) is None:
-        return FaceScore(0, 0.0, 0.0, 0.0, 0.0)
+        return records.FaceScore(0, 0.0, 0.0, 0.0, 0.0)
     gaps_deg = [float(np.abs(gap).mean()) for gap in camera_gaps_deg(moment).values()]
-    return FaceScore(0, **_placed(face.rig_from_head), **_claims(face), camera_gaps_deg=gaps_deg)
+    return records.FaceScore(0, **_placed(face.rig_from_head), **_claims(face), camera_gaps_deg=gaps_deg)
 
 
-def _face_score(moment: Moment, truth: Truth, true: FaceTruth, face: Face | None) -> FaceScore:
+def _face_score(moment: Moment, truth: Truth, true: FaceTruth, face: Face | None) -> records.FaceScore:
     known: dict[str, Any] = _placed(true.rig_from_head) | {
         "traits": true.traits,
         "visible_share": max(true.visible_shares.values(), default=None),
@@ -81,24 +74,16 @@ def _face_score(moment: Moment, truth: Truth, true: FaceTruth, face: Face | None
         "signal": _signal(moment.cameras, truth, true, face) if true.traits and not moment.fault else None,
     }
     if face:
-        known |= (
-            _claims(face) | _pose_errors(true, face) | _eye_errors(true, face) | {"true_faults": truth.faults}
-        )
-        known |= _landmark_errors(moment.cameras, true, face) | _pupil_errors(
-            moment.cameras, truth, true, face
-        )
+        known |= _claims(face) | _pose_errors(true, face) | _eye_errors(true, face)
+        known |= _landmark_errors(moment.cameras, true, face) | {"true_faults": truth.faults}
+        known |= _pupil_errors(moment.cameras, truth, true, face)
         known |= _frontal_errors(moment.capture, true, face) if moment.capture else {}
-    return FaceScore(true.identity, **known)
+    return records.FaceScore(true.identity, **known)
 
 
 def _placed(pose: Transform) -> dict[str, Any]:
-    yaw, pitch, roll = pose.as_angles().tolist()
-    return {
-        "yaw_deg": yaw,
-        "pitch_deg": pitch,
-        "roll_deg": roll,
-        "distance_mm": float(pose.translation_mm[2]),
-    }
+    (yaw, pitch, roll), distance_mm = pose.as_angles().tolist(), float(pose.translation_mm[2])
+    return {"yaw_deg": yaw, "pitch_deg": pitch, "roll_deg": roll, "distance_mm": distance_mm}
 
 
 def _claims(face: Face) -> dict[str, Any]:
@@ -135,22 +120,19 @@ def _eye_errors(true: FaceTruth, face: Face) -> dict[str, Any]:
 
 def score_gaze(
     rig_from_head: Transform, true_deg: Array, openings_mm: Mapping[str, float], face: Face
-) -> GazeScore:
+) -> records.GazeScore:
     """A pipeline may give its gaze in either frame; its own pose then gives the other."""
-    opening_errors_mm = {
-        eye: found_mm - openings_mm[eye]
-        for eye, found_mm in face.eye_openings_mm.items()
-        if eye in openings_mm
-    }
+    found_mm = face.eye_openings_mm
+    opening_errors_mm = {eye: found_mm[eye] - openings_mm[eye] for eye in found_mm if eye in openings_mm}
     if (found := face.gaze_direction) is None:
-        return GazeScore(
+        return records.GazeScore(
             true_deg.tolist(), opening_errors_mm=opening_errors_mm, true_openings=len(openings_mm)
         )
     in_head_deg = (
         gaze_angles_deg(found @ face.rig_from_head.rotation) if face.gaze_deg is None else face.gaze_deg
     )
     in_rig_deg = gaze_in_rig_deg(rig_from_head, true_deg)
-    return GazeScore(
+    return records.GazeScore(
         true_deg.tolist(),
         in_head_deg.tolist(),
         wrap_deg(gaze_angles_deg(found) - in_rig_deg).tolist(),
@@ -166,21 +148,12 @@ def _landmark_errors(cameras: Calibration, true: FaceTruth, face: Face) -> dict[
     if not true.face_width_px:
         return {}
     true_px = true.landmarks_px.get(cameras.main, {})
-    gaps_px = {
-        name: gap_px
-        for name in FIVE_POINTS
-        if name in true_px
-        and name in face.landmarks_px
-        and np.isfinite(gap_px := float(np.linalg.norm(face.landmarks_px[name] - true_px[name])))
-    }
-    return {
-        "eye_errors_thermal_px": [
-            gaps_px[eye] for eye in EYES if eye in gaps_px and cameras.names("thermal")
-        ],
-        "landmark_errors": [
-            gaps_px[name] / true.face_width_px if name in gaps_px else None for name in LOWER_FACE
-        ],
-    }
+    given = (name for name in FIVE_POINTS if name in true_px and name in face.landmarks_px)
+    gaps_px = {name: float(np.linalg.norm(face.landmarks_px[name] - true_px[name])) for name in given}
+    gaps_px = {name: gap_px for name, gap_px in gaps_px.items() if np.isfinite(gap_px)}
+    of_eyes_px = [gaps_px[eye] for eye in EYES if eye in gaps_px and cameras.names("thermal")]
+    shares = [gaps_px[name] / true.face_width_px if name in gaps_px else None for name in LOWER_FACE]
+    return {"eye_errors_thermal_px": of_eyes_px, "landmark_errors": shares}
 
 
 def _pupil_errors(cameras: Calibration, truth: Truth, true: FaceTruth, face: Face) -> dict[str, Any]:
@@ -190,10 +163,8 @@ def _pupil_errors(cameras: Calibration, truth: Truth, true: FaceTruth, face: Fac
     for name, found in found_px.items():
         camera, seen = cameras[name], true.nir[name]
         true_px = truth.as_shown(name, camera.project(seen.apparent_pupils_mm))
-        spots_px, px_per_mm = (
-            true.glare_px.get(seen.frame, np.empty((0, 2))),
-            pixels_per_mm(camera, seen.origin_mm),
-        )
+        spots_px = true.glare_px.get(seen.frame, np.empty((0, 2)))
+        px_per_mm = pixels_per_mm(camera, seen.origin_mm)
         for eye, pixel in found.items():
             if np.linalg.norm(pixel - true_px[EYES.index(eye)]) > STRAY_PUPIL_MM * px_per_mm:
                 stray = True
@@ -205,7 +176,7 @@ def _pupil_errors(cameras: Calibration, truth: Truth, true: FaceTruth, face: Fac
     return {"stray_pupil": stray, "glare_as_pupil": glare, "eye_errors_exact_mm": exact_mm}
 
 
-def _signal(cameras: Calibration, truth: Truth, true: FaceTruth, face: Face | None) -> FaceSignal:
+def _signal(cameras: Calibration, truth: Truth, true: FaceTruth, face: Face | None) -> records.FaceSignal:
     pupils = {}
     for name, seen in true.nir.items():
         for eye, signal in seen.pupils.items():
@@ -213,14 +184,14 @@ def _signal(cameras: Calibration, truth: Truth, true: FaceTruth, face: Face | No
             if face and (found_px := face.pupils_px.get(name, {}).get(eye)) is not None:
                 error_px = round(math.dist(truth.as_shown(name, found_px), cameras[name].project(at_mm)), 4)
                 error_mm = round(error_px / pixels_per_mm(cameras[name], at_mm), 4)
-            pupils[f"{name}.{eye}"] = PupilScore(**vars(signal), error_px=error_px, error_mm=error_mm)
+            pupils[f"{name}.{eye}"] = records.PupilScore(**vars(signal), error_px=error_px, error_mm=error_mm)
     snrs = {name: seen.skin_snr for name, seen in true.nir.items() if seen.skin_snr is not None}
-    return FaceSignal(pupils, snrs, true.thermal_snr)
+    return records.FaceSignal(pupils, snrs, true.thermal_snr)
 
 
-def _temperatures(true: SkinTruth, face: Face | None) -> TemperatureScore:
+def _temperatures(true: SkinTruth, face: Face | None) -> records.TemperatureScore:
     given_c, true_c = (face.temperatures_c if face else None) or {}, true.temperatures_c
-    return TemperatureScore(
+    return records.TemperatureScore(
         {name: value - true_c[name] for name in true_c if (value := given_c.get(name)) is not None},
         [name for name in true_c if name not in true.hidden],
         list(true.hidden),

@@ -14,17 +14,7 @@ import numpy as np
 from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.scenarios.cases.limits import Within
-from eyeshine.scenarios.scoring.records import (
-    AttemptScore,
-    CaptureScore,
-    EnrolmentScore,
-    FaceScore,
-    FaceSignal,
-    GazeScore,
-    Participant,
-    PupilScore,
-    TemperatureScore,
-)
+from eyeshine.scenarios.scoring import records
 from eyeshine.scenarios.scoring.series import Series, series_in
 
 Metrics = dict[str, float | None]
@@ -52,8 +42,8 @@ class Seen:
     """One face in one capture, one attempt at recognition, or a capture with nobody in it."""
 
     case: int
-    face: FaceScore | None = None
-    participant: Participant | None = None
+    face: records.FaceScore | None = None
+    participant: records.Participant | None = None
 
     @property
     def identity(self) -> int | None:
@@ -62,10 +52,12 @@ class Seen:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    captures: list[CaptureScore] = field(default_factory=list)
-    yardstick: list[CaptureScore] = field(default_factory=list)  # the paper method's, of the same captures
-    attempts: list[AttemptScore] = field(default_factory=list)
-    enrolments: list[EnrolmentScore] = field(default_factory=list)
+    captures: list[records.CaptureScore] = field(default_factory=list)
+    yardstick: list[records.CaptureScore] = field(
+        default_factory=list
+    )  # the paper method's, of the same captures
+    attempts: list[records.AttemptScore] = field(default_factory=list)
+    enrolments: list[records.EnrolmentScore] = field(default_factory=list)
     enrolled: int | None = None  # the people in a recognition run's gallery, which all its parts share
     has: Need = Need.TWIN
     given: Metrics = field(default_factory=dict)  # of the whole run, and of no part of it
@@ -102,7 +94,7 @@ class Scores:
         if angles is None:
             return self
 
-        def narrowed(captures: list[CaptureScore]) -> list[CaptureScore]:
+        def narrowed(captures: list[records.CaptureScore]) -> list[records.CaptureScore]:
             return [_with_faces(c, [angles.holds(f.yaw_deg, f.pitch_deg) for f in c.faces]) for c in captures]
 
         return replace(self, captures=narrowed(self.captures), yardstick=narrowed(self.yardstick))
@@ -121,11 +113,11 @@ class Scores:
     # What the rows of the metric table draw on.
 
     @cached_property
-    def faces(self) -> list[FaceScore]:
+    def faces(self) -> list[records.FaceScore]:
         return [face for capture in self.captures for face in capture.faces]
 
     @cached_property
-    def found(self) -> list[FaceScore]:
+    def found(self) -> list[records.FaceScore]:
         return [face for face in self.faces if face.status != "missed"]
 
     @cached_property
@@ -134,19 +126,19 @@ class Scores:
         return np.abs([face.angle_errors_deg for face in self.faces if face.angle_errors_deg]).reshape(-1, 3)
 
     @cached_property
-    def gazes(self) -> list[GazeScore]:
+    def gazes(self) -> list[records.GazeScore]:
         return [face.gaze for face in self.faces if face.gaze]
 
     @cached_property
-    def signals(self) -> list[FaceSignal]:
+    def signals(self) -> list[records.FaceSignal]:
         return [face.signal for face in self.faces if face.signal]
 
     @cached_property
-    def pupils(self) -> list[PupilScore]:
+    def pupils(self) -> list[records.PupilScore]:
         return [pupil for signal in self.signals for pupil in signal.pupils.values()]
 
     @cached_property
-    def temperatures(self) -> list[TemperatureScore]:
+    def temperatures(self) -> list[records.TemperatureScore]:
         return [face.temperatures for face in self.faces if face.temperatures]
 
     @cached_property
@@ -156,23 +148,23 @@ class Scores:
 
     @cached_property
     def irradiances(self) -> list[Irradiance]:
-        scores: list[CaptureScore | AttemptScore] = [*self.captures, *self.attempts]
+        scores: list[records.CaptureScore | records.AttemptScore] = [*self.captures, *self.attempts]
         return [each.irradiance for each in scores if each.irradiance]
 
     @cached_property
-    def clients(self) -> list[AttemptScore]:
+    def clients(self) -> list[records.AttemptScore]:
         return [each for each in self.attempts if each.is_client]
 
     @cached_property
-    def strangers(self) -> list[AttemptScore]:
+    def strangers(self) -> list[records.AttemptScore]:
         return [each for each in self.attempts if each.is_live and not each.is_client]
 
 
-def _seen_in(capture: CaptureScore) -> list[Seen]:
+def _seen_in(capture: records.CaptureScore) -> list[Seen]:
     return [Seen(capture.case, face) for face in capture.faces] or [Seen(capture.case)]
 
 
-def _with_faces(capture: CaptureScore, is_kept: list[bool]) -> CaptureScore:
+def _with_faces(capture: records.CaptureScore, is_kept: list[bool]) -> records.CaptureScore:
     if all(is_kept):
         return capture
     return replace(capture, faces=[face for face, kept in zip(capture.faces, is_kept, strict=True) if kept])

@@ -8,10 +8,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from eyeshine.hardware.capturing.sequencer import FlashSequencer
-from eyeshine.hardware.rig.reading import rig_of
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.twin.devices import twin_devices
-from tests.rigs import FACING, bright_and_dark, nir, thermal, tiny
+from tests.rigs import FACING, bright_and_dark, nir, rig_of, thermal, tiny
 
 
 @st.composite

@@ -7,7 +7,7 @@ import pytest
 
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.face.landmarks import EYES
-from eyeshine.hardware.rig.reading import read_rig, rig_of
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import DeviceError
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.pipeline.health import is_blank
@@ -15,6 +15,7 @@ from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.runner import run_scenario
 from eyeshine.twin.calibration_error import believed_calibration, true_calibration
 from eyeshine.twin.devices import twin_devices
+from tests.rigs import rig_of
 
 GLARING = {"kind": "coated", "power_dioptres": -5, "tilt_deg": 8, "wrap_deg": 2, "surface_reflectance": 0.2}
 

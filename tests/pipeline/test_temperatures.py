@@ -11,13 +11,12 @@ from eyeshine import Frame, InputError, create_pipeline
 from eyeshine.hardware.face.regions import CANTHI, CHEEKS, REGIONS
 from eyeshine.hardware.face.truth import Truth
 from eyeshine.hardware.radiometry import BlackBody, band_radiance, temperature_c
-from eyeshine.hardware.rig.reading import rig_of
 from eyeshine.pipeline.results import Registration
 from eyeshine.pipeline.temperatures.skin_view import skin_emissivity
 from eyeshine.scenarios.scoring.scorer import score_of
 from eyeshine.twin.rendering.radiometric import RadiometricError
 from tests.playing import moment_of, samples, scored
-from tests.rigs import FACING, nir, thermal
+from tests.rigs import FACING, nir, rig_of, thermal
 
 EXACT = thermal(radiometric=True, sensor={"accuracy_k": 0})
 BLACK_BODY = {"position_mm": [160, -130, 900], "size_mm": 60}

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eyeshine.hardware.rig.reading import rig_of
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.twin.rendering import shapes
 from eyeshine.twin.rendering.surfaces import Material, Part
 from eyeshine.twin.scene import Scene
 from eyeshine.twin.world import World
-from tests.rigs import FACING, nir, thermal
+from tests.rigs import FACING, nir, rig_of, thermal
 
 FISHEYE = {"band": "nir", "width_px": 640, "height_px": 400, "lens": "fisheye", "fov_deg": 160}
 SHARES = (-1, 0, 0.7, 1, 1.3)

@@ -5,11 +5,12 @@ import pytest
 from scipy.integrate import quad
 
 from eyeshine.hardware.radiometry import COUNTS_PER_K, band_radiance
-from eyeshine.hardware.rig.reading import read_rig, rig_of
+from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.twin.calibration_error import believed_calibration, true_calibration
 from eyeshine.twin.people import reflex
 from eyeshine.twin.rendering.sensors import BLACK_LEVEL, Bolometer, NirSensor
 from eyeshine.twin.rendering.surfaces import Air
+from tests.rigs import rig_of
 
 SHAPE = (300, 300)
 

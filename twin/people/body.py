@@ -94,11 +94,8 @@ def build_body(
     hollows = np.maximum(nostrils, 0.5 * masks["ears"]) * smoothstep(masks["cavity"], 0.25, 0.7)
     albedo *= 1 - traits.rng("hollows").uniform(0.4, 0.85) * hollows
 
-    nose = (
-        None
-        if subject.nose_c is None
-        else (subject.nose_c - air.temperature_c) / (CORE_C - air.temperature_c + 1e-6)
-    )
+    span_k = CORE_C - air.temperature_c + 1e-6
+    nose = None if subject.nose_c is None else (subject.nose_c - air.temperature_c) / span_k
     warmth = skin_warmth(head, traits, sitting, nose)
     neckline_mm, opening_mm = sitting.uniform(125, 155), sitting.choice([0, sitting.uniform(15, 70)])
     cover_mm = _cloth_cover_mm(head, neckline_mm, opening_mm, sitting)

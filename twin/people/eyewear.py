@@ -124,11 +124,9 @@ def fit_eyewear(
 ) -> tuple[Part, list[SpectacleLens]]:
     """The frame and both lenses, in the head frame. Ranges are assumed."""
     index, tinted = float(rng.choice(INDICES)), spec.kind == "sunglasses"
-    bare, coated, tint = (
-        ((index - 1) / (index + 1)) ** 2,
-        rng.uniform(*COATED_REFLECTANCE),
-        rng.uniform(0.1, 0.9),
-    )
+    bare = ((index - 1) / (index + 1)) ** 2
+    coated = rng.uniform(*COATED_REFLECTANCE)
+    tint = rng.uniform(0.1, 0.9)
     drawn = {
         "power_dioptres": rng.uniform(-6, 4) * (not tinted),
         "tilt_deg": rng.normal(8, 3),

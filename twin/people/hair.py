@@ -94,11 +94,9 @@ def _depth_into_scalp_mm(traits: Traits, rng: np.random.Generator, strands: Arra
 
 
 def _brows(traits: Traits, rng: np.random.Generator, strands: Array) -> Array:
-    brows, (x, y, z), strands = (
-        np.zeros_like(strands),
-        chart.positions_mm()[:, *_BROW_BOX],
-        strands[_BROW_BOX],
-    )
+    brows = np.zeros_like(strands)
+    x, y, z = chart.positions_mm()[:, *_BROW_BOX]
+    strands = strands[_BROW_BOX]
     across = np.abs(x)
     start, end, arch = rng.uniform(6, 14), rng.uniform(50, 59), rng.uniform(1, 7)
     middle = rng.normal(-18.5, 1.8) + arch * ((across - 35) / 22) ** 2 + rng.normal(0, 0.05) * (across - 35)

@@ -71,10 +71,8 @@ def _places_in_view(person: Stance, face_mm: Array, cameras: list[Camera], rng: 
     camera = cameras[0] if cameras[0].field_deg[0] < 1.3 * narrowest.field_deg[0] else narrowest
     # At the edge of a wide lens, a person who faces along z would show it little but an ear.
     reach_px = np.tan(_MAX_OFF_AXIS_RAD) * camera.focal_px
-    low, high = (
-        np.maximum(camera.principal_px - reach_px, 0),
-        np.minimum(camera.principal_px + reach_px, camera.shape[::-1]),
-    )
+    low = np.maximum(camera.principal_px - reach_px, 0)
+    high = np.minimum(camera.principal_px + reach_px, camera.shape[::-1])
     rays = camera.rays(rng.uniform(low, high, (_CANDIDATES, 2)))
     places = camera.centre_mm + rays / np.maximum(rays[:, 2:], 0.05) * (
         subject.distance_mm - camera.centre_mm[2]

@@ -36,10 +36,8 @@ class Traits:
         grey = rng.random() < (age - 35) / 45
         hair_odds = (0.01, 0.05, 0.14, 0.3, 0.5) if female else (0.14, 0.26, 0.36, 0.18, 0.06)
         beard_odds = (1, 0, 0, 0, 0) if female else (0.45, 0.22, 0.08, 0.08, 0.17)
-        hair, beard = (
-            rng.choice(get_args(HairStyle), p=hair_odds),
-            rng.choice(get_args(BeardStyle), p=beard_odds),
-        )
+        hair = rng.choice(get_args(HairStyle), p=hair_odds)
+        beard = rng.choice(get_args(BeardStyle), p=beard_odds)
         return cls(
             stream=stream,
             identity=identity,

@@ -40,11 +40,9 @@ def rays_toward(origin_mm: Array, points_mm: Array) -> tuple[Array, Array]:
     """Unit directions, and lengths."""
     directions, lengths = np.empty_like(points_mm), np.empty(len(points_mm), np.float32)
     for i in range(len(points_mm)):
-        x, y, z = (
-            points_mm[i, 0] - origin_mm[0],
-            points_mm[i, 1] - origin_mm[1],
-            points_mm[i, 2] - origin_mm[2],
-        )
+        x = points_mm[i, 0] - origin_mm[0]
+        y = points_mm[i, 1] - origin_mm[1]
+        z = points_mm[i, 2] - origin_mm[2]
         lengths[i] = length = np.sqrt(x * x + y * y + z * z)
         directions[i, 0], directions[i, 1], directions[i, 2] = x / length, y / length, z / length
     return directions, lengths
@@ -84,14 +82,12 @@ def _cast(
         a, b, c = np.uint32(triangles[t, 0]), np.uint32(triangles[t, 1]), np.uint32(triangles[t, 2])
         if sides[a] & sides[b] & sides[c]:  # as nearly all are, for a narrow fan
             continue
-        ax, bx, cx, ay, by, cy = (
-            corner_xs[a],
-            corner_xs[b],
-            corner_xs[c],
-            corner_ys[a],
-            corner_ys[b],
-            corner_ys[c],
-        )
+        ax = corner_xs[a]
+        bx = corner_xs[b]
+        cx = corner_xs[c]
+        ay = corner_ys[a]
+        by = corner_ys[b]
+        cy = corner_ys[c]
         area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay)
         if area == 0 or max(corners[2][a], corners[2][b], corners[2][c]) > 1 / _NEAREST_MM:
             continue

@@ -196,10 +196,8 @@ class Snapshot:
             if not camera.sees(centre_mm, -half_mm / footprint_mm):
                 continue
             zoom = min(int(np.ceil(footprint_mm / spacing_mm)), _MAX_ZOOM)
-            middle, reach = (
-                camera.project(centre_mm),
-                half_mm / footprint_mm * np.array([1, 1 if half_mm > 50 else 0.6]),
-            )
+            middle = camera.project(centre_mm)
+            reach = half_mm / footprint_mm * np.array([1, 1 if half_mm > 50 else 0.6])
             left, top = np.maximum(np.floor(middle - reach), 0).astype(int)
             right, bottom = np.minimum(np.ceil(middle + reach) + 1, camera.shape[::-1]).astype(int)
             if zoom > 1 and right > left and bottom > top:
@@ -282,10 +280,8 @@ def _interpolate(
     count = len(pixels)
     shares = np.empty((count, 3), np.float32)
     points, arriving = np.empty((count, 3), np.float32), np.empty((count, 3), np.float32)
-    normals, attributes = (
-        np.empty((count, 3), np.float32),
-        np.empty((count, vertex_attributes.shape[1]), np.float32),
-    )
+    normals = np.empty((count, 3), np.float32)
+    attributes = np.empty((count, vertex_attributes.shape[1]), np.float32)
     for i in range(count):
         ray, (a, b, c) = pixels[i], (triangles[hits[i], 0], triangles[hits[i], 1], triangles[hits[i], 2])
         along = (directions[ray, 0], directions[ray, 1], directions[ray, 2])

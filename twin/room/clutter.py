@@ -149,10 +149,8 @@ class _Spotted(Material):
 
 def _perforated(air_c: float, rng: np.random.Generator) -> _Thing:
     """A hob or a heater's grille: cool discs on a warm ground are what spectacles look like."""
-    pitch_mm, (plate_c, spots_c) = (
-        rng.uniform(30, 110),
-        (rng.uniform(30, 45), air_c + rng.uniform(0, 6))[:: rng.choice([1, 1, -1])],
-    )
+    pitch_mm = rng.uniform(30, 110)
+    plate_c, spots_c = (rng.uniform(30, 45), air_c + rng.uniform(0, 6))[:: rng.choice([1, 1, -1])]
     radius_mm = pitch_mm * rng.uniform(0.2, 0.4)
     material = _Spotted(
         0.6, plate_c, grain_mm=(90, 90), grain_k=1.0, pitch_mm=pitch_mm, radius_mm=radius_mm, spots_c=spots_c

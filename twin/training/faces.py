@@ -90,10 +90,8 @@ def _turned(world: World, rng: np.random.Generator, is_away: bool) -> Posed:
 
 def _layers(snapshot: Snapshot, camera: Camera) -> Array:
     """From 0 to 1: the person, the features, albedo, openness to the light, and the normal's x and y."""
-    view, head_from_rig = (
-        snapshot.view(camera, lenses_are_opaque=False),
-        snapshot.people[0].rig_from_head.inverse(),
-    )
+    view = snapshot.view(camera, lenses_are_opaque=False)
+    head_from_rig = snapshot.people[0].rig_from_head.inverse()
     person, features, albedo, depth_mm, across, down = np.zeros((6, len(view.directions)), np.float32)
     for (_, samples), (reflectance, _) in zip(view.surfaces, view.reflectances, strict=True):
         on_head_mm, pixels = head_from_rig.apply(samples.points_mm), samples.pixels

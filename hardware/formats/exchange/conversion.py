@@ -141,10 +141,8 @@ def _refitted(
 
 def _stored_rays(place: str, stored: StoredCamera, pinhole: Camera) -> tuple[Array, Array]:
     """Points of the ideal image plane, out to the image's edge, and where the stored lens puts them."""
-    bearings, radii = (
-        np.linspace(0, 2 * np.pi, 72, endpoint=False),
-        np.tan(np.radians(np.linspace(0, _WIDEST_DEG, 400))),
-    )
+    bearings = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+    radii = np.tan(np.radians(np.linspace(0, _WIDEST_DEG, 400)))
     plane = radii[:, None] * np.stack([np.cos(bearings), np.sin(bearings)], -1)[:, None]
     coefficients, matrix = np.array(stored.coefficients), pinhole.as_opencv()[0]
     points = np.pad(plane.reshape(-1, 2), ((0, 0), (0, 1)), constant_values=1)

@@ -125,24 +125,14 @@ def _kalibr(document: Document) -> list[StoredCamera]:
             pose = _rigid(document, [name, "T_cam_imu"]) @ _rigid(document, ["cam0", "T_cam_imu"]).inverse()
         elif cameras and "T_imu_cam" in own:
             pose = _rigid(document, [name, "T_imu_cam"]).inverse() @ _rigid(document, ["cam0", "T_imu_cam"])
-        kind, model = (
-            str(own.get("camera_model", "pinhole")).lower(),
-            str(own.get("distortion_model")).lower(),
-        )
+        kind = str(own.get("camera_model", "pinhole")).lower()
+        model = str(own.get("distortion_model")).lower()
         coefficients = [*extra, *_numbers(document, [name, "distortion_coeffs"], (0, 1, 4, 5)).tolist()]
         width, height = _numbers(document, [name, "resolution"], (2,)).astype(int).tolist()
         model = model if kind == "pinhole" else f"{kind}-{model}"
+        size, intrinsics = (width, height), (fx, fy, cx, cy, 0)
         cameras.append(
-            StoredCamera(
-                document.source,
-                name,
-                (width, height),
-                (fx, fy, cx, cy, 0),
-                model,
-                tuple(coefficients),
-                pose,
-                "m",
-            )
+            StoredCamera(document.source, name, size, intrinsics, model, tuple(coefficients), pose, "m")
         )
     return cameras
 
@@ -166,14 +156,8 @@ def _opencv_or_ros(document: Document, keys: list[str]) -> list[StoredCamera]:
         unnamed = "fisheye" if is_fisheye else "radtan" if "fisheye_model" in data else "opencv"
         model = str(data.get(f"distortion_model{number}") or data.get("distortion_model") or unnamed).lower()
         name = str(data.get(f"camera_name{number}") or f"camera{number}")
-        camera = StoredCamera(
-            document.source,
-            name,
-            _size(document, number),
-            (fx, fy, cx, cy, skew),
-            model,
-            tuple(coefficients.tolist()),
-        )
+        size, intrinsics = _size(document, number), (fx, fy, cx, cy, skew)
+        camera = StoredCamera(document.source, name, size, intrinsics, model, tuple(coefficients.tolist()))
         if data.get(f"band{number}") in ("nir", "thermal"):
             camera = replace(camera, band=data[f"band{number}"])
         # stereoCalibrate's pair is R and T. In its output R1 and R2 are something else: the rectification.

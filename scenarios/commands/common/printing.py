@@ -40,11 +40,8 @@ def print_outcome(as_json: bool, outcome: "Outcome") -> None:
 
 
 def print_recording(out: Path, captures: int, as_json: bool) -> None:
-    typer.echo(
-        json.dumps({"recording": str(out), "captures": captures})
-        if as_json
-        else f"{out}: {captures} captures"
-    )
+    line = {"recording": str(out), "captures": captures}
+    typer.echo(json.dumps(line) if as_json else f"{out}: {captures} captures")
 
 
 def conclude(outcomes: list["Outcome"], out: Path) -> None:

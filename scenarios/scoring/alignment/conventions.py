@@ -78,11 +78,8 @@ def _by_positions(solved: Alignment, marker: Trajectory, head: Trajectory) -> Al
     best_mm, next_mm = np.sort(gaps_mm)[:2]
     # Two half turns may fit alike, and still both rule out the pipeline's own frames.
     rival_mm = next_mm if gaps_mm.argmin() == 0 else gaps_mm[0]
-    return (
-        fits[gaps_mm.argmin()][0]
-        if rival_mm > max(_DECISIVE_RATIO * best_mm, best_mm + _DECISIVE_MM)
-        else None
-    )
+    is_decisive = rival_mm > max(_DECISIVE_RATIO * best_mm, best_mm + _DECISIVE_MM)
+    return fits[gaps_mm.argmin()][0] if is_decisive else None
 
 
 def _size_deg(turn: Rotation) -> float:

@@ -147,15 +147,11 @@ def _rotations_between(marker: Rotation, head: Rotation) -> tuple[Rotation, Rota
 
 def _fitted(marker: Trajectory, head: Trajectory, offset_s: float) -> Alignment:
     def alignment_of(values: Array) -> Alignment:
-        return Alignment(
-            Transform.from_rotvec(
-                values[_TRACKER_TURN], values[_TRACKER_SHIFT] if has_positions else (0, 0, 0)
-            ),
-            Transform.from_rotvec(
-                values[_MARKER_TURN], values[_MARKER_SHIFT] if has_positions else (0, 0, 0)
-            ),
-            float(values[_OFFSET]),
+        tracker, marker = (
+            Transform.from_rotvec(values[turn], values[shift] if has_positions else (0, 0, 0))
+            for turn, shift in ((_TRACKER_TURN, _TRACKER_SHIFT), (_MARKER_TURN, _MARKER_SHIFT))
         )
+        return Alignment(tracker, marker, float(values[_OFFSET]))
 
     def misses(values: Array) -> Array:
         """Each pose's, in degrees and then in millimetres."""
@@ -180,10 +176,8 @@ def _fitted(marker: Trajectory, head: Trajectory, offset_s: float) -> Alignment:
             [np.broadcast_to(np.eye(3), (len(true), 3, 3)), (outer * true).as_matrix()], 2
         )
         wanted_mm = head.positions_mm - true_mm @ outer.as_matrix().T
-        values, has_positions = (
-            np.r_[values, np.linalg.lstsq(design.reshape(-1, 6), wanted_mm.ravel())[0]],
-            True,
-        )
+        values = np.r_[values, np.linalg.lstsq(design.reshape(-1, 6), wanted_mm.ravel())[0]]
+        has_positions = True
     for _ in range(2):  # one camera knows a face's range far less well than its direction
         spreads = _MAD_TO_SD * np.median(np.abs(misses(values)), axis=0)
         spreads = np.maximum(spreads, _LEAST_SPREADS[: len(spreads)])

@@ -96,11 +96,8 @@ def _pooled(metric: Metric, value: float, by_cluster: dict[int, Scores], weights
         return None
     count, deviations = len(np.unique(owners)), None
     if count > 1:
-        spread = (
-            partial(_of_median, weights)
-            if metric.reduction == "median"
-            else partial(_of_mean, weights.shape[1])
-        )
+        is_median = metric.reduction == "median"
+        spread = partial(_of_median, weights) if is_median else partial(_of_mean, weights.shape[1])
         deviations = spread(values, owners) * np.sqrt(count / (count - 1))
     return Estimate(value, count, deviations, metric.is_share, 0.0 if values.min() >= 0 else -np.inf)
 

@@ -119,13 +119,8 @@ def title_of(name: str, scenario: Scenario | None) -> str:
 
 
 def label_of(value: Value) -> str:
-    text = (
-        str(value).lower()
-        if isinstance(value, bool)
-        else f"{value:.6g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    text = text.lower() if isinstance(value, bool) else text
     return "".join(each if each.isprintable() else " " for each in text)
 
 

@@ -100,11 +100,8 @@ class Study:
                 return ", ".join(f"{f.title} {f.labels[value]}" for f, value in values if value is not None)
 
             parts = self.scores.split(label)
-            self._parts[each] = (
-                {name or "the rest": part for name, part in parts.items()}
-                if any(parts)
-                else {"": self.scores}
-            )
+            named = {name or "the rest": part for name, part in parts.items()}
+            self._parts[each] = named if any(parts) else {"": self.scores}
         return self._parts[each]
 
     def _factor(self, name: str) -> Factor:

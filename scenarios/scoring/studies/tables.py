@@ -45,11 +45,8 @@ class StudyTable:
     @property
     def measured(self) -> list[str]:
         names = self.groups[0].metrics if self.groups else ()
-        return [
-            n
-            for n in names
-            if METRICS[n].reduction != "count" and any(g.metrics[n] is not None for g in self.groups)
-        ]
+        figures = (name for name in names if METRICS[name].reduction != "count")
+        return [name for name in figures if any(group.metrics[name] is not None for group in self.groups)]
 
     @property
     def constants(self) -> dict[str, float | None]:

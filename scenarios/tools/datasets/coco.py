@@ -30,11 +30,8 @@ def write_coco(recording: Path) -> None:
                     annotations.append({"id": len(annotations) + 1, "image_id": len(images), **marked})
         category = {"id": 1, "name": "face", "supercategory": "person", "keypoints": names, "skeleton": []}
         category["sigmas"] = [KEYPOINT_SIGMA] * len(names)
-        whole = {
-            "info": {"description": "Rendered by Eyeshine"},
-            "images": images,
-            "annotations": annotations,
-        }
+        info = {"description": "Rendered by Eyeshine"}
+        whole = {"info": info, "images": images, "annotations": annotations}
         if images:
             write_text(recording / f"truth_coco_{band}.json", json.dumps(whole | {"categories": [category]}))
 

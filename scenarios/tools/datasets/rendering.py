@@ -126,13 +126,9 @@ def _rendered(
             files[f"truth_layers_{frame}.npz"] = archive.getvalue()
         people, picture = {f"person {subject}": face for subject, face in enumerate(truth.faces)}, None
         if for_video:
-            shapes = [
-                shape
-                for label, face in people.items()
-                for shape in true_shapes(
-                    "true", Match(face, None), capture, take.world.cameras, truth.as_shown, label
-                )
-            ]
+            shapes, cameras = [], take.world.cameras
+            for label, face in people.items():
+                shapes += true_shapes("true", Match(face, None), capture, cameras, truth.as_shown, label)
             lines = [f"{label}: {pose_words(face.rig_from_head)}" for label, face in people.items()]
             picture = capture, shapes, f"Case {index}, at {arrival.time_s:z.2f} s", lines
         yield _Rendered(

@@ -35,11 +35,8 @@ class Fault:
     depends_on: Array  # for each axis, whether moving far along it ends the failure
 
     def distance(self, point: Array) -> float:
-        return (
-            float(np.linalg.norm((point - self.trial.point)[self.depends_on]))
-            if self.depends_on.any()
-            else np.inf
-        )
+        offset = (point - self.trial.point)[self.depends_on]
+        return float(np.linalg.norm(offset)) if self.depends_on.any() else np.inf
 
 
 class Search:
@@ -86,11 +83,8 @@ class Search:
         chosen = sorted(fresh, key=lambda trial: -trial.severity)[
             : min(SEARCHES_AT_ONCE, len(fresh) // 8, self._axes)
         ]
-        self._starts = (
-            [trial for trial in self._starts if trial not in chosen]
-            if self._budget - len(self.trials) > self._axes + 2
-            else self._starts
-        )
+        if self._budget - len(self.trials) > self._axes + 2:
+            self._starts = [trial for trial in self._starts if trial not in chosen]
         return chosen
 
 

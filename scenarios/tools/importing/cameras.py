@@ -60,11 +60,8 @@ def is_rig_file(path: Path) -> bool:
     except InputError:  # other tools' calibrations need not be YAML
         return not path.exists() and not path.suffix
     cameras = data.get("cameras") if isinstance(data, dict) else None
-    keys = (
-        {key for each in cameras.values() if isinstance(each, dict) for key in each}
-        if isinstance(cameras, dict)
-        else set()
-    )
+    own = cameras.values() if isinstance(cameras, dict) else ()
+    keys = {key for each in own if isinstance(each, dict) for key in each}
     is_rig = isinstance(data, dict) and data.keys() & {"preset", "lights", "pattern", "calibration"}
     return bool(is_rig or keys & {"focal_px", "fov_deg"})
 

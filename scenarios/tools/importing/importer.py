@@ -55,11 +55,8 @@ class ImportedCamera:
 
     def as_text(self) -> str:
         rate = f" at {self.rate_hz:g} Hz" if self.rate_hz else ""
-        words = [
-            f"{self.frames - self.dropped} of {self.frames} frames{rate}",
-            self.levels,
-            f"times {self.times}",
-        ]
+        kept = f"{self.frames - self.dropped} of {self.frames} frames{rate}"
+        words = [kept, self.levels, f"times {self.times}"]
         for ranges, cause in (
             (self.dropped_for_pattern, "the rest of the pattern is missing"),
             (self.dropped_for_partner, "another camera has no frame to go with them"),
@@ -271,11 +268,8 @@ def _described(own: _Input, used_starts: list[Array]) -> ImportedCamera:
     def frames_from(starts: Array) -> Array:
         return (starts[:, None] + np.arange(len(own.frames))).ravel()
 
-    count, in_cycles, used = (
-        len(own.clock.times_s),
-        frames_from(own.cycles.starts),
-        frames_from(np.concatenate(used_starts)),
-    )
+    count, in_cycles = len(own.clock.times_s), frames_from(own.cycles.starts)
+    used = frames_from(np.concatenate(used_starts))
     return ImportedCamera(
         str(own.footage),
         count,

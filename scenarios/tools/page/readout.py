@@ -48,14 +48,11 @@ def _image_claims(face: Detection) -> dict[str, str]:
 
 
 def _temperatures(face: Face | Detection) -> dict[str, str]:
-    return {
-        in_words(
-            region
-        ).capitalize(): f"withheld: {in_words(face.temperatures_withheld.get(region, 'no value'))}"
-        if value_c is None
-        else f"{value_c:.1f} °C"
-        for region, value_c in (face.temperatures_c or {}).items()
-    }
+    words = {}
+    for region, value_c in (face.temperatures_c or {}).items():
+        why = in_words(face.temperatures_withheld.get(region, "no value"))
+        words[in_words(region).capitalize()] = f"withheld: {why}" if value_c is None else f"{value_c:.1f} °C"
+    return words
 
 
 def _pose_claims(face: Face) -> dict[str, str]:

@@ -44,11 +44,8 @@ def timeline_of(capture: Capture, activity: Activity) -> Timeline:
     switched_s = (
         edge for spells in (*commanded.values(), *shone.values()) for spell in spells for edge in spell
     )
-    reach_s = (
-        _RELAY_REACH_S
-        if any(each.switching == "relay" for each in capture.sources.values())
-        else _LEAST_MARGIN_S
-    )
+    has_relays = any(each.switching == "relay" for each in capture.sources.values())
+    reach_s = _RELAY_REACH_S if has_relays else _LEAST_MARGIN_S
     edges_s += [edge for edge in switched_s if edges_s[0] - reach_s < edge < edges_s[1] + reach_s]
     margin_s = max(0.04 * (max(edges_s) - min(edges_s)), _LEAST_MARGIN_S)
     start_s, end_s = min(edges_s) - margin_s, max(edges_s) + margin_s

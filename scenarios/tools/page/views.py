@@ -29,11 +29,12 @@ class Frames:
 
     def with_flash(self, flash: "Frames", number: int) -> "Frames":
         """For a capture between flashes: with the NIR frames and the timeline of an earlier one."""
+        note, pairs = (
+            f"of the last flash, in capture {number}",
+            zip(self.pictures, flash.pictures, strict=True),
+        )
         pictures = [
-            own
-            if own.values
-            else replace(earlier, note=f"of the last flash, in capture {number}", is_earlier=True)
-            for own, earlier in zip(self.pictures, flash.pictures, strict=True)
+            own if own.values else replace(earlier, note=note, is_earlier=True) for own, earlier in pairs
         ]
         words = f"This capture had no flash. The timeline is that of capture {number}."
         timeline = flash.timeline and replace(flash.timeline, notes=[words, *flash.timeline.notes])

@@ -65,11 +65,8 @@ class RigFigures:
         place = ", ".join(str(round(each)) for each in self.face_position_mm)
         lines = [f"{self.rig}, with a face at {place} mm in a dark room"]
         if self.shared_size_mm:
-            lines.append(
-                "What every camera sees there is {:.0f} mm wide and {:.0f} mm high.".format(
-                    *self.shared_size_mm
-                )
-            )
+            wide, high = self.shared_size_mm
+            lines.append(f"What every camera sees there is {wide:.0f} mm wide and {high:.0f} mm high.")
         rows = [("frame", "band", "field", "face", "exposure", "SNR", "saturation", "at the eye")]
         lines += ["", *_table(rows + [row for camera in self.cameras for row in _rows_of(camera)]), ""]
         if self._places:

@@ -25,11 +25,9 @@ def video_watcher(path: Path, is_private: bool, say: Say) -> Iterator[Watcher]:
 
 def _add(video: Film, taken: Taken[Any], result: CaptureResult) -> None:
     faces = [(_label(each, index), each) for index, each in enumerate(result.faces)]
-    overlays = [
-        shape
-        for label, each in faces
-        for shape in found_shapes("found", each.face, taken.capture, taken.take.calibration, label)
-    ]
+    overlays = []
+    for label, each in faces:
+        overlays += found_shapes("found", each.face, taken.capture, taken.take.calibration, label)
     lines = [f"{label}: {_words(each)}" for label, each in faces]
     title = f"Capture {result.capture}, at {result.time_s:z.2f} s"
     video.add(taken.capture, overlays, title, lines or ["No face.", *map(reason_sentence, result.faults)])

@@ -10,22 +10,7 @@ from rich.progress import Progress, TaskID
 from eyeshine.hardware.camera import Band
 from eyeshine.pipeline.paper.landmarks import EYE_ASSISTED, THERMAL_ONLY
 from eyeshine.pipeline.recognition.matchers import MATCHERS
-from eyeshine.scenarios.tools.training.data import (
-    COHORT,
-    FACES,
-    FRESH_NIR_FACES,
-    MILD_NIR_FACES,
-    NIR_BACKS,
-    NIR_FACES,
-    NIR_ROOMS,
-    PEOPLE,
-    ROOMS,
-    SPOTS,
-    THERMAL_BACKS,
-    THERMAL_FACES,
-    TrainingSet,
-    joined,
-)
+from eyeshine.scenarios.tools.training import data as datasets
 from eyeshine.twin.training import sets as training_sets
 from eyeshine.twin.training.faces import VIEWS
 from eyeshine.twin.training.window import FACE_WINDOW_MM, FACE_WINDOW_PX, Example
@@ -76,7 +61,7 @@ def train_models(
     )
 
     @cache
-    def data(training_set: TrainingSet) -> Example:
+    def data(training_set: datasets.TrainingSet) -> Example:
         return training_set.load(cache_folder, seed, scale, jobs)
 
     # Fetched now, so that a machine with no network finds out before hours of rendering.
@@ -89,43 +74,51 @@ def train_models(
     surface_mm = training_sets.reference_surface_mm()
 
     def boxes() -> paper.Boxes:
-        return paper.Boxes(data(FACES), names, face_mm)
+        return paper.Boxes(data(datasets.FACES), names, face_mm)
 
-    def crops(band: Band, *sets: TrainingSet) -> landmarks.FaceCrops:
-        faces = joined([each.load(cache_folder, seed, scale, jobs) for each in sets])
+    def crops(band: Band, *sets: datasets.TrainingSet) -> landmarks.FaceCrops:
+        faces = datasets.joined([each.load(cache_folder, seed, scale, jobs) for each in sets])
         return landmarks.FaceCrops(band, faces, names, face_mm, VIEWS)
 
     @cache
     def early_nir_weights() -> list[backbone.Weights]:
-        return landmark_network.begin_nir(job, crops("nir", NIR_BACKS, NIR_FACES), imagenet)
+        return landmark_network.begin_nir(job, crops("nir", datasets.NIR_BACKS, datasets.NIR_FACES), imagenet)
 
     def fit_matchers(chosen: list[str]) -> None:
         for name in chosen:
             if name == "nir":
-                embedding.fit_embedding(job, data(PEOPLE), imagenet)
-            matchers.fit_matcher(job, name, data(PEOPLE))
+                embedding.fit_embedding(job, data(datasets.PEOPLE), imagenet)
+            matchers.fit_matcher(job, name, data(datasets.PEOPLE))
 
     fits: dict[str, Callable[[], object]] = {
-        "reference_head": lambda: reference.fit_reference(job, data(FACES)["shape_mm"], names, surface_mm),
-        "eye_look": lambda: paper.fit_eye_look(job, data(SPOTS)),
+        "reference_head": lambda: reference.fit_reference(
+            job, data(datasets.FACES)["shape_mm"], names, surface_mm
+        ),
+        "eye_look": lambda: paper.fit_eye_look(job, data(datasets.SPOTS)),
         "thermal_cascade": lambda: paper.fit_face_detector(job, boxes()),
         "landmark_cascade": lambda: paper.fit_landmark_cascade(job, boxes(), EYE_ASSISTED),
         "five_point_cascade": lambda: paper.fit_landmark_cascade(job, boxes(), THERMAL_ONLY),
         "detector_thermal": lambda: verifier.fit_verifier(
-            job, detector.fit_detector(job, "thermal", data(ROOMS)), data(ROOMS), data(FACES), face_mm
+            job,
+            detector.fit_detector(job, "thermal", data(datasets.ROOMS)),
+            data(datasets.ROOMS),
+            data(datasets.FACES),
+            face_mm,
         ),
         "landmarks_nir": lambda: landmark_network.finish_nir(
-            job, early_nir_weights()[-1], crops("nir", NIR_BACKS, MILD_NIR_FACES, FRESH_NIR_FACES)
+            job,
+            early_nir_weights()[-1],
+            crops("nir", datasets.NIR_BACKS, datasets.MILD_NIR_FACES, datasets.FRESH_NIR_FACES),
         ),
         "landmarks_thermal": lambda: landmark_network.fit_thermal(
-            job, early_nir_weights()[0], crops("thermal", THERMAL_BACKS, THERMAL_FACES)
+            job, early_nir_weights()[0], crops("thermal", datasets.THERMAL_BACKS, datasets.THERMAL_FACES)
         ),
-        "pupil": lambda: pupil.fit_pupil(job, data(FACES), eye_mm),
-        "detector_nir": lambda: detector.fit_detector(job, "nir", detector.halved(data(NIR_ROOMS))),
-        "nir_cascades": lambda: cascades.fit_cascades(job, data(PEOPLE), data(NIR_ROOMS)),
+        "pupil": lambda: pupil.fit_pupil(job, data(datasets.FACES), eye_mm),
+        "detector_nir": lambda: detector.fit_detector(job, "nir", detector.halved(data(datasets.NIR_ROOMS))),
+        "nir_cascades": lambda: cascades.fit_cascades(job, data(datasets.PEOPLE), data(datasets.NIR_ROOMS)),
         "matchers": lambda: fit_matchers([name for name in MATCHERS if name != "nir"]),
         "matcher_nir": lambda: fit_matchers(["nir"]),
-        "cohort": lambda: cohort.fit_cohort(job, data(COHORT)),
+        "cohort": lambda: cohort.fit_cohort(job, data(datasets.COHORT)),
     }
     torch.set_num_threads(jobs)
     if {"matchers", "matcher_nir"} & set(models):  # the cohort is made of their templates

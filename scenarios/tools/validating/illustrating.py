@@ -85,11 +85,10 @@ def run_and_keep(run: Run, cases: int, index: int) -> CaseResult:
                 worst[why] = finding, moment
 
     result = run.result(index, watch)
+    scores = Scores(result.captures)
+    values = {limit: METRICS[limit.metric].of(scores.within(limit.bounds.within)) for limit in limits}
     missed = {
-        (limit, limit.bounds.side_missed(value))
-        for limit in limits
-        if (value := METRICS[limit.metric].of(Scores(result.captures).within(limit.bounds.within)))
-        is not None
+        (limit, limit.bounds.side_missed(value)) for limit, value in values.items() if value is not None
     }
     wanted = {own[0].key: own for why, own in worst.items() if isinstance(why, str) or why in missed}
     return replace(
@@ -143,9 +142,6 @@ def _of_sitting(run: Run, sitting: Sitting) -> Exhibit:
 
 
 def _unpictured(error: str | None) -> Exhibit:
-    why = (
-        f"the case failed when played again: {error}"
-        if error
-        else "the pipeline gave another result when played again"
-    )
-    return Exhibit(note=f"There are no pictures, since {why}.")
+    if error:
+        return Exhibit(note=f"There are no pictures, since the case failed when played again: {error}.")
+    return Exhibit(note="There are no pictures, since the pipeline gave another result when played again.")

@@ -181,14 +181,13 @@ def test_the_twins_frames_through_two_wired_cameras_give_the_twins_pose(gige, be
 
 USB_PROGRAM = """
 import socket, sys
-from eyeshine import DeviceError, FlashSequencer, real_devices
+from eyeshine import DeviceError, FlashSequencer, Scenario, real_devices
 from eyeshine.hardware.real.aravis import load_aravis
-from eyeshine.hardware.rig.reading import rig_of
 load_aravis().arv_enable_interface(b"Fake")  # found by its ID, as a USB3 camera is
 for usb in ("Fake_1", "Maker-Model-1"):
     device = {"driver": "genicam", "usb": usb, "trigger_line": "Line0"}
     nir = {"band": "nir", "width_px": 1280, "height_px": 1024, "fov_deg": 50, "rate_hz": 5, "exposure_s": 0.002}
-    rig = rig_of({"cameras": {"nir": nir | {"device": device}}})
+    rig = Scenario.of({"rig": {"cameras": {"nir": nir | {"device": device}}}}).case(0).rig
     try:
         with real_devices(rig) as devices:
             print(FlashSequencer(devices, rig.timing).capture().frames["nir"].pixels.shape)

@@ -9,7 +9,7 @@ import pytest
 from eyeshine import DEVICE_CHECKS, DeviceError, FlashSequencer, real_devices
 from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE, band_radiance
 from eyeshine.hardware.real import v4l2
-from eyeshine.hardware.rig.reading import rig_of
+from tests.rigs import rig_of
 from tests.stand_ins.bench import camera
 from tests.stand_ins.twin_views import check_pose, kelvins, shown
 from tests.stand_ins.v4l2 import stacked, with_telemetry

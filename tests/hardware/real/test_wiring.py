@@ -7,7 +7,8 @@ import pytest
 
 from eyeshine import InputError
 from eyeshine.hardware.real import system
-from eyeshine.hardware.rig.reading import read_rig, rig_of
+from eyeshine.hardware.rig.reading import read_rig
+from tests.rigs import rig_of
 from tests.stand_ins.bench import camera
 
 GIGE, UVC = {"driver": "genicam", "address": "127.0.0.1"}, {"driver": "v4l2", "path": "/dev/video9"}

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from eyeshine import InputError, Options, run_scenario
 from eyeshine.hardware.rig.irradiance import NEAR_MM, check_eye_safety, irradiance_at, worst_irradiance
-from eyeshine.hardware.rig.reading import rig_of
 from eyeshine.twin.rendering.sensors import electrons_per_exposure
+from tests.rigs import rig_of
 
 CAMERAS = {"cam": {"band": "nir", "width_px": 96, "height_px": 96, "focal_px": 250}}
 FLOOD = {"shape": "board", "leds": 24, "led_mw_per_sr": 600, "half_angle_deg": 10, "position_mm": [50, 0, 0]}

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_of
+from eyeshine.hardware.rig.reading import PRESETS, read_rig
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.api import create_pipeline
 from eyeshine.scenarios.running.shots import first_shot
-from tests.rigs import FACING
+from tests.rigs import FACING, rig_of
 
 LEAST = """\
 format_version: 2

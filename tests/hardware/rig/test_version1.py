@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import yaml
 
-from eyeshine.hardware.rig.reading import read_rig, rig_of
+from eyeshine.hardware.rig.reading import read_rig
+from tests.rigs import rig_of
 
 STORED = Path(__file__).parents[2] / "stored/v1/rigs"
 THEN = json.loads((STORED / "as_read_by_version_1.json").read_text())

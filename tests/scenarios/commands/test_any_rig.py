@@ -6,8 +6,17 @@ from pathlib import Path
 import pytest
 
 from eyeshine.hardware.calibration import Calibration
-from eyeshine.hardware.rig.reading import rig_of
-from tests.rigs import FACING, ONE_NIR, ONE_THERMAL, TWO_NIR, TWO_THERMAL, bright_and_dark, nir, thermal
+from tests.rigs import (
+    FACING,
+    ONE_NIR,
+    ONE_THERMAL,
+    TWO_NIR,
+    TWO_THERMAL,
+    bright_and_dark,
+    nir,
+    rig_of,
+    thermal,
+)
 
 RELAY = {"shape": "board", "at": "a", "led_mw_per_sr": 400, "switching": "relay"}
 RIGS = {

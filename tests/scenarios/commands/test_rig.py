@@ -7,11 +7,12 @@ import pytest
 from eyeshine.hardware.capturing.sequencer import FlashSequencer
 from eyeshine.hardware.rig.irradiance import duty_by_light, irradiance_at, worst_irradiance
 from eyeshine.hardware.rig.keys import keys_of
-from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_of
+from eyeshine.hardware.rig.reading import PRESETS, read_rig
 from eyeshine.scenarios.tools.rig_design.coverage import face_place_mm, shared_size_mm
 from eyeshine.scenarios.tools.rig_design.signal import examine_camera, reference_world, skin_mask
 from eyeshine.twin.devices import twin_devices
 from eyeshine.twin.truth.faces import truth_at
+from tests.rigs import rig_of
 
 STORED = Path(__file__).parents[2] / "stored/v1/rigs"
 SMALL = {"band": "nir", "width_px": 160, "height_px": 160, "focal_px": 500}

@@ -22,10 +22,8 @@ NO_EYEWEAR = "none"
 _POSE = ("yaw_deg", "pitch_deg", "roll_deg", "distance_mm", "x_mm", "y_mm")
 _EYES = ("gaze_yaw_deg", "gaze_pitch_deg", "lids_closed", "pupil_mm", "reflex_gain")
 _LENS = ("band", "lens", "cx_px", "cy_px", *LENS_TERMS["rational"])  # left to the rig's text
-_NIR_ONLY, _THERMAL_ONLY = (
-    ("exposure_s", "max_exposure_s"),
-    ("radiometric", "offset_k", "freeze_at_s", "freeze_s"),
-)
+_NIR_ONLY = ("exposure_s", "max_exposure_s")
+_THERMAL_ONLY = ("radiometric", "offset_k", "freeze_at_s", "freeze_s")
 _UNITS = {
     "deg_s": "°/s",
     "mm_s": "mm/s",
@@ -136,10 +134,8 @@ def _rig_groups(rig: Rig) -> list[ControlGroup]:
     if rig.black_body:
         groups.append(ControlGroup("Black body", list(_controls("rig.black_body", rig.black_body))))
     groups.append(ControlGroup("Timing", list(_controls("rig.timing", rig.timing))))
-    return [
-        *groups,
-        ControlGroup("Calibration error", list(_controls("rig.calibration_error", rig.calibration_error))),
-    ]
+    errors = list(_controls("rig.calibration_error", rig.calibration_error))
+    return [*groups, ControlGroup("Calibration error", errors)]
 
 
 def _camera_controls(name: str, camera: RigCamera) -> list[Control]:

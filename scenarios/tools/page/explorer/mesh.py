@@ -19,15 +19,10 @@ def mesh_of(world: World, time_s: float) -> PackedMesh | None:
         return None
     starts = np.cumsum([0, *(len(part.vertices_mm) for part in parts)])
     colours = [_colours(part, any(part is person.skin for person in people)) for part in parts]
-    return PackedMesh(
-        packed(np.vstack([part.vertices_mm for part in parts]).astype(np.float32)),
-        packed(
-            np.vstack([part.triangles + at for part, at in zip(parts, starts, strict=False)]).astype(
-                np.uint32
-            )
-        ),
-        packed(np.vstack(colours).astype(np.uint8)),
-    )
+    vertices_mm = np.vstack([part.vertices_mm for part in parts]).astype(np.float32)
+    triangles = np.vstack([part.triangles + at for part, at in zip(parts, starts, strict=False)])
+    shades = np.vstack(colours).astype(np.uint8)
+    return PackedMesh(packed(vertices_mm), packed(triangles.astype(np.uint32)), packed(shades))
 
 
 def _colours(part: Part, is_body: bool) -> Array:

@@ -33,10 +33,7 @@ class Playback:
         self, take: TwinTake, tested: PipelineUnderTest, limits: Sequence[Limit], isolation: Isolation
     ) -> None:
         self._limits = limits
-        self.worst: tuple[tuple[float, ...], int] = (
-            (),
-            0,
-        )  # how bad, and which of the captures played so far
+        self.worst: tuple[tuple[float, ...], int] = ((), 0)  # how bad, and which of those played so far
         self._take, self._tested, self._isolation = take, tested, isolation
         self.scores: list[CaptureScore] = []  # of every capture that has been played
         pixels = sum(
@@ -68,11 +65,8 @@ class Playback:
         self._kept.append(step)
         if step.score.capture == len(self.scores):
             self.scores.append(step.score)
-            self.worst = max(
-                self.worst,
-                (capture_badness(step.score, self._limits), step.score.capture),
-                key=lambda each: each[0],
-            )
+            if (badness := capture_badness(step.score, self._limits)) > self.worst[0]:
+                self.worst = badness, step.score.capture
         return step
 
     def close(self) -> None:

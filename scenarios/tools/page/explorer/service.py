@@ -165,11 +165,8 @@ class Explorer:
         shown = self._shown_for(question)
         playback = shown.playback(question.methods[0])
         step = playback.step_toward(min(question.capture, shown.edited.case.sequence.captures - 1))
-        frames = (
-            shown.frames(question.methods[0], step)
-            if question.with_frames and step.score.capture == question.capture
-            else None
-        )
+        is_wanted = question.with_frames and step.score.capture == question.capture
+        frames = shown.frames(question.methods[0], step) if is_wanted else None
         return Stepped(Mark.of(step.score), playback.worst[1], frames)
 
     def _findings(self, question: Question) -> Findings:

@@ -19,10 +19,8 @@ class SharedImages:
     def __init__(self, world: World, before_each_image: Callable[[], None]) -> None:
         """`before_each_image` may raise, to end work that is no longer wanted."""
         self._before_each_image = before_each_image
-        self._nir, self._thermal = (
-            lru_cache(_IMAGES_KEPT)(world.nir_radiance),
-            lru_cache(_IMAGES_KEPT)(world.thermal_radiance),
-        )
+        self._nir = lru_cache(_IMAGES_KEPT)(world.nir_radiance)
+        self._thermal = lru_cache(_IMAGES_KEPT)(world.thermal_radiance)
 
     def nir_radiance(
         self, name: str, lights: tuple[str, ...], has_room_light: bool, start_s: float, end_s: float
@@ -39,11 +37,9 @@ class _FewThermalImages:
     """Each thermal camera's image is blank at any moment but one."""
 
     def __init__(self, take: TwinTake, only_at_s: dict[str, float]) -> None:
-        self._images, self._cameras, self._only_at_s = (
-            take.radiance or take.world,
-            take.world.cameras,
-            only_at_s,
-        )
+        self._images = take.radiance or take.world
+        self._cameras = take.world.cameras
+        self._only_at_s = only_at_s
         self.nir_radiance, self.asked_s = (
             self._images.nir_radiance,
             dict[str, float](),
@@ -52,11 +48,9 @@ class _FewThermalImages:
     def thermal_radiance(self, name: str, time_s: float) -> Array:
         self.asked_s[name] = time_s
         is_wanted = self._only_at_s.get(name) == time_s
-        return (
-            self._images.thermal_radiance(name, time_s)
-            if is_wanted
-            else np.zeros(self._cameras[name].shape, np.float32)
-        )
+        if is_wanted:
+            return self._images.thermal_radiance(name, time_s)
+        return np.zeros(self._cameras[name].shape, np.float32)
 
 
 def first_capture(take: TwinTake) -> tuple[Capture, Activity] | None:
@@ -72,11 +66,8 @@ def first_capture(take: TwinTake) -> tuple[Capture, Activity] | None:
     if blank is None or taken is None:
         return None
     thermal = taken[0].in_band("thermal").items()
-    return (
-        None
-        if any(np.array_equal(own.pixels, blank[0].frames[name].pixels) for name, own in thermal)
-        else taken
-    )
+    is_blank = any(np.array_equal(own.pixels, blank[0].frames[name].pixels) for name, own in thermal)
+    return None if is_blank else taken
 
 
 def _taken(take: TwinTake) -> tuple[Capture, Activity] | None:

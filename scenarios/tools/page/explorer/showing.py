@@ -39,10 +39,8 @@ class ShownCase:
     ) -> None:
         self.edited, self._isolation, self._case = edited, isolation, edited.case
         take = TwinTake.of(self._case, edited.start.options.renderer, edited.start.options.calibration)
-        self._world, self._take = (
-            take.world,
-            replace(take, radiance=SharedImages(take.world, before_each_image)),
-        )
+        self._world = take.world
+        self._take = replace(take, radiance=SharedImages(take.world, before_each_image))
         self._playbacks: dict[str, Playback] = {}
         subjects = self._case.scene.subjects
         self._people = [number for number, each in enumerate(subjects) if each.shown_as == "person"]
@@ -77,11 +75,8 @@ class ShownCase:
         first, world = steps[methods[0]], self._world
         truths = _truths(first)
         if subject is None or not 0 <= subject < len(self._case.scene.subjects):
-            subject = (
-                self._people[worst_person(first.score, self.edited.limits(methods[0])) or 0]
-                if self._people
-                else 0
-            )
+            worst = worst_person(first.score, self.edited.limits(methods[0]))
+            subject = self._people[worst or 0] if self._people else 0
         person = self._people.index(subject) if subject in self._people else None
         alike = {method: step for method, step in steps.items() if _has_same_frames(step, first)}
         notes = self._notes(methods[0], first, person)
@@ -95,11 +90,8 @@ class ShownCase:
             PoseModel.of(TRUTH, name, each.rig_from_head)
             for name, each in zip(self._names, truths, strict=True)
         ]
-        poses += [
-            PoseModel.of(method, "", face.rig_from_head)
-            for method, step in alike.items()
-            for face in step.moment.result.faces
-        ]
+        for method, step in alike.items():
+            poses += [PoseModel.of(method, "", face.rig_from_head) for face in step.moment.result.faces]
         return Findings(
             Readout(self._subject_names, subject, readouts, notes),
             self._shapes(first.moment, alike),
@@ -172,11 +164,8 @@ class ShownCase:
     def _stages(self, first: Played, steps: dict[str, Played], person: int | None) -> list[Tile]:
         stages = difference_pictures(first.moment.capture) if first.moment.capture else []
         faces = {method: self._face(step, person) for method, step in steps.items()}
-        stages += [
-            frontal_picture(name, face.frontal)
-            for name, face in faces.items()
-            if face and face.frontal is not None
-        ]
+        for name, face in faces.items():
+            stages += [frontal_picture(name, face.frontal)] if face and face.frontal is not None else []
         truth = None if person is None else _truths(first)[person]
         if truth and truth.frontal is not None and truth.frontal_mask is not None:
             stages.append(frontal_picture(TRUTH, np.where(truth.frontal_mask, truth.frontal, np.nan)))

@@ -49,11 +49,8 @@ def verdict_on(score: CaptureScore, person: int | None) -> Grading:
 def _on_face(face: FaceScore) -> tuple[Grade, str, str]:
     warning = "The pipeline gave no warning." if is_wrong(face) else "The pipeline doubted it too."
     grade, headline = graded(face)
-    return (
-        grade,
-        headline,
-        {"missed": "The pipeline gave no pose for this person.", "wrong": warning}.get(grade, ""),
-    )
+    details = {"missed": "The pipeline gave no pose for this person.", "wrong": warning}
+    return grade, headline, details.get(grade, "")
 
 
 def errors_of(face: FaceScore) -> dict[str, str]:

@@ -208,5 +208,9 @@ def test_a_report_opens_on_its_worst_capture_and_person_with_the_users_pipeline(
     ]
     page.get_by_role("button", name="Worst").click()
     assert "Person 1 fared worst" in settled(page) and page.locator("#capture").input_value() == "2"
+    page.locator("#method").select_option("fused")
+    assert "the report's worst" not in settled(page) and "Wrong" not in verdict.inner_text()
+    page.locator("#method").select_option("astray:Astray")
+    assert "Person 1 fared worst" in settled(page) and page.locator("#capture").input_value() == "2"
     server.terminate()
     assert server.wait(120) == 143
