@@ -12,8 +12,10 @@ from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.geometry import Transform, wrap_deg
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.environment import with_variables
 from eyeshine.scenarios.running.shots import Shot
 from eyeshine.twin.rendering import shapes
+from eyeshine.twin.rendering.rasteriser import EGL_VARIABLES, open_context
 from eyeshine.twin.rendering.surfaces import vertex_normals
 from eyeshine.twin.world import World
 
@@ -22,8 +24,6 @@ _FRAMES = ("nir1_face", "nir2_face", "nir1_eye")
 
 def pyrender_frame(world: World) -> Callable[[], Any]:
     """Draws the same person at 640x480 under one point light; its upload is done already."""
-    from eyeshine.twin.rendering.rasteriser import open_context
-
     open_context()
     import pyrender
 
@@ -41,6 +41,7 @@ def pyrender_frame(world: World) -> Callable[[], Any]:
 
 
 @cache
+@with_variables(EGL_VARIABLES)
 def _renderer() -> Any:
     import pyrender
 

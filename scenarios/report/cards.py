@@ -50,11 +50,13 @@ def card_of(outcome: Outcome, pick: Pick, exhibit: Exhibit, out: Path | None) ->
         limit, is_own = at_fault.limit, at_fault.metric.name == at_fault.limit.metric
         wanted = f"It should be {limit.wanted}" if is_own else f"That lies behind {limit.quantity}"
         where = f" for {limit.arm}" if limit.arm else ""
+        has_pose = isinstance(about, Finding) and about.face and about.face.geodesic_deg is not None
+        besides = f"The pose is {card.verdict.lower()}" if has_pose else card.verdict
         card = replace(
             card,
             tone="fail",
             verdict=f"{limit.quantity if is_own else at_fault.metric.name} is {shown(at_fault.value)}",
-            facts=f"{wanted}{where}. {_own_value(pick)}{card.verdict}. {card.facts}",
+            facts=f"{wanted}{where}. {_own_value(pick)}{besides}. {card.facts}",
         )
     if outcome.recording:
         return replace(card, has_truth=outcome.recording.truth != "none")

@@ -18,7 +18,7 @@ from eyeshine.pipeline.crops import Crop, angle_of, pixels_per_mm
 from eyeshine.pipeline.paper.pupils import flash_difference
 from eyeshine.scenarios.report.levels import GAMMAS, frame_picture, grey, level_words, shown_range
 from eyeshine.scenarios.report.overlays import Layer, Shape, is_in_view
-from eyeshine.scenarios.scoring.moment import Match, Moment
+from eyeshine.scenarios.scoring.moment import FacePair, Moment
 
 CLOSE_UP_MM, FACE_MM = 250.0, 110.0
 MAX_CLOSE_UP_PX, MAX_FRAME_PX = 512, 960  # on a side; larger ones are scaled down
@@ -115,7 +115,7 @@ def close_ups(seen: Moment, shapes: Sequence[Shape], pose: Transform, is_true: b
     return [*pictures, *_differences(capture, shapes, crops)]
 
 
-def frontal_views(subject: Match) -> list[Picture]:
+def frontal_views(subject: FacePair) -> list[Picture]:
     """Both have one span of levels, each about its own median, since a camera's offset is arbitrary."""
     found = subject.face.frontal if subject.face else None
     if found is None or not (known := np.isfinite(found)).any():

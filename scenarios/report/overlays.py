@@ -16,7 +16,7 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.results import Detection, Face
-from eyeshine.scenarios.scoring.moment import Match, Moment
+from eyeshine.scenarios.scoring.moment import FacePair, Moment
 
 Layer = Literal["box", "pose", "landmarks", "pupils", "gaze", "glare", "labels"]
 COLOURS = {"true": "#3cdc5a", "found": "#ff50ff", "false": "#ffb020"}  # by owner; the page has its own
@@ -73,7 +73,7 @@ def shapes_in(moment: Moment) -> list[Shape]:
 
 def true_shapes(
     owner: str,
-    match: Match,
+    match: FacePair,
     capture: Capture,
     cameras: Calibration,
     as_shown: Callable[[str, Array], Array],

@@ -24,7 +24,7 @@ from eyeshine.scenarios.report.overlays import BOX_REACH_MM, face_px_per_mm
 from eyeshine.scenarios.report.reasons import blames_the_rig
 from eyeshine.scenarios.scoring.findings import Finding
 from eyeshine.scenarios.scoring.grades import ACCURATE_DEG, graded
-from eyeshine.scenarios.scoring.moment import Match, Moment
+from eyeshine.scenarios.scoring.moment import FacePair, Moment
 from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.scorer import STRAY_PUPIL_MM
 
@@ -55,7 +55,7 @@ def failed_stage(finding: Finding, seen: Moment) -> Stage | None:
     return next(_of_error(seen, finding.score, subject, face))
 
 
-def _of_miss(seen: Moment, score: CaptureScore, subject: Match) -> Iterator[Stage]:
+def _of_miss(seen: Moment, score: CaptureScore, subject: FacePair) -> Iterator[Stage]:
     """The stages that failed, in order. There is always one."""
     if pose := subject.pose:
         if not any(_sees(camera, pose) for camera in seen.cameras.cameras.values()):
@@ -78,7 +78,7 @@ def _of_miss(seen: Moment, score: CaptureScore, subject: Match) -> Iterator[Stag
     yield Stage("Detection", f"{said} {_view_words(seen, subject)}".strip())
 
 
-def _of_papers_miss(seen: Moment, subject: Match) -> Iterator[Stage]:
+def _of_papers_miss(seen: Moment, subject: FacePair) -> Iterator[Stage]:
     if not seen.frames.nir:
         yield Stage("Flash", "The lamps did not flash, and this method needs the NIR frames.")
     stereo = [group for group in by_camera(seen.calibration, seen.frames) if group.has_pupil_pair][:2]
@@ -99,7 +99,7 @@ def _of_papers_miss(seen: Moment, subject: Match) -> Iterator[Stage]:
     yield Stage("Thermal detection", "The eyes were found in stereo, but no thermal face was found at them.")
 
 
-def _of_error(seen: Moment, score: CaptureScore, subject: Match, face: FaceScore) -> Iterator[Stage]:
+def _of_error(seen: Moment, score: CaptureScore, subject: FacePair, face: FaceScore) -> Iterator[Stage]:
     assert subject.face is not None
     if subject.pose is None:
         yield Stage("Not known", "There is no truth by which to tell which camera is wrong.")
@@ -177,7 +177,7 @@ def _of_stray_pupil(face: FaceScore) -> Stage:
     return Stage("Pupils", f"A pupil was placed over {STRAY_PUPIL_MM:g} mm from the true one.")
 
 
-def _raw_landmarks(seen: Moment, subject: Match) -> dict[str, Points]:
+def _raw_landmarks(seen: Moment, subject: FacePair) -> dict[str, Points]:
     """By camera, as the networks gave them before the fit."""
     found: dict[str, Points] = {}
     for views in FusedPipeline(seen.calibration).landmark_views(seen.frames):
@@ -187,7 +187,7 @@ def _raw_landmarks(seen: Moment, subject: Match) -> dict[str, Points]:
     return found
 
 
-def _landmark_errors_mm(seen: Moment, subject: Match, found: dict[str, Points]) -> dict[str, float]:
+def _landmark_errors_mm(seen: Moment, subject: FacePair, found: dict[str, Points]) -> dict[str, float]:
     """By camera, against whichever of its frames agrees best, since a head may move between them."""
     errors_mm = {}
     for name, points_px in found.items():
@@ -204,7 +204,7 @@ def _landmark_errors_mm(seen: Moment, subject: Match, found: dict[str, Points]) 
     return errors_mm
 
 
-def _is_on(seen: Moment, subject: Match, name: str, pixel: Array) -> bool:
+def _is_on(seen: Moment, subject: FacePair, name: str, pixel: Array) -> bool:
     """Whether a pixel of a camera may be of this person's face."""
     if subject.pose is None:
         return True
@@ -216,12 +216,13 @@ def _is_on(seen: Moment, subject: Match, name: str, pixel: Array) -> bool:
 def _lies_over(seen: Moment, face: Face, pose: Transform) -> bool:
     centre_mm = face.rig_from_head.apply(FACE_CENTRE_MM)
     return any(
-        camera.sees(centre_mm) and _is_on(seen, Match(FaceTruth(pose), None), name, camera.project(centre_mm))
+        camera.sees(centre_mm)
+        and _is_on(seen, FacePair(FaceTruth(pose), None), name, camera.project(centre_mm))
         for name, camera in seen.calibration.cameras.items()
     )
 
 
-def _view_words(seen: Moment, subject: Match) -> str:
+def _view_words(seen: Moment, subject: FacePair) -> str:
     cameras, pose = seen.cameras, subject.pose
     taken = dict.fromkeys(seen.frames.sources[frame].camera for frame in seen.frames.frames)
     if pose is None or not (names := [name for name in taken if _sees(cameras[name], pose)]):

@@ -22,7 +22,7 @@ MATCH_ACROSS_MM, MATCH_RANGE_RATIO = 80.0, 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
+class FacePair:
     """One person in a capture."""
 
     true: FaceTruth | None
@@ -75,9 +75,9 @@ class Moment:
         return [_worst_of(self.truth.faces[0], faces)]
 
     @property
-    def matches(self) -> list[Match]:
+    def matches(self) -> list[FacePair]:
         trues: Sequence[FaceTruth | None] = self.truth.faces if self.truth else [None]
-        return list(map(Match, trues, self.matched))
+        return list(map(FacePair, trues, self.matched))
 
     @property
     def frames(self) -> Capture:

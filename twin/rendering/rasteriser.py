@@ -20,12 +20,12 @@ _CUBE_FACES = [
     Transform.from_angles((yaw_deg, pitch_deg, 0))
     for yaw_deg, pitch_deg in ((0, 0), (90, 0), (-90, 0), (180, 0), (0, 90), (0, -90))
 ]
-_PLATFORM = {"PYOPENGL_PLATFORM": "egl", "EGL_PLATFORM": "surfaceless"}
+EGL_VARIABLES = {"PYOPENGL_PLATFORM": "egl", "EGL_PLATFORM": "surfaceless"}
 _OPENGL_FROM_OPENCV = np.diag([1.0, -1.0, -1.0, 1.0])
 
 
 @cache
-@with_variables({name: os.environ.get(name, value) for name, value in _PLATFORM.items()})
+@with_variables({name: os.environ.get(name, value) for name, value in EGL_VARIABLES.items()})
 def open_context() -> Any:
     try:
         import pyrender

@@ -30,7 +30,7 @@ from eyeshine.scenarios.running.provenance import digest_of
 from eyeshine.scenarios.running.rendering_ahead import rendered_ahead
 from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.scenarios.running.workers import CLUSTER_TASKS_AHEAD, Workers, parse_shard, with_progress
-from eyeshine.scenarios.scoring.moment import Match
+from eyeshine.scenarios.scoring.moment import FacePair
 from eyeshine.scenarios.scoring.verdicts import check_limits
 from eyeshine.scenarios.tools import Say
 from eyeshine.scenarios.tools.datasets.coco import write_coco
@@ -128,7 +128,7 @@ def _rendered(
         if for_video:
             shapes, cameras = [], take.world.cameras
             for label, face in people.items():
-                shapes += true_shapes("true", Match(face, None), capture, cameras, truth.as_shown, label)
+                shapes += true_shapes("true", FacePair(face, None), capture, cameras, truth.as_shown, label)
             lines = [f"{label}: {pose_words(face.rig_from_head)}" for label, face in people.items()]
             picture = capture, shapes, f"Case {index}, at {arrival.time_s:z.2f} s", lines
         yield _Rendered(

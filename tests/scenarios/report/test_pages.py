@@ -38,7 +38,8 @@ def test_a_streams_report_on_a_phone(eyeshine, tmp_path, monkeypatch, phone):
     phone.goto((tmp_path / "out/report.html").as_uri())
     expect(phone.locator("h1")).to_have_text("FAIL: 1 of 2 limits missed")
     expect(phone.locator(".verdict li")).to_contain_text(["pose_mae_deg"])
-    expect(phone.locator(".card").first).to_contain_text("Stage at fault")
+    expect(phone.locator(".card").first).to_contain_text("pose_mae_deg is")
+    expect(phone.locator(".card", has_text="Stage at fault").first).to_be_visible()
     phone.get_by_text("All metrics").click()
     assert phone.evaluate("document.documentElement.scrollWidth") == 390
 
