@@ -29,6 +29,10 @@ for line in sys.argv[1:]:
 
 import distributed, onnx, onnxscript, Phidget22.Phidget, serial, torch, trimesh
 """
+PROGRAM = """
+import eyeshine
+assert eyeshine.run_scenario("one.yaml").metrics["registered_rate"] == 1
+"""
 OWN = "import onnxruntime\nfrom eyeshine.pipeline.api import create_pipeline"  # a user's import comes first
 
 
@@ -57,7 +61,8 @@ def isolated(needs, tmp_path):
     return run
 
 
-def test_the_commands_make_no_network_call_and_keep_no_telemetry(isolated, needs, tmp_path):
+@pytest.mark.parametrize("program", [COMMANDS, PROGRAM], ids=["commands", "a program"])
+def test_no_network_call_is_made_and_no_telemetry_is_kept(program, isolated, needs, tmp_path):
     needs(shutil.which("strace"), "strace")
     (tmp_path / "one.yaml").write_text(
         "count: 1\nsubjects: [{distance_mm: 900, yaw_deg: 0, pitch_deg: 0, roll_deg: 0}]"
@@ -79,7 +84,7 @@ def test_the_commands_make_no_network_call_and_keep_no_telemetry(isolated, needs
         "--trace=connect,sendto,sendmsg,sendmmsg",
         "--output=calls",
     ]
-    isolated(*trace, sys.executable, "-c", COMMANDS, *commands)
+    isolated(*trace, sys.executable, "-c", program, *commands)
 
     calls = (tmp_path / "calls").read_text()
     assert "exited with 0" in calls
