@@ -73,7 +73,7 @@ def _paired(before: StoredScenario, after: StoredScenario, before_path: Path, pl
         raise InputError(f"{place}: has seed {after.seed} against {before.seed}, so its cases are other ones")
     if _footage(before) != _footage(after):
         raise InputError(f"{place}: is not of the same recording as {before_path}")
-    old, new, values = _sample(before), _sample(after), _measured(before)
+    old, new = _sample(before), _sample(after)
     if (
         not after.recording
         and _settings(before) | {"paired": None} == _settings(after) | {"paired": None}
@@ -83,9 +83,7 @@ def _paired(before: StoredScenario, after: StoredScenario, before_path: Path, pl
             f"{place}: has other people in its cases than {before_path}; "
             "run both with the same `paired`, which is false in results from 0.1.0"
         )
-    return PairedRuns(
-        old, new, {name: (values[name], value) for name, value in _measured(after).items() if name in values}
-    )
+    return PairedRuns(old, new, _measured(before), _measured(after))
 
 
 def _compared(before: StoredScenario, after: StoredScenario, paired: PairedRuns, tests: int) -> Comparison:
@@ -99,7 +97,7 @@ def _compared(before: StoredScenario, after: StoredScenario, paired: PairedRuns,
     faults, cases = _failures(after), paired.before.by_case.keys()
     if lost := cases - paired.after.by_case.keys():
         faults.append(f"{len(lost)} of {len(cases)} cases are missing from the later run")
-    if gone := sorted(_measured(before).keys() - paired.values.keys()):
+    if gone := sorted(paired.metrics_before.keys() - paired.values.keys()):
         notes.append(f"only the earlier run measured {', '.join(gone)}")
         faults += ["the later run registered no face"] if "pose_mae_deg" in gone else []
     recording = after.recording

@@ -99,8 +99,9 @@ def presentation_of(take: TwinTake, moments: Iterable[Moment]) -> Presentation:
                 [{name: own.tobytes() for name, own in result.templates.items()}] if result.templates else []
             )
     traits = Traits.of("evaluation", subject.identity or 0, subject)
-    sex = "female" if traits.femininity > 0.5 else "male"
-    who = Participant(turn.role, turn.person, subject.shown_as, traits.age_years, sex, traits.skin_darkness)
+    who = Participant(
+        turn.role, turn.person, subject.shown_as, traits.age_years, traits.sex, traits.skin_darkness
+    )
     share = take.world.room_light_share(np.array([0, 0, subject.distance_mm]))
     return Presentation(
         take.number, who, share, tries, sorted(refusals), faults, take.world.irradiance, cameras

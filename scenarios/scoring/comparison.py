@@ -53,7 +53,14 @@ class Change:
 class PairedRuns:
     before: Scores
     after: Scores
-    values: dict[str, tuple[float, float]]  # of the metrics that both runs have
+    metrics_before: dict[str, float]
+    metrics_after: dict[str, float]
+
+    @cached_property
+    def values(self) -> dict[str, tuple[float, float]]:
+        """Of the metrics that both runs have."""
+        before = self.metrics_before
+        return {name: (before[name], value) for name, value in self.metrics_after.items() if name in before}
 
     @cached_property
     def by_case(self) -> dict[str, dict[int, tuple[float, float]]]:

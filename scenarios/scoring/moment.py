@@ -65,13 +65,17 @@ class Moment:
     @cached_property
     def matched(self) -> list[Face | None]:
         """The result for each true face. With no truth, one person is taken to be there: the nearest."""
-        faces, at_mm = self.result.faces, next(iter(self.cameras.cameras.values())).centre_mm
+        faces, lens_mm = self.result.faces, next(iter(self.cameras.cameras.values())).centre_mm
         if self.truth is None:
             return [
-                min(faces, key=lambda each: math.dist(each.rig_from_head.translation_mm, at_mm), default=None)
+                min(
+                    faces,
+                    key=lambda each: math.dist(each.rig_from_head.translation_mm, lens_mm),
+                    default=None,
+                )
             ]
         if all(each.has_position for each in self.truth.faces):
-            return _matched(at_mm, self.truth.faces, faces)
+            return _matched(lens_mm, self.truth.faces, faces)
         return [_worst_of(self.truth.faces[0], faces)]
 
     @property

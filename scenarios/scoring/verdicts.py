@@ -59,12 +59,25 @@ def check_limits(scenario: Scenario) -> None:
             raise document.error([*limit.key, "within"], "is for pose scenarios")
 
 
+def held_to_one_case(limits: Sequence[Limit]) -> list[Limit]:
+    """Less those that only a population can keep or miss."""
+    return [
+        replace(each, bounds=each.bounds.model_copy(update={"each": None}))
+        for each in limits
+        if not METRICS[each.metric].is_of_many
+    ]
+
+
 def limits_on_one_case(limits: Sequence[Limit]) -> dict[str, Any]:
-    """As a file holds them, less those that only a population can keep or miss."""
+    """As a file holds them."""
     written = defaultdict(list)
-    for limit in (each for each in limits if not METRICS[each.metric].is_of_many):
-        written[limit.metric].append(limit.bounds.model_dump(exclude_defaults=True, exclude={"each"}))
+    for limit in held_to_one_case(limits):
+        written[limit.metric].append(limit.bounds.model_dump(exclude_defaults=True))
     return {name: own if len(own) > 1 else own[0] for name, own in written.items()}
+
+
+def value_for(limit: Limit, scores: Scores) -> float | None:
+    return METRICS[limit.metric].of(scores.within(limit.bounds.within))
 
 
 def verdicts_on(limits: Sequence[Limit], study: Study, error_rate: float | None = None) -> list[Verdict]:

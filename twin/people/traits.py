@@ -50,6 +50,10 @@ class Traits:
             beard=subject.beard or beard,
         )
 
+    @property
+    def sex(self) -> str:
+        return "female" if self.femininity > 0.5 else "male"
+
     def rng(self, purpose: str) -> np.random.Generator:
         return random_stream("identity", self.stream, self.identity, purpose)
 

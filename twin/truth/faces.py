@@ -127,7 +127,7 @@ def traits_of(person: Person) -> PersonTraits:
     traits, eyewear = person.traits, person.subject.eyewear
     return PersonTraits(
         age_years=round(float(traits.age_years), 1),
-        sex="female" if traits.femininity > 0.5 else "male",
+        sex=traits.sex,
         skin_darkness=round(traits.skin_darkness, 3),
         hair=str(traits.hair),
         beard=str(traits.beard),

@@ -54,9 +54,8 @@ class Dataset:
     @property
     def digest(self) -> str:
         plan = Plan.of([self.scenario], Options(), (1, 1))
-        return digest_of(
-            [plan.inputs, self.scenario.document.data, self.scenario.seed, *list(vars(self).values())[1:]]
-        )
+        options = (self.renderer, self.only_case, self.coco, self.layers, self.flashed_for)
+        return digest_of([plan.inputs, self.scenario.document.data, self.scenario.seed, *options])
 
 
 @dataclass(frozen=True)

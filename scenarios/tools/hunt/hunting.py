@@ -41,17 +41,18 @@ class HuntResult:
 
 def hunt(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> HuntResult:
     Run(scenario, options).check()
-    if scenario.recognition or not limits_on_one_case(options.limits(scenario)):
+    if scenario.recognition or not (limits := limits_on_one_case(options.limits(scenario))):
         raise scenario.document.error(
             ["limits"], "a hunt needs a pose scenario with a limit that one case can miss"
         )
     check_unused(out)
     with claimed(out):
-        return _hunted(scenario, options, budget, out, workers)
+        return _hunted(scenario, options, limits, budget, out, workers)
 
 
-def _hunted(scenario: Scenario, options: Options, budget: int, out: Path, workers: Workers) -> HuntResult:
-    limits = limits_on_one_case(options.limits(scenario))
+def _hunted(
+    scenario: Scenario, options: Options, limits: dict[str, Any], budget: int, out: Path, workers: Workers
+) -> HuntResult:
     options.pipeline.check_loads(workers.isolation)
     hunter = Hunter(scenario, options, SearchSpace(scenario), limits, workers.isolation)
     search = Search(hunter.severity, len(hunter.space.axes), budget, scenario.seed)

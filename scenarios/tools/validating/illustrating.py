@@ -26,6 +26,7 @@ from eyeshine.scenarios.scoring.moment import Moment
 from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore, EnrolmentScore
 from eyeshine.scenarios.scoring.scorer import score_of
 from eyeshine.scenarios.scoring.scores import Scores
+from eyeshine.scenarios.scoring.verdicts import value_for
 
 MAX_CASES_KEPT = 32  # twice as many as a report can show
 SAME_RESULT_DEG = 0.5  # machines differ in their rounding
@@ -86,7 +87,7 @@ def run_and_keep(run: Run, cases: int, index: int) -> CaseResult:
 
     result = run.result(index, watch)
     scores = Scores(result.captures)
-    values = {limit: METRICS[limit.metric].of(scores.within(limit.bounds.within)) for limit in limits}
+    values = {limit: value_for(limit, scores) for limit in limits}
     missed = {
         (limit, limit.bounds.side_missed(value)) for limit, value in values.items() if value is not None
     }

@@ -156,7 +156,9 @@ def test_a_median_that_has_moved_is_a_regression_and_one_outlier_is_not():
             )
             for own in (usual_mm, errors_mm)
         ]
-        paired = PairedRuns(*runs, {"position_error_mm": (np.median(usual_mm), np.median(errors_mm))})
+        paired = PairedRuns(
+            *runs, {"position_error_mm": np.median(usual_mm)}, {"position_error_mm": np.median(errors_mm)}
+        )
         return paired.changes(20, {})[0].verdict
 
     usual_mm = np.random.default_rng(0).lognormal(1, 0.5, 40)

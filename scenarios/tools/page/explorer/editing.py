@@ -18,8 +18,7 @@ from eyeshine.scenarios.cases.limits import Limit
 from eyeshine.scenarios.cases.scenario import Case, Scenario
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.playing import in_place_of
-from eyeshine.scenarios.scoring.metrics import METRICS
-from eyeshine.scenarios.scoring.verdicts import limits_on_one_case
+from eyeshine.scenarios.scoring.verdicts import held_to_one_case, limits_on_one_case
 from eyeshine.scenarios.tools.page.explorer.controls import NO_EYEWEAR, ControlGroup, groups_of
 from eyeshine.scenarios.tools.page.explorer.starts import Start
 
@@ -85,13 +84,7 @@ class EditedCase:
         return replace(self.start.options, method=method, yardstick=False, only_case=None)
 
     def limits(self, method: str) -> list[Limit]:
-        """Those that one case can keep."""
-        own = replace(self.start.options, method=method).limits(self.start.scenario)
-        return [
-            replace(each, bounds=each.bounds.model_copy(update={"each": None}))
-            for each in own
-            if not METRICS[each.metric].is_of_many
-        ]
+        return held_to_one_case(replace(self.start.options, method=method).limits(self.start.scenario))
 
     def scenario(self, method: str) -> Scenario:
         """This case alone, with the limits that one case can keep."""

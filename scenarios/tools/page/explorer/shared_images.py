@@ -40,10 +40,8 @@ class _FewThermalImages:
         self._images = take.radiance or take.world
         self._cameras = take.world.cameras
         self._only_at_s = only_at_s
-        self.nir_radiance, self.asked_s = (
-            self._images.nir_radiance,
-            dict[str, float](),
-        )  # each camera's latest
+        self.nir_radiance = self._images.nir_radiance
+        self.asked_s = dict[str, float]()  # each camera's latest
 
     def thermal_radiance(self, name: str, time_s: float) -> Array:
         self.asked_s[name] = time_s

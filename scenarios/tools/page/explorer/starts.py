@@ -14,8 +14,14 @@ from eyeshine.scenarios.scoring.records import CaptureScore
 from eyeshine.scenarios.scoring.verdicts import check_limits
 from eyeshine.scenarios.tools.rig_design.coverage import face_place_mm
 
-_STRAIGHT = dict.fromkeys(("pitch_deg", "roll_deg", "gaze_yaw_deg", "gaze_pitch_deg"), 0)
-_FACING = {"identity": 1, "yaw_deg": 15, **_STRAIGHT}
+_FACING = {
+    "identity": 1,
+    "yaw_deg": 15,
+    "pitch_deg": 0,
+    "roll_deg": 0,
+    "gaze_yaw_deg": 0,
+    "gaze_pitch_deg": 0,
+}
 
 
 @dataclass(frozen=True)

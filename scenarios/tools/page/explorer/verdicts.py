@@ -7,9 +7,9 @@ from eyeshine.scenarios.cases.limits import Limit
 from eyeshine.scenarios.report.wording import TEMPERATURES_SHOWN
 from eyeshine.scenarios.scoring.findings import badness
 from eyeshine.scenarios.scoring.grades import Grade, graded, is_wrong
-from eyeshine.scenarios.scoring.metrics import METRICS
 from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.scores import Scores
+from eyeshine.scenarios.scoring.verdicts import value_for
 from eyeshine.scenarios.tools.page.readout import Grading, in_words, numbers
 
 
@@ -87,7 +87,7 @@ def _badness(score: CaptureScore, face: FaceScore, limits: Sequence[Limit]) -> t
     """A wrong face is the worst, then a missed one, then the most inaccurate or furthest past a limit."""
     alone, beyond = Scores([replace(score, faces=[face])]), 0.0
     for limit in limits:
-        value = METRICS[limit.metric].of(alone.within(limit.bounds.within))
+        value = value_for(limit, alone)
         if value is not None and (side := limit.bounds.side_missed(value)):
             bound = (limit.bounds.max if side > 0 else limit.bounds.min) or 0.0
             beyond = max(beyond, 1 + abs(value - bound) / (abs(bound) or 1.0))
