@@ -3,8 +3,8 @@
 import sys
 import threading
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 from pkgutil import resolve_name
@@ -19,27 +19,36 @@ from eyeshine.hardware.rig.lights import Light
 from eyeshine.hardware.support.errors import DeviceError, SpoiltError
 
 
+@contextmanager
+def _importing_from(folder: str) -> Iterator[None]:
+    sys.path.append(folder)
+    try:
+        yield
+    finally:
+        sys.path[:] = [each for each in sys.path if each is not folder]
+
+
 class _Driver:
     """Whatever the user's code raises becomes a DeviceError that names the device and the line."""
 
     def __init__(self, name: str, spec: RigCamera | Light, settings: OwnDevice, *needs: str) -> None:
         self._name = f"{name} ({settings.driver})"
-        sys.path.append(folder := str(Path.cwd()))  # as with `python -m`
-        try:
+        with ExitStack() as opening:
+            opening.enter_context(_importing_from(str(Path.cwd())))  # as with `python -m`
             factory = self._guarded(resolve_name, settings.driver)
             self._device = self._guarded(lambda: factory(name, spec, **deepcopy(settings.options)))
-        finally:
-            sys.path[:] = [each for each in sys.path if each is not folder]
-        if lacking := [each for each in ("arm", *needs, "close") if not hasattr(self._device, each)]:
-            with suppress(Exception):
-                self._device.close()
-            raise DeviceError(f"{self._name}: what the factory returned has no {', '.join(lacking)}")
+            if lacking := [each for each in ("arm", *needs, "close") if not hasattr(self._device, each)]:
+                with suppress(Exception):
+                    self._device.close()
+                raise DeviceError(f"{self._name}: what the factory returned has no {', '.join(lacking)}")
+            self._while_open = opening.pop_all()  # a driver may import more as it runs
 
     def arm(self) -> None:
         self._guarded(self._device.arm)
 
     def close(self) -> None:
-        self._guarded(self._device.close)
+        with self._while_open:
+            self._guarded(self._device.close)
 
     def _guarded(self, call: Callable[..., Any], *arguments: Any) -> Any:
         try:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from eyeshine import DEVICE_CHECKS, SpoiltError, read_rig, real_devices
+from eyeshine import DEVICE_CHECKS, DeviceError, SpoiltError, read_rig, real_devices
 from tests.stand_ins.bench import camera
 from tests.stand_ins.twin_views import check_pose, shown
 
@@ -65,6 +65,21 @@ def test_the_twins_frames_through_ones_own_driver_give_the_twins_pose(folder, be
     np.save("frame.npy", shot.capture.thermal.pixels)
     bench.rig_of(cameras=cameras)
     check_pose(eyeshine, bench, shot)
+
+
+def test_a_driver_may_import_from_the_working_folder_for_as_long_as_it_is_open(folder, bench, monkeypatch):
+    (folder / "beside_my_drivers.py").write_text("fault = None")
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if each])
+    before = list(sys.path)
+    with real_devices(bench.rig_of(cameras=heat(fault="__import__('beside_my_drivers').fault"))) as devices:
+        assert devices.thermal["heat"].read(time.monotonic()).pixels.shape == (120, 160)
+    del sys.modules["beside_my_drivers"]
+    with (
+        pytest.raises(DeviceError, match="Missing"),
+        real_devices(bench.rig_of(cameras=heat("my_drivers:Missing"))),
+    ):
+        pass
+    assert sys.path == before
 
 
 def test_only_the_real_back_end_imports_what_a_rig_file_names(folder, eyeshine):
