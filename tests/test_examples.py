@@ -85,7 +85,7 @@ def test_coco_keypoints_follow_a_moving_head_through_the_frames(eyeshine, tmp_pa
 
     truth = COCO(tmp_path / "take/truth_coco_thermal.json")
     face = truth.anns[1]
-    assert 0.5 < truth.annToMask(face).sum() / face["area"] < 1
+    assert truth.annToMask(face).sum() == face["area"] > 0.5 * face["bbox"][2] * face["bbox"][3]
     for shift_px, precision in ((0, 1), (face["bbox"][2] / 4, 0)):
         keypoints = (np.reshape(face["keypoints"], (-1, 3)) + (shift_px, 0, 0)).ravel().tolist()
         found = [{"image_id": 1, "category_id": 1, "keypoints": keypoints, "score": 1}]

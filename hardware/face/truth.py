@@ -11,6 +11,7 @@ from pydantic import BaseModel, PlainValidator, RootModel
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.face.gaze import gaze_in_rig_deg, lid_gaps_mm
 from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
+from eyeshine.hardware.face.orders import IBUG_68, LID_CONTOURS
 from eyeshine.hardware.flawed_camera import FlawedCamera, Ripple, with_ripples
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.rig.irradiance import Irradiance
@@ -21,13 +22,13 @@ from eyeshine.hardware.support.json_values import rounded
 ExposureFault = Literal["nearly_black", "burnt_out"]
 
 
-def _shaped(*shape: int, may_be_unknown: bool = False) -> PlainValidator:
+def _shaped(*shape: int, may_be_unknown: bool = False, kind: type = float) -> PlainValidator:
     """How an array is read from JSON. A point behind a camera has no pixel, which is null there."""
 
     def checked(given: Any) -> Array:
         with suppress(TypeError, ValueError, OverflowError):
             if np.isfinite(array := np.array(given, float).reshape(shape)).all() or may_be_unknown:
-                return array
+                return array.astype(kind)
         raise ValueError(f"expected numbers in the shape {shape}")
 
     return PlainValidator(checked)
@@ -81,6 +82,24 @@ class NirTruth:
 
 
 @dataclass(frozen=True, eq=False)
+class Contour:
+    """Points of the skin in a fixed order, a row for each."""
+
+    points_mm: Annotated[Array, _shaped(-1, 3)]
+    points_px: dict[str, _Pixels]  # by camera
+    visible: dict[str, Annotated[Array, _shaped(-1, kind=bool)]]  # likewise
+    frames_px: dict[str, _Pixels] = field(default_factory=dict)  # by frame, at its own time
+
+    def __post_init__(self) -> None:
+        rows = [*self.points_px.values(), *self.visible.values(), *self.frames_px.values()]
+        if (
+            any(len(each) != len(self.points_mm) for each in rows)
+            or self.visible.keys() != self.points_px.keys()
+        ):
+            raise ValueError("its lists are not of the same points and cameras")
+
+
+@dataclass(frozen=True, eq=False)
 class FaceTruth:
     """What is not known is None or empty."""
 
@@ -97,6 +116,10 @@ class FaceTruth:
     # By frame: at its own time, and with the pupils seen through any spectacles.
     frames_px: dict[str, dict[str, _Pixel]] = field(default_factory=dict)
     glare_px: dict[str, _Pixels] = field(default_factory=dict)  # by frame: where spectacles mirror the LEDs
+    ibug68: Contour | None = None
+    lids: dict[str, Contour] = field(default_factory=dict)  # by eye
+    # By frame, then by eye: those of the rig's lamps that show.
+    glints_px: dict[str, dict[str, _Pixels]] = field(default_factory=dict)
     face_width_px: float | None = None  # in the main camera's image, whatever the pose
     # With a thermal camera: FRONTAL_CAMERA's view without noise, in its counts less their offset.
     frontal: Annotated[Array, PlainValidator(lambda view: view)] | None = None
@@ -118,6 +141,21 @@ class FaceTruth:
     def eyes_mm(self) -> Array | None:
         has_both = self.landmarks_mm.keys() >= {*EYES}
         return np.array([self.landmarks_mm[eye] for eye in EYES]) if has_both else None
+
+    def points_in(self, camera: str, frame: str | None = None) -> tuple[dict[str, Array], dict[str, bool]]:
+        """Every named point's pixel, at the capture's time or else at a frame's, and whether it shows."""
+        points_px, visible = dict[str, Array](), dict[str, bool]()
+        contours = [
+            (IBUG_68, self.ibug68),
+            *((LID_CONTOURS.get(eye, ()), own) for eye, own in self.lids.items()),
+        ]
+        for names, contour in contours:
+            if contour and camera in contour.visible:
+                rows_px = contour.frames_px.get(frame or "", contour.points_px[camera])
+                points_px |= zip(names, rows_px, strict=False)
+                visible |= zip(names, contour.visible[camera].tolist(), strict=False)
+        own_px = self.frames_px.get(frame or "", self.landmarks_px.get(camera, {}))
+        return points_px | own_px, visible | self.visible.get(camera, {})
 
     @property
     def visible_shares(self) -> dict[str, float]:

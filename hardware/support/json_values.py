@@ -16,6 +16,8 @@ def rounded(value: Any, digits: int = 3) -> Any:
         }
     if value is None or isinstance(value, str | bool):
         return value
+    if getattr(value, "dtype", None) == np.bool_:
+        return value.tolist()
     numbers = np.round(np.asarray(value, float), digits)
     return (
         numbers if np.isfinite(numbers).all() else np.where(np.isfinite(numbers), numbers, np.array(None))

@@ -39,7 +39,7 @@ class Body(Material):
         )
 
     def glossiness(self, samples: Samples) -> Array:
-        return self._dressed(samples, self.gloss * (1 - 0.75 * samples.attributes[:, _SCALP]), 0.0)
+        return self._dressed(samples, self.gloss * (1 - 0.75 * self.scalp_share(samples)), 0.0)
 
     def temperature(self, samples: Samples) -> Array:
         skin = self.air.surface_c(self._skin(samples, _WARMTH, self.warmth_maps))
@@ -55,6 +55,10 @@ class Body(Material):
     def hair_share(self, samples: Samples) -> Array:
         coverage = noise.sample(self.hair_coverage, *chart.texels(samples.attributes))
         return coverage * samples.attributes[:, _CHARTED]
+
+    @staticmethod
+    def scalp_share(samples: Samples) -> Array:
+        return samples.attributes[:, _SCALP]
 
     @staticmethod
     def cloth_share(samples: Samples) -> Array:

@@ -89,6 +89,14 @@ class Eye(Material):
     def returned(self, samples: Samples, lamp: Lamp) -> Array:
         return self._pupil_coverage(samples) * self._reflex(samples, lamp) + self._glint(samples, lamp)
 
+    def glint_mm(self, lamp: Lamp, camera_mm: Array) -> Array | None:
+        """Where the cornea mirrors a lamp toward a camera. None if that would be beyond its edge."""
+        radius_mm = self.build.cornea_radius_mm
+        centre = self.centre_mm + (CORNEA_REACH_MM - radius_mm) * self.optical_axis
+        normal = unit(unit(lamp.centre_mm - centre) + unit(camera_mm - centre))
+        is_on_cornea = normal @ self.optical_axis >= np.cos(np.radians(_CORNEA_HALF_ANGLE_DEG))
+        return centre + radius_mm * normal if is_on_cornea else None
+
     def _view_deg(self, samples: Samples, axis: Array) -> float:
         return float(
             np.degrees(np.arccos(np.clip(unit(samples.camera_mm - self.pupil_centre_mm) @ axis, -1, 1)))
@@ -116,13 +124,10 @@ class Eye(Material):
 
     def _glint(self, samples: Samples, lamp: Lamp) -> Array | float:
         """The lamp's image in the cornea, spread over about one ray's footprint."""
-        radius_mm = self.build.cornea_radius_mm
-        centre = self.centre_mm + (CORNEA_REACH_MM - radius_mm) * self.optical_axis
-        normal = unit(unit(lamp.centre_mm - centre) + unit(samples.camera_mm - centre))
-        if normal @ self.optical_axis < np.cos(np.radians(_CORNEA_HALF_ANGLE_DEG)):
+        if (point_mm := self.glint_mm(lamp, samples.camera_mm)) is None:
             return 0.0
-        variance = (0.6 * samples.footprint_mm) ** 2
-        squared = (_misses(samples, centre + radius_mm * normal) ** 2).sum(1)
+        variance, radius_mm = (0.6 * samples.footprint_mm) ** 2, self.build.cornea_radius_mm
+        squared = (_misses(samples, point_mm) ** 2).sum(1)
         area_mm2 = np.pi * CORNEA_REFLECTANCE * radius_mm**2 / 4  # of a white diffuser that is as bright
         return area_mm2 * np.exp(-squared / (2 * variance)) / (2 * np.pi * variance)
 

@@ -9,6 +9,7 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.eyes import Eye, EyeBuild, EyeOptics, eyeball
 from eyeshine.twin.people.eyewear import SpectacleLens
+from eyeshine.twin.people.head.contours import contour_weights
 from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.people.motion.movement import Movement
 from eyeshine.twin.people.motion.passing_hand import PassingHand
@@ -29,6 +30,7 @@ class Posed:
     covering: list[Part]  # loose hair, all that is worn, and a hand before the face
     lenses: list[SpectacleLens]
     landmarks_mm: dict[str, Array]  # the eyes come first
+    contours_mm: Array  # of CONTOUR_POINTS
     gaze_deg: Array
     lids_closed: float
 
@@ -96,6 +98,7 @@ class Person:
             if not name.endswith("cornea"):
                 vertex = self.head.landmark_vertices.get(name)
                 landmarks[name] = rig_from_head.apply(point if vertex is None else point + offsets[vertex])
+        moved_mm = contour_weights() @ offsets if self.head.landmark_vertices else 0.0
         balls, is_covered = list(map(eyeball, eyes)), self.head.covers_eyes
         return Posed(
             rig_from_head=rig_from_head,
@@ -107,6 +110,7 @@ class Person:
             ],
             lenses=[lens.moved(rig_from_head) for lens in self.lenses],
             landmarks_mm=landmarks,
+            contours_mm=rig_from_head.apply(self.head.contours_mm + moved_mm),
             gaze_deg=gaze_deg,
             lids_closed=1.0 if is_covered else closed,
         )

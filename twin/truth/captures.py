@@ -7,11 +7,13 @@ import numpy as np
 
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.landmarks import EYES
+from eyeshine.hardware.face.orders import CONTOUR_ROWS
 from eyeshine.hardware.face.truth import FaceTruth, Truth
 from eyeshine.hardware.rig.faults import true_faults
 from eyeshine.twin.people.person import Posed
 from eyeshine.twin.truth.exposure import exposure_faults
 from eyeshine.twin.truth.faces import glare_px, pixels_of, shown_s, truth_at
+from eyeshine.twin.truth.glints import glints_px
 from eyeshine.twin.truth.signal import nir_truth, thermal_face_snr
 from eyeshine.twin.world import World
 
@@ -31,7 +33,7 @@ def truth_of(world: World, time_s: float, capture: Capture | None, with_faces: b
 
 def _in_frames(world: World, capture: Capture, subject: int, face: FaceTruth) -> FaceTruth:
     """With all that depends on when each frame was taken, and on its pixels."""
-    snapshot, frames_px, glare = world.at(capture.time_s), {}, {}
+    snapshot, frames_px, contours_px, glare = world.at(capture.time_s), {}, {}, {}
     posed_at = cache(partial(world.posed_one, subject))
 
     def posed_in(frame: str, time_s: float) -> Posed:
@@ -49,6 +51,7 @@ def _in_frames(world: World, capture: Capture, subject: int, face: FaceTruth) ->
         if camera.band == "nir" and posed.lenses:
             spots_px = glare_px(stamped[name], camera, world.lamps_on(source.camera, source.lights))
             glare[name] = world.rig.cameras[source.camera].as_shown(spots_px)
+        contours_px[name] = pixels_of(world, source.camera, posed.contours_mm)
         frames_px[name] = dict(
             zip(posed.landmarks_mm, pixels_of(world, source.camera, points_mm), strict=True)
         )
@@ -57,6 +60,18 @@ def _in_frames(world: World, capture: Capture, subject: int, face: FaceTruth) ->
         for name in world.cameras.names("nir")
         if stamped
     }
+    ibug68, *lids = (
+        replace(contour, frames_px={name: own[rows] for name, own in contours_px.items()})
+        for contour, rows in zip([face.ibug68, *face.lids.values()], CONTOUR_ROWS, strict=True)
+        if contour
+    )
     return replace(
-        face, frames_px=frames_px, glare_px=glare, nir=nir, thermal_snr=thermal_face_snr(world, face)
+        face,
+        frames_px=frames_px,
+        glare_px=glare,
+        ibug68=ibug68,
+        lids=dict(zip(EYES, lids, strict=True)),
+        glints_px={name: glints_px(world, capture, subject, name, posed) for name, posed in stamped.items()},
+        nir=nir,
+        thermal_snr=thermal_face_snr(world, face),
     )

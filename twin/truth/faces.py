@@ -6,7 +6,8 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, pupil_frame
 from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
-from eyeshine.hardware.face.truth import FaceTruth, PersonTraits
+from eyeshine.hardware.face.orders import CONTOUR_ROWS
+from eyeshine.hardware.face.truth import Contour, FaceTruth, PersonTraits
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE
 from eyeshine.hardware.support.arrays import Array
@@ -34,6 +35,7 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
         local_mm = main.camera_from_rig.apply(posed.rig_from_head.translation_mm)
         depth_mm = np.linalg.norm(local_mm) if main.lens == "fisheye" else local_mm[2]
         frontal, mask = _frontal_view(world, person, time_s) if main.band == "thermal" else (None, None)
+        ibug68, *lids = _contours(world, snapshot, posed)
         faces.append(
             FaceTruth(
                 identity=person.traits.identity,
@@ -47,6 +49,8 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
                     c: dict(zip(names, visible_landmarks(world, snapshot, posed, c).tolist(), strict=True))
                     for c in cameras
                 },
+                ibug68=ibug68,
+                lids=dict(zip(EYES, lids, strict=True)),
                 face_width_px=float(person.head.face_width_mm * main.fx_px / depth_mm),
                 traits=traits_of(person),
                 frontal=frontal,
@@ -55,6 +59,22 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
             )
         )
     return faces
+
+
+def _contours(world: World, snapshot: Snapshot, posed: Posed) -> list[Contour]:
+    cameras, points_mm = world.cameras.cameras, posed.contours_mm
+    points_px = {name: pixels_of(world, name, points_mm) for name in cameras}
+    visible = {}
+    for name, camera in cameras.items():
+        rays, ranges_mm = rays_to(camera, points_mm)
+        is_bare = snapshot.caster.distances_mm(camera.centre_mm, rays) > ranges_mm - SKIN_TOLERANCE_MM
+        visible[name] = is_bare & in_sight(snapshot, camera, points_mm)
+    return [
+        Contour(
+            points_mm[rows], {c: points_px[c][rows] for c in cameras}, {c: visible[c][rows] for c in cameras}
+        )
+        for rows in CONTOUR_ROWS
+    ]
 
 
 def pixels_of(world: World, camera_name: str, points_mm: Array) -> Array:
@@ -73,21 +93,33 @@ def visible_landmarks(
     world: World, snapshot: Snapshot, posed: Posed, camera_name: str, through_glare: bool = False
 ) -> Array:
     camera, points = world.cameras[camera_name], np.array(list(posed.landmarks_mm.values()))
-    offsets = points - camera.centre_mm
-    ranges = np.linalg.norm(offsets, axis=1)
-    rays = offsets / ranges[:, None]
+    rays, ranges = rays_to(camera, points)
     reached = snapshot.caster.distances_mm(camera.centre_mm, rays)
     seen = reached > ranges - SKIN_TOLERANCE_MM
     # A pupil shows if the first thing that its ray meets is its own eyeball.
     hits = snapshot.caster.trace(camera.centre_mm, rays[: len(EYES)])
     on_eye = [snapshot.material_of(hit) is eye.material for hit, eye in zip(hits, posed.eyes, strict=True)]
     seen[: len(EYES)] = on_eye & (reached > ranges - PUPIL_TOLERANCE_MM)[: len(EYES)]
-    for lens in snapshot.lenses:
-        if camera.band == "thermal" or lens.transmission**2 < LEAST_SHARE_THROUGH_LENS:
-            seen &= lens.enter(camera.centre_mm, rays)[0] > ranges
     if camera.band == "nir" and not through_glare:
         seen[: len(EYES)] &= ~under_glare(world, posed, camera_name)
-    return seen & camera.sees(points)
+    return seen & in_sight(snapshot, camera, points)
+
+
+def rays_to(camera: Camera, points_mm: Array) -> tuple[Array, Array]:
+    """Unit directions, and ranges in mm."""
+    offsets_mm = points_mm - camera.centre_mm
+    ranges_mm = np.linalg.norm(offsets_mm, axis=1)
+    return offsets_mm / ranges_mm[:, None], ranges_mm
+
+
+def in_sight(snapshot: Snapshot, camera: Camera, points_mm: Array) -> Array:
+    """Whether points are in the image, and behind no spectacle lens that is opaque to this camera."""
+    seen = camera.sees(points_mm)
+    for lens in snapshot.lenses:
+        if camera.band == "thermal" or lens.transmission**2 < LEAST_SHARE_THROUGH_LENS:
+            rays, ranges_mm = rays_to(camera, points_mm)
+            seen &= lens.enter(camera.centre_mm, rays)[0] > ranges_mm
+    return seen
 
 
 def under_glare(world: World, posed: Posed, name: str, frame: str | None = None) -> Array:

@@ -1,15 +1,19 @@
 """Dense truth: what the ray through the centre of each of a frame's pixels meets."""
 
+import math
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture
+from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.accessories import BareSkin
 from eyeshine.twin.people.body import Body
 from eyeshine.twin.people.eyes import Eye
+from eyeshine.twin.people.head.scanned import Scanned
 from eyeshine.twin.people.locks import Strands
 from eyeshine.twin.rendering.exposure_moments import row_delays_s
 from eyeshine.twin.rendering.lamps import Lamp
@@ -19,29 +23,57 @@ from eyeshine.twin.rendering.wires import Wire
 from eyeshine.twin.truth.faces import GLARE_BLOOM_PX, shown_s
 from eyeshine.twin.world import World
 
-MASKS = ("skin", "hair", "lens", "frame", "iris", "pupil", "glare")
+MASKS = ("face", "skin", "hair", "lens", "frame", "iris", "pupil", "glare")
 # A rolling shutter's rows are traced in bands, within each of which a face moves about this far.
 _BAND_TRAVEL_PX, _MAX_BANDS = 0.5, 32
+# On the reference head, the face runs from the forehead's landmarks to the chin, and back to the ears.
+_FACE_TOP_MM, _FACE_BACK_MM = -53.0, 60.0
+_JAW_MM = ((-12.0, 0.0, 23.0, 57.0), (116.0, 114.0, 98.0, 80.0))  # z and y along its lower edge
+_FACE_REACH_MM = 130.0  # from its middle, on any head
 _LEAST_WALL_COSINE = 0.05  # rays further from the wall's normal show a backdrop that has no place
 
 
-def layers_of(world: World, capture: Capture, frame: str) -> dict[str, Array]:
-    """By name (docs/layers.md), at the time that the frame's pixels show."""
+def layers_of(world: World, capture: Capture, frame: str, faces_only: bool = False) -> dict[str, Array]:
+    """By name (docs/layers.md), at the time that the frame's pixels show.
+
+    With `faces_only`, which is quicker, the pixels far from any face are blank.
+    """
     source = capture.sources[frame]
     camera, spec = world.cameras[source.camera], world.rig.cameras[source.camera]
     time_s = shown_s(world, capture, frame)
     lamps = world.lamps_on(source.camera, source.lights) if camera.band == "nir" else []
     times_s = time_s + np.broadcast_to(row_delays_s(camera.height_px, spec.rolling_s), camera.height_px)
-    bands = []
+    layers = {
+        name: each.reshape(*camera.shape, *each.shape[1:])
+        for name, each in _blank(math.prod(camera.shape)).items()
+    }
+    (left, top), (right, bottom) = (
+        _round_faces(world, camera, time_s) if faces_only else ((0, 0), camera.shape[::-1])
+    )
     for rows in np.array_split(np.arange(camera.height_px), _band_count(world, camera, times_s)):
-        window = camera.window(0, int(rows[0]), camera.width_px, len(rows))
-        bands.append(_traced(world, world.at(float(times_s[rows].mean())), window, lamps))
-    layers = {name: np.concatenate([band[name] for band in bands]) for name in bands[0]}
+        first, last = max(int(rows[0]), top), min(int(rows[-1]) + 1, bottom)
+        if first < last and left < right:
+            window = camera.window(left, first, right - left, last - first)
+            for name, band in _traced(world, world.at(float(times_s[rows].mean())), window, lamps).items():
+                layers[name][first:last, left:right] = band
     if camera.lens == "fisheye":
         outside = ~camera.in_field(np.indices(camera.shape[::-1]).T)
         for name, nothing in _blank(1).items():
             layers[name][outside] = nothing[0]
     return {name: layer[:, ::-1].copy() if spec.faults.mirrored else layer for name, layer in layers.items()}
+
+
+def _round_faces(world: World, camera: Camera, time_s: float) -> list[list[int]]:
+    """Two corners of a part of the image that holds every face."""
+    cube_mm = _FACE_REACH_MM * np.array([*product((-1, 0, 1), repeat=3)])
+    corners_mm = [each.rig_from_head.apply(FACE_CENTRE_MM) + cube_mm for each in world.at(time_s).people]
+    points_mm, size_px = np.reshape(corners_mm, (-1, 3)), camera.shape[::-1]
+    if not len(points_mm):
+        return [[0, 0], [0, 0]]
+    if not camera.sees(points_mm, -max(size_px)).all():  # a lens's model does not hold so far out
+        return [[0, 0], [*size_px]]
+    points_px = camera.project(points_mm)
+    return np.clip([points_px.min(0), points_px.max(0) + 2], 0, size_px).astype(int).tolist()
 
 
 def _band_count(world: World, camera: Camera, times_s: Array) -> int:
@@ -111,18 +143,26 @@ def _wires_in_nir(world: World, snapshot: Snapshot, camera: Camera) -> list[tupl
 
 
 def _masks(material: Material, samples: Samples) -> dict[str, Array | bool]:
+    if isinstance(material, Scanned):  # its texture does not say what is hair
+        return {"face": _is_of_face(samples), "skin": True}
     if isinstance(material, Body):
         is_bare, is_hair = material.cloth_share(samples) < 0.5, material.hair_share(samples) > 0.5
-        return {"skin": is_bare & ~is_hair, "hair": is_bare & is_hair}
+        is_face = _is_of_face(samples) & ~(is_hair & (material.scalp_share(samples) > 0.1))
+        return {"face": is_bare & is_face, "skin": is_bare & ~is_hair, "hair": is_bare & is_hair}
     if isinstance(material, Eye):
         # The eye is painted white in parts, so that the masks have the very outlines that frames show.
         ball, iris = (
             replace(material, optics=replace(material.optics, sclera_reflectance=sclera, iris_reflectance=1))
             for sclera in (1, 0)
         )
-        return {"pupil": ball.albedo(samples) < 0.5, "iris": iris.albedo(samples) >= 0.5}
+        return {"face": True, "pupil": ball.albedo(samples) < 0.5, "iris": iris.albedo(samples) >= 0.5}
     kinds = {"skin": BareSkin, "hair": Strands, "frame": Wire}
     return {name: isinstance(material, kind) for name, kind in kinds.items()}
+
+
+def _is_of_face(samples: Samples) -> Array:
+    _, y_mm, z_mm = samples.attributes[:, :3].T
+    return (y_mm > _FACE_TOP_MM) & (y_mm < np.interp(z_mm, *_JAW_MM)) & (z_mm < _FACE_BACK_MM)
 
 
 def _put_glare(mask: Array, snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> None:

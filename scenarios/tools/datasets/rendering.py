@@ -16,6 +16,7 @@ from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.formats.recording import RecordingWriter, Shard, capture_files, truth_files
 from eyeshine.hardware.support.errors import InputError, PipelineFailed
 from eyeshine.hardware.support.files import check_unused
+from eyeshine.hardware.support.json_values import json_bytes
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.overlays import Shape, true_shapes
@@ -33,9 +34,10 @@ from eyeshine.scenarios.running.workers import CLUSTER_TASKS_AHEAD, Workers, par
 from eyeshine.scenarios.scoring.moment import FacePair
 from eyeshine.scenarios.scoring.verdicts import check_limits
 from eyeshine.scenarios.tools import Say
-from eyeshine.scenarios.tools.datasets.coco import write_coco
+from eyeshine.scenarios.tools.datasets.coco import MASKS_FILE, face_masks, write_coco
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
 from eyeshine.twin.truth.layers import layers_of
+from eyeshine.twin.world import World
 
 MAX_CAPTURES_ON_CLUSTER = 2000  # in flight at once, at about a megabyte each
 # Powers of two, so that the low bits are zero and the files are small.
@@ -117,12 +119,7 @@ def _rendered(
         rendered_ahead(take, workers) if workers else take, dataset.flashed_for, isolation
     ):
         capture, truth = arrival.whole(), take.truth(arrival)
-        files = capture_files(capture) | truth_files(truth)
-        for frame in capture.frames if dataset.layers else ():
-            layers: dict[str, Any] = layers_of(take.world, capture, frame)
-            layers |= {name: np.rint(layers[name] / step) * step for name, step in _LAYER_STEPS.items()}
-            np.savez_compressed(archive := io.BytesIO(), **layers)
-            files[f"truth_layers_{frame}.npz"] = archive.getvalue()
+        files = capture_files(capture) | truth_files(truth) | _dense_files(dataset, take.world, capture)
         people, picture = {f"person {subject}": face for subject, face in enumerate(truth.faces)}, None
         if for_video:
             shapes, cameras = [], take.world.cameras
@@ -133,6 +130,18 @@ def _rendered(
         yield _Rendered(
             dataset.scenario.first_capture(index) + arrival.number, take.calibration, files, picture
         )
+
+
+def _dense_files(dataset: Dataset, world: World, capture: Capture) -> dict[str, bytes]:
+    files, masks = {}, {}
+    for frame in capture.frames if dataset.layers or dataset.coco else ():
+        layers: dict[str, Any] = layers_of(world, capture, frame, faces_only=not dataset.layers)
+        masks[frame] = face_masks(layers, len(world.people)) if dataset.coco else []
+        if dataset.layers:
+            layers |= {name: np.rint(layers[name] / step) * step for name, step in _LAYER_STEPS.items()}
+            np.savez_compressed(archive := io.BytesIO(), **layers)
+            files[f"truth_layers_{frame}.npz"] = archive.getvalue()
+    return files | ({MASKS_FILE: json_bytes(masks)} if dataset.coco else {})
 
 
 def _rendered_whole(dataset: Dataset, for_video: bool, isolation: Isolation, index: int) -> list[_Rendered]:

@@ -10,10 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial import KDTree
 
+from eyeshine.hardware.face.orders import CONTOUR_POINTS
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.twin.noise import smoothstep
+from eyeshine.twin.people.head.contours import contour_weights
 from eyeshine.twin.people.head.mesh_reading import MeshFile, read_mesh
 from eyeshine.twin.people.head.named_points import find_named_points
 from eyeshine.twin.people.head.scanned import MeshHead, OwnSkin
@@ -95,14 +97,17 @@ def _head_of(vertices: Array, triangles: Array, named: Array) -> MeshHead:
     estimates = {
         name: vertices[tree.query(asset.mean_mm[v])[1]] for name, v in asset.landmark_vertices.items()
     }
+    points = estimates | dict(zip(NAMED_POINTS, named, strict=True))
+    contours = zip(CONTOUR_POINTS, vertices[tree.query(contour_weights() @ asset.mean_mm)[1]], strict=True)
     triangles = _wound_outward(vertices, triangles)
     return MeshHead(
         vertices_mm=vertices,
         triangles=triangles,
         canonical_mm=canonical.astype(np.float32),
         masks=masks | geometric_masks(vertices, triangles, named[:2]),
-        points_mm=estimates | dict(zip(NAMED_POINTS, named, strict=True)),
+        points_mm=points,
         landmark_vertices={},
+        contours_mm=np.array([points.get(name, estimate) for name, estimate in contours]),
         actions_mm={},
         cloth_offsets_mm=np.zeros_like(vertices),
         covers_eyes=_covers_eyes(vertices, triangles, named[:2]),

@@ -56,7 +56,7 @@ class OwnSkin:
     def over(self, body: Part, reflectance: float) -> Part:
         """In place of the twin's own skin."""
         own = body.material
-        material = _Scanned(
+        material = Scanned(
             reflectance=reflectance,
             gloss=own.gloss,
             shininess=own.shininess,
@@ -101,7 +101,7 @@ class MeshHead(Head):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Scanned(Material):
+class Scanned(Material):
     """A photograph says nothing of warmth, which stays the twin's."""
 
     skin: OwnSkin

@@ -9,6 +9,7 @@ from scipy import ndimage
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.noise import smoothstep
+from eyeshine.twin.people.head.contours import contour_weights
 from eyeshine.twin.people.head.template import NAMED_POINTS, eye_centres_mm, template
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.rendering.renderers import RayCaster
@@ -50,6 +51,7 @@ class Head:
     masks: dict[str, Array]  # head, arm, lips, ears, teeth, tongue, cavity, lashes: 0 to 1 for each vertex
     points_mm: dict[str, Array]  # landmarks and corneas
     landmark_vertices: dict[str, int]  # the landmarks that follow facial actions
+    contours_mm: Array  # of CONTOUR_POINTS
     actions_mm: dict[str, Array]
     cloth_offsets_mm: Array
     covers_eyes: bool = False  # as a scan with closed lids does
@@ -105,6 +107,7 @@ def parametric_head(traits: Traits) -> Head:
         masks=_template_masks(),
         points_mm={name: head_from_asset.apply(point) for name, point in points.items()},
         landmark_vertices=asset.landmark_vertices,
+        contours_mm=head_from_asset.apply(contour_weights() @ vertices),
         actions_mm=asset.actions_mm,
         cloth_offsets_mm=asset.cloth_offsets_mm,
     )
