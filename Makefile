@@ -15,7 +15,9 @@ test: .venv/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto
 
+# MediaPipe has no wheel for some machines, where its tests are skipped.
 accuracy: .venv/.installed-dev
+	-$(MAKE) .venv/mediapipe/.installed
 	$(BIN)/pytest -n auto --dist worksteal tests/accuracy
 
 bench: .venv/.installed-dev .venv/mediapipe/.installed
@@ -28,6 +30,7 @@ bench: .venv/.installed-dev .venv/mediapipe/.installed
 	$(BIN)/python -m benchmarks.gallery
 	$(BIN)/python -m benchmarks.door twin
 	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.ways_in
 
 .venv/mediapipe/.installed: | $(BIN)/python
 	$(PYTHON) -m venv .venv/mediapipe

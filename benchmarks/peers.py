@@ -1,25 +1,21 @@
-"""What the twin and the pipeline are timed against: plain pyrender, and MediaPipe's Face Mesh."""
+"""What the twin and the pipeline are held against: plain pyrender, and MediaPipe's Face Mesh."""
 
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from eyeshine.hardware.geometry import Transform, wrap_deg
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.environment import with_variables
-from eyeshine.scenarios.running.shots import Shot
 from eyeshine.twin.rendering import shapes
 from eyeshine.twin.rendering.rasteriser import EGL_VARIABLES, open_context
 from eyeshine.twin.rendering.surfaces import vertex_normals
 from eyeshine.twin.world import World
-
-_FRAMES = ("nir1_face", "nir2_face", "nir1_eye")
 
 
 def pyrender_frame(world: World) -> Callable[[], Any]:
@@ -48,32 +44,14 @@ def _renderer() -> Any:
     return pyrender.OffscreenRenderer(640, 480)
 
 
-def face_mesh_on(shots: list[Shot], python: str) -> tuple[float, list[Array | None]]:
-    """The median time for three NIR frames, and the pose errors in the first of them."""
-    frames = np.array([[shot.capture.nir[name].pixels for name in _FRAMES] for shot in shots])
-    exposed = (
-        255 * np.clip(frames / np.percentile(frames, 99.8, (2, 3), keepdims=True), 0, 1) ** 0.7
-    ).astype(np.uint8)
+def face_mesh(python: str | Path) -> str:
+    """The example's command, for --program."""
+    return shlex.join([str(python), str(Path(__file__).parents[1] / "examples/mediapipe_face_mesh.py")])
+
+
+def face_mesh_ms(captures: list[list[Array]], python: str, mode: Literal["stills", "video"]) -> float:
+    """Its median time for each capture's 8-bit frames. For a video, that is processor time."""
     with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "frames.npy"), exposed)
-        subprocess.run(
-            [python, Path(__file__).with_name("face_mesh.py"), folder], check=True, capture_output=True
-        )
-        times_ms, meshes = (np.load(Path(folder, f"{name}.npy")) for name in ("times_ms", "meshes"))
-    seen = {
-        index: _in_the_rig(shots[index], mesh) for index, mesh in enumerate(meshes) if np.isfinite(mesh).all()
-    }
-    truths = {index: Transform(shots[index].truth.rig_from_head.rotation) for index in seen}
-    # Its mean face in the true head frame takes any constant offset away.
-    mean = np.mean([truths[index].inverse().apply(points) for index, points in seen.items()], axis=0)
-    errors = {
-        i: wrap_deg(Transform.from_matches(mean, points).as_angles() - truths[i].as_angles())
-        for i, points in seen.items()
-    }
-    return float(np.median(times_ms[list(seen)])), [errors.get(index) for index in range(len(shots))]
-
-
-def _in_the_rig(shot: Shot, mesh_px: Array) -> Array:
-    """Face Mesh sees every face as if on the camera's axis, so its points are turned to the face's ray."""
-    ray, centred = shot.world.cameras["nir1"].rays(mesh_px[:, :2].mean(0)), mesh_px - mesh_px.mean(0)
-    return Rotation.align_vectors([ray], [[0, 0, 1]])[0].apply(centred / centred.std())
+        np.save(path := Path(folder, "frames.npy"), captures)
+        command = [python, str(Path(__file__).with_name("face_mesh_timer.py")), str(path), mode]
+        return float(subprocess.run(command, check=True, capture_output=True).stdout)

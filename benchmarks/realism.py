@@ -2,13 +2,13 @@
 
     python -m benchmarks.realism REAL_DATA CACHE MEDIAPIPE_PYTHON
 
-Renders and MediaPipe's results are kept in CACHE. Eyeshine is run afresh each time.
+Renders are kept in CACHE.
 """
 
 import argparse
 import json
-import subprocess
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,18 +16,20 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from benchmarks.look_alikes import SEATED_MM, TURNED_LENS, rendered
+from benchmarks.peers import face_mesh
+from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Band, Camera
-from eyeshine.hardware.geometry import Transform, unit, wrap_deg
+from eyeshine.hardware.capture import Capture, Frame, FrameSource
+from eyeshine.hardware.geometry import Transform, wrap_deg
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.threads import one_thread
 from eyeshine.pipeline.single_image import find_faces
-from eyeshine.scenarios.running.provenance import digest_of, file_digest
+from eyeshine.scenarios.running.isolation import Isolation
+from eyeshine.scenarios.running.program.session import Program
 
-_MESH_POINTS = {"right_eye": 468, "left_eye": 473, "nose_tip": 4, "mouth_right": 61, "mouth_left": 291}
-_MESH_RIGHT, _MESH_LEFT, _MESH_FOREHEAD, _MESH_CHIN = [33, 234, 61], [263, 454, 291], 10, 152
+_UNKNOWN_LENS: dict[str, Any] = {"fx_px": 1e9, "fy_px": 1e9, "cx_px": 0.0, "cy_px": 0.0}  # all is on its axis
 _SEAT_WINDOW_MM, _PORTRAIT_WINDOW_SPACINGS = 650, 6
 _WHOLE = (0, 0, 10_000)
 
@@ -72,53 +74,26 @@ def with_eyeshine(images: list[Image]) -> list[list[Face]]:
     ]
 
 
-def with_mediapipe(python: Path, cache: Path, images: list[Image]) -> list[list[Face]]:
-    """Its pose is the rigid fit of its mean mesh over these images to each one's."""
-    script = Path(__file__).with_name("face_mesh_files.py")
-    files = [
-        cache / f"{digest_of([file_digest(script), file_digest(i.path), i.window])[:24]}.npy" for i in images
-    ]
-    jobs = [
-        json.dumps([str(i.path), i.window, str(f)])
-        for i, f in zip(images, files, strict=True)
-        if not f.exists()
-    ]
-    if jobs:
-        cache.mkdir(parents=True, exist_ok=True)
-        done = subprocess.run(
-            [python, script], input="\n".join(jobs), text=True, capture_output=True, check=False
-        )
-        if done.returncode:
-            raise SystemExit(f"MediaPipe failed:\n{done.stderr[-1000:]}")
-    meshes = {i: mesh for i, mesh in enumerate(map(np.load, files)) if np.isfinite(mesh).all()}
-    shapes = {i: _in_the_camera(mesh, images[i].camera) for i, mesh in meshes.items()}
-    mean = np.mean([shape @ _head_axes(shape) for shape in shapes.values()] or [np.zeros(1)], axis=0)
-    return [
-        [
-            Face(
-                Transform.from_matches(mean, shapes[i]).as_angles(),
-                {n: meshes[i][k, :2] for n, k in _MESH_POINTS.items()},
-            )
+def with_mediapipe(program: Program, isolation: Isolation, images: list[Image]) -> list[list[Face]]:
+    """The first face that the example gives, in the camera's frame."""
+    found = []
+    for number, image in enumerate(images):
+        left, top, side = image.window
+        pixels = cv2.imread(str(image.path), cv2.IMREAD_GRAYSCALE)[top : top + side, left : left + side]
+        lens = image.camera or Camera(width_px=1, height_px=1, **_UNKNOWN_LENS)
+        camera = lens.mounted(Transform()).window(left, top, *pixels.shape[::-1])
+        capture = Capture({"cam": Frame(pixels, 0.0)}, {"cam": FrameSource(camera="cam", band=image.band)})
+        with program.started(Calibration.of({"cam": camera}), isolation) as session:
+            faces = session.register(capture, number).faces[:1]
+        if session.error:
+            raise SystemExit(session.error)
+        points_px = [
+            {name: at + np.array([left, top]) for name, at in each.landmarks_px.items()} for each in faces
         ]
-        if i in meshes
-        else []
-        for i in range(len(images))
-    ]
-
-
-def _in_the_camera(mesh_px: Array, camera: Camera | None) -> Array:
-    """Face Mesh sees faces as if on the axis, so with a known lens they are turned to their ray."""
-    centred = mesh_px - mesh_px.mean(0)
-    if camera:
-        ray = camera.mounted(Transform()).rays(mesh_px[:, :2].mean(0))
-        centred = Rotation.align_vectors([ray], [[0, 0, 1]])[0].apply(centred)
-    return centred / centred.std()
-
-
-def _head_axes(shape: Array) -> Array:
-    x = unit((shape[_MESH_LEFT] - shape[_MESH_RIGHT]).sum(0))
-    z = unit(np.cross(x, shape[_MESH_CHIN] - shape[_MESH_FOREHEAD]))
-    return np.column_stack([x, np.cross(z, x), z])
+        found.append(
+            [Face(np.array(each.angles_deg), own) for each, own in zip(faces, points_px, strict=True)]
+        )
+    return found
 
 
 def turns(folder: Path, find: Finder, camera: Camera | None = None) -> Score:
@@ -236,7 +211,7 @@ def rows(comparison: Comparison, scores: dict[str, tuple[Score, Score]]) -> list
 
 
 @one_thread
-def main() -> None:
+def main(isolation: Isolation) -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -249,7 +224,9 @@ def main() -> None:
             parser.error(f"{path} does not exist")
     finders: dict[str, Finder] = {
         "Eyeshine": with_eyeshine,
-        "MediaPipe": partial(with_mediapipe, options.mediapipe_python, options.cache / "mediapipe"),
+        "MediaPipe": partial(
+            with_mediapipe, Program.of(face_mesh(options.mediapipe_python), None, "raw"), isolation
+        ),
     }
     print(
         "| Measure | Method | Real | Renders | Real over renders | Smaller error |\n|---|---|---|---|---|---|"
@@ -268,4 +245,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with closing(Isolation()) as programs:
+        main(programs)

@@ -17,10 +17,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.peers import face_mesh_on, pyrender_frame
+from benchmarks.peers import face_mesh_ms, pyrender_frame
 from eyeshine import render
 from eyeshine.hardware.capture import Capture
-from eyeshine.hardware.geometry import wrap_deg
+from eyeshine.hardware.formats.levels import ordinary_picture
 from eyeshine.hardware.support.threads import one_blas_thread
 from eyeshine.pipeline import fused
 from eyeshine.pipeline.api import create_pipeline
@@ -31,6 +31,7 @@ from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.twin.world import World
 
 CASES = 100
+PEERS_FRAMES = ("nir1_face", "nir2_face", "nir1_eye")
 STAGES = {
     "stream.find_sightings": "faces and landmarks",
     "method.fit_and_diagnose": "fit",
@@ -75,7 +76,7 @@ def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
 
         return call
 
-    totals, frontals, errors = [], [], []
+    totals, frontals = [], []
     with ExitStack() as patches:
         for name, stage in STAGES.items():
             patches.enter_context(patch(f"{fused.__name__}.{name}", clocked(stage, attrgetter(name)(fused))))
@@ -85,12 +86,6 @@ def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
             elapsed_ms, found = timed_ms(partial(create_pipeline(shot.calibration).register, shot.capture))
             totals.append(elapsed_ms)
             frontals += [timed_ms(partial(getattr, face, "frontal"))[0] for face in found.faces]
-            errors.append(
-                [
-                    wrap_deg(f.rig_from_head.as_angles() - shot.truth.rig_from_head.as_angles())
-                    for f in found.faces[:1]
-                ]
-            )
     median_ms, slow_ms = np.percentile(totals[1:], [50, 95])
     print(f"fused: median {median_ms:.1f} ms, 95th percentile {slow_ms:.1f} ms")
     print(
@@ -98,13 +93,11 @@ def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
         + ", ".join(f"{name} {np.median([row[name] for row in stages[1:]]):.1f}" for name in STAGES.values())
     )
     print(f"  the frontal view, if it is read: {np.median(frontals):.1f} more")
-    peer_ms, peer_errors = face_mesh_on(shots, peer_python)
-    print(f"Face Mesh on three frames: {peer_ms:.1f} ms; ratio {median_ms / peer_ms:.2f}")
-    both = [
-        (own[0], peer) for own, peer in zip(errors[1:], peer_errors, strict=True) if own and peer is not None
+    pictures = [
+        [ordinary_picture(shot.capture.frames[name], "nir") for name in PEERS_FRAMES] for shot in shots
     ]
-    own_deg, peer_deg = np.abs(np.array(both)).mean((0, 2))
-    print(f"pose error, {len(both)} faces that both found: fused {own_deg:.2f}°, Face Mesh {peer_deg:.2f}°")
+    peer_ms = face_mesh_ms(pictures, peer_python, "stills")
+    print(f"Face Mesh on three frames: {peer_ms:.1f} ms; ratio {median_ms / peer_ms:.2f}")
 
 
 def seconds_to_first_result() -> float:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.peers import face_mesh_ms
 from eyeshine.hardware.face.truth import Truth
 from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.threads import one_thread
@@ -92,10 +93,7 @@ def speed(peer_python: str, captures: int = 90) -> None:
         0
     )
     taken = [each.whole() for each in TwinTake.of(case).arrivals(lambda *_: True)]
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "frames.npy"), [[each.nir["nir"].pixels] for each in taken])
-        command = [peer_python, str(Path(__file__).with_name("face_mesh_video.py")), folder]
-        peer_ms = float(subprocess.run(command, check=True, capture_output=True).stdout)
+    peer_ms = face_mesh_ms([[each.nir["nir"].pixels] for each in taken], peer_python, "video")
     print(f"Face Mesh in video mode: median {peer_ms:.1f} ms")
     for method in METHODS:
         pipeline, times_ms = create_pipeline(case.believed_calibration(), method), []

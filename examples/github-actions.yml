@@ -6,7 +6,9 @@ permissions:
   contents: read
 env:
   SCENARIOS: quick empty  # built-in names, or your own files
-  PIPELINE: ""  # for your own: --pipeline package.module:Factory
+  PROGRAM: ""  # your pipeline's command, such as python wrapper.py; build it in the steps that install
+  PIPELINE: ""  # or for a Python factory: --pipeline package.module:Factory
+  OPTIONS: ""  # others for `validate`, such as --frames 8bit
 
 jobs:
   shards:
@@ -19,7 +21,7 @@ jobs:
       - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
       - run: pip install -r requirements.txt
-      - run: eyeshine validate $SCENARIOS $PIPELINE --shard ${{ matrix.shard }}/2 --out shards/${{ matrix.shard }}
+      - run: eyeshine validate $SCENARIOS $OPTIONS $PIPELINE ${PROGRAM:+--program "$PROGRAM"} --shard ${{ matrix.shard }}/2 --out shards/${{ matrix.shard }}
       - uses: actions/upload-artifact@v6
         with: {name: "shard-${{ matrix.shard }}", path: shards}
 
@@ -37,13 +39,13 @@ jobs:
         with: {pattern: "shard-*", merge-multiple: true, path: shards}
       - run: pip install -r requirements.txt
         working-directory: change
-      - run: eyeshine merge ../shards/* $PIPELINE --out ../out/after
+      - run: eyeshine merge ../shards/* $PIPELINE ${PROGRAM:+--program "$PROGRAM"} --out ../out/after
         working-directory: change
       # The base branch may miss its limits. If it lacks a scenario or the pipeline, there is nothing to compare.
       - run: pip install -r requirements.txt
         working-directory: base
         if: ${{ !cancelled() && hashFiles('base/requirements.txt') != '' }}
-      - run: eyeshine validate $SCENARIOS $PIPELINE --out ../out/before || [ $? -le 2 ]
+      - run: eyeshine validate $SCENARIOS $OPTIONS $PIPELINE ${PROGRAM:+--program "$PROGRAM"} --out ../out/before || [ $? -le 2 ]
         working-directory: base
         if: ${{ !cancelled() }}
       - run: eyeshine compare out/before out/after >> "$GITHUB_STEP_SUMMARY"

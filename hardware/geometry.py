@@ -10,6 +10,12 @@ from scipy.spatial.transform import Rotation
 from eyeshine.hardware.support.arrays import Array
 
 
+def angles_of(rotations: Array) -> Array:
+    """Yaw, pitch and roll in degrees, of a matrix or of a stack of them."""
+    (_, yx, _), (_, yy, _), (xz, yz, zz) = rotations.T
+    return np.degrees(np.arctan2([xz, -yz, yx], [zz, np.hypot(yx, yy), yy])).T
+
+
 def unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-12)
 
@@ -52,8 +58,7 @@ class Transform:
 
     def as_angles(self) -> Array:
         """Yaw, pitch and roll in degrees."""
-        (_, _, xz), (yx, yy, yz), (_, _, zz) = self.rotation
-        return np.degrees(np.arctan2([xz, -yz, yx], [zz, np.hypot(yx, yy), yy]))
+        return angles_of(self.rotation)
 
     def angle_to_deg(self, other: "Transform") -> float:
         """The geodesic angle between two rotations."""

@@ -51,8 +51,10 @@ class _DrawnOnDemand:
 
 @dataclass(frozen=True, eq=False)
 class Face(WithTemperatures):
-    rig_from_head: Transform
-    landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the main camera's image
+    """The built-in methods give a whole pose. Another pipeline gives what it has (docs/own-pipeline.md)."""
+
+    rig_from_head: Transform | None = None
+    landmarks_px: dict[str, Array] = field(default_factory=dict)  # in the image of `camera`
     eyes_mm: Array | None = None  # the right and the left pupil, in the rig frame
     # FRONTAL_CAMERA's view in that camera's levels; NaN beside the head.
     frontal: _DrawnOnDemand = _DrawnOnDemand()
@@ -70,20 +72,45 @@ class Face(WithTemperatures):
     gaze_uncertainty_deg: Array | None = None  # half the 95 % interval of those
     glints: int = 0  # the views of an eye whose corneal glints the gaze rests on
     eye_openings_mm: dict[str, float] = field(default_factory=dict)  # between the lids of each eye that shows
+    angles_deg: Array | None = None  # yaw, pitch and roll, in place of `rig_from_head`
+    position_mm: Array | None = None  # likewise
+    camera: str | None = None  # whose image the pixels are in; None for the main one
+    frame: str | None = None  # whose time they refer to; None for the capture's
+    embedding: Array | None = None  # by whose cosine faces are recognised
+
+    @property
+    def whole_pose(self) -> Transform:
+        """For a face that is known to have one."""
+        assert self.rig_from_head is not None
+        return self.rig_from_head
+
+    @property
+    def turn(self) -> Transform | None:
+        """The pose, for its rotation alone."""
+        return self.rig_from_head or (
+            None if self.angles_deg is None else Transform.from_angles(self.angles_deg)
+        )
+
+    @property
+    def origin_mm(self) -> Array | None:
+        return self.rig_from_head.translation_mm if self.rig_from_head else self.position_mm
 
     @property
     def gaze_direction(self) -> Array | None:
         """A unit vector in the rig frame."""
         if self.gaze_rig_deg is not None:
             return gaze_direction(self.gaze_rig_deg)
-        return None if self.gaze_deg is None else self.rig_from_head.rotation @ gaze_direction(self.gaze_deg)
+        if self.gaze_deg is None or (turn := self.turn) is None:
+            return None
+        return turn.rotation @ gaze_direction(self.gaze_deg)
 
     @property
     def status(self) -> Literal["ok", "degraded"]:
         return "degraded" if self.reasons else "ok"
 
     def as_json(self) -> dict[str, Any]:
-        yaw, pitch, roll = rounded(self.rig_from_head.as_angles())
+        yaw, pitch, roll = rounded(turn.as_angles()) if (turn := self.turn) else [None] * 3
+        own = {"camera": self.camera, "frame": self.frame, "embedding": rounded(self.embedding, 7)}
         return {
             "status": self.status,
             "reasons": list(self.reasons),
@@ -91,7 +118,7 @@ class Face(WithTemperatures):
             "pitch_deg": pitch,
             "roll_deg": roll,
             "uncertainty_deg": rounded(self.uncertainty_deg),
-            "position_mm": rounded(self.rig_from_head.translation_mm),
+            "position_mm": rounded(self.origin_mm),
             "position_uncertainty_mm": rounded(self.position_uncertainty_mm),
             "cameras": list(self.cameras),
             "box_px": rounded(self.box_px),
@@ -108,6 +135,7 @@ class Face(WithTemperatures):
             "landmarks_px": rounded(self.landmarks_px),
             "pupils_px": rounded(self.pupils_px),
             **self._temperatures_json(),
+            **{key: value for key, value in own.items() if value is not None},
         }
 
 
@@ -153,3 +181,4 @@ class Detection(WithTemperatures):
 class Registration:
     faces: list[Face]
     faults: tuple[str, ...] = ()  # of the rig, which the frames show whether or not a face was found
+    unread: tuple[str, ...] = ()  # the keys and landmarks of an answer that Eyeshine does not know

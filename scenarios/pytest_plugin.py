@@ -13,12 +13,20 @@ from eyeshine.hardware.support.errors import InputError, ResourceError
 if TYPE_CHECKING:
     from eyeshine.scenarios.running.shots import Shot
 
+_PROGRAM_OPTIONS = {
+    "program": "a command that scenario files test, in place of a pipeline",
+    "frames": "how that program is given its frames: raw or 8bit",
+}
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     meaning = "what scenario files test: fused, paper or module:factory"
     parser.addini("eyeshine_pipeline", meaning)
     group = parser.getgroup("eyeshine")
     group.addoption("--eyeshine-pipeline", help=meaning)
+    for name, words in _PROGRAM_OPTIONS.items():
+        parser.addini(f"eyeshine_{name}", words)
+        group.addoption(f"--eyeshine-{name}", help=words)
     group.addoption("--eyeshine-jobs", type=int, default=1, help="processes for each scenario")
     group.addoption("--eyeshine-case-timeout", type=float, help="seconds after which a case fails")
 
@@ -49,9 +57,16 @@ class ScenarioTest(pytest.Item):
         from eyeshine.scenarios.running.runner import run_scenario
 
         scenario, config = Scenario.load(str(self.path)), self.config
-        method = config.getoption("eyeshine_pipeline") or config.getini("eyeshine_pipeline")
+        names = [f"eyeshine_{name}" for name in ("pipeline", "program", "frames")]
+        given, stored = [config.getoption(name) for name in names], [config.getini(name) for name in names]
+        method, program = given[:2] if any(given[:2]) else stored[:2]
+        if method and program:
+            raise InputError("give only one of eyeshine_pipeline and eyeshine_program")
         options = Options(
-            method or scenario.method or "fused", case_timeout_s=config.getoption("eyeshine_case_timeout")
+            method or scenario.method or "fused",
+            case_timeout_s=config.getoption("eyeshine_case_timeout"),
+            program=program or None,
+            frames=given[2] or (program and stored[2]) or "raw",
         )
         if not options.limits(scenario):
             raise InputError(f"{self.path}: has no limits, so it could not fail")

@@ -1,8 +1,8 @@
 """Cases played, and results scored, without a run round them."""
 
 from eyeshine.pipeline.results import Registration
+from eyeshine.scenarios.running.choosing import pipeline_named
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.pipelines import pipeline_named
 from eyeshine.scenarios.running.playing import play
 from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.scenarios.scoring.metrics import METRICS

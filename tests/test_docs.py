@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
+from benchmarks.landmark_picture import picture
 from eyeshine import __all__ as public_names
+from eyeshine.hardware.face.orders import ORDERS
 from eyeshine.hardware.formats.recording import Recording
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.reading import read_rig
@@ -66,9 +68,9 @@ def test_the_readme_leads_to_every_page():
     assert set(linked) == {page.name for page in ROOT.glob("docs/*.md")}
 
 
-def test_the_tutorials_skeleton_is_a_pipeline():
+def test_the_factory_in_the_manual_is_a_pipeline():
     names, recording = {}, Recording(ROOT / "tests/stored/v2/recording")
-    exec(blocks("ci-tutorial.md", "python")[0], names)
+    exec(blocks("own-pipeline.md", "python")[0], names)
     ((_, capture, calibration),) = recording
     (face,) = names["MyPipeline"](calibration).register(capture).faces
     assert face.as_json()["position_mm"] == [0, 0, 1000]
@@ -158,3 +160,9 @@ def test_the_tutorial_prints_what_it_says(eyeshine, tmp_path, monkeypatch):
         run = eyeshine(*command.split()[1:], *(["--jobs", 1] if "validate" in command else []))
         assert run.status == 0 and set(said.splitlines()) <= set(run.out.splitlines())
         assert ("warning" in run.out) == ("warning" in said)
+
+
+def test_the_landmarks_page_is_that_of_the_code():
+    assert (ROOT / "docs/landmarks.svg").read_text(encoding="utf-8") == picture() + "\n"
+    rows = re.findall(r"to \d+ \| ([\d, ]+) \|", (ROOT / "docs/landmarks.md").read_text(encoding="utf-8"))
+    assert ", ".join(rows) == ", ".join(map(str, ORDERS[468].values()))

@@ -27,7 +27,7 @@ from tests.stand_ins.v4l2 import UvcStandIn
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "pipeline/models/README.md"]
-RUN_WHOLE_BY_TEST_DOCS = "rig-tutorial.md"
+RUN_WHOLE_ELSEWHERE = ("rig-tutorial.md", "ci-tutorial.md")
 # Training takes hours, and a cluster must be started first.
 ONLY_PARSED = re.compile(r"eyeshine train|EYESHINE_MODELS=|--scheduler")
 JUDGING = ("validate", "merge", "hunt")
@@ -44,7 +44,9 @@ def steps(page):
 
 def arguments_of(line):
     """None unless the program is eyeshine."""
-    words = itertools.dropwhile(lambda word: "=" in word, shlex.split(line, comments=True))
+    words = itertools.dropwhile(
+        lambda word: "=" in word, shlex.split(line.partition(" > ")[0], comments=True)
+    )
     return list(words) if Path(next(words, "")).name == "eyeshine" else None
 
 
@@ -159,7 +161,8 @@ def is_a_verdict(arguments, run):
     [
         page
         for page in PAGES
-        if page.name != RUN_WHOLE_BY_TEST_DOCS and any(is_run(line) for name, line in steps(page) if not name)
+        if page.name not in RUN_WHOLE_ELSEWHERE
+        and any(is_run(line) for name, line in steps(page) if not name)
     ],
     ids=lambda page: str(page.relative_to(ROOT)),
 )
@@ -183,4 +186,6 @@ def test_a_pages_commands_run(page, eyeshine, few_cases, show, tmp_path, monkeyp
                     else [readers_files.face("nir")]
                 )
             run = eyeshine(*arguments)
+            if " > " in text:
+                Path(text.partition(" > ")[2].split()[0]).write_text(run.out)
             assert run.status == 0 or (run.status == 1 and is_a_verdict(arguments, run)), f"{text}\n{run}"

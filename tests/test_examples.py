@@ -1,11 +1,13 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -31,17 +33,49 @@ def test_the_design_study_shows_that_a_wider_baseline_places_eyes_better(capsys)
     assert table[-1, -1] < table[0, -1]
 
 
-def test_the_workflow_runs_in_a_repository_with_its_own_scenario_and_pipeline(tmp_path):
+def test_the_detector_in_c_builds_and_keeps_its_limits_by_its_own_instructions(tmp_path, needs):
+    needs(shutil.which("gcc"), "gcc")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    commands = re.findall(r"^ \*     (.*)", (ROOT / "examples/warm_blob.c").read_text(), re.M)
+    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["bash", "-ec", "\n".join(commands)], cwd=tmp_path, env=variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "pass  box_iou" in done.stdout, done.stderr
+
+
+AT_ONE_METRE = """
+import sys
+for line in sys.stdin:
+    print('{"faces": [{"angles_deg": [0, 0, 0], "position_mm": [0, 0, 1000]}]}', flush=True)
+"""
+
+
+@pytest.mark.parametrize(
+    "tested",
+    [
+        {"PIPELINE": "--pipeline pipeline.mine:ThermalOnly"},
+        {"PROGRAM": "python wrapper.py", "OPTIONS": "--frames 8bit"},
+    ],
+    ids=["factory", "program"],
+)
+def test_the_workflow_runs_in_a_repository_with_its_own_scenario_and_pipeline(tmp_path, tested):
     workflow, repository = Document.read(ROOT / "examples/github-actions.yml").data, tmp_path / "repository"
     (repository / "pipeline").mkdir(parents=True)
     shutil.copy(ROOT / "examples/own_pipeline.py", repository / "pipeline/mine.py")
-    (repository / "two.yaml").write_text("count: 2\nlimits: {registered_rate: {min: 1}}")
-    variables = os.environ | {
-        "SCENARIOS": "two.yaml",
-        "PIPELINE": "--pipeline pipeline.mine:ThermalOnly",
-        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-    }
+    (repository / "two.yaml").write_text(
+        "count: 2\nsubjects: [{distance_mm: 1000, x_mm: 0, y_mm: 0}]\nlimits: {registered_rate: {min: 1}}"
+    )
+    (repository / "wrapper.py").write_text(AT_ONE_METRE)
+    variables = (
+        os.environ
+        | tested
+        | {
+            "SCENARIOS": "two.yaml",
+            "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        }
+    )
     for name, job in workflow["jobs"].items():
         for shard in job.get("strategy", {}).get("matrix", {}).get("shard", [0]):
             workspace = tmp_path / f"{name}{shard}"  # each job has a machine of its own

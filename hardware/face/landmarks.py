@@ -23,7 +23,10 @@ FRONTAL_CAMERA = Camera(
 )
 
 
+def mirrored_name(name: str) -> str:
+    """Of the landmark that a mirror puts in its place."""
+    return name.replace("left", "?").replace("right", "left").replace("?", "right")
+
+
 def mirror_order(names: list[str]) -> list[int]:
-    """For each landmark, the index of the one that a mirror puts in its place."""
-    swapped = [name.replace("left", "?").replace("right", "left").replace("?", "right") for name in names]
-    return [names.index(name) for name in swapped]
+    return [names.index(mirrored_name(name)) for name in names]

@@ -1,6 +1,5 @@
 """Tables of numbers as programs and spreadsheets save them: any usual separator, and decimal commas."""
 
-import codecs
 import csv
 import math
 import re
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from eyeshine.hardware.support.documents import read_limited
+from eyeshine.hardware.support.documents import encoding_of, read_limited
 from eyeshine.hardware.support.errors import InputError
 
 MAX_TABLE_BYTES = 200_000_000
@@ -40,8 +39,7 @@ class Table:
     @classmethod
     def read(cls, path: Path) -> "Table":
         content = read_limited(path, MAX_TABLE_BYTES)
-        is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+        text = content.decode(encoding_of(content), errors="replace")
         if "\0" in text:
             raise InputError(f"{path}: not a table in UTF-8 text; save it as CSV")
         lines = text.splitlines()

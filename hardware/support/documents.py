@@ -1,5 +1,6 @@
 """Reading YAML and JSON into validated settings, with errors that name the file, the line and the key."""
 
+import codecs
 import difflib
 import io
 import json
@@ -145,6 +146,26 @@ def read_limited(path: Path, limit: int = MAX_BYTES) -> bytes:
     if content is None or len(content) > limit:
         raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
     return content
+
+
+def encoding_of(start: bytes) -> str:
+    """UTF-8, unless a byte order mark says otherwise."""
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def text_lines(path: Path, limit: int, line_limit: int) -> Iterator[str]:
+    """A line that is longer than its limit comes in pieces that are one character longer."""
+    try:
+        with path.open("rb") as file:
+            read = limit + 1 if path.stat().st_size > limit else 0
+            text = io.TextIOWrapper(file, encoding_of(file.peek(2)), errors="replace")
+            while read <= limit and (line := text.readline(line_limit + 1)):
+                read += len(line)  # a pipe has no size
+                yield line
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    if read > limit:
+        raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
 
 
 def unknown_key(name: str, known: Sequence[str]) -> str:

@@ -95,7 +95,7 @@ class StreamFilter:
             known = self._faces[track] = _Known(head, Follower(self._calibration), time_s)
         else:
             correction = None if capture.is_whole else known.correction
-            offsets = correction.at(face.rig_from_head) if correction else np.zeros(6)
+            offsets = correction.at(face.whole_pose) if correction else np.zeros(6)
             face = _with(known.head.update(fit, time_s, bool(eyes.pupils), offsets), face)
         if capture.is_whole:
             correction = FlashCorrection(self._calibration, fit.head, seen.views, known.correction)
@@ -108,7 +108,7 @@ class StreamFilter:
 
     def predicted(self, measured: list[Face], time_s: float) -> list[Face]:
         """For the faces that have just vanished, though they should be in view."""
-        faces, centres_mm = [], [face.rig_from_head.apply(FACE_CENTRE_MM) for face in measured]
+        faces, centres_mm = [], [face.whole_pose.apply(FACE_CENTRE_MM) for face in measured]
         for track, known in self._faces.items():
             if not known.can_be_predicted(time_s):
                 continue
@@ -155,4 +155,4 @@ def _cameras(seen: Sighting) -> set[str]:
 
 def _has_jumped(head: SteadyHead, face: Face, time_s: float) -> bool:
     reach_deg = JUMP_DEG + MAX_SPEED_DEG_S * (time_s - head.time_s)
-    return head.estimate.pose.angle_to_deg(face.rig_from_head) > reach_deg
+    return head.estimate.pose.angle_to_deg(face.whole_pose) > reach_deg

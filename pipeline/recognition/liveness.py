@@ -45,7 +45,7 @@ def signs_of_life(
         pairs = _stereo_pairs(capture, seen)
         if not pairs:
             return Liveness(checked, ("no_nir_face",))
-        place_mm = face.rig_from_head.translation_mm
+        place_mm = face.whole_pose.translation_mm
         if not (
             pairs := [
                 pair
@@ -54,7 +54,7 @@ def signs_of_life(
             ]
         ):
             return Liveness(checked, ("too_far",))
-        found, checked = relief(face.rig_from_head, pairs), (*checked, "depth")
+        found, checked = relief(face.whole_pose, pairs), (*checked, "depth")
         if SURE_RELIEF <= found <= MAX_RELIEF:
             return Liveness(checked)
         if not (can_see_reflex and MIN_RELIEF <= found <= MAX_RELIEF):

@@ -99,7 +99,7 @@ class SampleReader:
     def _of_registered(self, calibration: Calibration, face: Face, capture: Capture) -> FaceSample:
         if faults := tuple(reason for reason in face.reasons if reason.startswith(CAMERA_FAULTS)):
             return FaceSample(face, {}, faults)
-        pose, warmth = face.rig_from_head, ("warmth",) if calibration.names("thermal") else ()
+        pose, warmth = face.whole_pose, ("warmth",) if calibration.names("thermal") else ()
         if min(turn_from_deg(pose, calibration[name]) for name in face.cameras) > MAX_TURN_DEG:
             return FaceSample(face, {}, ("turned_away",), warmth)
         if calibration.names("nir") and not capture.nir:

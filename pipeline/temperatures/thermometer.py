@@ -105,12 +105,12 @@ def _room(radiance: Array) -> float:
 
 def _read_at(face: Face, name: str, camera: Camera, thermogram: Thermogram) -> Readings:
     """The landmarks are found again in this very frame: a pose from other frames may be millimetres off."""
-    centre_mm = face.rig_from_head.apply(FACE_CENTRE_MM)
+    centre_mm = face.whole_pose.apply(FACE_CENTRE_MM)
     if "partly_hidden" in face.reasons:
         return withheld("covered")
     if not camera.sees(centre_mm) or (face.cameras and name not in face.cameras):
         return withheld("out_of_sight")
-    seen = face_near("thermal", thermogram.radiance, camera, crop_round(camera, face.rig_from_head))
+    seen = face_near("thermal", thermogram.radiance, camera, crop_round(camera, face.whole_pose))
     if (
         seen is None
         or seen.landmarks.log_odds <= 0

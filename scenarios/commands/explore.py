@@ -26,7 +26,7 @@ def explore(
     from eyeshine.scenarios.tools.page.explorer.starts import starts_in
     from eyeshine.scenarios.tools.page.server import PageServer
 
-    starts = starts_in(start, rig, tested.given)
+    starts = starts_in(start, rig, tested.options() if tested.is_given else None)
     names = [each.scenario.name for each in starts]
     if scenario is not None and scenario not in names:
         raise InputError(f"{start}: {scenario}: {unknown_key(scenario, names).replace('key', 'scenario')}")

@@ -26,12 +26,11 @@ def hunt(
 ) -> None:
     """Search a scenario's ranges for cases that miss its limits. Exits 1 if there are any."""
     from eyeshine.scenarios.cases.scenario import Scenario
-    from eyeshine.scenarios.running.options import Options
     from eyeshine.scenarios.tools.hunt.hunting import hunt
 
     finish_without_a_reader()
     loaded = Scenario.load(scenario, seed)
-    options = Options(tested.given or loaded.method or "fused", case_timeout_s=case_timeout)
+    options = tested.options(loaded.method, case_timeout_s=case_timeout)
     with work.started() as workers:
         found = hunt(loaded.on_rig(rig) if rig else loaded, options, budget, out, workers)
     print_mapping(found.as_json(), as_json)

@@ -8,7 +8,13 @@ import typer
 
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.commands.common.exit_status import finish_without_a_reader
-from eyeshine.scenarios.commands.common.options import By, Json, OwnPipelineOption
+from eyeshine.scenarios.commands.common.options import (
+    By,
+    Json,
+    OwnPipelineOption,
+    PipelineOptions,
+    ProgramOption,
+)
 from eyeshine.scenarios.commands.common.printing import conclude, print_outcome, print_recording
 
 
@@ -18,6 +24,7 @@ def merge(
     ],
     out: Annotated[Path, typer.Option(help="Folder for the reports, or a new one for the recording.")],
     pipeline: OwnPipelineOption = None,
+    program: ProgramOption = None,
     by: By = None,
     as_json: Json = False,
 ) -> None:
@@ -28,10 +35,17 @@ def merge(
     from eyeshine.scenarios.tools.validating.shards import merge
 
     if (shards[0] / "recording.json").is_file():
-        if pipeline or by:
-            raise InputError("--pipeline and --by do not apply to the shards of a recording")
+        if pipeline or program or by:
+            raise InputError("--pipeline, --program and --by do not apply to the shards of a recording")
         return print_recording(out, merge_datasets(shards, out), as_json)
     finish_without_a_reader()
     with reporting_in(out), Workers() as workers:
-        outcomes = merge(shards, out, pipeline, workers, partial(print_outcome, as_json), by or [])
+        outcomes = merge(
+            shards,
+            out,
+            PipelineOptions(None, pipeline, program).options(),
+            workers,
+            partial(print_outcome, as_json),
+            by or [],
+        )
     conclude(outcomes, out)

@@ -31,7 +31,7 @@ def render(
     """Write a scenario's captures as a recording, with their truth."""
     from eyeshine.hardware.support.threads import one_thread
     from eyeshine.scenarios.cases.scenario import Scenario
-    from eyeshine.scenarios.running.pipelines import pipeline_named
+    from eyeshine.scenarios.running.choosing import pipeline_named
     from eyeshine.scenarios.tools.datasets.rendering import Dataset, write_dataset
 
     flashed_for = pipeline_named(flash_for) if flash_for else None

@@ -23,7 +23,7 @@ def run(
     captures: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
     tested: shared.PipelineOptions,
     case_timeout: Annotated[
-        float | None, typer.Option(help="Seconds that --pipeline has for a capture.", show_default="300")
+        float | None, typer.Option(help="Seconds that your pipeline has for a capture.", show_default="300")
     ] = None,
     gallery_file: Annotated[
         Path | None, typer.Option("--gallery", help="Recognise and log its people.")
@@ -35,23 +35,22 @@ def run(
     as_json: shared.Json = False,
 ) -> None:
     """Register faces, live or from a recording."""
-    from eyeshine.scenarios.running.pipelines import pipeline_named
     from eyeshine.scenarios.tools.page.live.view import live_view
     from eyeshine.scenarios.tools.streaming.registering import Watcher, run
     from eyeshine.scenarios.tools.streaming.video import video_watcher
 
     given, watchers = source.on(backend), list[Watcher]()
     is_private = backend != "twin" or gallery_file is not None  # real faces, or names
+    pipeline = tested.under_test(case_timeout)
     with ExitStack() as stack:
         if view:  # first, so that all else is closed while its page stays open
-            live = stack.enter_context(live_view(tested.name, port, is_private, say))
+            live = stack.enter_context(live_view(pipeline.name, port, is_private, say))
             given = replace(given, device_log=live.log)
             watchers.append(live.show)
         if backend != "twin":
             watchers.append(_say_if_uncalibrated)
         if video:
             watchers.append(stack.enter_context(video_watcher(video, is_private, say)))
-        pipeline = pipeline_named(tested.name, case_timeout)
         results = run(given, pipeline, out, gallery_file, false_accept_rate, watchers, captures)
         for result in stack.enter_context(closing(results)):
             print_result(result, as_json)

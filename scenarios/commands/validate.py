@@ -18,6 +18,9 @@ Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.jso
 @dataclass(frozen=True)
 class RecordingOptions:
     recording: Annotated[Path | None, typer.Option(help="Score this recording, in place of renders.")] = None
+    results: Annotated[
+        Path | None, typer.Option(help="Score this file of answers for it, in place of --method.")
+    ] = None
     truth: Annotated[Path | None, typer.Option(help="The recording's true poses, as CSV or TUM.")] = None
     truth_offset_s: Annotated[float, typer.Option(min=-1e10, max=1e10, help="Added to their times.")] = 0.0
     align: Annotated[
@@ -44,6 +47,12 @@ def validate(
     calibration: Annotated[
         Path | None, typer.Option(help="A calibration for the pipeline to believe.")
     ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            help="The cosine at which your embeddings are accepted.", show_default="from the enrolled people"
+        ),
+    ] = None,
     case: shared.CaseOption = None,
     seed: shared.Seed = None,
     by: shared.By = None,
@@ -54,11 +63,18 @@ def validate(
     as_json: shared.Json = False,
 ) -> None:
     """Score the pipeline on rendered scenarios or on a recording. A cut-off run of scenarios resumes."""
-    from eyeshine.scenarios.running.options import Options
     from eyeshine.scenarios.tools.validating.scenarios import validate
 
     finish_without_a_reader()
-    options = Options(tested.name, renderer, yardstick, case, calibration, case_timeout)
+    options = tested.options(
+        renderer=renderer,
+        yardstick=yardstick,
+        only_case=case,
+        calibration=calibration,
+        case_timeout_s=case_timeout,
+        results=recorded.results,
+        threshold=threshold,
+    )
     show = partial(print_outcome, as_json)
     if recorded.recording:
         from eyeshine.scenarios.running.recording_runner import RecordingTest
@@ -78,10 +94,12 @@ def validate(
         outcomes = [validate_recording(test, out, options, by or [], recorded.pictures)]
         show(outcomes[0])
     elif recorded != RecordingOptions():
-        raise InputError("--truth, --truth-offset-s, --align, --limits and --pictures need --recording")
+        raise InputError(
+            "--results, --truth, --truth-offset-s, --align, --limits and --pictures need --recording"
+        )
     else:
         with work.started() as workers:
             outcomes = validate(
-                scenarios or [], out, options, workers, seed, shard, show, say, not tested.given, by or []
+                scenarios or [], out, options, workers, seed, shard, show, say, not tested.is_given, by or []
             )
     conclude(outcomes, out)

@@ -9,6 +9,7 @@ _STAGES = {
     "Signs of life": {"no_depth", "no_reflex", "no_warmth", "too_far"},
     "Pose": {"turned_away"},
     "Detection": {"no_face", "several_faces", "no_nir_face"},
+    "Embedding": {"no_embedding"},
     "Flash": {"no_flash"},
 }
 

@@ -16,7 +16,7 @@ from typing import Any
 from eyeshine.hardware.support.files import atomically
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.scoring.metrics import METRICS
-from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.records import WORKING_FIELDS, CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.scores import Need, Scores
 from eyeshine.scenarios.scoring.studies.factors import TRUE_POSE
 
@@ -118,7 +118,11 @@ def _measured(scores: Scores, outcome: Outcome) -> CsvRow:
 def _cells(value: Any, name: str = "") -> CsvRow:
     """The numbers and words within a value, under the names that lead to them."""
     if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
+        value = {
+            field.name: getattr(value, field.name)
+            for field in fields(value)
+            if field.name not in WORKING_FIELDS
+        }
     if isinstance(value, list | tuple):
         if name in _BY_ANGLE:
             return {

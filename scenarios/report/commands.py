@@ -35,7 +35,7 @@ def explore_from_anywhere(out: Path, scenario: Scenario, options: Options, case:
 
 def from_anywhere(command: str, options: Options) -> str:
     """A user's pipeline is imported from the working folder, and may read its files there."""
-    return command if options.pipeline.method else _in_this_folder(command)
+    return command if options.pipeline.method or options.results else _in_this_folder(command)
 
 
 def _in_this_folder(command: str) -> str:
@@ -48,7 +48,8 @@ def absolute_reference(reference: str) -> str:
 
 
 def with_absolute_paths(options: Options) -> Options:
-    return replace(options, calibration=options.calibration and options.calibration.absolute())
+    calibration, results = (path and path.absolute() for path in (options.calibration, options.results))
+    return replace(options, calibration=calibration, results=results)
 
 
 def recording_command(test: RecordingTest, options: Options) -> str:

@@ -15,6 +15,12 @@ from eyeshine.scenarios.scoring.metrics import ERROR_RATE, METRICS, summarise
 from eyeshine.scenarios.scoring.recording_facts import in_stretches
 from eyeshine.scenarios.scoring.scores import Need, Scores
 
+_NEVER_LOST = {
+    "pose_mae_deg": "registered no face",
+    "landmark_nme": "gave no landmarks",
+    "box_iou": "gave no box",
+}
+
 
 @dataclass(frozen=True)
 class WorseCase:
@@ -99,7 +105,7 @@ def _compared(before: StoredScenario, after: StoredScenario, paired: PairedRuns,
         faults.append(f"{len(lost)} of {len(cases)} cases are missing from the later run")
     if gone := sorted(paired.metrics_before.keys() - paired.values.keys()):
         notes.append(f"only the earlier run measured {', '.join(gone)}")
-        faults += ["the later run registered no face"] if "pose_mae_deg" in gone else []
+        faults += [f"the later run {words}" for name, words in _NEVER_LOST.items() if name in gone][:1]
     recording = after.recording
     worse = [
         WorseCase(

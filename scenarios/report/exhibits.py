@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
+from eyeshine.pipeline.results import Detection, Face
 from eyeshine.scenarios.report.figures import Picture, PictureRow, close_ups, frontal_views, whole_frames
 from eyeshine.scenarios.report.overlays import found_shapes, shapes_in
 from eyeshine.scenarios.report.stages import Stage, failed_stage
-from eyeshine.scenarios.report.wording import pose_words
+from eyeshine.scenarios.report.wording import place_words
 from eyeshine.scenarios.running.recognition import Sampled
 from eyeshine.scenarios.scoring.findings import Finding
 from eyeshine.scenarios.scoring.moment import Moment
@@ -31,12 +32,12 @@ def exhibit_of(finding: Finding, moment: Moment) -> Exhibit:
     shapes, near, false_face = shapes_in(moment), [], None
     if finding.subject is not None:
         match = moment.matches[finding.subject]
-        if pose := match.pose or (match.face and match.face.rig_from_head):
+        if pose := match.pose or (match.face.rig_from_head if match.face else None):
             near = close_ups(moment, shapes, pose, is_true=bool(match.pose)) + frontal_views(match)
     elif moment.false_faces:
         face = moment.false_faces[0]
-        near = close_ups(moment, shapes, face.rig_from_head, is_true=False)
-        false_face = FalseFace(pose_words(face.rig_from_head), list(face.reasons))
+        near = close_ups(moment, shapes, face.rig_from_head, is_true=False) if face.rig_from_head else []
+        false_face = FalseFace(place_words(face), list(face.reasons))
     rows = [
         PictureRow("Close-ups", near, is_close=True),
         PictureRow("Whole frames", whole_frames(moment.capture, shapes)),
@@ -46,15 +47,16 @@ def exhibit_of(finding: Finding, moment: Moment) -> Exhibit:
 
 def sitting_row(title: str, moment: Moment) -> PictureRow:
     """Of a capture in a recognition scenario."""
-    result = moment.result
-    assert isinstance(result, Sampled)
+    faces: list[Face | Detection] = list((result := moment.result).faces)
+    views = []
+    if isinstance(result, Sampled):
+        faces = [sample.face for sample in result.samples]
+        views = [
+            Picture.of(f"{kind.replace('_', ' ')} view", "stretched", view)
+            for kind, view in result.views.items()
+        ]
     shapes = [
-        each
-        for sample in result.samples
-        for each in found_shapes("found", sample.face, moment.frames, moment.calibration)
-    ]
-    views = [
-        Picture.of(f"{kind.replace('_', ' ')} view", "stretched", view) for kind, view in result.views.items()
+        each for face in faces for each in found_shapes("found", face, moment.frames, moment.calibration)
     ]
     return PictureRow(title, views + whole_frames(moment.frames, shapes))
 

@@ -11,12 +11,12 @@ from pydantic import ConfigDict, with_config
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, by_light_offset
 from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
+from eyeshine.hardware.formats.levels import GAMMAS, frame_picture, grey, level_words, shown_range
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.camera_frames import has_pupil_pair
 from eyeshine.pipeline.crops import Crop, angle_of, pixels_per_mm
 from eyeshine.pipeline.paper.pupils import flash_difference
-from eyeshine.scenarios.report.levels import GAMMAS, frame_picture, grey, level_words, shown_range
 from eyeshine.scenarios.report.overlays import Layer, Shape, is_in_view
 from eyeshine.scenarios.scoring.moment import FacePair, Moment
 

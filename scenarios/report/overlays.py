@@ -16,6 +16,7 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.results import Detection, Face
+from eyeshine.scenarios.scoring.matching import box_round
 from eyeshine.scenarios.scoring.moment import FacePair, Moment
 
 Layer = Literal["box", "pose", "landmarks", "pupils", "gaze", "glare", "labels"]
@@ -27,6 +28,7 @@ _AXES_ENDS_MM = np.add((0, -40, -15), [(0, 0, 0), (40, 0, 0), (0, 0, 0), (0, -40
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _RING = np.column_stack([turn(np.linspace(0, 2 * np.pi, 21)) for turn in (np.cos, np.sin)])
 _FAR_PX = 1e4
+_USUAL_FACE_MM = 140.0  # the longer side of a box round a face
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,10 @@ def true_shapes(
     shapes, gaze = [], None if true.gaze_rig_deg is None else gaze_direction(true.gaze_rig_deg)
     for frame in capture.frames:
         if is_in_view(camera := cameras[name := capture.sources[frame].camera], pose):
-            points_px = true.frames_px.get(frame, {})
+            points_px, found = _five_of(true.frames_px.get(frame, {})), match.face
+            if found and name == (found.camera or cameras.main):
+                true_px = true.points_in(name, frame)[0]
+                points_px |= {each: true_px[each] for each in _drawn_points(found) if each in true_px}
             pupils_px = {eye: points_px[eye] for eye in EYES if eye in points_px and camera.band == "nir"}
             of_head = _of_head(owner, frame, camera, pose, true.eyes_mm, gaze, label)
             shapes += [each.moved(partial(as_shown, name)) for each in of_head]
@@ -99,25 +104,63 @@ def true_shapes(
 def found_shapes(
     owner: str, face: Face | Detection, capture: Capture, believed: Calibration | None, label: str = ""
 ) -> list[Shape]:
-    """A result has its landmarks in the main camera alone, and the pupils that it used."""
+    """A result has its landmarks in one camera alone, and the pupils that it used."""
     shapes, main = [], main_camera(capture, believed)
     if isinstance(face, Detection) or believed is None:
         return [each for frame in capture.of_camera(main) for each in image_shapes(owner, frame, face, label)]
     for frame in capture.frames:
-        camera, pose, ring_px = believed[name := capture.sources[frame].camera], face.rig_from_head, 0.0
-        if is_in_view(camera, pose):
-            shapes += _of_head(owner, frame, camera, pose, face.eyes_mm, face.gaze_direction, label)
+        camera, ring_px = believed[name := capture.sources[frame].camera], 0.0
+        is_own_image = name == (face.camera or main) and face.frame in (None, frame)
+        if (pose := _drawn_pose(face, camera if is_own_image else None)) and is_in_view(camera, pose):
+            of_head = _of_head(owner, frame, camera, pose, face.eyes_mm, face.gaze_direction, label)
             ring_px = _FOUND_RING_MM * face_px_per_mm(camera, pose)
+        else:
+            of_head = []
+        if is_own_image and not (face.rig_from_head and of_head):
+            of_head = [each for each in of_head if each.layer == "pose"] + _of_own_box(
+                owner, frame, face, label
+            )
+        shapes += [each for each in of_head if face.turn or each.layer != "pose"]
         pupils_px = face.pupils_px.get(name, {}) if frame == pupil_frame(capture.sources, name) else {}
-        shapes += _of_points(owner, frame, face.landmarks_px if name == main else {}, pupils_px, ring_px)
+        shapes += _of_points(owner, frame, _drawn_points(face) if is_own_image else {}, pupils_px, ring_px)
     return shapes
+
+
+def _drawn_pose(face: Face, camera: Camera | None) -> Transform | None:
+    """Angles with no position are put on a head of the usual size, behind its pixels in that camera."""
+    turn = face.turn or Transform()
+    if face.origin_mm is not None:
+        return Transform(turn.rotation, face.origin_mm)
+    if camera is None or face.turn is None or (box_px := _box_of(face)) is None:
+        return None
+    range_mm = camera.fx_px * _USUAL_FACE_MM / max(box_px[2:].max(), 1.0)
+    centre_mm = camera.centre_mm + range_mm * camera.rays(box_px[:2] + box_px[2:] / 2)
+    return Transform(turn.rotation, centre_mm - turn.rotation @ FACE_CENTRE_MM)
+
+
+def _drawn_points(face: Face) -> dict[str, Array]:
+    """With a whole pose to show, five are enough."""
+    return _five_of(face.landmarks_px) if face.rig_from_head else face.landmarks_px
+
+
+def _five_of(points_px: Mapping[str, Array]) -> dict[str, Array]:
+    return {name: points_px[name] for name in FIVE_POINTS if name in points_px}
+
+
+def _box_of(face: Face | Detection) -> Array | None:
+    return box_round(face.landmarks_px) if face.box_px is None else face.box_px
+
+
+def _of_own_box(owner: str, frame: str, face: Face | Detection, label: str) -> list[Shape]:
+    if (box_px := _box_of(face)) is None:
+        return []
+    return _of_box(owner, frame, box_px[:2] + (_CORNERS + 1) / 2 * box_px[2:], label)
 
 
 def image_shapes(owner: str, frame: str, face: Face | Detection, label: str = "") -> list[Shape]:
     """Those that need no calibration."""
-    box_px = [] if face.box_px is None else [face.box_px[:2] + (_CORNERS + 1) / 2 * face.box_px[2:]]
-    return [each for box in box_px for each in _of_box(owner, frame, box, label)] + _of_points(
-        owner, frame, face.landmarks_px, {}, 0.0
+    return _of_own_box(owner, frame, face, label) + _of_points(
+        owner, frame, _five_of(face.landmarks_px), {}, 0.0
     )
 
 
@@ -164,7 +207,7 @@ def _of_box(owner: str, frame: str, corners_px: Array, label: str) -> list[Shape
 def _of_points(
     owner: str, frame: str, points_px: Mapping[str, Array], pupils_px: Mapping[str, Array], ring_px: float
 ) -> list[Shape]:
-    dots_px = [points_px[name] for name in FIVE_POINTS if name in points_px and name not in pupils_px]
+    dots_px = [at for name, at in points_px.items() if name not in pupils_px]
     layers: dict[Layer, list[Array]] = {"landmarks": dots_px, "pupils": list(pupils_px.values())}
     return [
         Shape(owner, frame, layer, np.array(own), radius_px=ring_px) for layer, own in layers.items() if own

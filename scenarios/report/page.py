@@ -12,6 +12,7 @@ from eyeshine.scenarios.report.cases_csv import write_cases_csv
 from eyeshine.scenarios.report.commands import replay_from_anywhere
 from eyeshine.scenarios.report.exhibits import Exhibit
 from eyeshine.scenarios.report.html import rendered
+from eyeshine.scenarios.report.landmarks import landmarks_html
 from eyeshine.scenarios.report.plots import Plots, curve_plots, error_plots
 from eyeshine.scenarios.report.results import junit_xml, results_json
 from eyeshine.scenarios.report.selection import PickGroup
@@ -22,7 +23,7 @@ from eyeshine.scenarios.running.outcome import Outcome
 MAX_ERRORS_LISTED = 20
 # Each gives a further part of a scenario's section as HTML from `rendered`, or "" if it has nothing to show.
 # A part begins with an <h3>, and draws its plots with the macro `plots` of parts.html.
-FURTHER_PARTS: list[Callable[[Outcome], str]] = [study_html, timeline_html]
+FURTHER_PARTS: list[Callable[[Outcome], str]] = [landmarks_html, study_html, timeline_html]
 
 
 @dataclass(frozen=True)
@@ -89,5 +90,5 @@ def _section(anchor: str, run: Illustrated, out: Path | None) -> Section:
     for group in run.groups:
         listed = run.cards(group, out)
         cards.append((group, listed[: group.pictured], listed[group.pictured :]))
-    parts = [study_html(outcome)] if facts else [part(outcome) for part in FURTHER_PARTS]
+    parts = [part(outcome) for part in FURTHER_PARTS if not (facts and part is timeline_html)]
     return Section(anchor, outcome, cards, plots, errors, parts)

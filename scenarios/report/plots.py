@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eyeshine.scenarios.scoring.grades import WRONG_DEG
+from eyeshine.scenarios.scoring.grades import WRONG_DEG, is_wrong
 from eyeshine.scenarios.scoring.recognition import RecognitionScore
 from eyeshine.scenarios.scoring.records import FaceScore
 
@@ -19,7 +19,8 @@ Plots = dict[str, bytes]  # PNG files, by what each shows
 
 def error_plots(faces: list[FaceScore]) -> Plots:
     """Against each of yaw, pitch and distance that varies."""
-    if len(faces) < _MIN_FACES:
+    found = [face for face in faces if face.status != "missed"]
+    if len(faces) < _MIN_FACES or (found and not any(face.has_pose for face in found)):
         return {}
     values = {key: np.array([getattr(face, key) for face in faces]) for key in _AXES}
     varied = [key for key, own in values.items() if np.ptp(own) > 0.5]
@@ -31,10 +32,12 @@ def _error_png(faces: list[FaceScore], key: str, values: np.ndarray) -> bytes:
     errors = np.array([face.geodesic_deg for face in faces], float)
     statuses, found = np.array([face.status for face in faces]), np.isfinite(errors)
     is_ok, top = statuses == "ok", 1.15 * max(errors[found].max(initial=0), 1)
+    are_wrong = np.array(list(map(is_wrong, faces)))
+    is_ok &= found
     series = (
-        ("pipeline says ok", is_ok & (errors <= WRONG_DEG), ".", BLUE),
+        ("pipeline says ok", is_ok & ~are_wrong, ".", BLUE),
         ("pipeline says degraded", statuses == "degraded", "+", AMBER),
-        ("wrong, yet says ok", is_ok & (errors > WRONG_DEG), "o", RED),
+        ("wrong, yet says ok", are_wrong, "o", RED),
         ("missed", ~found, "x", RED),
     )
     heights = np.where(found, errors, 0.96 * top)

@@ -51,6 +51,7 @@ _DOOR = {
     "wrong_band": "The image looks like one from the other band. Check --band.",
     "wrong_polarity": "The image looks like a negative. Check --black-hot.",
     "no_liveness_check": "The rig cannot tell a person from a picture, and its file does not allow that.",
+    "no_embedding": "The pipeline gave the face no embedding.",
     "not_enrolled_this_way": "The gallery has no view in this band, or by this method.",
 }
 SENTENCES = _POSE | _RIG | _DOOR

@@ -15,11 +15,12 @@ from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.scoring.metrics import ERROR_RATE
 from eyeshine.scenarios.scoring.recording_facts import RecordingFacts
-from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore
+from eyeshine.scenarios.scoring.records import WORKING_FIELDS, AttemptScore, CaptureScore
 from eyeshine.scenarios.scoring.scores import Metrics
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 500_000_000
+_WORKING: Any = {"__all__": {"faces": {"__all__": set(WORKING_FIELDS)}}}
 _JUNIT_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -67,12 +68,14 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
     return {
         "name": outcome.scenario.name,
         "passed": outcome.passed,
-        "method": outcome.options.method,
+        "method": outcome.options.name,
         "pipeline_file": outcome.pipeline_file,
         "renderer": None if outcome.recording else outcome.options.renderer,
         "seed": outcome.scenario.seed,
         "metrics": outcome.metrics,
         "intervals": outcome.intervals,
+        "unmeasured": outcome.unmeasured,
+        "hints": outcome.hints,
         "yardsticks": outcome.yardsticks,
         "limits": limits,
         "errors": [{"case": case, "error": error} for case, error in outcome.errors.items()],
@@ -89,11 +92,12 @@ def results_json(outcomes: list[Outcome]) -> str:
 
 
 def _details(outcome: Outcome) -> dict[str, Any]:
-    score, options = outcome.systems.get(outcome.options.method), outcome.options
+    score, options = outcome.systems.get(outcome.options.name), outcome.options
     return {
         "scenario": outcome.scenario.as_json(),
-        "options": asdict(options) | {"calibration": options.calibration and str(options.calibration)},
-        "captures": [asdict(capture) for capture in outcome.captures],
+        "options": TypeAdapter(Options).dump_python(options, mode="json"),
+        "captures": TypeAdapter(list[CaptureScore]).dump_python(outcome.captures, exclude=_WORKING),
+        "landmarks": {name: asdict(each) for name, each in outcome.study.scores.landmarks.by_name.items()},
         "attempts": TypeAdapter(list[AttemptScore]).dump_python(outcome.attempts, by_alias=True),
         "curves": {name: {"roc": each.roc, "cmc": each.cmc} for name, each in outcome.systems.items()},
         "groups": score.groups if score else {},
@@ -118,12 +122,14 @@ def junit_xml(outcomes: list[Outcome]) -> str:
                 fault = ElementTree.SubElement(case, "error", message=_as_xml_text(lines[0]))
                 fault.text = _as_xml_text("\n".join([message, *lines]))
             else:
-                ElementTree.SubElement(case, "failure", message=message).text = message
+                ElementTree.SubElement(case, "failure", message=message).text = _as_xml_text(
+                    "\n".join([message, *outcome.hints])
+                )
         skipped = {each.limit.name: f"not judged on {outcome.skipped_on}" for each in outcome.skipped}
         for part, why in (skipped | (outcome.recording.unjudged() if outcome.recording else {})).items():
             case = ElementTree.SubElement(suite, "testcase", classname=name, name=part)
             ElementTree.SubElement(case, "skipped", message=why)
-        if remarks := outcome.remarks:
+        if remarks := outcome.hints + outcome.remarks:
             ElementTree.SubElement(suite, "system-out").text = _as_xml_text("\n".join(remarks))
         for count, tag in _JUNIT_COUNTS.items():
             suite.set(count, str(len(list(suite.iter(tag)))))

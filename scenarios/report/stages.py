@@ -3,7 +3,7 @@
 A built-in method's early stages are run again on the capture. Of a user's pipeline only the result is known.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM
 from eyeshine.hardware.face.truth import FaceTruth
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.words import listed
 from eyeshine.pipeline.camera_frames import by_camera
 from eyeshine.pipeline.fused.method import FusedPipeline
 from eyeshine.pipeline.fused.verdict import turn_from_deg
@@ -22,6 +23,7 @@ from eyeshine.pipeline.reference import reference_head
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.report.overlays import BOX_REACH_MM, face_px_per_mm
 from eyeshine.scenarios.report.reasons import blames_the_rig
+from eyeshine.scenarios.report.wording import place_words
 from eyeshine.scenarios.scoring.findings import Finding
 from eyeshine.scenarios.scoring.grades import ACCURATE_DEG, graded
 from eyeshine.scenarios.scoring.moment import FacePair, Moment
@@ -71,10 +73,14 @@ def _of_miss(seen: Moment, score: CaptureScore, subject: FacePair) -> Iterator[S
         yield from _of_landmarks(_landmark_errors_mm(seen, subject, found))
         yield Stage(
             "Confirmation",
-            f"The face was detected in {_listed(found)}, and then dropped because "
+            f"The face was detected in {listed(found)}, and then dropped because "
             "the NIR frames of a flash did not confirm it or because no pose fitted it.",
         )
     said = "The detector passed no face here." if seen.method in _FUSED else "The pipeline gave no face here."
+    if seen.false_faces and not seen.method:
+        said = (
+            f"The pipeline gave a face that is not on this person: it has {place_words(seen.false_faces[0])}."
+        )
     yield Stage("Detection", f"{said} {_view_words(seen, subject)}".strip())
 
 
@@ -101,7 +107,9 @@ def _of_papers_miss(seen: Moment, subject: FacePair) -> Iterator[Stage]:
 
 def _of_error(seen: Moment, score: CaptureScore, subject: FacePair, face: FaceScore) -> Iterator[Stage]:
     assert subject.face is not None
-    if subject.pose is None:
+    if face.is_misplaced and subject.pose:
+        yield _of_misplaced(seen, subject.face, subject.pose)
+    if subject.true is None:
         yield Stage("Not known", "There is no truth by which to tell which camera is wrong.")
     if (face.geodesic_deg or 0.0) > ACCURATE_DEG:
         yield from _of_rig_and_light(seen, score)
@@ -111,7 +119,7 @@ def _of_error(seen: Moment, score: CaptureScore, subject: FacePair, face: FaceSc
         yield Stage("Thermal detection", "No thermal face was found, so the pose rests on the eyes alone.")
     found = _raw_landmarks(seen, subject) if seen.method in _FUSED else {}
     errors_mm = _landmark_errors_mm(
-        seen, subject, found or {seen.calibration.main: subject.face.landmarks_px}
+        seen, subject, found or {subject.face.camera or seen.calibration.main: subject.face.landmarks_px}
     )
     yield from _of_landmarks(errors_mm)
     if face.stray_pupil:
@@ -120,12 +128,14 @@ def _of_error(seen: Moment, score: CaptureScore, subject: FacePair, face: FaceSc
         yield Stage(
             "Stereo", "The thermal landmarks are sound, but do not fit the eyes as stereo placed them."
         )
+    if not face.has_pose and face.position_error_mm is None:
+        yield Stage("Landmarks" if face.landmark_nme else "Detection", "The pipeline gave nothing more.")
     if not errors_mm:
         yield Stage("Pose", "There are no landmarks, found and true, by which to judge an earlier stage.")
     yield Stage(
         "Pose fit",
         f"The landmarks are within {max(errors_mm.values()):.1f} mm of the true ones on average, in "
-        f"{_listed(errors_mm)}, so the error arose in turning them into a pose.",
+        f"{listed(errors_mm)}, so the error arose in turning them into a pose.",
     )
 
 
@@ -137,22 +147,20 @@ def _of_false_face(seen: Moment, face: Face) -> Stage:
             return Stage("Detection", "A second face was reported on a person who already has one.")
     if seen.method == "paper":
         return Stage("Pupils", "Two bright spots that are nobody's pupils were paired as eyes.")
-    where = f" in {_listed(face.cameras)}" if face.cameras else ""
+    where = f" in {listed(face.cameras)}" if face.cameras else ""
     return Stage("Detection", f"Something{where} was taken for a face where nobody is.")
 
 
 def _of_misplaced(seen: Moment, face: Face, pose: Transform) -> Stage:
-    if (turn_deg := face.rig_from_head.angle_to_deg(pose)) > SAME_FACE_DEG:
-        return Stage(
-            "Detection",
-            f"Another part of the head was taken for its face, turned {turn_deg:.0f}° from the true one. "
-            "This counts as both a miss and a false face.",
-        )
-    gap_mm = np.linalg.norm(face.rig_from_head.translation_mm - pose.translation_mm)
+    counted = "" if face in seen.matched else " This counts as both a miss and a false face."
+    if face.turn and (turn_deg := face.turn.angle_to_deg(pose)) > SAME_FACE_DEG and seen.method:
+        words = f"Another part of the head was taken for its face, turned {turn_deg:.0f}° from the true one."
+        return Stage("Detection", words + counted)
+    assert face.origin_mm is not None
+    gap_mm = np.linalg.norm(face.origin_mm - pose.translation_mm)
     return Stage(
         "Calibration" if any(each.startswith("calibration") for each in _rig_faults(seen)) else "Position",
-        f"The face was found, but placed {gap_mm:.0f} mm from the person, "
-        "so it counts as both a miss and a false face.",
+        f"The face was found, but placed {gap_mm:.0f} mm from the person.{counted}",
     )
 
 
@@ -162,12 +170,12 @@ def _of_rig_and_light(seen: Moment, score: CaptureScore) -> Iterator[Stage]:
     spoilt = {seen.frames.sources[frame].camera for frame in score.exposure_faults}
     if spoilt and spoilt >= set(seen.calibration.names("nir")):
         words = [f"{name} is {fault.replace('_', ' ')}" for name, fault in score.exposure_faults.items()]
-        yield Stage("Exposure", f"No NIR camera is well exposed: {_listed(words)}.")
+        yield Stage("Exposure", f"No NIR camera is well exposed: {listed(words)}.")
 
 
 def _of_landmarks(errors_mm: dict[str, float]) -> Iterator[Stage]:
     if max(errors_mm.values(), default=0.0) > POOR_LANDMARKS_MM:
-        words = _listed([f"{error_mm:.1f} mm in {name}" for name, error_mm in errors_mm.items()])
+        words = listed([f"{error_mm:.1f} mm in {name}" for name, error_mm in errors_mm.items()])
         yield Stage("Landmarks", f"On average they are off by {words}.")
 
 
@@ -192,7 +200,7 @@ def _landmark_errors_mm(seen: Moment, subject: FacePair, found: dict[str, Points
     errors_mm = {}
     for name, points_px in found.items():
         truths = [
-            subject.true.frames_px.get(frame, {}) for frame in seen.frames.of_camera(name) if subject.true
+            subject.true.points_in(name, frame)[0] for frame in seen.frames.of_camera(name) if subject.true
         ]
         gaps_px = [
             np.mean([np.linalg.norm(points_px[each] - true_px[each]) for each in shared])
@@ -214,6 +222,8 @@ def _is_on(seen: Moment, subject: FacePair, name: str, pixel: Array) -> bool:
 
 
 def _lies_over(seen: Moment, face: Face, pose: Transform) -> bool:
+    if face.rig_from_head is None:
+        return False
     centre_mm = face.rig_from_head.apply(FACE_CENTRE_MM)
     return any(
         camera.sees(centre_mm)
@@ -239,11 +249,6 @@ def _view_words(seen: Moment, subject: FacePair) -> str:
 
 def _sees(camera: Camera, pose: Transform) -> bool:
     return bool(camera.sees(pose.apply(FACE_CENTRE_MM)))
-
-
-def _listed(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _rig_faults(seen: Moment) -> list[str]:

@@ -1,12 +1,16 @@
 """Results as lines for a person to read."""
 
+from eyeshine.hardware.support.words import listed
 from eyeshine.scenarios.report.study_text import study_lines
 from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.scoring.records import AnswerPart
 from eyeshine.scenarios.scoring.verdicts import shown, skipped_words
 
 _HEADLINES: tuple[str, ...] = ("registered_rate", "ok_rate", "wrong_rate", "pose_mae_deg", "false_face_rate")
 _HEADLINES += ("verified_rate", "rank1_rate", "client_accept_rate", "stranger_accept_rate")
 _HEADLINES += ("camera_disagreement_deg",)
+_OF_USERS = ("detected_rate", "box_iou", "landmark_nme", "pose_mae_unbiased_deg")
+_MAIN_PARTS: tuple[AnswerPart, ...] = ("box_px", "landmarks_px", "angles", "position", "gaze")
 
 
 def outcome_lines(outcome: Outcome) -> str:
@@ -14,16 +18,17 @@ def outcome_lines(outcome: Outcome) -> str:
     if not outcome.verdicts:
         verdict = "not judged" if outcome.skipped else "no limits"
     lines = [
-        f"{outcome.scenario.name} ({outcome.options.method}, cases: {outcome.metrics['cases']}): {verdict}"
+        f"{outcome.scenario.name} ({outcome.options.name}, cases: {outcome.metrics['cases']}): {verdict}"
     ]
-    paper = outcome.yardsticks.get("paper") if outcome.options.method != "paper" else None
+    lines += [f"  hint: {hint}" for hint in outcome.hints]
+    paper = outcome.yardsticks.get("paper") if outcome.options.name != "paper" else None
 
     def row(mark: str, name: str, measured: str, wanted: str = "", is_whole: bool = True) -> str:
         beside = f"{shown(paper.get(name) if is_whole else None):<12} " if paper else ""
         return f"  {mark:<4}  {name:<28} {measured:<28} {beside}{wanted}".rstrip()
 
     if paper:
-        lines.append(f"        {'':<28} {outcome.options.method:<28} paper")
+        lines.append(f"        {'':<28} {outcome.options.name:<28} paper")
     for each in outcome.verdicts:
         limit = each.limit
         wanted = f"{limit.wanted}, for {limit.arm}" if limit.arm else limit.wanted
@@ -31,9 +36,12 @@ def outcome_lines(outcome: Outcome) -> str:
             row("pass" if each.passed else "FAIL", limit.quantity, each.measured, wanted, not limit.arm)
         )
     limited = {each.limit.name for each in outcome.verdicts}
-    for name in _HEADLINES:
+    is_users = not outcome.options.pipeline.method
+    for name in (*(_OF_USERS if is_users else ()), *_HEADLINES):
         if name not in limited and (value := outcome.metrics.get(name)) is not None:
             lines.append(row("", name, shown(value, outcome.intervals.get(name))))
+    if is_users and (lacking := list(filter(outcome.study.scores.lacks, _MAIN_PARTS))):
+        lines.append(f"  not measured: what needs {listed(lacking, 'or')}, which the pipeline does not give")
     if outcome.skipped:
         lines.append(f"  not judged on {outcome.skipped_on}: {skipped_words(outcome.skipped)}")
     if errors := outcome.errors:

@@ -20,7 +20,7 @@ _ANGLES, _GREY = ("yaw", "pitch", "roll"), "#e4e4e4"
 def timeline_html(outcome: Outcome) -> str:
     """Empty unless there is a stream."""
     ranked = sorted((s for s in series_in(outcome.captures) if len(s.faces) >= MIN_CAPTURES), key=_badness)
-    if not ranked:
+    if not ranked or Scores(outcome.captures).lacks("angles"):
         return ""
     chosen = dict.fromkeys([ranked[(len(ranked) - 1) // 2], ranked[-1]])
     streams = [(_title(series), _plots(series)) for series in chosen]
@@ -71,11 +71,11 @@ def recording_plots(scores: Scores, facts: RecordingFacts) -> Plots:
     """For one stream of one person."""
     faces = scores.faces
     times_s = np.array([(each.time_s or 0.0) - facts.start_s for each in scores.captures for _ in each.faces])
-    if len(faces) < 2 or not (np.diff(times_s) > 0).all():
+    if len(faces) < 2 or scores.lacks("angles") or not (np.diff(times_s) > 0).all():
         return {}
     listed = np.array([(face.yaw_deg, face.pitch_deg, face.roll_deg) for face in faces])
     found = listed + [face.angle_errors_deg or (0, 0, 0) for face in faces]
-    is_missed, plots = np.array([face.status == "missed" for face in faces]), {}
+    is_missed, plots = np.array([not face.has_pose for face in faces]), {}
     for column, name in enumerate(_ANGLES):
         figure, axes = new_plot(legend_rows=2)
         if facts.truth != "none":

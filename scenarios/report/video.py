@@ -10,8 +10,8 @@ import numpy as np
 
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capture import Capture, Frame
+from eyeshine.hardware.formats.levels import frame_picture
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.scenarios.report.levels import frame_picture
 from eyeshine.scenarios.report.overlays import COLOURS, Shape
 from eyeshine.scenarios.report.painting import LINE_PX, paint, write
 from eyeshine.scenarios.report.video_file import VideoFile

@@ -3,8 +3,10 @@
 import math
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -13,8 +15,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, cast
 
 import cloudpickle
 import psutil
@@ -27,10 +31,12 @@ from eyeshine.hardware.support.threads import one_thread
 
 Returned = TypeVar("Returned")
 START_TIMEOUT_S = 1800.0  # assumed: far more than importing takes on a loaded machine
+_CLOSE_TIMEOUT_S = 5.0
 _LOOK_S = 0.2  # between looks at whether a process lives, since its own children may hold its pipe open
 # Without this, glibc hands each frame-sized array back to the kernel, at a quarter of a worker's time.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 _lock = threading.RLock()
+_is_worker = threading.Event()
 
 
 class WorkerLost(Exception):
@@ -40,7 +46,8 @@ class WorkerLost(Exception):
 class Worker:
     """One process that takes one call at a time, so that a death is laid to the right call."""
 
-    def __init__(self, idle_s: float | None) -> None:
+    def __init__(self, isolation: "Isolation") -> None:
+        self._isolation, idle_s = isolation, isolation.idle_s
         self._pipe, theirs = multiprocessing.Pipe()
         self._is_started, self.spent_s = False, 0.0
         variables = {name: os.environ.get(name, value) for name, value in _KEEP_FREED_MEMORY.items()}
@@ -77,6 +84,13 @@ class Worker:
             raise error
         return result
 
+    def close(self) -> None:
+        """Any programs that it runs are first given time to end by themselves."""
+        with suppress(WorkerLost, ResourceError):
+            if self._is_started and self.is_alive:
+                self.call(self._isolation.close, _CLOSE_TIMEOUT_S)
+        self.kill()
+
     def kill(self) -> None:
         """With every process that it has started."""
         with _lock, suppress(psutil.Error):
@@ -95,19 +109,33 @@ class Worker:
                 if time.monotonic() > deadline_s:
                     raise TimedOut
         self._process.join(_LOOK_S)
-        code = self._process.exitcode or 0
-        cause = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"status {code}"
-        raise WorkerLost(f"the worker process died with {cause}")
+        raise WorkerLost(f"the worker process died with {how_it_ended(self._process.exitcode or 0)}")
+
+
+def how_it_ended(code: int) -> str:
+    return f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"status {code}"
 
 
 class TimedOut(WorkerLost):
     pass
 
 
+class Pooled(Protocol):
+    @property
+    def is_alive(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+    def kill(self) -> None: ...
+
+
+Lent = TypeVar("Lent", bound=Pooled)
+
+
 @dataclass
 class _Pool:
-    idle: list[Worker] = field(default_factory=list)
-    busy: set[Worker] = field(default_factory=set)
+    idle: dict[str, list[Pooled]] = field(default_factory=dict)  # by kind
+    busy: set[Pooled] = field(default_factory=set)
     is_closed: bool = False
 
 
@@ -116,7 +144,7 @@ _pools: dict[str, _Pool] = defaultdict(_Pool)
 
 @dataclass(frozen=True)
 class Isolation:
-    """One run's workers: as many as it uses at once.
+    """One run's workers and programs: as many as it uses at once.
 
     It can be sent to another process or machine, where it starts workers of its own. No two runs share one,
     so each run loads code as it is now.
@@ -124,21 +152,33 @@ class Isolation:
 
     idle_s: float | None = None  # after which a worker ends, in case its run has died on another machine
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    started_ns: int = field(default_factory=time.time_ns)
+
+    @property
+    def folder_prefix(self) -> str:
+        """Of its temporary folders, which go when it closes."""
+        return f"eyeshine-{self.run_id}-"
 
     @contextmanager
     def lent(self) -> Iterator[Worker]:
+        with self.borrowed("", partial(Worker, self)) as worker:
+            worker.spent_s = 0.0
+            yield worker
+
+    @contextmanager
+    def borrowed(self, kind: str, start: Callable[[], Lent]) -> Iterator[Lent]:
+        """An idle process of that kind, or else a new one."""
         with _lock:
             if (pool := _pools[self.run_id]).is_closed:
                 raise ResourceError("the run has ended")
-            pool.idle = [each for each in pool.idle if each.is_alive]
-            pool.busy.add(worker := pool.idle.pop() if pool.idle else Worker(self.idle_s))
-        worker.spent_s = 0.0
+            idle = pool.idle[kind] = [each for each in pool.idle.get(kind, []) if each.is_alive]
+            pool.busy.add(process := cast(Lent, idle.pop()) if idle else start())
         try:
-            yield worker
+            yield process
         finally:
             with _lock:
-                pool.busy.discard(worker)
-                pool.idle += [] if pool.is_closed else [worker]
+                pool.busy.discard(process)
+                pool.idle[kind] += [] if pool.is_closed else [process]
 
     def call(self, work: Callable[[], Returned]) -> Returned:
         """For Eyeshine's own work, whose death is no verdict on a pipeline."""
@@ -152,11 +192,21 @@ class Isolation:
         with _lock:
             pool, _pools[self.run_id] = _pools[self.run_id], _Pool(is_closed=True)
             pool.is_closed = True
-            for worker in [*pool.idle, *pool.busy]:
-                worker.kill()
+            idle = [each for own in pool.idle.values() for each in own]
+            try:
+                for each in () if pool.busy else idle:  # a run that is cut off ends at once
+                    each.close()
+            finally:
+                for each in [*idle, *pool.busy]:
+                    each.kill()
+        if _is_worker.is_set():  # the other workers may still need theirs
+            return
+        for folder in Path(tempfile.gettempdir()).glob(f"{self.folder_prefix}*"):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _serve(pipe: Connection, parent_id: int, idle_s: float | None) -> None:
+    _is_worker.set()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     os.dup2(2, 1)  # standard output is for --json, whatever native code prints
     sys.stdout = sys.stderr = GuardedStream(sys.stderr)

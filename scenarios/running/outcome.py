@@ -6,13 +6,14 @@ from functools import cached_property
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.scoring.exposure import FrameWarning
-from eyeshine.scenarios.scoring.metrics import intervals_of
+from eyeshine.scenarios.scoring.metrics import METRICS, intervals_of
+from eyeshine.scenarios.scoring.mixups.hints import hints_on
 from eyeshine.scenarios.scoring.recognition import RecognitionScore
 from eyeshine.scenarios.scoring.recording_facts import RecordingFacts
 from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore
 from eyeshine.scenarios.scoring.scores import Intervals, Metrics
 from eyeshine.scenarios.scoring.studies.study import Study
-from eyeshine.scenarios.scoring.verdicts import Verdict, on_one_case, verdicts_on
+from eyeshine.scenarios.scoring.verdicts import Verdict, on_one_case, verdicts_on, why_unmeasured
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Outcome:
     yardsticks: dict[str, Metrics] = field(default_factory=dict)
     systems: dict[str, RecognitionScore] = field(default_factory=dict)  # each recognition system under test
     recording: RecordingFacts | None = None
-    pipeline_file: str | None = None  # of a user's pipeline
+    pipeline_file: str | None = None  # a user's module, command or file of results
 
     @property
     def passed(self) -> bool:
@@ -56,8 +57,36 @@ class Outcome:
     @property
     def remarks(self) -> list[str]:
         """What was tested, and on what."""
-        tested = [f"The pipeline is from {self.pipeline_file}."] if self.pipeline_file else []
-        return tested + (self.recording.lines() if self.recording else [])
+        source = (
+            "The program is"
+            if self.options.program
+            else "The results are from"
+            if self.options.results
+            else "The pipeline is from"
+        )
+        remarks = [f"{source} {self.pipeline_file}."] if self.pipeline_file else []
+        if (own := self.systems.get(self.options.name)) and own.threshold is not None:
+            why = (
+                "as --threshold says"
+                if self.options.threshold is not None
+                else "as set from the enrolled people; --threshold sets another"
+            )
+            remarks.append(f"An embedding is accepted from a cosine of {own.threshold:.4f}, {why}.")
+        return remarks + (self.recording.lines() if self.recording else [])
+
+    @cached_property
+    def hints(self) -> list[str]:
+        """What would explain the errors of a user's pipeline."""
+        return [] if self.options.pipeline.method else list(hints_on(self.study.scores))
+
+    @cached_property
+    def unmeasured(self) -> dict[str, str]:
+        """Why each metric that has no value has none."""
+        return {
+            name: why_unmeasured(METRICS[name], self.study.scores)
+            for name, value in self.metrics.items()
+            if value is None
+        }
 
     def verdicts_alone(self, case: int) -> list[Verdict]:
         """What `validate --case` gives for one of its cases."""

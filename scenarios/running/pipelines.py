@@ -1,8 +1,8 @@
-"""The pipeline under test. What it does wrong ends only that take."""
+"""Pipelines in Python: the built-in methods, and a user's factory."""
 
 import sys
 import traceback
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -12,14 +12,14 @@ from importlib.machinery import PathFinder
 from operator import methodcaller
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.support.errors import InputError, ResourceError
 from eyeshine.pipeline.api import Method, Pipeline, create_pipeline, flash_policy
 from eyeshine.pipeline.results import Registration
-from eyeshine.scenarios.running.checking import checked_registration
+from eyeshine.scenarios.running.checking import BadAnswer, checked_registration
 from eyeshine.scenarios.running.isolation import (
     START_TIMEOUT_S,
     Isolation,
@@ -29,30 +29,12 @@ from eyeshine.scenarios.running.isolation import (
     WorkerLost,
 )
 from eyeshine.scenarios.running.provenance import Provenance, SourceWatch
-
-# A capture takes under a second. These allow for a large model on a loaded machine (assumed).
-CALL_TIMEOUT_S, CAPTURE_TIMEOUT_S, MAX_TIMEOUT_S = 300.0, 10.0, 1e6
+from eyeshine.scenarios.running.under_test import CALL_TIMEOUT_S, PipelineUnderTest, Session, TimeLimit
 
 
-@dataclass(frozen=True)
-class PipelineUnderTest(ABC):
-    """It says how to make a pipeline, and can be sent to any process."""
-
-    name: str
-    timeout_s: float | None = None  # the user's limit
-
-    def __post_init__(self) -> None:
-        if self.timeout_s is not None and not 0 < self.timeout_s <= MAX_TIMEOUT_S:
-            raise InputError(f"--case-timeout: must be above 0 and at most {MAX_TIMEOUT_S:,.0f} seconds")
-
-    @property
-    @abstractmethod
-    def method(self) -> Method | None:
-        """The built-in method that it is, whose stages can be looked into."""
-
+class PythonPipeline(PipelineUnderTest):
     @property
     def arguments(self) -> list[str]:
-        """What names it on a command line."""
         return ["--method" if self.method else "--pipeline", self.name]
 
     @abstractmethod
@@ -61,9 +43,6 @@ class PipelineUnderTest(ABC):
     @abstractmethod
     def is_to_blame(self, error: BaseException) -> bool: ...
 
-    def check_loads(self, isolation: Isolation) -> Provenance:
-        return Provenance()
-
     def provenance(self) -> Provenance:
         """In the process that it runs in: what it has read so far, beside Eyeshine's own files."""
         return Provenance()
@@ -71,16 +50,13 @@ class PipelineUnderTest(ABC):
     @contextmanager
     def started(
         self, calibration: Calibration, isolation: Isolation, captures: int | None = None
-    ) -> Iterator["Session"]:
-        """A user's code, and any pipeline with a time limit, runs in a process of its own.
-
-        The limit is for all of a case of so many captures, or else for each call.
-        """
+    ) -> Iterator[Session]:
+        """A user's code, and any pipeline with a time limit, runs in a process of its own."""
         with isolation.lent() if self.timeout_s or not self.method else nullcontext() as worker:
-            yield Session(self, calibration, worker, captures)
+            yield _PythonSession(self, calibration, worker, TimeLimit.of(self.timeout_s, captures))
 
 
-class BuiltInMethod(PipelineUnderTest):
+class BuiltInMethod(PythonPipeline):
     @property
     def method(self) -> Method:
         return cast(Method, self.name)
@@ -100,10 +76,8 @@ class BuiltInMethod(PipelineUnderTest):
         )
 
 
-class PythonFactory(PipelineUnderTest):
+class PythonFactory(PythonPipeline):
     """A user's module:factory."""
-
-    method = None
 
     def create(self, calibration: Calibration) -> Pipeline:
         return _Checked(_imported(self.name)(calibration))
@@ -135,30 +109,17 @@ class PythonFactory(PipelineUnderTest):
         return Provenance(str(path), _watch().source_at(path)) if path else Provenance()
 
 
-def pipeline_named(name: str, timeout_s: float | None = None) -> PipelineUnderTest:
-    if name in get_args(Method):
-        return BuiltInMethod(name, timeout_s)
-    if ":" not in name:
-        raise InputError(f"--pipeline {name}: expected module:factory")
-    return PythonFactory(name, timeout_s)
-
-
-class Session:
-    """A pipeline on one take. After an error its state is unknown, so it gives no more faces."""
-
+class _PythonSession(Session):
     def __init__(
-        self, tested: PipelineUnderTest, calibration: Calibration, worker: Worker | None, captures: int | None
+        self, tested: PythonPipeline, calibration: Calibration, worker: Worker | None, limit: TimeLimit
     ) -> None:
-        self.error: str | None = None
-        self.method = tested.method
-        self._worker, self._held, self._is_for_all_calls = worker, _Held(tested), captures is not None
-        self._timeout_s = tested.timeout_s or CALL_TIMEOUT_S + CAPTURE_TIMEOUT_S * (captures or 0)
+        self.method, self._worker, self._held, self._limit = tested.method, worker, _Held(tested), limit
         self._call(methodcaller("start", calibration), None, self._held)
 
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
         return self._call(methodcaller("should_flash", earlier, latest), False)
 
-    def register(self, capture: Capture) -> Registration:
+    def register(self, capture: Capture, number: int) -> Registration:
         return self._call(methodcaller("register", capture), Registration([]))
 
     def provenance(self) -> Provenance:
@@ -176,11 +137,11 @@ class Session:
         if self._worker is None:
             result, self.error = self._held.guarded(call)
         else:
-            left_s = self._timeout_s - (self._worker.spent_s if self._is_for_all_calls else 0.0)
+            left_s = self._limit.left_s(self._worker.spent_s)
             try:
                 result, self.error = self._worker.call(partial(_in_worker, call, new), left_s)
             except WorkerLost as lost:
-                result, self.error = None, _why_lost(lost, self._timeout_s)
+                result, self.error = None, _why_lost(lost, self._limit.whole_s)
         return otherwise if self.error else result
 
 
@@ -188,7 +149,7 @@ class Session:
 class _Held:
     """The pipeline itself, in whichever process."""
 
-    tested: PipelineUnderTest
+    tested: PythonPipeline
     pipeline: Any = None
 
     def start(self, calibration: Calibration) -> None:
@@ -214,8 +175,7 @@ class _Checked:
         self._pipeline, self.should_flash = pipeline, flash_policy(pipeline)
 
     def register(self, capture: Capture) -> Registration:
-        nir = sorted({source.camera for source in capture.sources.values() if source.band == "nir"})
-        return checked_registration(self._pipeline.register(capture), nir)
+        return checked_registration(self._pipeline.register(capture), capture.sources)
 
 
 _held: deque[_Held] = deque(maxlen=1)  # in a worker
@@ -235,10 +195,13 @@ def described(error: BaseException) -> str:
     stack = traceback.extract_tb(error.__traceback__)
     frames = [frame for frame in stack if Path(frame.filename).parent != Path(__file__).parent]
     is_theirs = (
-        frames and not isinstance(error, ImportError | SyntaxError) and "pkgutil" not in frames[-1].filename
+        frames
+        and not isinstance(error, ImportError | SyntaxError | BadAnswer)
+        and "pkgutil" not in frames[-1].filename
     )
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if is_theirs else ""
-    return f"{type(error).__name__}: {error!s:.300}{place}".encode(errors="backslashreplace").decode()
+    kind = "the result is unsound" if isinstance(error, BadAnswer) else type(error).__name__
+    return f"{kind}: {error!s:.300}{place}".encode(errors="backslashreplace").decode()
 
 
 @cache

@@ -11,7 +11,7 @@ from eyeshine.hardware.capturing.sequencer import FlashPolicy
 from eyeshine.hardware.face.truth import Truth
 from eyeshine.hardware.support.errors import DeviceError, InputError
 from eyeshine.pipeline.results import Registration
-from eyeshine.scenarios.running.pipelines import Session
+from eyeshine.scenarios.running.under_test import Session
 from eyeshine.scenarios.scoring.moment import Moment
 
 
@@ -21,6 +21,7 @@ class Arrival:
     time_s: float
     capture: Capture | None
     fault: DeviceError | None = None  # which took the capture's place
+    is_last: bool = False  # of its take, where that is known
 
     def whole(self) -> Capture:
         if self.capture is None:
@@ -35,6 +36,7 @@ class Take(ABC):
     calibration: Calibration | None  # what a pipeline is to believe; None if the lens is not known
     accept_without_liveness: bool  # as the rig file or the recording says
     is_rendered: bool
+    first_capture: int = 0  # what is added to its captures' numbers, to make them those of a whole scenario
 
     @abstractmethod
     def arrivals(self, should_flash: FlashPolicy) -> Iterator[Arrival]: ...
@@ -47,7 +49,11 @@ def play(take: Take, session: Session) -> Iterator[Moment]:
     assert take.calibration is not None
     for count, arrival in enumerate(take.arrivals(session.should_flash)):
         capture = arrival.capture
-        result, truth = session.register(capture) if capture else Registration([]), take.truth(arrival)
+        result = (
+            session.register(capture, take.first_capture + arrival.number) if capture else Registration([])
+        )
+        truth = take.truth(arrival)
+        session.settle(arrival.is_last)
         yield Moment(
             case=take.number if truth is None or truth.case is None else truth.case,
             number=arrival.number,
@@ -55,7 +61,7 @@ def play(take: Take, session: Session) -> Iterator[Moment]:
             calibration=take.calibration,
             capture=capture,
             truth=truth,
-            result=result,
+            result=Registration([]) if session.error else result,
             method=session.method,
             flashed=bool(capture and capture.flashed),
             continues=count > 0,

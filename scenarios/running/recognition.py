@@ -1,15 +1,18 @@
 """A recognition scenario: each case gives templates, which are matched once everyone is enrolled."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import mode
+from typing import cast
 
 import numpy as np
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.truth import ExposureFault
+from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.pipeline.api import Method, Pipeline
+from eyeshine.pipeline.api import Pipeline
 from eyeshine.pipeline.recognition.matchers import BASELINES, MATCHERS, Templates, matchers_for, templates_of
 from eyeshine.pipeline.recognition.samples import FaceSample, SampleReader
 from eyeshine.pipeline.recognition.views import ViewKind
@@ -17,9 +20,15 @@ from eyeshine.pipeline.results import Registration
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.pipelines import BuiltInMethod
 from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.running.under_test import PipelineUnderTest
 from eyeshine.scenarios.scoring.metrics import METRICS
 from eyeshine.scenarios.scoring.moment import Moment
-from eyeshine.scenarios.scoring.recognition import Presentation, RecognitionScore, score_recognition
+from eyeshine.scenarios.scoring.recognition import (
+    EMBEDDING,
+    Presentation,
+    RecognitionScore,
+    score_recognition,
+)
 from eyeshine.scenarios.scoring.records import Participant
 from eyeshine.twin.people.traits import Traits
 
@@ -59,13 +68,15 @@ def unambiguous_views(samples: list[FaceSample]) -> dict[ViewKind, Array]:
     return {kind: view for each in samples for kind, view in each.views.items() if kinds.count(kind) == 1}
 
 
-def systems_under_test(scenario: Scenario, method: Method, yardstick: bool) -> dict[str, list[str]]:
+def systems_under_test(
+    scenario: Scenario, tested: PipelineUnderTest, yardstick: bool
+) -> dict[str, list[str]]:
     """The matchers whose scores each system fuses. The chosen method comes first."""
     assert scenario.recognition is not None
-    band = scenario.recognition.band
+    band, method = scenario.recognition.band, tested.method
     bands = {"nir", "thermal"} if band == "both" else {str(band)}
     bands &= {camera.band for rig in scenario.rigs for camera in rig.cameras.values()}
-    systems: dict[str, list[str]] = {method: matchers_for(method)}
+    systems: dict[str, list[str]] = {tested.name: matchers_for(method) if method else [EMBEDDING]}
     if yardstick:
         systems |= {"paper": matchers_for("paper")} | {name: [name] for name in BASELINES}
         if len(bands) > 1:
@@ -75,13 +86,45 @@ def systems_under_test(scenario: Scenario, method: Method, yardstick: bool) -> d
     ):
         systems[CROP] = ["thermal_crop"]
     in_bands = {
-        system: [name for name in matchers if MATCHERS[name].view.split("_")[0] in bands]
+        system: [
+            name
+            for name in matchers
+            if bands and (name == EMBEDDING or MATCHERS[name].view.split("_")[0] in bands)
+        ]
         for system, matchers in systems.items()
     }
-    if not in_bands[method]:
+    if not in_bands[tested.name]:
         cause = "needs a camera in that band; thermal also needs --method fused"
         raise scenario.document.error(["recognition", "band"], cause)
     return {system: own for system, own in in_bands.items() if own}
+
+
+def refusals_of(result: Registration) -> tuple[str, ...]:
+    """Why a user's result cannot be matched. As at a door, it must be one face that the pipeline trusts."""
+    if len(result.faces) != 1:
+        return ("several_faces" if result.faces else "no_face",)
+    return result.faces[0].reasons or (("no_embedding",) if result.faces[0].embedding is None else ())
+
+
+def joined(own: Presentation, other: Presentation) -> Presentation:
+    """A user's tries, with the built-in matchers' on the same case."""
+    return replace(own, tries=[*own.tries, *other.tries], cameras=other.cameras)
+
+
+def misfits(presentations: Sequence[Presentation]) -> dict[int, str]:
+    """By case: embeddings that cannot be compared with most of the others."""
+    lengths = [
+        (each.case, len(own[EMBEDDING]) // 4)
+        for each in presentations
+        for own in each.tries
+        if EMBEDDING in own
+    ]
+    usual = mode([length for _, length in lengths] or [0])
+    return {
+        case: f"an embedding has {own} numbers, and others have {usual}"
+        for case, own in lengths
+        if own != usual
+    }
 
 
 def presentation_of(take: TwinTake, moments: Iterable[Moment]) -> Presentation:
@@ -98,6 +141,14 @@ def presentation_of(take: TwinTake, moments: Iterable[Moment]) -> Presentation:
             tries += (
                 [{name: own.tobytes() for name, own in result.templates.items()}] if result.templates else []
             )
+        elif moment.capture and moment.truth:
+            faults |= moment.truth.exposure_faults
+            refusals.update(why_not := refusals_of(result))
+            tries += (
+                []
+                if why_not
+                else [{EMBEDDING: unit(cast(Array, result.faces[0].embedding)).astype("<f4").tobytes()}]
+            )
     traits = Traits.of("evaluation", subject.identity or 0, subject)
     who = Participant(
         turn.role, turn.person, subject.shown_as, traits.age_years, traits.sex, traits.skin_darkness
@@ -109,11 +160,15 @@ def presentation_of(take: TwinTake, moments: Iterable[Moment]) -> Presentation:
 
 
 def scored_systems(
-    scenario: Scenario, systems: dict[str, list[str]], presentations: list[Presentation], is_whole: bool
+    scenario: Scenario,
+    systems: dict[str, list[str]],
+    presentations: list[Presentation],
+    is_whole: bool,
+    cosine: float | None,
 ) -> dict[str, RecognitionScore]:
     assert scenario.recognition is not None
     scored = {
-        name: score_recognition(presentations, scenario.recognition.enrolled, own, is_whole)
+        name: score_recognition(presentations, scenario.recognition.enrolled, own, is_whole, cosine)
         for name, own in systems.items()
     }
     chosen, rank1 = next(iter(scored.values())).scores, METRICS["rank1_rate"]

@@ -21,8 +21,10 @@ from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.running.playing import in_place_of, play
+from eyeshine.scenarios.running.results_file import ResultsFile
 from eyeshine.scenarios.running.sources import recorded_takes
 from eyeshine.scenarios.running.tracker_truth import aligned, beside, read_tracker
+from eyeshine.scenarios.running.under_test import PipelineUnderTest
 from eyeshine.scenarios.running.workers import with_progress
 from eyeshine.scenarios.scoring.alignment.conventions import MAX_TURN_DEG
 from eyeshine.scenarios.scoring.alignment.solving import Undetermined
@@ -71,9 +73,15 @@ def run_recording(
         raise InputError("--by needs the recording's true poses: add --truth FILE")
     has = _what_it_has(marker, test.align, rendered)
     by, moments, scores, warnings = checked_by(by, [None], has), [], [], list[str]()
+    if isinstance(tested := options.pipeline, ResultsFile):
+        tested = tested.read_for(recording)
+        if lacking := len(recording) - len(tested.lines or {}):
+            warnings.append(
+                f"{lacking} of {len(recording)} captures have no line in {tested.path}, and so no faces"
+            )
     with one_thread, closing(Isolation()) as isolation:
-        loaded = options.pipeline.check_loads(isolation)
-        played = _played(recording, options, isolation, kind, warnings)
+        loaded = tested.check_loads(isolation)
+        played = _played(recording, tested, options.calibration, isolation, kind, warnings)
         for moment in with_progress(played, len(recording), str(test.recording)):
             scores.append(score_of(moment) if moment.truth else None)
             moments.append(_lightened(moment))
@@ -141,27 +149,35 @@ def _what_it_has(marker: Trajectory | None, aligns: bool, rendered: Truth | None
 
 
 def _played(
-    recording: Recording, options: Options, isolation: Isolation, kind: TruthKind, warnings: list[str]
+    recording: Recording,
+    tested: PipelineUnderTest,
+    calibration: Path | None,
+    isolation: Isolation,
+    kind: TruthKind,
+    warnings: list[str],
 ) -> Iterator[Moment]:
     """With no truth, each of several cameras is also fitted alone, to hold them against each other."""
     failures: dict[str, str] = {}
+    fits_alone = kind == "none" and tested.method != "paper" and not isinstance(tested, ResultsFile)
     for take in recorded_takes(recording, reads_truth=kind == "twin"):
         if take.calibration is None:
             raise InputError(
                 f"{recording.folder}: has no measured calibration, so no pose; import its frames with one"
             )
-        take.calibration, tested = in_place_of(take.calibration, options.calibration), options.pipeline
+        take.calibration = in_place_of(take.calibration, calibration)
         cameras = take.calibration.cameras
         with ExitStack() as stack:
             session = stack.enter_context(tested.started(take.calibration, isolation))
             alone = {
                 name: stack.enter_context(tested.started(Calibration.of({name: camera}), isolation))
                 for name, camera in cameras.items()
-                if kind == "none" and len(cameras) > 1 and tested.method != "paper"
+                if fits_alone and len(cameras) > 1
             }
             for moment in play(take, session):
                 parts = {name: part for name in alone if (part := _of_camera(moment.frames, name)).frames}
-                found = {name: alone[name].register(part).faces for name, part in parts.items()}
+                found = {
+                    name: alone[name].register(part, moment.number).faces for name, part in parts.items()
+                }
                 yield replace(moment, faces_alone=found)
             failures |= {name: each.error for name, each in alone.items() if each.error}
     warnings += [f"the pipeline cannot be run on {name} alone: {error}" for name, error in failures.items()]
@@ -176,8 +192,9 @@ def _lightened(moment: Moment) -> Moment:
     """Without pictures, since an hour's results are held at once."""
 
     def light(face: Face) -> Face:
-        points_px = {name: at.copy() for name, at in face.landmarks_px.items() if name in FIVE_POINTS}
-        return replace(face, frontal=None, landmarks_px=points_px)
+        names = [name for name in FIVE_POINTS if name in face.landmarks_px] or list(face.landmarks_px)[:5]
+        points_px = {name: face.landmarks_px[name].copy() for name in names}
+        return replace(face, frontal=None, embedding=None, landmarks_px=points_px)
 
     result = replace(moment.result, faces=list(map(light, moment.result.faces)))
     alone = {name: list(map(light, own)) for name, own in moment.faces_alone.items()}
@@ -190,7 +207,7 @@ def _beside_tracker(
     has_faces = any(each.result.faces for each in moments)
     if not aligns:
         moments = beside(moments, marker)
-        if has_faces and not any(any(each.matched) for each in moments if each.truth):
+        if has_faces and not any(map(_is_on_the_truth, moments)):
             warnings.append(
                 "faces were found, but none where the truth is; if it is in a tracker's frame, add --align"
             )
@@ -204,6 +221,12 @@ def _beside_tracker(
         warnings.append(f"every face counts as missed, because of {refusal}")
         return beside([replace(each, result=Registration([])) for each in moments], marker), None
     return beside(moments, poses), alignment
+
+
+def _is_on_the_truth(moment: Moment) -> bool:
+    return bool(moment.truth) and any(
+        f.status != "missed" and not f.is_misplaced for f in score_of(moment).faces
+    )
 
 
 def _judged(

@@ -13,15 +13,16 @@ from eyeshine.scenarios.running import recognition
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
-from eyeshine.scenarios.running.pipelines import BuiltInMethod, Session
+from eyeshine.scenarios.running.pipelines import BuiltInMethod
 from eyeshine.scenarios.running.playing import play
 from eyeshine.scenarios.running.provenance import Sources
 from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.running.under_test import PipelineUnderTest, Session
 from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.scoring.exposure import frame_warnings
 from eyeshine.scenarios.scoring.metrics import summarise
 from eyeshine.scenarios.scoring.moment import Moment
-from eyeshine.scenarios.scoring.recognition import Presentation
+from eyeshine.scenarios.scoring.recognition import EMBEDDING, Presentation
 from eyeshine.scenarios.scoring.records import CaptureScore
 from eyeshine.scenarios.scoring.scorer import score_of
 from eyeshine.scenarios.scoring.scores import Scores
@@ -80,23 +81,27 @@ class Run:
         return list(range(len(self.scenario))) if only is None or is_verified else sorted({only, *enrolment})
 
     @contextmanager
-    def opened(self, index: int) -> Iterator[tuple[TwinTake, Session]]:
-        """A case and a pipeline, ready to play."""
+    def opened(
+        self, index: int, tested: PipelineUnderTest | None = None
+    ) -> Iterator[tuple[TwinTake, Session]]:
+        """A case and a pipeline, by default the one under test, ready to play."""
         take = TwinTake.of(self.scenario.case(index), self.options.renderer, self.options.calibration)
-        tested = self.options.pipeline
-        if self.scenario.recognition:
-            matchers = sorted({name for own in self._systems().values() for name in own})
-            take = replace(take, with_faces=False)
-            tested = recognition.Recogniser(tested.name, tested.timeout_s, matchers)
+        take.first_capture, tested = self.scenario.first_capture(index), tested or self.options.pipeline
+        if plan := self.scenario.recognition:
+            take.with_faces, take.band = False, None if tested.method or plan.band == "both" else plan.band
+            tested = (
+                recognition.Recogniser(tested.name, tested.timeout_s, self._matchers())
+                if tested.method
+                else tested
+            )
         with tested.started(take.calibration, self.isolation, take.case.sequence.captures) as session:
             yield take, session
 
     def result(self, index: int, watch: Callable[[Moment, CaptureScore], None] | None = None) -> CaseResult:
         """`watch` sees each moment of a pose case, with its frames."""
+        if self.scenario.recognition:
+            return self._sitting(index)
         with self.opened(index) as (take, session):
-            if self.scenario.recognition:
-                shown = recognition.presentation_of(take, play(take, session))
-                return CaseResult(index, presentation=None if session.error else shown, error=session.error)
             captures, yardstick = [], []
             for moment in play(take, session):
                 captures.append(score_of(moment))
@@ -108,20 +113,32 @@ class Run:
                 yardstick = captures if session.method == "paper" else list(map(score_of, play(take, paper)))
         return CaseResult(index, captures, yardstick, None, session.error, read.sources, read.environment)
 
+    def _sitting(self, index: int) -> CaseResult:
+        with self.opened(index) as (take, session):
+            shown, read = recognition.presentation_of(take, play(take, session)), session.provenance()
+        if session.error:
+            return CaseResult(index, error=session.error)
+        if not session.method and self._matchers():
+            with self.opened(index, BuiltInMethod("fused")) as (take, built_in):
+                shown = recognition.joined(shown, recognition.presentation_of(take, play(take, built_in)))
+        return CaseResult(index, presentation=shown, sources=read.sources, environment=read.environment)
+
     def judged(self, results: Iterable[CaseResult], by: Sequence[str] = ()) -> Outcome:
         scenario, only = self.scenario, self.options.only_case
         results = sorted(results, key=attrgetter("case"))
         errors, systems = {result.case: result.error for result in results if result.error}, {}
         if scenario.recognition:
             shown = [each.presentation for each in results if each.presentation]
+            errors |= recognition.misfits(shown)
+            shown = [each for each in shown if each.case not in errors]
             systems = recognition.scored_systems(
-                scenario, self._systems(), shown, len(results) == len(scenario)
+                scenario, self._systems(), shown, len(results) == len(scenario), self.options.threshold
             )
             others = {
                 name: each.scores.of_cases(only.__eq__) if only is not None else each.scores
                 for name, each in systems.items()
             }
-            scores, error_rate = others.pop(self.options.method), len(errors) / len(results)
+            scores, error_rate = others.pop(self.options.name), len(errors) / len(results)
             faults = [[each.exposure_faults] for each in shown]
         else:
             yardstick = [score for result in results for score in result.yardstick]
@@ -138,9 +155,11 @@ class Run:
         )
 
     def _systems(self) -> dict[str, list[str]]:
-        if not (method := self.options.pipeline.method):
-            raise InputError(f"{self.scenario.reference}: --pipeline scores poses, not recognition")
-        return recognition.systems_under_test(self.scenario, method, self.options.yardstick)
+        return recognition.systems_under_test(self.scenario, self.options.pipeline, self.options.yardstick)
+
+    def _matchers(self) -> list[str]:
+        """The built-in ones that any system needs."""
+        return sorted({name for own in self._systems().values() for name in own} - {EMBEDDING})
 
     def _is_compared(self) -> bool:
         return self.options.yardstick or any(limit.metric == _NEEDS_YARDSTICK for limit in self.limits)

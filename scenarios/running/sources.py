@@ -38,7 +38,9 @@ class RecordedTake(Take):
         self.is_rendered = self.recording.is_rendered
 
     def arrivals(self, should_flash: FlashPolicy) -> Iterator[Arrival]:
-        return (Arrival(number, capture.time_s, capture) for number, capture in self.captures)
+        for current, following in itertools.pairwise(itertools.chain(self.captures, [None])):
+            assert current is not None
+            yield Arrival(current[0], current[1].time_s, current[1], is_last=following is None)
 
     def truth(self, arrival: Arrival) -> Truth | None:
         return self.recording.capture_truth(arrival.number) if self.reads_truth else None

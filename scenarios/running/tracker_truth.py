@@ -79,8 +79,10 @@ def aligned(
     head = _poses_of((each.time_s, each.result.faces) for each in moments)
     if head is None or len(head.times_s) < solving.MIN_POSES:
         raise solving.Undetermined(
-            f"needs {solving.MIN_POSES} captures with one face, and has {len(head.times_s) if head else 0}"
+            f"needs {solving.MIN_POSES} captures with one face and its angles, "
+            f"and has {len(head.times_s) if head else 0}"
         )
+    marker = replace(marker, positions_mm=None) if head.positions_mm is None else marker
     check = CheckedAlignment(solving.align(marker, head), 0.0)
     if witness:
         sample = moments[:: -(-len(moments) // _MAX_SAMPLED)]
@@ -98,15 +100,20 @@ def aligned(
 
 def _built_in_faces(recording: Recording, moment: Moment) -> list[Face]:
     with BuiltInMethod("unfiltered").started(moment.calibration, Isolation()) as session:
-        return session.register(recording.read(moment.number)[0]).faces
+        return session.register(recording.read(moment.number)[0], moment.number).faces
 
 
 def _poses_of(timed_faces: Iterable[tuple[float, list[Face]]]) -> Trajectory | None:
-    """Of the captures that show one face."""
-    poses = {time_s: faces[0].rig_from_head for time_s, faces in timed_faces if len(faces) == 1}
-    if not poses:
+    """Of the captures that show one face. It has positions if they all do."""
+    posed = {
+        time_s: (turn, faces[0].origin_mm)
+        for time_s, faces in timed_faces
+        if len(faces) == 1 and (turn := faces[0].turn)
+    }
+    if not posed:
         return None
-    rotations = Rotation.from_matrix([pose.rotation for pose in poses.values()])
+    turns, origins_mm = zip(*posed.values(), strict=True)
+    positions_mm = None if any(each is None for each in origins_mm) else np.array(origins_mm)
     return Trajectory(
-        np.array([*poses]), rotations, np.array([pose.translation_mm for pose in poses.values()])
+        np.array([*posed]), Rotation.from_matrix([each.rotation for each in turns]), positions_mm
     )

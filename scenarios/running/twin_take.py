@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.camera import Band
 from eyeshine.hardware.capturing.device_log import DeviceLog
 from eyeshine.hardware.capturing.sequencer import FlashPolicy, FlashSequencer
 from eyeshine.hardware.face.truth import Truth
@@ -26,6 +27,8 @@ class TwinTake(Take):
     radiance: Radiance | None = None  # which answers in place of the world
     log: DeviceLog | None = None
     with_faces: bool = True  # in its truth; they take time
+    first_capture: int = 0
+    band: Band | None = None  # whose frames alone the pipeline is given
 
     def __post_init__(self) -> None:
         self.number, self.is_rendered = self.case.index, True
@@ -49,7 +52,9 @@ class TwinTake(Take):
                 yield Arrival(number, devices.clock.now_s(), None, fault)
             else:
                 start_s = start_s if number else sequencer.turn_s(capture)
-                yield Arrival(number, capture.time_s, capture)
+                given = replace(capture, frames=capture.in_band(self.band)) if self.band else capture
+                is_last = number == case.sequence.captures - 1
+                yield Arrival(number, capture.time_s, given if given.frames else None, is_last=is_last)
 
     def truth(self, arrival: Arrival) -> Truth:
         truth = truth_of(self.world, arrival.time_s, arrival.capture, self.with_faces)

@@ -17,7 +17,15 @@ WORSE_CASES_SHOWN = 10
 MIN_PEOPLE = 10
 # A case in which one of these got worse is listed, whatever became of the metric as a whole.
 _ALWAYS_LISTED = {
-    *("registered_rate", "ok_rate", "wrong_rate", "false_face_rate", "glare_as_pupil_rate", ERROR_RATE),
+    *(
+        "detected_rate",
+        "registered_rate",
+        "ok_rate",
+        "wrong_rate",
+        "false_face_rate",
+        "glare_as_pupil_rate",
+        ERROR_RATE,
+    ),
     *("verified_rate", "rank1_rate", "client_accept_rate", "misidentified_rate"),
     *("stranger_accept_rate", "picture_accept_rate", "pose_mae_deg"),
 }

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from eyeshine.scenarios.cases.limits import Limit, Within
-from eyeshine.scenarios.scoring.grades import inaccuracy, is_wrong
+from eyeshine.scenarios.scoring.grades import graded, inaccuracy, is_wrong
 from eyeshine.scenarios.scoring.metric import Metric
 from eyeshine.scenarios.scoring.metrics import ERROR_RATE, METRICS
 from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
@@ -94,7 +94,7 @@ def findings_in(score: CaptureScore) -> Iterator[Finding]:
     for subject, face in enumerate(score.faces):
         if face.status == "missed":
             yield Finding("missed", score, subject, (-abs(face.yaw_deg) - abs(face.pitch_deg),))
-        elif face.geodesic_deg is not None or face.camera_gaps_deg:
+        elif graded(face)[0] != "unknown" or face.camera_gaps_deg:
             yield Finding("wrong" if is_wrong(face) else "error", score, subject, (inaccuracy(face),))
         if face.stray_pupil:
             yield Finding("stray", score, subject, (inaccuracy(face),))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from eyeshine.scenarios.scoring.records import AnswerPart
 from eyeshine.scenarios.scoring.scores import Need, Scores
 
 Reduction = Literal["mean", "median", "greatest", "whole", "count"]
@@ -35,6 +36,7 @@ class Metric:
     meaning: str
     measure: Callable[[Scores], Iterable[float | None]]  # its samples, of which None is passed over
     _: KW_ONLY
+    takes: AnswerPart | None = None  # of a pipeline's answer
     kind: Literal["pose", "recognition", "any"] = "pose"  # of scenario
     is_of_many: bool = False  # one case can neither keep nor miss a limit on it
     judges_results: bool = True  # so a run in which nothing was found does not measure it

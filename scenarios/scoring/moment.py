@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-from scipy.optimize import linear_sum_assignment
-
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.truth import FaceTruth, Truth
@@ -15,10 +12,7 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.api import Method
 from eyeshine.pipeline.results import Face, Registration
-
-# A result belongs to a subject if its origin is this near, across the line of sight and along it,
-# as the first camera sees them.
-MATCH_ACROSS_MM, MATCH_RANGE_RATIO = 80.0, 1.5
+from eyeshine.scenarios.scoring.matching import matched
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +27,8 @@ class FacePair:
         """The true one. If that has no position, it is put where the face was found."""
         if self.true is None or self.true.has_position:
             return self.true.rig_from_head if self.true else None
-        rotation = self.true.rig_from_head.rotation
-        return Transform(rotation, self.face.rig_from_head.translation_mm) if self.face else None
+        origin_mm = self.face.origin_mm if self.face else None
+        return None if origin_mm is None else Transform(self.true.rig_from_head.rotation, origin_mm)
 
     @property
     def visible_shares(self) -> dict[str, float]:
@@ -65,18 +59,14 @@ class Moment:
     @cached_property
     def matched(self) -> list[Face | None]:
         """The result for each true face. With no truth, one person is taken to be there: the nearest."""
-        faces, lens_mm = self.result.faces, next(iter(self.cameras.cameras.values())).centre_mm
-        if self.truth is None:
-            return [
-                min(
-                    faces,
-                    key=lambda each: math.dist(each.rig_from_head.translation_mm, lens_mm),
-                    default=None,
-                )
-            ]
-        if all(each.has_position for each in self.truth.faces):
-            return _matched(lens_mm, self.truth.faces, faces)
-        return [_worst_of(self.truth.faces[0], faces)]
+        if self.truth:
+            return matched(self.truth, self.cameras, self.result.faces)
+        lens_mm = next(iter(self.cameras.cameras.values())).centre_mm
+
+        def distance_mm(face: Face) -> float:
+            return math.inf if face.origin_mm is None else math.dist(face.origin_mm, lens_mm)
+
+        return [min(self.result.faces, key=distance_mm, default=None)]
 
     @property
     def matches(self) -> list[FacePair]:
@@ -95,33 +85,3 @@ class Moment:
     @property
     def false_faces(self) -> list[Face]:
         return [face for face in self.result.faces if face not in self.matched] if self.truth else []
-
-
-def _matched(lens_mm: Array, truths: Sequence[FaceTruth], faces: list[Face]) -> list[Face | None]:
-    """The result for each subject, if any.
-
-    Of several results for one subject the worst counts, an ok one first, so that guessing gains nothing.
-    """
-    gaps = np.full((len(truths), len(faces)), 1e6)
-    for row, column in np.ndindex(gaps.shape):
-        true, found = (each.rig_from_head.translation_mm - lens_mm for each in (truths[row], faces[column]))
-        if 1 / MATCH_RANGE_RATIO < found[2] / true[2] < MATCH_RANGE_RATIO:
-            across_mm = np.linalg.norm(found[:2] * true[2] / found[2] - true[:2])
-            gaps[row, column] = across_mm if across_mm < MATCH_ACROSS_MM else 1e6
-    assigned = zip(*linear_sum_assignment(gaps), strict=True)
-    owners = {column: row for row, column in assigned if gaps[row, column] < 1e6}
-    for column in np.flatnonzero((gaps < 1e6).any(0)):
-        owners.setdefault(column, gaps[:, column].argmin())
-    return [
-        _worst_of(truth, [faces[column] for column, owner in owners.items() if owner == row])
-        for row, truth in enumerate(truths)
-    ]
-
-
-def _worst_of(truth: FaceTruth, guesses: list[Face]) -> Face | None:
-    def badness(face: Face) -> tuple[bool, float, float]:
-        found, true = face.rig_from_head, truth.rig_from_head
-        gap_mm = float(np.linalg.norm(found.translation_mm - true.translation_mm))
-        return face.status == "ok", found.angle_to_deg(true), gap_mm
-
-    return max(guesses, key=badness, default=None)

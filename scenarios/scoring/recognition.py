@@ -1,6 +1,6 @@
 """Scores a recognition scenario: every attempt against everyone who was enrolled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,12 +12,14 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.recognition.matchers import BASELINES, MATCHERS, Templates
 from eyeshine.pipeline.recognition.roster import Roster, threshold
 from eyeshine.pipeline.recognition.views import ViewKind
+from eyeshine.scenarios.scoring.embeddings import EmbeddingGallery
 from eyeshine.scenarios.scoring.metric import wilson
 from eyeshine.scenarios.scoring.records import AttemptScore, EnrolmentScore, Participant
 from eyeshine.scenarios.scoring.scores import Scores
 
 VERIFIED_AT = 0.001
 CMC_RANKS = 20
+EMBEDDING = "embedding"  # in place of a matcher's name: a user's own, of unit length
 
 
 @with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
@@ -36,7 +38,11 @@ class Presentation:
 
     def templates(self, matchers: Sequence[str]) -> list[Templates]:
         decoded = [
-            {name: np.frombuffer(each[name], "<f2") for name in matchers if name in each}
+            {
+                name: np.frombuffer(each[name], "<f4" if name == EMBEDDING else "<f2")
+                for name in matchers
+                if name in each
+            }
             for each in self.tries
         ]
         return [templates for templates in decoded if templates]
@@ -48,15 +54,34 @@ class RecognitionScore:
     roc: list[tuple[float, float]] = field(default_factory=list)  # false accepts and verified, as shares
     cmc: list[float] = field(default_factory=list)
     groups: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    threshold: float | None = None  # for a user's embeddings, the cosine from which one was accepted
 
 
 def score_recognition(
-    presentations: list[Presentation], enrolled: int, matchers: Sequence[str], is_whole: bool = True
+    presentations: list[Presentation],
+    enrolled: int,
+    matchers: Sequence[str],
+    is_whole: bool = True,
+    cosine: float | None = None,
 ) -> RecognitionScore:
-    """`is_whole` says that every attempt is there, without which the bar of `verified` is not known."""
+    """`is_whole` says that every attempt is there, without which the bar of `verified` is not known.
+
+    `cosine` is a user's threshold for their embeddings.
+    """
     enrolment = [each for each in presentations if each.participant.role == "enrolment"]
     tried = [each for each in presentations if each.participant.role != "enrolment"]
-    scores, decisions = _scores(enrolment, tried, enrolled, matchers)
+    if list(matchers) == [EMBEDDING]:
+        gallery = EmbeddingGallery(
+            [(e.participant.person, t[EMBEDDING]) for e in enrolment for t in e.templates(matchers)]
+        )
+        cosine, digits = gallery.threshold() if cosine is None else cosine, 6
+        scores, decisions = _decided(
+            tried, enrolled, matchers, gallery.people, lambda own, _: gallery.cosines(own[EMBEDDING]), cosine
+        )
+    else:
+        roster, cosine, digits = _roster_of(enrolment, matchers), None, 3
+        people = np.array(roster.names, int)
+        scores, decisions = _decided(tried, enrolled, matchers, people, roster.scores, threshold(len(people)))
     is_own = np.array([each.participant.person for each in tried], int)[:, None] == np.arange(enrolled)
     is_live = np.array([each.participant.shown_as == "person" for each in tried], bool)
     is_wrong_pair = ~is_own & is_live[:, None] & np.isfinite(scores)
@@ -69,8 +94,8 @@ def score_recognition(
             each.participant,
             each.room_light_share,
             each.refusals,
-            _finite(own[index]),
-            _finite(other[index]),
+            _finite(own[index], digits),
+            _finite(other[index], digits),
             int((scores[index] >= own[index]).sum()) if np.isfinite(own[index]) else None,
             bool(own[index] > bar) if enrolled_people > 1 and is_whole else None,
             decisions[index],
@@ -85,20 +110,19 @@ def score_recognition(
     whole = Scores(attempts=attempts, enrolments=sittings, enrolled=in_gallery)
     clients = is_own.any(1) & is_live
     if not clients.any() or not len(wrong) or not is_whole:
-        return RecognitionScore(whole)
+        return RecognitionScore(whole, threshold=cosine)
     roc = [
         (rate, float(np.mean(own[clients] > _bar(wrong, rate))))
         for rate in np.geomspace(1 / len(wrong), 1, 40)
     ]
     ranks = np.array([each.rank or np.inf for each in attempts])[clients]
     cmc = [float(np.mean(ranks <= rank)) for rank in range(1, min(CMC_RANKS, enrolled) + 1)]
-    return RecognitionScore(whole, roc, cmc, _by_group(attempts, enrolment, is_wrong_pair, scores > bar))
+    return RecognitionScore(
+        whole, roc, cmc, _by_group(attempts, enrolment, is_wrong_pair, scores > bar), cosine
+    )
 
 
-def _scores(
-    enrolment: list[Presentation], tried: list[Presentation], enrolled: int, matchers: Sequence[str]
-) -> tuple[Array, list[int | None]]:
-    """Each attempt's best score against each person, and whom its first accepted capture was taken for."""
+def _roster_of(enrolment: list[Presentation], matchers: Sequence[str]) -> Roster:
     views = [
         (str(each.participant.person), name, template, each.cameras.get(MATCHERS[name].view))
         for each in enrolment
@@ -112,16 +136,27 @@ def _scores(
         ]
 
     is_baseline = set(matchers) <= set(BASELINES)  # those are scored as they were published
-    roster = Roster((view[:3] for view in views), None if is_baseline else seen_by)
-    people, decisions = np.array(roster.names, int), list[int | None]()
+    return Roster((view[:3] for view in views), None if is_baseline else seen_by)
+
+
+def _decided(
+    tried: list[Presentation],
+    enrolled: int,
+    matchers: Sequence[str],
+    people: Array,
+    scores_of: Callable[[Templates, dict[ViewKind, str]], Array],
+    needed: float,
+) -> tuple[Array, list[int | None]]:
+    """Each attempt's best score against each person, and whom its first accepted capture was taken for."""
+    decisions = list[int | None]()
     scores = np.full((len(tried), enrolled), -np.inf, np.float32)
     for row, presentation in zip(scores, tried, strict=True):
         tries = np.array(
-            [roster.scores(templates, presentation.cameras) for templates in presentation.templates(matchers)]
+            [scores_of(templates, presentation.cameras) for templates in presentation.templates(matchers)]
         )
         if tries.size:
             row[people] = tries.max(0)
-        accepted = (each for each in tries if each.max(initial=-np.inf) >= threshold(len(people)))
+        accepted = (each for each in tries if each.max(initial=-np.inf) >= needed)
         decisions.append(next((int(people[each.argmax()]) for each in accepted), None))
     return scores, decisions
 
@@ -155,5 +190,5 @@ def _by_group(
     return table
 
 
-def _finite(score: float) -> float | None:
-    return round(float(score), 3) if np.isfinite(score) else None
+def _finite(score: float, digits: int) -> float | None:
+    return round(float(score), digits) if np.isfinite(score) else None

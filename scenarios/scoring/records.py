@@ -3,11 +3,56 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, with_config
 
 from eyeshine.hardware.face.truth import ExposureFault, PersonTraits, PupilSignal
 from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.scenarios.cases.recognition_plan import Role
+
+# What an answer may give for a face, beside which the metrics of that part are not measured.
+AnswerPart = Literal[
+    "angles",
+    "position",
+    "box_px",
+    "landmarks_px",
+    "gaze",
+    "eye_openings_mm",
+    "eyes_mm",
+    "pupils_px",
+    "temperatures_c",
+    "uncertainty_deg",
+    "position_uncertainty_mm",
+    "gaze_uncertainty_deg",
+    "track",
+    "frontal",
+    "embedding",
+]
+WORKING_FIELDS = ("offsets", "reading")  # of a FaceScore; the reports hold what comes of these, and not them
+
+
+@with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
+@dataclass(frozen=True)
+class LandmarkOffsets:
+    """The found less the true, for each landmark that was given and shows."""
+
+    names: tuple[str, ...]
+    offsets_mm: bytes  # float32 pairs, across and down the image, at the face's distance
+    eye_span_mm: float  # between the outer eye corners, likewise
+    image_from_head: list[float]  # the 2x3 matrix by which a shift within the head shows there
+
+
+@dataclass(frozen=True)
+class GivenValues:
+    """A user's numbers as they were given, by which to tell a mix-up of conventions."""
+
+    angles_deg: list[float] | None
+    position_mm: list[float] | None
+    gaze_deg: list[float] | None
+    gaze_rig_deg: list[float] | None
+    true_position_mm: list[float] | None
+    cameras: dict[
+        str, tuple[float, float, float, float, float, float]
+    ]  # each one's rotation_rad and translation_mm
 
 
 @dataclass(frozen=True)
@@ -81,6 +126,16 @@ class FaceScore:
     visible_share: float | None = None  # of its landmarks, in the camera that sees most of them
     temperatures: TemperatureScore | None = None  # with a radiometric camera
     gaze: GazeScore | None = None
+    given: tuple[AnswerPart, ...] = ("angles", "position")  # unless it was missed
+    is_misplaced: bool = False  # its position is far from the person
+    box_iou: float | None = None
+    landmark_nme: float | None = None
+    offsets: LandmarkOffsets | None = None
+    reading: GivenValues | None = None  # also where the only result is not on the only person
+
+    @property
+    def has_pose(self) -> bool:
+        return self.status != "missed" and "angles" in self.given
 
 
 @dataclass(frozen=True)
@@ -97,6 +152,8 @@ class CaptureScore:
     continues: bool = False  # whether it is a moment after the capture before it
     irradiance: Irradiance | None = None  # of its rig, at the worst place
     reported_faults: list[str] = field(default_factory=list)  # of the rig, by the pipeline
+    unread: tuple[str, ...] = ()  # keys and landmarks of the answer that Eyeshine does not know
+    pixel_mixups: tuple[str, ...] = ()  # what would put the answer's pixels on the faces, in words
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
 """One capture's result against its truth. It scores whatever parts the two have in common."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.gaze import gaze_angles_deg, gaze_direction, gaze_in_rig_deg
-from eyeshine.hardware.face.landmarks import EYES, FIVE_POINTS, LOWER_FACE
+from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.face.truth import FaceTruth, SkinTruth, Truth
 from eyeshine.hardware.geometry import Transform, gap_across_mm, wrap_deg
 from eyeshine.hardware.radiometry import COUNTS_PER_K
@@ -20,10 +21,14 @@ from eyeshine.pipeline.recognition.views import aligned_crop
 from eyeshine.pipeline.results import Face
 from eyeshine.pipeline.stereo import triangulate
 from eyeshine.scenarios.scoring import records
+from eyeshine.scenarios.scoring.image_errors import image_errors
+from eyeshine.scenarios.scoring.matching import MATCH_ACROSS_MM, position_gap_mm
+from eyeshine.scenarios.scoring.mixups.pixels import pixel_mixups
 from eyeshine.scenarios.scoring.moment import Moment
 
 STRAY_PUPIL_MM = 2.5  # a reported pupil further than this from the true one is something else
 GLARE_REACH_MM = 4.0
+_PARTS: tuple[records.AnswerPart, ...] = get_args(records.AnswerPart)
 
 
 def score_of(moment: Moment) -> records.CaptureScore:
@@ -44,6 +49,8 @@ def score_of(moment: Moment) -> records.CaptureScore:
         moment.continues,
         truth.irradiance,
         list(moment.result.faults),
+        moment.result.unread,
+        () if moment.method else pixel_mixups(moment),
     )
 
 
@@ -51,11 +58,18 @@ def camera_gaps_deg(moment: Moment) -> dict[tuple[str, str], Array]:
     """For each pair of cameras that found the face alone, the second's angles less the first's."""
     angles_deg, (face,) = {}, moment.matched
     for name, faces in moment.faces_alone.items():
-        if face and faces:
-            places = (face.rig_from_head.translation_mm, moment.calibration[name].centre_mm)
-            gaps_mm = [gap_across_mm(each.rig_from_head.translation_mm, *places) for each in faces]
-            angles_deg[name] = faces[int(np.argmin(gaps_mm))].rig_from_head.as_angles()
+        nearest = min(
+            faces, key=partial(_gap_across_mm, face, moment.calibration[name].centre_mm), default=None
+        )
+        if face and nearest and (turn := nearest.turn):
+            angles_deg[name] = turn.as_angles()
     return {(a, b): wrap_deg(angles_deg[b] - angles_deg[a]) for a, b in combinations(angles_deg, 2)}
+
+
+def _gap_across_mm(face: Face | None, lens_mm: Array, other: Face) -> float:
+    if face is None or face.origin_mm is None or other.origin_mm is None:
+        return np.inf
+    return gap_across_mm(other.origin_mm, face.origin_mm, lens_mm)
 
 
 def _without_truth(moment: Moment) -> records.FaceScore:
@@ -63,7 +77,10 @@ def _without_truth(moment: Moment) -> records.FaceScore:
     if (face := moment.matched[0]) is None:
         return records.FaceScore(0, 0.0, 0.0, 0.0, 0.0)
     gaps_deg = [float(np.abs(gap).mean()) for gap in camera_gaps_deg(moment).values()]
-    return records.FaceScore(0, **_placed(face.rig_from_head), **_claims(face), camera_gaps_deg=gaps_deg)
+    pose = Transform(
+        (face.turn or Transform()).rotation, np.zeros(3) if face.origin_mm is None else face.origin_mm
+    )
+    return records.FaceScore(0, **_placed(pose), **_claims(face), camera_gaps_deg=gaps_deg)
 
 
 def _face_score(moment: Moment, truth: Truth, true: FaceTruth, face: Face | None) -> records.FaceScore:
@@ -74,11 +91,29 @@ def _face_score(moment: Moment, truth: Truth, true: FaceTruth, face: Face | None
         "signal": _signal(moment.cameras, truth, true, face) if true.traits and not moment.fault else None,
     }
     if face:
-        known |= _claims(face) | _pose_errors(true, face) | _eye_errors(true, face)
-        known |= _landmark_errors(moment.cameras, true, face) | {"true_faults": truth.faults}
+        known |= (
+            _claims(face)
+            | _angle_errors(true, face)
+            | _position_errors(moment.cameras, true, face)
+            | _eye_errors(true, face)
+        )
+        known |= image_errors(truth, moment.cameras, true, face) | {"true_faults": truth.faults}
         known |= _pupil_errors(moment.cameras, truth, true, face)
-        known |= _frontal_errors(moment.capture, true, face) if moment.capture else {}
+        known |= _frontal_errors(moment.capture, moment.cameras.main, true, face) if moment.capture else {}
+    is_the_only = len(truth.faces) == len(moment.result.faces) == 1
+    if not moment.method and (face or is_the_only):
+        known["reading"] = _reading(moment.calibration, true, face or moment.result.faces[0])
     return records.FaceScore(true.identity, **known)
+
+
+def _reading(believed: Calibration, true: FaceTruth, face: Face) -> records.GivenValues:
+    turn, true_mm = face.turn, true.rig_from_head.translation_mm if true.has_position else None
+    values = (turn.as_angles() if turn else None, face.origin_mm, face.gaze_deg, face.gaze_rig_deg, true_mm)
+    angles, position, gaze, gaze_in_rig, true_position = (
+        None if each is None else each.tolist() for each in values
+    )
+    cameras = {name: (*each.rotation_rad, *each.translation_mm) for name, each in believed.cameras.items()}
+    return records.GivenValues(angles, position, gaze, gaze_in_rig, true_position, cameras)
 
 
 def _placed(pose: Transform) -> dict[str, Any]:
@@ -88,22 +123,42 @@ def _placed(pose: Transform) -> dict[str, Any]:
 
 def _claims(face: Face) -> dict[str, Any]:
     used = {eye for found in face.pupils_px.values() for eye in found}
-    return {"status": face.status, "reasons": list(face.reasons), "track": face.track, "pupils": len(used)}
+    claims = {"status": face.status, "reasons": list(face.reasons), "track": face.track, "pupils": len(used)}
+    return claims | {"given": tuple(_parts_of(face))}
 
 
-def _pose_errors(true: FaceTruth, face: Face) -> dict[str, Any]:
-    found, pose, spread_mm = face.rig_from_head, true.rig_from_head, face.position_uncertainty_mm
-    errors = {
-        "angle_errors_deg": wrap_deg(found.as_angles() - pose.as_angles()).tolist(),
-        "geodesic_deg": found.angle_to_deg(pose),
+def _parts_of(face: Face) -> Iterator[records.AnswerPart]:
+    values = vars(face) | {
+        "angles": face.rig_from_head or face.angles_deg,
+        "position": face.origin_mm,
+        "gaze": face.gaze_rig_deg if face.gaze_deg is None else face.gaze_deg,
+    }
+    for part in _PARTS:
+        if (value := values[part]) is not None and (not isinstance(value, dict) or value):
+            yield part
+
+
+def _angle_errors(true: FaceTruth, face: Face) -> dict[str, Any]:
+    if (found := face.turn) is None:
+        return {}
+    return {
+        "angle_errors_deg": wrap_deg(found.as_angles() - true.rig_from_head.as_angles()).tolist(),
+        "geodesic_deg": found.angle_to_deg(true.rig_from_head),
         "uncertainty_deg": None if face.uncertainty_deg is None else face.uncertainty_deg.tolist(),
     }
+
+
+def _position_errors(cameras: Calibration, true: FaceTruth, face: Face) -> dict[str, Any]:
+    if (found_mm := face.origin_mm) is None:
+        return {}
     if not true.has_position:
-        return errors | {"distance_mm": float(found.translation_mm[2])}
-    return errors | {
-        "position_error_mm": float(np.linalg.norm(found.translation_mm - pose.translation_mm)),
-        "range_error_mm": float(found.translation_mm[2] - pose.translation_mm[2]),
+        return {"distance_mm": float(found_mm[2])}
+    true_mm, spread_mm = true.rig_from_head.translation_mm, face.position_uncertainty_mm
+    return {
+        "position_error_mm": float(np.linalg.norm(found_mm - true_mm)),
+        "range_error_mm": float(found_mm[2] - true_mm[2]),
         "range_uncertainty_mm": None if spread_mm is None else float(spread_mm[2]),
+        "is_misplaced": position_gap_mm(cameras, true, face) >= MATCH_ACROSS_MM,
     }
 
 
@@ -124,17 +179,18 @@ def score_gaze(
     """A pipeline may give its gaze in either frame; its own pose then gives the other."""
     found_mm = face.eye_openings_mm
     opening_errors_mm = {eye: found_mm[eye] - openings_mm[eye] for eye in found_mm if eye in openings_mm}
-    if (found := face.gaze_direction) is None:
+    found, turn, in_head_deg = face.gaze_direction, face.turn, face.gaze_deg
+    if in_head_deg is None and found is not None and turn:
+        in_head_deg = gaze_angles_deg(found @ turn.rotation)
+    found_deg = [] if in_head_deg is None else in_head_deg.tolist()
+    if found is None:
         return records.GazeScore(
-            true_deg.tolist(), opening_errors_mm=opening_errors_mm, true_openings=len(openings_mm)
+            true_deg.tolist(), found_deg, opening_errors_mm=opening_errors_mm, true_openings=len(openings_mm)
         )
-    in_head_deg = (
-        gaze_angles_deg(found @ face.rig_from_head.rotation) if face.gaze_deg is None else face.gaze_deg
-    )
     in_rig_deg = gaze_in_rig_deg(rig_from_head, true_deg)
     return records.GazeScore(
         true_deg.tolist(),
-        in_head_deg.tolist(),
+        found_deg,
         wrap_deg(gaze_angles_deg(found) - in_rig_deg).tolist(),
         [] if face.gaze_uncertainty_deg is None else face.gaze_uncertainty_deg.tolist(),
         float(np.degrees(np.arccos(np.clip(found @ gaze_direction(in_rig_deg), -1, 1)))),
@@ -142,18 +198,6 @@ def score_gaze(
         opening_errors_mm,
         len(openings_mm),
     )
-
-
-def _landmark_errors(cameras: Calibration, true: FaceTruth, face: Face) -> dict[str, Any]:
-    if not true.face_width_px:
-        return {}
-    true_px = true.landmarks_px.get(cameras.main, {})
-    given = (name for name in FIVE_POINTS if name in true_px and name in face.landmarks_px)
-    gaps_px = {name: float(np.linalg.norm(face.landmarks_px[name] - true_px[name])) for name in given}
-    gaps_px = {name: gap_px for name, gap_px in gaps_px.items() if np.isfinite(gap_px)}
-    of_eyes_px = [gaps_px[eye] for eye in EYES if eye in gaps_px and cameras.names("thermal")]
-    shares = [gaps_px[name] / true.face_width_px if name in gaps_px else None for name in LOWER_FACE]
-    return {"eye_errors_thermal_px": of_eyes_px, "landmark_errors": shares}
 
 
 def _pupil_errors(cameras: Calibration, truth: Truth, true: FaceTruth, face: Face) -> dict[str, Any]:
@@ -198,13 +242,13 @@ def _temperatures(true: SkinTruth, face: Face | None) -> records.TemperatureScor
     )
 
 
-def _frontal_errors(capture: Capture, true: FaceTruth, face: Face) -> dict[str, Any]:
+def _frontal_errors(capture: Capture, main: str, true: FaceTruth, face: Face) -> dict[str, Any]:
     if true.frontal is None or true.frontal_mask is None or face.frontal is None:
         return {}
     if capture.thermal.pixels.dtype == np.uint8:  # automatic gain has taken the kelvins away
         return {}
     views = {"frontal_error_k": face.frontal}
-    if face.landmarks_px.keys() >= set(EYES):
+    if face.landmarks_px.keys() >= set(EYES) and face.camera in (None, main):
         views["crop_error_k"] = aligned_crop(capture.thermal.pixels, face.landmarks_px)
     compared = true.frontal_mask & np.isfinite(face.frontal)
     return {name: _difference_k(view, true.frontal, compared) for name, view in views.items()}

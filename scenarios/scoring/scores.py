@@ -15,6 +15,7 @@ from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.scenarios.cases.limits import Within
 from eyeshine.scenarios.scoring import records
+from eyeshine.scenarios.scoring.bias import LandmarkErrors, PoseBias, landmark_errors, pose_bias
 from eyeshine.scenarios.scoring.series import Series, series_in
 
 Metrics = dict[str, float | None]
@@ -119,6 +120,22 @@ class Scores:
     @cached_property
     def found(self) -> list[records.FaceScore]:
         return [face for face in self.faces if face.status != "missed"]
+
+    @cached_property
+    def parts_given(self) -> set[records.AnswerPart]:
+        return {part for given in {face.given for face in self.found} for part in given}
+
+    def lacks(self, part: records.AnswerPart) -> bool:
+        """Whether the pipeline found faces, and gave that for none of them."""
+        return bool(self.found) and part not in self.parts_given
+
+    @cached_property
+    def pose_bias(self) -> PoseBias | None:
+        return pose_bias(self.faces)
+
+    @cached_property
+    def landmarks(self) -> LandmarkErrors:
+        return landmark_errors([face.offsets for face in self.faces if face.offsets])
 
     @cached_property
     def angle_errors_deg(self) -> Array:

@@ -23,11 +23,11 @@ class Series:
 
     @cached_property
     def has_truth(self) -> bool:
-        return all(face.angle_errors_deg or face.status == "missed" for face in self.faces)
+        return all(face.angle_errors_deg or not face.has_pose for face in self.faces)
 
     @cached_property
     def has_pose(self) -> Array:
-        return np.array([face.status != "missed" for face in self.faces])
+        return np.array([face.has_pose for face in self.faces])
 
     @cached_property
     def is_ok(self) -> Array:

@@ -9,6 +9,7 @@ from typing import Any
 from eyeshine.hardware.support.documents import unknown_key
 from eyeshine.scenarios.cases.limits import Bounds, Limit
 from eyeshine.scenarios.cases.scenario import Scenario
+from eyeshine.scenarios.scoring.bias import MIN_FACES_FOR_BIAS
 from eyeshine.scenarios.scoring.metric import Metric
 from eyeshine.scenarios.scoring.metrics import ERROR_RATE, METRICS, interval_of, metrics_for
 from eyeshine.scenarios.scoring.scores import Need, Scores
@@ -36,7 +37,7 @@ class Verdict:
     @property
     def measured(self) -> str:
         if self.value is None:
-            return f"not measured: {self.why_unmeasured}" if self.why_unmeasured else "not measured"
+            return f"not measured: {why}" if (why := self.why_unmeasured or self.cause) else "not measured"
         return shown(self.value, self.interval) + (f", as {self.cause}" if self.cause else "")
 
 
@@ -114,18 +115,43 @@ def _verdict(limit: Limit, whole: Scores, limited: Collection[str]) -> Verdict:
     is_missed = value is not None and limit.bounds.side_missed(value) != 0
     if not is_missed and metric.judges_results and (why := _why_empty(metric, scores, limited)):
         return Verdict(limit, None, False, why_unmeasured=why)
-    return Verdict(limit, value, value is not None and not is_missed, interval_of(metric, scores, value))
+    passed, interval = value is not None and not is_missed, interval_of(metric, scores, value)
+    cause = (
+        why_unmeasured(metric, scores) if value is None else "" if passed else _why_lacking(metric, scores)
+    )
+    return Verdict(limit, value, passed, interval, cause=cause)
+
+
+def why_unmeasured(metric: Metric, scores: Scores) -> str:
+    """For one that has no value."""
+    why = (
+        _why_beyond(metric.needs, scores.has)
+        or _why_empty(metric, scores, ())
+        or _why_lacking(metric, scores)
+    )
+    return why or "no result or truth in this run has what it takes"
+
+
+def _why_lacking(metric: Metric, scores: Scores) -> str:
+    if metric.takes and scores.lacks(metric.takes):
+        return f"the pipeline gives no {metric.takes}"
+    is_too_few = metric.basis and len(scores.found) < MIN_FACES_FOR_BIAS and metric.of(scores) is None
+    return "it takes more faces" if is_too_few and scores.found else ""
+
+
+def _why_beyond(needs: Need, has: Need) -> str | None:
+    if not (lacking := needs & ~has):
+        return None
+    otherwise = _WHY_NOT[Need.POSES] if Need.NO_TRUTH in has else "this truth cannot give it"
+    return next((why for need, why in _WHY_NOT.items() if need in lacking), otherwise)
 
 
 def _why_not(limit: Limit, study: Study) -> str | None:
     """Why this run could not have measured it."""
-    has, bounds = study.scores.has, limit.bounds
-    lacking = (
-        METRICS[limit.metric].needs | (Need.POSES if bounds.within or bounds.each else Need.NOTHING)
-    ) & ~has
-    if lacking:
-        otherwise = _WHY_NOT[Need.POSES] if Need.NO_TRUTH in has else "this truth cannot give it"
-        return next((why for need, why in _WHY_NOT.items() if need in lacking), otherwise)
+    bounds = limit.bounds
+    needs = METRICS[limit.metric].needs | (Need.POSES if bounds.within or bounds.each else Need.NOTHING)
+    if why := _why_beyond(needs, study.scores.has):
+        return why
     try:
         study.parts_for(limit)
     except UnknownName:  # a recording may have borrowed a scenario's limits
@@ -142,7 +168,7 @@ def _why_empty(metric: Metric, scores: Scores, limited: Collection[str]) -> str 
     if scores.captures and all(capture.fault or capture.error for capture in scores.captures):
         return None if "device_fault_rate" in limited else "no capture was taken"
     if scores.faces and not scores.found and metric.name != "flash_rate":
-        return None if "registered_rate" in limited else "no face was registered"
+        return None if {"registered_rate", "detected_rate"} & set(limited) else "no face was registered"
     return None
 
 

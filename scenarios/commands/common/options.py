@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.commands.common.printing import say
 
 if TYPE_CHECKING:
+    from eyeshine.scenarios.running.options import Options
     from eyeshine.scenarios.running.sources import Source
+    from eyeshine.scenarios.running.under_test import PipelineUnderTest
     from eyeshine.scenarios.running.workers import Workers
 
 MethodOption = Annotated[
@@ -30,6 +33,9 @@ RigFile = Annotated[
     Path | None, typer.Option(help="A rig file, or a preset: paper, li, cab, door or bedside.")
 ]
 OwnPipelineOption = Annotated[str | None, typer.Option(help="module:factory, in place of --method.")]
+ProgramOption = Annotated[
+    str | None, typer.Option(help="A command that answers in JSON Lines, in place of --method.")
+]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="Of the page, on 127.0.0.1; or the next free one.")]
 VideoFileOption = Annotated[Path | None, typer.Option(help="Also write this new MP4 file, with overlays.")]
 ScenarioName = Annotated[str, typer.Argument(help="A file or a built-in name.")]
@@ -60,14 +66,36 @@ class PipelineOptions:
         ),
     ] = None
     pipeline: OwnPipelineOption = None
+    program: ProgramOption = None
+    frames: Annotated[
+        Literal["raw", "8bit"],
+        typer.Option(
+            case_sensitive=False, help="For --program: the camera's levels as PGM, or ordinary PNG pictures."
+        ),
+    ] = "raw"
 
     @property
-    def given(self) -> str | None:
+    def is_given(self) -> bool:
+        return self != PipelineOptions()
+
+    def options(self, otherwise: str | None = None, **others: Any) -> "Options":
+        """`otherwise` is the method if none is given."""
+        from eyeshine.scenarios.running.options import Options
+
+        name = self._name(others.get("results")) or otherwise or "fused"
+        return Options(name, program=self.program, frames=self.frames, **others)
+
+    def under_test(self, timeout_s: float | None) -> "PipelineUnderTest":
+        """Unlike `options`, this needs no twin."""
+        from eyeshine.scenarios.running.choosing import pipeline_named
+
+        return pipeline_named(self._name() or "fused", timeout_s, self.program, self.frames)
+
+    def _name(self, results: Path | None = None) -> str | None:
+        named = [self.pipeline or self.method, self.program, results]
+        if sum(each is not None for each in named) > 1:
+            raise InputError("give only one of --method, --pipeline, --program and --results")
         return self.pipeline or self.method
-
-    @property
-    def name(self) -> str:
-        return self.given or "fused"
 
 
 @dataclass(frozen=True)
@@ -97,7 +125,7 @@ Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address,
 CaseTimeout = Annotated[
     float | None,
     typer.Option(
-        help="Seconds after which a case fails.", show_default="for --pipeline, 300 and 10 a capture"
+        help="Seconds after which a case fails.", show_default="for your own pipeline, 300 and 10 a capture"
     ),
 ]
 By = Annotated[

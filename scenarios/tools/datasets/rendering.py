@@ -25,11 +25,11 @@ from eyeshine.scenarios.report.wording import pose_words
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.journal import Plan
 from eyeshine.scenarios.running.options import Options
-from eyeshine.scenarios.running.pipelines import PipelineUnderTest
 from eyeshine.scenarios.running.playing import Arrival
 from eyeshine.scenarios.running.provenance import digest_of
 from eyeshine.scenarios.running.rendering_ahead import rendered_ahead
 from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.running.under_test import PipelineUnderTest
 from eyeshine.scenarios.running.workers import CLUSTER_TASKS_AHEAD, Workers, parse_shard, with_progress
 from eyeshine.scenarios.scoring.moment import FacePair
 from eyeshine.scenarios.scoring.verdicts import check_limits
@@ -154,7 +154,7 @@ def _arrivals(take: TwinTake, tested: PipelineUnderTest | None, isolation: Isola
         return
     with tested.started(take.calibration, isolation) as session:
         for arrival in take.arrivals(session.should_flash):
-            session.register(arrival.whole())
+            session.register(arrival.whole(), arrival.number)
             if session.error:
                 raise PipelineFailed(f"the pipeline failed in case {take.number}: {session.error}")
             yield arrival

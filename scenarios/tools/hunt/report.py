@@ -85,7 +85,7 @@ def write_hunt_reports(
     page = rendered(
         "hunt.html",
         scenario=scenario,
-        method=options.method,
+        method=options.name,
         trials=len(tried),
         failing=sum(each.severity >= FAILING for each in tried),
         unmeasured=unmeasured,

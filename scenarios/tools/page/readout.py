@@ -56,10 +56,11 @@ def _temperatures(face: Face | Detection) -> dict[str, str]:
 
 
 def _pose_claims(face: Face) -> dict[str, str]:
-    claims = {"Status": face.status, "Yaw, pitch, roll": numbers(face.rig_from_head.as_angles(), "°")}
+    angles = numbers(turn.as_angles(), "°") if (turn := face.turn) else "not given"
+    claims: dict[str, str] = {"Status": face.status, "Yaw, pitch, roll": angles}
     if face.uncertainty_deg is not None:
         claims["Within ±"] = numbers(face.uncertainty_deg, "°")
-    claims["Position, mm"] = numbers(face.rig_from_head.translation_mm, digits=0)
+    claims["Position, mm"] = "not given" if face.origin_mm is None else numbers(face.origin_mm, digits=0)
     if face.gaze_deg is not None:
         claims["Gaze in head"] = numbers(face.gaze_deg, "°")
     return claims | {"Pupils used": _pupil_words(face)}

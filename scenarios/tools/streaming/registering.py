@@ -21,8 +21,8 @@ from eyeshine.pipeline.recognition.samples import SampleReader
 from eyeshine.pipeline.results import Detection, Face
 from eyeshine.scenarios.report.wording import decision_words, face_words, temperature_words
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.pipelines import PipelineUnderTest, Session
 from eyeshine.scenarios.running.sources import Source, Taken
+from eyeshine.scenarios.running.under_test import PipelineUnderTest, Session
 
 RESULT_VERSION = 1
 
@@ -72,9 +72,9 @@ def run(
     most_captures: int | None = None,
 ) -> Generator[CaptureResult, None, None]:
     if gallery and not tested.method:
-        raise InputError("--gallery needs a built-in method, and does not go with --pipeline")
+        raise InputError("--gallery needs a built-in method, and does not go with --pipeline or --program")
     if tested.timeout_s and tested.method:
-        raise InputError("--case-timeout is for --pipeline here")
+        raise InputError("--case-timeout is for --pipeline or --program here")
     with ExitStack() as stack:
         door, isolation = None, stack.enter_context(closing(Isolation()))
         tested.check_loads(isolation)
@@ -120,7 +120,9 @@ def _started(
     if calibration and not recognises and not (tested.method == "paper" and calibration.is_one_nir_camera):
         return tested.started(calibration, isolation)
     if not tested.method:
-        raise InputError(f"--pipeline {tested.name}: is given a calibration, and these captures have none")
+        raise InputError(
+            f"{tested.arguments[0]} {tested.name}: is given a calibration, and these captures have none"
+        )
     return nullcontext(SampleReader(calibration, views_for(tested.method)))
 
 
@@ -134,7 +136,7 @@ def _faces(
             FaceResult(sample.face, door.decide(sample, needs_liveness) if door else None)
             for sample in taken.reader.samples(taken.capture, taken.take.is_rendered)
         ], ()
-    registration = taken.reader.register(taken.capture)
+    registration = taken.reader.register(taken.capture, taken.number)
     if taken.reader.error:
         raise PipelineFailed(f"the pipeline failed at capture {taken.number}: {taken.reader.error}")
     return [FaceResult(face) for face in registration.faces], registration.faults

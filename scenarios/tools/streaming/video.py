@@ -11,7 +11,7 @@ from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.report.overlays import found_shapes
 from eyeshine.scenarios.report.reasons import reason_sentence
 from eyeshine.scenarios.report.video import Film, open_video
-from eyeshine.scenarios.report.wording import face_words, pose_words
+from eyeshine.scenarios.report.wording import face_words, place_words
 from eyeshine.scenarios.running.sources import Taken
 from eyeshine.scenarios.tools import Say
 from eyeshine.scenarios.tools.streaming.registering import CaptureResult, FaceResult, Watcher
@@ -45,4 +45,4 @@ def _words(result: FaceResult) -> str:
     if not isinstance(face, Face):
         return " ".join([f"{face_words(face)}.", *map(reason_sentence, refusals)])
     sentences = map(reason_sentence, dict.fromkeys(refusals + face.reasons))
-    return " ".join([f"{pose_words(face.rig_from_head)}. The pipeline says {face.status}.", *sentences])
+    return " ".join([f"{place_words(face)}. The pipeline says {face.status}.", *sentences])

@@ -17,7 +17,7 @@ from eyeshine.scenarios.report.selection import Pick, Sitting, groups_in, pictur
 from eyeshine.scenarios.running.journal import Finished
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.running.playing import play
-from eyeshine.scenarios.running.recognition import Sampled
+from eyeshine.scenarios.running.recognition import Sampled, refusals_of
 from eyeshine.scenarios.running.runner import CaseResult, Run
 from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.scoring.findings import Finding, findings_for, findings_in
@@ -29,7 +29,7 @@ from eyeshine.scenarios.scoring.scores import Scores
 from eyeshine.scenarios.scoring.verdicts import value_for
 
 MAX_CASES_KEPT = 32  # twice as many as a report can show
-SAME_RESULT_DEG = 0.5  # machines differ in their rounding
+SAME_RESULT_DEG, SAME_RESULT_NME = 0.5, 0.01  # machines differ in their rounding
 Exhibits = dict[str, Exhibit]
 _EXHIBIT = TypeAdapter(Exhibit)
 
@@ -116,6 +116,7 @@ def _is_repeated(finding: Finding, again: CaptureScore) -> bool:
     before, now = finding.face, again.faces[finding.subject]
     return (
         now.status == before.status
+        and abs((now.landmark_nme or 0.0) - (before.landmark_nme or 0.0)) < SAME_RESULT_NME
         and abs((now.geodesic_deg or 0.0) - (before.geodesic_deg or 0.0)) < SAME_RESULT_DEG
     )
 
@@ -131,11 +132,12 @@ def _of_sitting(run: Run, sitting: Sitting) -> Exhibit:
     for title, case in cases.items():
         with run.opened(case) as (take, session):
             chosen = None  # the first capture that can be matched, or else the first
-            for moment in play(take, session):
-                if isinstance(moment.result, Sampled):
-                    chosen = moment if moment.result.views else chosen or moment
-                    if moment.result.views:
-                        break
+            for moment in (each for each in play(take, session) if each.capture):
+                result = moment.result
+                if result.views if isinstance(result, Sampled) else not refusals_of(result):
+                    chosen = moment
+                    break
+                chosen = chosen or moment
         if session.error:
             return _unpictured(session.error)
         rows += [sitting_row(title, chosen)] if chosen else []

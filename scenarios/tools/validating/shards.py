@@ -8,6 +8,7 @@ from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running import journal
 from eyeshine.scenarios.running.journal import Finished, Plan, read_journal
+from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.running.reuse import check_unchanged, why_not_merge
 from eyeshine.scenarios.running.runner import Run
@@ -19,7 +20,7 @@ from eyeshine.scenarios.tools.validating.illustrating import write_illustrated
 def merge(
     shards: Sequence[Path],
     out: Path,
-    pipeline: str | None,
+    allowed: Options,
     workers: Workers,
     on_outcome: Callable[[Outcome], None],
     by: Sequence[str] = (),
@@ -33,7 +34,7 @@ def merge(
         for number, result in finished:
             whole.add(number, result)
     options, scenarios = plan.options, [Scenario.from_json(stored) for stored in plan.scenarios]
-    options.check_allowed(pipeline, str(shards[0]))
+    options.check_allowed(allowed, str(shards[0]))
     if Plan.of(scenarios, options, plan.shard).inputs != plan.inputs:
         raise InputError(
             f"{shards[0]}: was run with other Eyeshine code, models or scenario files than are here; "
@@ -52,7 +53,7 @@ def merge(
     outcomes = [replace(outcome, pipeline_file=loaded.path) for outcome in outcomes]
     for path, (_, finished) in zip(shards, read, strict=True):
         if why := why_not_merge(finished, runs):
-            raise InputError(f"{path}: is from another state of {options.method}: {why}; run it again")
+            raise InputError(f"{path}: is from another state of {options.name}: {why}; run it again")
     for outcome in outcomes:
         on_outcome(outcome)
     write_illustrated(outcomes, whole, out, workers)

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
-from eyeshine.scenarios.running.pipelines import pipeline_named
+from eyeshine.scenarios.running.choosing import pipeline_named
 from eyeshine.scenarios.running.sources import Source
 from eyeshine.scenarios.tools.page.live.view import LiveView
 from eyeshine.scenarios.tools.streaming.registering import run

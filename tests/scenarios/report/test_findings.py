@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from eyeshine.hardware.capture import Frame
+from eyeshine.hardware.formats.levels import frame_picture
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.report.attempt_stages import attempt_stage
 from eyeshine.scenarios.report.cards import card_of
 from eyeshine.scenarios.report.exhibits import Exhibit
-from eyeshine.scenarios.report.levels import frame_picture
 from eyeshine.scenarios.report.selection import groups_in, pictured_in
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.runner import CaseResult, Run

@@ -51,8 +51,8 @@ def test_its_faults_are_kept(run, eyeshine):
     [
         ("confidence=float('nan')", "()", "confidence must be a finite number"),
         ("reflex=float('inf')", "()", "reflex must be a finite number"),
-        ("reasons='blurred'", "()", "reasons must be a tuple of words"),
-        ("", "'lamps_late'", "faults must be a tuple of words"),
+        ("reasons='blurred'", "()", "reasons must be a tuple or list of words"),
+        ("", "'lamps_late'", "faults must be a tuple or list of words"),
     ],
 )
 def test_what_json_cannot_hold_is_the_pipelines_error(run, keys, faults, words):

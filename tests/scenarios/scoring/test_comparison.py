@@ -48,7 +48,9 @@ def test_a_small_steady_loss_shows_because_cases_are_paired(compare):
     before = np.random.default_rng(0).exponential(1, 40)
     run = compare(before.tolist(), (before + 0.15).tolist(), "--json")
     change, *by_angle = (each for each in run.lines[0]["changes"] if each["verdict"])
-    assert [each["metric"] for each in by_angle] == ["yaw_mae_deg", "pitch_mae_deg", "roll_mae_deg"]
+    assert [each["metric"] for each in by_angle] == [
+        f"{angle}_{kind}_deg" for kind in ("mae", "bias") for angle in ("yaw", "pitch", "roll")
+    ]
     assert (run.status, change["metric"], change["interval"]) == (
         1,
         "pose_mae_deg",
@@ -64,7 +66,7 @@ def test_a_small_steady_loss_shows_because_cases_are_paired(compare):
 def test_a_few_lost_faces_are_listed_but_prove_nothing(compare):
     few, many = compare([1.0] * 20, [1.0] * 18 + [None] * 2), compare([1.0] * 200, [1.0] * 180 + [None] * 20)
     assert (few.status, many.status) == (0, 1)
-    assert "Case 19: `registered_rate` 1 to 0" in few.out and "eyeshine validate s.yaml --case 19" in few.out
+    assert "Case 19: `detected_rate` 1 to 0" in few.out and "eyeshine validate s.yaml --case 19" in few.out
     assert r"### \<b\>a\|b\</b\>" in few.out
 
 

@@ -97,7 +97,8 @@ def test_known_errors_are_scored_as_such(perfect):
 def test_a_face_somewhere_else_is_not_the_subjects(perfect):
     shot, found = perfect
     beside = Transform(translation_mm=np.array([120.0, 0, 0])) @ found.rig_from_head
-    assert scored(shot, replace(found, rig_from_head=beside)).status == "missed"
+    assert scored(shot, replace(found, rig_from_head=beside, landmarks_px={}, box_px=None)).status == "missed"
+    assert scored(shot, replace(found, rig_from_head=beside)).is_misplaced  # its landmarks say whose it is
 
 
 def test_glare_reported_as_a_pupil_is_counted(perfect):

@@ -61,7 +61,7 @@ def test_each_setting_and_each_pair_has_every_metric_by_value(scenario_of):
     ]
     text, page = outcome_lines(outcome), study_html(outcome)
     assert "By eyewear and lids_closed (paired)" in text and "(+0.4 to +0.4)*" in text
-    assert "+0.4 worse" in page and page.count("<svg") == 3 * 4
+    assert "+0.4 worse" in page and page.count("<svg") == 3 * 8
 
 
 def test_by_takes_a_drawn_setting_or_a_trait_and_pairs_within_it(scenario_of):

@@ -69,7 +69,7 @@ class EditedCase:
     @cached_property
     def methods(self) -> list[str]:
         """Those that can run on its rig."""
-        own = [] if self.start.options.method in ("fused", "paper") else [self.start.options.method]
+        own = [] if self.start.options.name in ("fused", "paper") else [self.start.options.name]
         try:
             check_rig(self.case.rig.calibration, self.case.rig.schedule.sources)
         except InputError:
@@ -77,14 +77,18 @@ class EditedCase:
         return [*own, "fused", "paper"]
 
     def options(self, method: str) -> Options:
-        if method not in ("fused", "paper", self.start.options.method):  # the page chooses no code to run
+        if method not in ("fused", "paper", self.start.options.name):  # the page chooses no code to run
             raise InputError(f"The explorer was not started with --pipeline {method}")
         if method not in self.methods:
             check_rig(self.case.rig.calibration, self.case.rig.schedule.sources)
-        return replace(self.start.options, method=method, yardstick=False, only_case=None)
+        return replace(self._testing(method), yardstick=False, only_case=None)
 
     def limits(self, method: str) -> list[Limit]:
-        return held_to_one_case(replace(self.start.options, method=method).limits(self.start.scenario))
+        return held_to_one_case(self._testing(method).limits(self.start.scenario))
+
+    def _testing(self, method: str) -> Options:
+        own = self.start.options
+        return own if method == own.name else own.testing(Options(method))
 
     def scenario(self, method: str) -> Scenario:
         """This case alone, with the limits that one case can keep."""

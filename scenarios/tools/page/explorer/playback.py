@@ -9,9 +9,9 @@ from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.capturing.device_log import Activity, DeviceLog
 from eyeshine.scenarios.cases.limits import Limit
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.running.pipelines import PipelineUnderTest
 from eyeshine.scenarios.running.playing import play
 from eyeshine.scenarios.running.twin_take import TwinTake
+from eyeshine.scenarios.running.under_test import PipelineUnderTest
 from eyeshine.scenarios.scoring.moment import Moment
 from eyeshine.scenarios.scoring.records import CaptureScore
 from eyeshine.scenarios.scoring.scorer import score_of

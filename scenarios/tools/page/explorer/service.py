@@ -139,7 +139,7 @@ class Explorer:
     def _start(self) -> dict[str, Any]:
         scenarios = [
             ScenarioEntry(
-                each.scenario.name, each.scenario.description, len(each.scenario), each.options.method
+                each.scenario.name, each.scenario.description, len(each.scenario), each.options.name
             )
             for each in self._starts
         ]
@@ -149,7 +149,7 @@ class Explorer:
     def _opened(case: EditedCase, _: str) -> OpenedCase:
         scores = [score for score in case.start.scores if score.case == case.index]
         worst = max(
-            scores, key=partial(capture_badness, limits=case.limits(case.start.options.method)), default=None
+            scores, key=partial(capture_badness, limits=case.limits(case.start.options.name)), default=None
         )
         return OpenedCase(case.groups, worst.capture if worst else None, case.start.is_failure)
 

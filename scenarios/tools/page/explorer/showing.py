@@ -91,7 +91,8 @@ class ShownCase:
             for name, each in zip(self._names, truths, strict=True)
         ]
         for method, step in alike.items():
-            poses += [PoseModel.of(method, "", face.rig_from_head) for face in step.moment.result.faces]
+            found = (face.rig_from_head for face in step.moment.result.faces)
+            poses += [PoseModel.of(method, "", pose) for pose in found if pose]
         return Findings(
             Readout(self._subject_names, subject, readouts, notes),
             self._shapes(first.moment, alike),

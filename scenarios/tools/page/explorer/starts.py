@@ -32,9 +32,9 @@ class Start:
     is_failure: bool = False  # of a hunt, which keeps no scores
 
 
-def starts_in(reference: str | None, rig: Path | None, method: str | None) -> list[Start]:
-    """`method` and `rig` replace those that a report or a file names."""
-    starts = [each for each in _loaded(reference, rig, method) if not each.scenario.recognition]
+def starts_in(reference: str | None, rig: Path | None, tested: Options | None) -> list[Start]:
+    """`tested` and `rig` replace those that a report or a file names."""
+    starts = [each for each in _loaded(reference, rig, tested) if not each.scenario.recognition]
     for each in starts:
         check_limits(each.scenario)
     if not starts:
@@ -44,35 +44,35 @@ def starts_in(reference: str | None, rig: Path | None, method: str | None) -> li
     )
 
 
-def _loaded(reference: str | None, rig: Path | None, method: str | None) -> list[Start]:
+def _loaded(reference: str | None, rig: Path | None, tested: Options | None) -> list[Start]:
     if reference is None:
-        return [_of_scenario(_facing(read_rig(rig)), method)]
+        return [_of_scenario(_facing(read_rig(rig)), tested)]
     path = Path(reference)
     folder = path.parent if path.name == "report.html" else path
     if path.name == "results.json" or (folder / "results.json").is_file():
-        return _of_report(reference, method)
+        return _of_report(reference, tested)
     if failures := sorted(folder.glob("[0-9][0-9]-*.yaml")) if (folder / "report.html").is_file() else []:
-        return [replace(_of_scenario(Scenario.load(str(each)), method), is_failure=True) for each in failures]
+        return [replace(_of_scenario(Scenario.load(str(each)), tested), is_failure=True) for each in failures]
     try:
-        return [_of_scenario(Scenario.load(reference), method)] if path == folder else []
+        return [_of_scenario(Scenario.load(reference), tested)] if path == folder else []
     except InputError:
         if folder.is_dir():
             raise InputError(f"{reference}: holds neither results.json nor a hunt's failures") from None
         raise
 
 
-def _of_scenario(scenario: Scenario, method: str | None) -> Start:
-    return Start(scenario, Options(method or scenario.method or "fused"))
+def _of_scenario(scenario: Scenario, tested: Options | None) -> Start:
+    return Start(scenario, tested or Options(scenario.method or "fused"))
 
 
-def _of_report(reference: str, method: str | None) -> list[Start]:
+def _of_report(reference: str, tested: Options | None) -> list[Start]:
     starts = []
     for each in read_results(Path(reference)):
         if each.recording:
             raise InputError(f"{reference}: is the report on a recording, and the explorer needs a scenario")
-        if method is None:
+        if tested is None:
             each.options.check_allowed(None, reference)
-        options = replace(each.options, method=method or each.options.method)
+        options = each.options.testing(tested or each.options)
         starts.append(Start(Scenario.from_json(each.scenario), options, each.captures))
     return starts
 

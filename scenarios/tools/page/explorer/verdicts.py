@@ -49,17 +49,18 @@ def verdict_on(score: CaptureScore, person: int | None) -> Grading:
 def _on_face(face: FaceScore) -> tuple[Grade, str, str]:
     warning = "The pipeline gave no warning." if is_wrong(face) else "The pipeline doubted it too."
     grade, headline = graded(face)
-    details = {"missed": "The pipeline gave no pose for this person.", "wrong": warning}
+    details = {"missed": "The pipeline gave no face for this person.", "wrong": warning}
     return grade, headline, details.get(grade, "")
 
 
 def errors_of(face: FaceScore) -> dict[str, str]:
-    if face.angle_errors_deg is None:
-        return {}
-    errors = {
-        "Angles off": numbers(face.angle_errors_deg, "°"),
-        "Position off": f"{face.position_error_mm:.1f} mm",
-    }
+    errors = {"Angles off": numbers(face.angle_errors_deg, "°")} if face.angle_errors_deg else {}
+    if face.position_error_mm is not None:
+        errors["Position off"] = f"{face.position_error_mm:.1f} mm"
+    if face.landmark_nme is not None:
+        errors["Landmarks off"] = f"{100 * face.landmark_nme:.1f} %"
+    elif face.box_iou is not None:
+        errors["Box's IoU"] = f"{face.box_iou:.2f}"
     if face.gaze_error_deg is not None:
         errors["Gaze off"] = f"{face.gaze_error_deg:.1f}°"
     if face.stray_pupil:

@@ -53,7 +53,7 @@ class LiveCapture:
         poses = [
             PoseModel.of(self.method, name, each.rig_from_head)
             for name, (each, _) in zip(names, self.faces, strict=True)
-            if isinstance(each, Face)
+            if isinstance(each, Face) and each.rig_from_head
         ]
         stages = difference_pictures(self.capture) if with_stages else []
         if with_stages and isinstance(face, Face) and face.frontal is not None:
@@ -76,4 +76,6 @@ class LiveCapture:
     def _regions(self, face: Face | Detection | None) -> dict[str, ZoomRegion]:
         if isinstance(face, Detection):
             return {main_camera(self.capture, self.calibration): region_of(face)}
-        return regions_round(face.rig_from_head, self.calibration) if face and self.calibration else {}
+        if face and face.rig_from_head and self.calibration:
+            return regions_round(face.rig_from_head, self.calibration)
+        return {}

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from eyeshine import Options
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.tools.page.explorer.starts import starts_in
 
@@ -15,7 +16,7 @@ def test_a_report_is_opened_with_its_own_method_unless_another_is_given(tmp_path
         for scenario in results["scenarios"]:
             scenario["options"]["method"] = method
         (tmp_path / "results.json").write_text(json.dumps(results))
-        assert starts_in(str(tmp_path), None, "fused")[0].options.method == "fused"
+        assert starts_in(str(tmp_path), None, Options("fused"))[0].options.method == "fused"
         if method == "paper":
             assert starts_in(str(tmp_path / "report.html"), None, None)[0].options.method == "paper"
     with pytest.raises(InputError, match="add --pipeline theirs:Code"):

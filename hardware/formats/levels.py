@@ -25,6 +25,12 @@ def frame_picture(frame: Frame, band: Band, size_px: Array) -> Array:
     return grey(resized, *shown_range(frame, band), GAMMAS[band])
 
 
+def ordinary_picture(frame: Frame, band: Band) -> Array:
+    """At the frame's own size."""
+    table = grey(np.arange(int(frame.pixels.max()) + 1), *shown_range(frame, band), GAMMAS[band])
+    return table.take(frame.pixels)
+
+
 def shown_range(frame: Frame, band: Band) -> tuple[float, float]:
     """The levels shown as black and as white. Raw thermal counts fill too little of their range."""
     if band == "nir" or frame.pixels.dtype == np.uint8:

@@ -1,0 +1,1 @@
+"""Tells which mix-up of conventions would explain a pipeline's errors. Nothing is corrected."""
