@@ -6,6 +6,7 @@ import io
 import json
 import typing
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -146,6 +147,13 @@ def read_limited(path: Path, limit: int = MAX_BYTES) -> bytes:
     if content is None or len(content) > limit:
         raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
     return content
+
+
+def read_as_written(path: Path, model: type[Model]) -> Model | None:
+    """JSON that Eyeshine wrote, many times as fast as a Document. If it is None, a Document can say why."""
+    with suppress(ValidationError):
+        return model.model_validate_json(read_limited(path))
+    return None
 
 
 def encoding_of(start: bytes) -> str:
