@@ -176,12 +176,14 @@ def text_lines(path: Path, limit: int, line_limit: int) -> Iterator[str]:
         raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
 
 
-def unknown_key(name: str, known: Sequence[str]) -> str:
+def nearest_key(name: str, known: Sequence[str]) -> str | None:
     starting = [key for key in known if key.startswith(name.lower())]
-    nearest = starting or difflib.get_close_matches(name.lower(), known, n=1)
-    return (
-        f"unknown key; did you mean {nearest[0]}?" if nearest else f"unknown key; known: {', '.join(known)}"
-    )
+    return next(iter(starting or difflib.get_close_matches(name.lower(), known, n=1)), None)
+
+
+def unknown_key(name: str, known: Sequence[str]) -> str:
+    nearest = nearest_key(name, known)
+    return f"unknown key; did you mean {nearest}?" if nearest else f"unknown key; known: {', '.join(known)}"
 
 
 def as_yaml(data: dict[str, Any]) -> str:

@@ -111,15 +111,13 @@ def found_shapes(
     for frame in capture.frames:
         camera, ring_px = believed[name := capture.sources[frame].camera], 0.0
         is_own_image = name == (face.camera or main) and face.frame in (None, frame)
+        of_head: list[Shape] = []
         if (pose := _drawn_pose(face, camera if is_own_image else None)) and is_in_view(camera, pose):
             of_head = _of_head(owner, frame, camera, pose, face.eyes_mm, face.gaze_direction, label)
             ring_px = _FOUND_RING_MM * face_px_per_mm(camera, pose)
-        else:
-            of_head = []
-        if is_own_image and not (face.rig_from_head and of_head):
-            of_head = [each for each in of_head if each.layer == "pose"] + _of_own_box(
-                owner, frame, face, label
-            )
+        if is_own_image and not (face.rig_from_head and of_head) and _box_of(face) is not None:
+            shapes += _of_own_box(owner, frame, face, label)
+            of_head = [each for each in of_head if each.layer == "pose"]
         shapes += [each for each in of_head if face.turn or each.layer != "pose"]
         pupils_px = face.pupils_px.get(name, {}) if frame == pupil_frame(capture.sources, name) else {}
         shapes += _of_points(owner, frame, _drawn_points(face) if is_own_image else {}, pupils_px, ring_px)

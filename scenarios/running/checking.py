@@ -1,6 +1,5 @@
 """What a user's pipeline gives is checked before anything relies on it."""
 
-import difflib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
@@ -14,6 +13,7 @@ from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
 from eyeshine.hardware.face.orders import CONTOUR_POINTS, ORDERS
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.hardware.support.documents import nearest_key
 from eyeshine.hardware.support.words import listed
 from eyeshine.pipeline.reference import reference_head
 from eyeshine.pipeline.results import Face, Registration
@@ -72,10 +72,8 @@ def unknown(noun: str, names: Iterable[str], known: Collection[str]) -> list[str
 
 @lru_cache(256)
 def _guessed(noun: str, name: str, known: tuple[str, ...]) -> str:
-    nearest = [each for each in known if each.startswith(name.lower())] or difflib.get_close_matches(
-        name, known, 1, 0.55
-    )
-    return f"the {noun} {name!a}" + (f" (did you mean {nearest[0]}?)" if nearest else "")
+    nearest = nearest_key(name, known)
+    return f"the {noun} {name!a}" + (f" (did you mean {nearest}?)" if nearest else "")
 
 
 @cache
@@ -177,25 +175,20 @@ def _landmarks(given: Any) -> dict[str, Array]:
 
 def _points(key: str, given: Any) -> dict[str, Array]:
     """A third coordinate is dropped, and so is a point that is null."""
-    points = {
-        n: at
-        for n, at in _mapping(key, given).items()
-        if at is not None and not (isinstance(at, list) and at == [None] * 2)
-    }
-    if (
-        points
-        and (rows := _as_array([*points.values()])) is not None
-        and rows.shape[1:] in ((2,), (3,))
-        and (np.abs(rows) < _LARGEST).all()
-    ):
+    points = {name: at for name, at in _mapping(key, given).items() if not _is_null(at)}
+    rows = _as_array([*points.values()])  # all at once, for speed
+    if rows is not None and rows.shape[1:] in ((2,), (3,)) and (np.abs(rows) < _LARGEST).all():
         return dict(zip(points, rows[:, :2], strict=True))
     return {name: checked_array(f"{key}: {name:.40}", at, (2,)) for name, at in points.items()}
 
 
+def _is_null(point: Any) -> bool:
+    return point is None or (isinstance(point, list) and point == [None, None])
+
+
 def _embedding(given: Any) -> Array:
-    if (array := _as_array(given)) is None or not 2 <= array.size == max(
-        array.shape, default=0
-    ) <= MAX_EMBEDDING:
+    array = _as_array(given)
+    if array is None or array.squeeze().ndim != 1 or not 2 <= array.size <= MAX_EMBEDDING:
         raise BadAnswer(f"embedding must be a list of 2 to {MAX_EMBEDDING:,} numbers")
     if not np.linalg.norm(checked_array("embedding", array, array.shape)):
         raise BadAnswer("embedding is all zeros, which has no cosine")

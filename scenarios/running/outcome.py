@@ -57,21 +57,14 @@ class Outcome:
     @property
     def remarks(self) -> list[str]:
         """What was tested, and on what."""
-        source = (
-            "The program is"
-            if self.options.program
-            else "The results are from"
-            if self.options.results
-            else "The pipeline is from"
+        remarks = (
+            [f"{self.options.pipeline.introduced_by} {self.pipeline_file}."] if self.pipeline_file else []
         )
-        remarks = [f"{source} {self.pipeline_file}."] if self.pipeline_file else []
         if (own := self.systems.get(self.options.name)) and own.threshold is not None:
-            why = (
-                "as --threshold says"
-                if self.options.threshold is not None
-                else "as set from the enrolled people; --threshold sets another"
+            whence = "the enrolled people" if self.options.threshold is None else "--threshold"
+            remarks.append(
+                f"An embedding is accepted from a cosine of {own.threshold:.4f}, as set by {whence}."
             )
-            remarks.append(f"An embedding is accepted from a cosine of {own.threshold:.4f}, {why}.")
         return remarks + (self.recording.lines() if self.recording else [])
 
     @cached_property

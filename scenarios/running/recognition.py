@@ -68,6 +68,10 @@ def unambiguous_views(samples: list[FaceSample]) -> dict[ViewKind, Array]:
     return {kind: view for each in samples for kind, view in each.views.items() if kinds.count(kind) == 1}
 
 
+def _is_of(bands: set[str], matcher: str) -> bool:
+    return bool(bands) if matcher == EMBEDDING else MATCHERS[matcher].view.split("_")[0] in bands
+
+
 def systems_under_test(
     scenario: Scenario, tested: PipelineUnderTest, yardstick: bool
 ) -> dict[str, list[str]]:
@@ -85,14 +89,7 @@ def systems_under_test(
         yardstick and band == "thermal"
     ):
         systems[CROP] = ["thermal_crop"]
-    in_bands = {
-        system: [
-            name
-            for name in matchers
-            if bands and (name == EMBEDDING or MATCHERS[name].view.split("_")[0] in bands)
-        ]
-        for system, matchers in systems.items()
-    }
+    in_bands = {system: [name for name in own if _is_of(bands, name)] for system, own in systems.items()}
     if not in_bands[tested.name]:
         cause = "needs a camera in that band; thermal also needs --method fused"
         raise scenario.document.error(["recognition", "band"], cause)
@@ -144,11 +141,10 @@ def presentation_of(take: TwinTake, moments: Iterable[Moment]) -> Presentation:
         elif moment.capture and moment.truth:
             faults |= moment.truth.exposure_faults
             refusals.update(why_not := refusals_of(result))
-            tries += (
-                []
-                if why_not
-                else [{EMBEDDING: unit(cast(Array, result.faces[0].embedding)).astype("<f4").tobytes()}]
-            )
+            if not why_not:
+                tries.append(
+                    {EMBEDDING: unit(cast(Array, result.faces[0].embedding)).astype("<f4").tobytes()}
+                )
     traits = Traits.of("evaluation", subject.identity or 0, subject)
     who = Participant(
         turn.role, turn.person, subject.shown_as, traits.age_years, traits.sex, traits.skin_darkness

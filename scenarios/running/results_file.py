@@ -25,6 +25,7 @@ class ResultsFile(PipelineUnderTest):
     path: Path = Path()
     # By capture: the line's number and its text, which takes less room than its faces would.
     lines: dict[int, tuple[int, str]] | None = field(default=None, repr=False)
+    introduced_by = "The results are from"
 
     @property
     def arguments(self) -> list[str]:

@@ -12,7 +12,7 @@ from eyeshine.scenarios.running.runner import CaseResult, Run
 from eyeshine.scenarios.scoring.recognition import EMBEDDING
 
 # How far a number may lie from the stored one on another machine, by its unit (assumed).
-_OTHER_MACHINE = {"deg": 0.25, "mm": 2.5, "px": 0.5, "k": 0.1, "embedding": 0.005, "": 0.05}
+_OTHER_MACHINE = {"deg": 0.25, "mm": 2.5, "px": 0.5, "k": 0.1, "embedding": 0.005, "nme": 0.003, "": 0.05}
 _SAME_MACHINE = dict.fromkeys(_OTHER_MACHINE, 1e-4)
 _MAX_WITNESSES = 5
 

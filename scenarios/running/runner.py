@@ -88,12 +88,11 @@ class Run:
         take = TwinTake.of(self.scenario.case(index), self.options.renderer, self.options.calibration)
         take.first_capture, tested = self.scenario.first_capture(index), tested or self.options.pipeline
         if plan := self.scenario.recognition:
-            take.with_faces, take.band = False, None if tested.method or plan.band == "both" else plan.band
-            tested = (
-                recognition.Recogniser(tested.name, tested.timeout_s, self._matchers())
-                if tested.method
-                else tested
-            )
+            take.with_faces = False
+            if tested.method:
+                tested = recognition.Recogniser(tested.name, tested.timeout_s, self._matchers())
+            elif plan.band != "both":
+                take.band = plan.band
         with tested.started(take.calibration, self.isolation, take.case.sequence.captures) as session:
             yield take, session
 

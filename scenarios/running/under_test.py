@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import ClassVar
 
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
@@ -58,6 +59,7 @@ class PipelineUnderTest(ABC):
 
     name: str  # in reports
     timeout_s: float | None = None  # the user's limit
+    introduced_by: ClassVar[str] = "The pipeline is from"  # in reports, before its file or command
 
     def __post_init__(self) -> None:
         if self.timeout_s is not None and not 0 < self.timeout_s <= MAX_TIMEOUT_S:

@@ -29,8 +29,8 @@ class LandmarkError:
 
     faces: int
     error_mm: float
-    bias_mm: list[float] | None  # in the head frame
-    unbiased_error_mm: float | None
+    bias_mm: list[float] | None = None  # in the head frame
+    unbiased_error_mm: float | None = None
 
 
 @dataclass(frozen=True)
@@ -62,42 +62,51 @@ def pose_bias(faces: Sequence[FaceScore]) -> PoseBias | None:
 
 def landmark_errors(faces: Sequence[LandmarkOffsets]) -> LandmarkErrors:
     """A landmark's bias is the shift within the head that best explains its errors in every pose."""
+    if not faces:
+        return LandmarkErrors({}, None)
+    names, offsets_mm, is_given = _as_table(faces)
     projections = np.array([each.image_from_head for each in faces], np.float32).reshape(-1, 2, 3)
-    by_name, sums_mm = {}, np.zeros(len(faces))
-    for name, (rows, offsets_mm) in _by_landmark(faces).items():
-        bias_mm = _shift_mm(projections[rows], offsets_mm) if len(rows) >= MIN_FACES_FOR_BIAS else None
-        left_mm = np.linalg.norm(offsets_mm - (0 if bias_mm is None else projections[rows] @ bias_mm), axis=1)
-        sums_mm[rows] += left_mm
-        by_name[name] = LandmarkError(
-            len(rows),
-            float(np.linalg.norm(offsets_mm, axis=1).mean()),
-            None if bias_mm is None else bias_mm.round(2).tolist(),
-            None if bias_mm is None else float(left_mm.mean()),
+    counts = is_given.sum(0)
+    has_bias = counts >= MIN_FACES_FOR_BIAS
+    biases_mm = _shifts_mm(projections, offsets_mm, is_given) * has_bias
+    errors_mm, left_mm = (
+        np.linalg.norm(each, axis=1) * is_given for each in (offsets_mm, offsets_mm - projections @ biases_mm)
+    )
+    means_mm, left_means_mm = ((each.sum(0, dtype=float) / counts).tolist() for each in (errors_mm, left_mm))
+    by_name = {
+        name: LandmarkError(
+            int(counts[at]), means_mm[at], biases_mm[:, at].astype(float).round(2).tolist(), left_means_mm[at]
         )
-    shares = sums_mm / [len(each.names) * each.eye_span_mm for each in faces]
+        if has_bias[at]
+        else LandmarkError(int(counts[at]), means_mm[at])
+        for at, name in enumerate(names)
+    }
+    shares = left_mm.sum(1) / [len(each.names) * each.eye_span_mm for each in faces]
     return LandmarkErrors(by_name, float(shares.mean()) if len(faces) >= MIN_FACES_FOR_BIAS else None)
 
 
-def _by_landmark(faces: Sequence[LandmarkOffsets]) -> dict[str, tuple[Array, Array]]:
-    """The numbers of the faces that have it, and its offsets in those."""
-    columns, lists = dict[str, int](), dict[tuple[str, ...], Array]()
-    for each in faces:
-        if each.names not in lists:
-            lists[each.names] = np.array([columns.setdefault(name, len(columns)) for name in each.names])
+def _as_table(faces: Sequence[LandmarkOffsets]) -> tuple[list[str], Array, Array]:
+    """The landmarks' names, their offsets as (faces, 2, landmarks), and which faces have which."""
+    columns = dict[str, int]()
+    lists = {
+        names: np.array([columns.setdefault(name, len(columns)) for name in names])
+        for names in dict.fromkeys(each.names for each in faces)
+    }
     offsets_mm = np.full((len(faces), len(columns), 2), np.nan, np.float32)
     for row, each in zip(offsets_mm, faces, strict=True):
         row[lists[each.names]] = np.frombuffer(each.offsets_mm, "<f4").reshape(-1, 2)
-    rows = {name: np.flatnonzero(~np.isnan(offsets_mm[:, column, 0])) for name, column in columns.items()}
-    return {name: (own, offsets_mm[own, columns[name]].astype(float)) for name, own in rows.items()}
+    return list(columns), np.nan_to_num(offsets_mm).swapaxes(1, 2), ~np.isnan(offsets_mm[..., 0])
 
 
-def _shift_mm(projections: Array, offsets_mm: Array) -> Array:
-    """Reweighted least squares, toward the least mean distance."""
-    weights, rows = np.ones(len(offsets_mm)), projections.reshape(-1, 3).astype(float)
+def _shifts_mm(projections: Array, offsets_mm: Array, is_given: Array) -> Array:
+    """(3, landmarks), by reweighted least squares, toward the least mean distance."""
+    squares = projections.swapaxes(1, 2) @ projections + _RIDGE * np.eye(3)
+    weights = is_given.astype(np.float32)
     for _ in range(_ROUNDS):
-        weighted = rows.T * weights.repeat(2)
-        shift_mm = np.linalg.solve(
-            weighted @ rows + _RIDGE * weights.sum() * np.eye(3), weighted @ offsets_mm.ravel()
-        )
-        weights = 1 / np.maximum(np.linalg.norm(offsets_mm - projections @ shift_mm, axis=1), _LEAST_MISS_MM)
-    return shift_mm
+        pulls = np.tensordot(offsets_mm * weights[:, None], projections, ((0, 1), (0, 1)))
+        shifts_mm = np.linalg.solve(np.tensordot(weights, squares, (0, 0)), pulls[..., None])[
+            ..., 0
+        ].T.astype(np.float32)
+        misses_mm = np.linalg.norm(offsets_mm - projections @ shifts_mm, axis=1)
+        weights = is_given / np.maximum(misses_mm, _LEAST_MISS_MM)
+    return shifts_mm

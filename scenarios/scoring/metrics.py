@@ -4,6 +4,7 @@ from functools import partial
 
 from eyeshine.hardware.face.regions import CHEEKS, REGIONS, WARMER_CANTHUS
 from eyeshine.scenarios.scoring import measures, tracking
+from eyeshine.scenarios.scoring.bias import MIN_FACES_FOR_BIAS
 from eyeshine.scenarios.scoring.grades import is_wrong
 from eyeshine.scenarios.scoring.metric import LESS, MORE, NEITHER, Metric, wilson
 from eyeshine.scenarios.scoring.scores import Intervals, Metrics, Need, Scores
@@ -125,7 +126,8 @@ _TABLE = [
         lambda s: (f.landmark_nme for f in s.found), takes="landmarks_px"),
     Metric("landmark_nme_unbiased", "ratio", "whole", LESS, _FACES,
         "landmark_nme without each landmark's constant shift within the head",
-        lambda s: [s.landmarks.unbiased_nme], takes="landmarks_px", is_of_many=True, basis=("landmark_nme",)),
+        lambda s: [s.landmarks.unbiased_nme] if len(s.found) >= MIN_FACES_FOR_BIAS else (),
+        takes="landmarks_px", is_of_many=True, basis=("landmark_nme",)),
     Metric("landmark_error", "ratio", "mean", LESS, _FACES,
         "Mean error of nose tip and mouth corners over the true face width",
         lambda s: (x for f in s.found for x in f.landmark_errors), takes="landmarks_px"),

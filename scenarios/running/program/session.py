@@ -33,6 +33,7 @@ _MAX_NAME = 60
 class Program(PipelineUnderTest):
     command: str = ""
     frames: FrameForm = "raw"
+    introduced_by = "The program is"
 
     @classmethod
     def of(cls, command: str, timeout_s: float | None, frames: FrameForm) -> "Program":
@@ -48,15 +49,13 @@ class Program(PipelineUnderTest):
         return ["--program", self.command, *([] if self.frames == "raw" else ["--frames", self.frames])]
 
     def check_loads(self, isolation: Isolation) -> Provenance:
-        if not shutil.which(first := _words_of(self.command)[0]):
-            cause = (
-                f"is not on the PATH; write ./{first}"
-                if os.access(first, os.X_OK) and os.sep not in first
-                else None
-            )
-            cause = cause or ("is not executable" if os.path.exists(first) else "is not found")  # noqa: PTH110
-            raise InputError(f"--program: {first!r:.200} {cause}. The command is run without a shell")
-        return Provenance(self.command)
+        if shutil.which(first := _words_of(self.command)[0]):
+            return Provenance(self.command)
+        if shutil.which(f"./{first}"):
+            cause = f"is not on the PATH; write ./{first}"
+        else:
+            cause = "is not executable" if os.access(first, os.F_OK) else "is not found"
+        raise InputError(f"--program: {first!r:.200} {cause}. The command is run without a shell")
 
     @contextmanager
     def started(
@@ -135,11 +134,10 @@ class _ProgramSession(Session):
                 self._failed("answered twice, or wrote a line that nothing asked for", line)
 
     def provenance(self) -> Provenance:
+        if self.error:
+            return Provenance()
         words = _words_of(self._program.command)
-        return Provenance(
-            None,
-            frozenset() if self.error else sources_of(words, self._process.id, self._isolation.started_ns),
-        )
+        return Provenance(None, sources_of(words, self._process.id, self._isolation.started_ns))
 
     def _failed(self, cause: str, line: str = "") -> Registration:
         self._process.kill()

@@ -196,9 +196,8 @@ def _frames_of_turns(sample: _Sample) -> dict[_Words, Array]:
             to_ray = Rotation.from_quat(
                 np.column_stack([np.cross(turns[:, :, 2], halfway), (turns[:, :, 2] * halfway).sum(1)])
             )
-            frames[
-                f"its angles are from the line of sight of the camera {name}, and not in the rig frame",
-            ] = to_ray.as_matrix() @ turns
+            words = f"its angles are from the line of sight of the camera {name}, and not in the rig frame"
+            frames[words,] = to_ray.as_matrix() @ turns
     return frames
 
 
