@@ -16,7 +16,8 @@ for request in map(json.loads, sys.stdin):
     image, faces = cv2.imread(frame["path"]), []
     for found in face_mesh.process(image).multi_face_landmarks or []:
         mesh = np.array([(p.x, p.y, p.z) for p in found.landmark]) * np.take(image.shape, [1, 0, 1]) - 0.5
-        head = Rotation.align_vectors([mesh[454] - mesh[234], mesh[152] - mesh[10]], np.eye(3)[:2])[0]
+        spans = mesh[[263, 291, 152]] - mesh[[33, 61, 10]]  # across the eyes and mouth, and down the face
+        head = Rotation.align_vectors(spans, [[1, 0, 0], [1, 0, 0], [0, 1, 0]])[0]
         ray = [*(mesh[:, :2].mean(0) - (camera["cx_px"], camera["cy_px"])), camera["fx_px"]]
         head = Rotation.align_vectors([ray], [[0, 0, 1]])[0] * head  # it sees each face as if on the axis
         angles = (Rotation.from_rotvec(camera["rotation_rad"]).inv() * head).as_euler("YXZ", degrees=True)

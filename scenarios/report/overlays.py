@@ -16,6 +16,7 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.results import Detection, Face
+from eyeshine.scenarios.scoring.image_errors import true_box_px
 from eyeshine.scenarios.scoring.matching import box_round
 from eyeshine.scenarios.scoring.moment import FacePair, Moment
 
@@ -87,13 +88,20 @@ def true_shapes(
     shapes, gaze = [], None if true.gaze_rig_deg is None else gaze_direction(true.gaze_rig_deg)
     for frame in capture.frames:
         if is_in_view(camera := cameras[name := capture.sources[frame].camera], pose):
-            points_px, found = _five_of(true.frames_px.get(frame, {})), match.face
+            points_px, found, box_px = _five_of(true.frames_px.get(frame, {})), match.face, None
             if found and name == (found.camera or cameras.main):
+                if found.box_px is not None and not found.rig_from_head:  # the one that it is scored against
+                    box_px = true_box_px(true, name, frame)
                 true_px = true.points_in(name, frame)[0]
                 points_px |= {each: true_px[each] for each in _drawn_points(found) if each in true_px}
             pupils_px = {eye: points_px[eye] for eye in EYES if eye in points_px and camera.band == "nir"}
             of_head = _of_head(owner, frame, camera, pose, true.eyes_mm, gaze, label)
-            shapes += [each.moved(partial(as_shown, name)) for each in of_head]
+            shapes += [
+                each.moved(partial(as_shown, name))
+                for each in of_head
+                if box_px is None or each.layer != "box"
+            ]
+            shapes += _of_sides(owner, frame, box_px, "")
             shapes += _of_points(
                 owner, frame, points_px, pupils_px, _TRUE_RING_MM * face_px_per_mm(camera, pose)
             )
@@ -116,7 +124,7 @@ def found_shapes(
             of_head = _of_head(owner, frame, camera, pose, face.eyes_mm, face.gaze_direction, label)
             ring_px = _FOUND_RING_MM * face_px_per_mm(camera, pose)
         if is_own_image and not (face.rig_from_head and of_head) and _box_of(face) is not None:
-            shapes += _of_own_box(owner, frame, face, label)
+            shapes += _of_sides(owner, frame, _box_of(face), label)
             of_head = [each for each in of_head if each.layer == "pose"]
         shapes += [each for each in of_head if face.turn or each.layer != "pose"]
         pupils_px = face.pupils_px.get(name, {}) if frame == pupil_frame(capture.sources, name) else {}
@@ -149,15 +157,15 @@ def _box_of(face: Face | Detection) -> Array | None:
     return box_round(face.landmarks_px) if face.box_px is None else face.box_px
 
 
-def _of_own_box(owner: str, frame: str, face: Face | Detection, label: str) -> list[Shape]:
-    if (box_px := _box_of(face)) is None:
-        return []
-    return _of_box(owner, frame, box_px[:2] + (_CORNERS + 1) / 2 * box_px[2:], label)
+def _of_sides(owner: str, frame: str, box_px: Array | None, label: str) -> list[Shape]:
+    return (
+        [] if box_px is None else _of_box(owner, frame, box_px[:2] + (_CORNERS + 1) / 2 * box_px[2:], label)
+    )
 
 
 def image_shapes(owner: str, frame: str, face: Face | Detection, label: str = "") -> list[Shape]:
     """Those that need no calibration."""
-    return _of_own_box(owner, frame, face, label) + _of_points(
+    return _of_sides(owner, frame, _box_of(face), label) + _of_points(
         owner, frame, _five_of(face.landmarks_px), {}, 0.0
     )
 

@@ -225,8 +225,9 @@ def checked_array(name: str, given: Any, shape: tuple[int, ...]) -> Array:
 
 
 def _as_array(given: Any) -> Array | None:
+    """Some JSON libraries write every number as text."""
     with suppress(TypeError, ValueError, OverflowError):
-        if (array := np.asarray(given)).dtype.kind not in "bUS":
+        if (array := np.asarray(given)).dtype.kind != "b":
             return array.astype(float)
     return None
 

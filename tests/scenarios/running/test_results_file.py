@@ -1,6 +1,7 @@
 """`validate --recording --results`, and the lines that it shares with programs."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -67,6 +68,7 @@ def test_what_run_writes_scores_as_the_method_itself(eyeshine, validate, take, t
 def test_lines_may_be_missing_in_any_order_and_as_windows_saves_them(validate, take, tmp_path):
     path = write_answers(tmp_path / "all.jsonl", truths_in(take), lambda true, _: {"box_px": box_of(true)})
     lines = path.read_text().splitlines()
+    lines[1] = re.sub(r"-?\d+\.\d+", r'"\g<0>"', lines[1])  # numbers as text
     text = "\r\n".join([lines[3], "", lines[0].replace('"capture": 0', '"capture": "000000"'), lines[1]])
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         (result,) = validate(text.encode(encoding)).lines
@@ -118,7 +120,7 @@ BOX = '"box_px": [1, 2, 3, 4], '
         (face('"box_px": [1, 2, -3, 4]'), "has a side below zero"),
         (face('"position_mm": [1, 2, NaN]'), "position_mm must be a finite"),
         (face('"landmarks_px": [[1, 2], [3, 4]]'), "a list of 5, 68, 468 or 478 points [x, y], not 2 items"),
-        (face('"landmarks_px": {"chin": [1, "2"]}'), "landmarks_px: chin must be a finite"),
+        (face('"landmarks_px": {"chin": [1, "NA"]}'), "landmarks_px: chin must be a finite"),
         (face(BOX + '"yaw_deg": 1, "pitch_deg": 2'), "roll_deg is missing"),
         (face(BOX + '"camera": "left"'), "camera must be cam, not 'left'"),
         (face(BOX + '"status": "fine"'), "status must be ok or degraded"),

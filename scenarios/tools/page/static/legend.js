@@ -17,6 +17,7 @@ const LAYERS = {
 
 const hidden = new Set(["box", "gaze", "glare"]);
 let owners = "";
+let wasBoxOffered = false;
 
 export const colourOf = (owner) => COLOURS[owner] ?? OWN_COLOUR;
 export const isShown = (name) => !hidden.has(name);
@@ -24,6 +25,10 @@ export const isShown = (name) => !hidden.has(name);
 export function showLegend({ readout }) {
   const hasTruth = readout.methods[0].verdict.grade !== "unknown";
   const names = [...(hasTruth ? ["truth"] : []), ...readout.methods.map((each) => each.method)];
+  if (!wasBoxOffered && readout.methods[0].claims["Yaw, pitch, roll"] === "not given") {
+    hidden.delete("box"); // it may be all that the pipeline gives
+    [wasBoxOffered, owners] = [true, ""];
+  }
   if (owners === names.join()) return;
   owners = names.join();
   const layers = Object.entries(LAYERS).filter(([layer]) => hasTruth || layer !== "glare");
