@@ -17,7 +17,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.results import Detection, Face
 from eyeshine.scenarios.scoring.image_errors import true_box_px
-from eyeshine.scenarios.scoring.matching import box_round
+from eyeshine.scenarios.scoring.matching import box_of
 from eyeshine.scenarios.scoring.moment import FacePair, Moment
 
 Layer = Literal["box", "pose", "landmarks", "pupils", "gaze", "glare", "labels"]
@@ -123,8 +123,8 @@ def found_shapes(
         if (pose := _drawn_pose(face, camera if is_own_image else None)) and is_in_view(camera, pose):
             of_head = _of_head(owner, frame, camera, pose, face.eyes_mm, face.gaze_direction, label)
             ring_px = _FOUND_RING_MM * face_px_per_mm(camera, pose)
-        if is_own_image and not (face.rig_from_head and of_head) and _box_of(face) is not None:
-            shapes += _of_sides(owner, frame, _box_of(face), label)
+        if is_own_image and not (face.rig_from_head and of_head) and box_of(face) is not None:
+            shapes += _of_sides(owner, frame, box_of(face), label)
             of_head = [each for each in of_head if each.layer == "pose"]
         shapes += [each for each in of_head if face.turn or each.layer != "pose"]
         pupils_px = face.pupils_px.get(name, {}) if frame == pupil_frame(capture.sources, name) else {}
@@ -137,7 +137,7 @@ def _drawn_pose(face: Face, camera: Camera | None) -> Transform | None:
     turn = face.turn or Transform()
     if face.origin_mm is not None:
         return Transform(turn.rotation, face.origin_mm)
-    if camera is None or face.turn is None or (box_px := _box_of(face)) is None:
+    if camera is None or face.turn is None or (box_px := box_of(face)) is None:
         return None
     range_mm = camera.fx_px * _USUAL_FACE_MM / max(box_px[2:].max(), 1.0)
     centre_mm = camera.centre_mm + range_mm * camera.rays(box_px[:2] + box_px[2:] / 2)
@@ -153,10 +153,6 @@ def _five_of(points_px: Mapping[str, Array]) -> dict[str, Array]:
     return {name: points_px[name] for name in FIVE_POINTS if name in points_px}
 
 
-def _box_of(face: Face | Detection) -> Array | None:
-    return box_round(face.landmarks_px) if face.box_px is None else face.box_px
-
-
 def _of_sides(owner: str, frame: str, box_px: Array | None, label: str) -> list[Shape]:
     return (
         [] if box_px is None else _of_box(owner, frame, box_px[:2] + (_CORNERS + 1) / 2 * box_px[2:], label)
@@ -165,7 +161,7 @@ def _of_sides(owner: str, frame: str, box_px: Array | None, label: str) -> list[
 
 def image_shapes(owner: str, frame: str, face: Face | Detection, label: str = "") -> list[Shape]:
     """Those that need no calibration."""
-    return _of_sides(owner, frame, _box_of(face), label) + _of_points(
+    return _of_sides(owner, frame, box_of(face), label) + _of_points(
         owner, frame, _five_of(face.landmarks_px), {}, 0.0
     )
 

@@ -52,7 +52,7 @@ def failed_stage(finding: Finding, seen: Moment) -> Stage | None:
         return next(_of_miss(seen, finding.score, subject))
     if finding.kind == "stray" or (finding.kind == "limit" and is_sound and face.stray_pupil):
         return _of_stray_pupil(face)
-    if finding.kind == "typical" or (finding.kind == "limit" and is_sound):
+    if finding.kind == "typical" or (is_sound and (finding.kind == "limit" or not face.has_pose)):
         return None
     return next(_of_error(seen, finding.score, subject, face))
 
@@ -129,7 +129,9 @@ def _of_error(seen: Moment, score: CaptureScore, subject: FacePair, face: FaceSc
             "Stereo", "The thermal landmarks are sound, but do not fit the eyes as stereo placed them."
         )
     if not face.has_pose and face.position_error_mm is None:
-        yield Stage("Landmarks" if face.landmark_nme else "Detection", "The pipeline gave nothing more.")
+        if face.landmark_nme:
+            yield Stage("Landmarks", f"They are off by {100 * face.landmark_nme:.1f} % of the eyes' span.")
+        yield Stage("Detection", "The box fits the face poorly.")
     if not errors_mm:
         yield Stage("Pose", "There are no landmarks, found and true, by which to judge an earlier stage.")
     yield Stage(

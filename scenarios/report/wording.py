@@ -6,7 +6,7 @@ from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
 from eyeshine.pipeline.recognition.gallery import UNKNOWN
 from eyeshine.pipeline.recognition.roster import rule_words
 from eyeshine.pipeline.results import CAMERAS_OWN_SCALE, Detection, Face, WithTemperatures
-from eyeshine.scenarios.scoring.matching import box_round
+from eyeshine.scenarios.scoring.matching import box_of
 
 ANGLES = "yaw {:+z.1f}°, pitch {:+z.1f}°, roll {:+z.1f}°"
 TEMPERATURES_SHOWN = (WARMER_CANTHUS, "forehead", "nose")
@@ -45,14 +45,10 @@ def place_words(face: Face) -> str:
         return pose_words(face.rig_from_head)
     if face.position_mm is not None:
         return "a position of {:.0f}, {:.0f}, {:.0f} mm".format(*face.position_mm)
-    box_px = box_round(face.landmarks_px) if face.box_px is None else face.box_px
-    angles = [] if face.angles_deg is None else [ANGLES.format(*face.angles_deg)]
-    return " in ".join(
-        [
-            *angles,
-            *([] if box_px is None else ["a box at {:.0f}, {:.0f} of {:.0f}x{:.0f} px".format(*box_px)]),
-        ]
-    )
+    words = [] if face.angles_deg is None else [ANGLES.format(*face.angles_deg)]
+    if (box_px := box_of(face)) is not None:
+        words.append("a box at {:.0f}, {:.0f} of {:.0f}x{:.0f} px".format(*box_px))
+    return " in ".join(words)
 
 
 def pose_words(pose: Transform) -> str:

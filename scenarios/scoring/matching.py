@@ -11,7 +11,7 @@ from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
 from eyeshine.hardware.face.truth import FaceTruth, Truth
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
-from eyeshine.pipeline.results import Face
+from eyeshine.pipeline.results import Detection, Face
 
 # A result is on a person if it is this near across the line of sight. Its position is sound if its range is
 # also within this ratio.
@@ -56,12 +56,14 @@ def box_round(points_px: Mapping[str, Array]) -> Array | None:
     return np.concatenate([rows_px.min(0), np.ptp(rows_px, axis=0)])
 
 
+def box_of(face: Face | Detection) -> Array | None:
+    return box_round(face.landmarks_px) if face.box_px is None else face.box_px
+
+
 def overlap(box_px: Array, other_px: Array) -> float:
     """Intersection over union."""
-    sides_px = np.minimum(box_px[:2] + box_px[2:], other_px[:2] + other_px[2:]) - np.maximum(
-        box_px[:2], other_px[:2]
-    )
-    shared = sides_px.clip(0).prod()
+    ends_px = np.minimum(box_px[:2] + box_px[2:], other_px[:2] + other_px[2:])
+    shared = (ends_px - np.maximum(box_px[:2], other_px[:2])).clip(0).prod()
     return float(shared / (box_px[2:].prod() + other_px[2:].prod() - shared)) if shared else 0.0
 
 
@@ -77,10 +79,10 @@ def _image_gap_mm(truth: Truth, cameras: Calibration, true: FaceTruth, face: Fac
         offsets_px = [at - true_px[each] for each, at in found_px.items() if each in true_px]
         offset_px = np.median(offsets_px or np.array([*found_px.values()]) - centre_px, axis=0)
         gaps_mm.append(float(np.linalg.norm(offset_px)) / px_per_mm)
-    if (box_px := face.box_px) is not None and BOX_SIDES_MM[0] < box_px[2:].mean() / px_per_mm < BOX_SIDES_MM[
-        1
-    ]:
-        gaps_mm.append(float(np.linalg.norm(box_px[:2] + box_px[2:] / 2 - centre_px)) / px_per_mm)
+    if face.box_px is not None:
+        corner_px, sides_px = face.box_px.reshape(2, 2)
+        if BOX_SIDES_MM[0] < sides_px.mean() / px_per_mm < BOX_SIDES_MM[1]:
+            gaps_mm.append(float(np.linalg.norm(corner_px + sides_px / 2 - centre_px)) / px_per_mm)
     return min(gaps_mm)
 
 

@@ -133,7 +133,8 @@ _TABLE = [
         lambda s: (x for f in s.found for x in f.landmark_errors), takes="landmarks_px"),
     Metric("landmark_failure_rate", "share", "mean", LESS, _FACES,
         "Share of nose tips and mouth corners that are missing, or off by over 5 % of that width",
-        lambda s: (x is None or x > LANDMARK_FAILURE for f in s.found for x in f.landmark_errors),
+        lambda s: () if s.lacks("landmarks_px") else (
+            x is None or x > LANDMARK_FAILURE for f in s.found for x in f.landmark_errors),
         takes="landmarks_px"),
     Metric("frontal_error_k", "K", "mean", LESS, _RIG, "Mean RMS difference from the true frontal view",
         lambda s: (f.frontal_error_k for f in s.found), takes="frontal"),

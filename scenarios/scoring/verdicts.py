@@ -168,7 +168,9 @@ def _why_empty(metric: Metric, scores: Scores, limited: Collection[str]) -> str 
     if scores.captures and all(capture.fault or capture.error for capture in scores.captures):
         return None if "device_fault_rate" in limited else "no capture was taken"
     if scores.faces and not scores.found and metric.name != "flash_rate":
-        return None if {"registered_rate", "detected_rate"} & set(limited) else "no face was registered"
+        are_astray = any(capture.false_faces for capture in scores.captures)
+        why = "faces were given, but none on a person" if are_astray else "no face was registered"
+        return None if {"registered_rate", "detected_rate"} & set(limited) else why
     return None
 
 

@@ -56,7 +56,11 @@ def test_boxes_alone(score):
         == outcome.unmeasured["wrong_rate"]
         == "the pipeline gives no angles"
     )
-    assert outcome.unmeasured["landmark_nme"] == "the pipeline gives no landmarks_px"
+    assert (
+        outcome.unmeasured["landmark_nme"]
+        == outcome.unmeasured["landmark_failure_rate"]
+        == "the pipeline gives no landmarks_px"
+    )
 
 
 @pytest.mark.parametrize("box_px", [[0, 0, 240, 180], [0, 0, 30, 30], [118, 88, 4, 4]])
@@ -224,6 +228,11 @@ MIXUPS = {
 @pytest.mark.parametrize("words", MIXUPS)
 def test_a_mixup_is_named(score, words):
     assert words in " ".join(score(MIXUPS[words]).hints)
+
+
+def test_a_pose_in_metres_is_not_taken_for_no_face(score):
+    outcome = score(with_position(lambda mm: mm / 1000))
+    assert outcome.unmeasured["pose_mae_deg"] == "faces were given, but none on a person"
 
 
 def test_it_is_named_through_a_bias_and_noise(score):
