@@ -10,10 +10,20 @@ from scipy.spatial.transform import Rotation
 from eyeshine.hardware.support.arrays import Array
 
 
+def rotations_of(yaw_pitch_roll_deg: ArrayLike) -> Rotation:
+    """Ry(yaw) Rx(pitch) Rz(roll), for three angles or for rows of them."""
+    return Rotation.from_euler("YXZ", np.array(yaw_pitch_roll_deg, float), degrees=True)
+
+
 def angles_of(rotations: Array) -> Array:
     """Yaw, pitch and roll in degrees, of a matrix or of a stack of them."""
     (_, yx, _), (_, yy, _), (xz, yz, zz) = rotations.T
     return np.degrees(np.arctan2([xz, -yz, yx], [zz, np.hypot(yx, yy), yy])).T
+
+
+def box_round(points_px: Array) -> Array:
+    """Left, top, width and height."""
+    return np.concatenate([points_px.min(0), np.ptp(points_px, axis=0)])
 
 
 def unit(vectors: Array) -> Array:
@@ -42,9 +52,7 @@ class Transform:
 
     @classmethod
     def from_angles(cls, yaw_pitch_roll_deg: ArrayLike, translation_mm: ArrayLike = (0, 0, 0)) -> Self:
-        """The rotation Ry(yaw) Rx(pitch) Rz(roll)."""
-        rotation = Rotation.from_euler("YXZ", np.array(yaw_pitch_roll_deg, float), degrees=True)
-        return cls(rotation.as_matrix(), np.array(translation_mm, float))
+        return cls(rotations_of(yaw_pitch_roll_deg).as_matrix(), np.array(translation_mm, float))
 
     @classmethod
     def from_matches(cls, source_mm: Array, target_mm: Array) -> Self:

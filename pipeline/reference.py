@@ -6,6 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from eyeshine.hardware.face.landmarks import EYES, PUPIL_REACH_MM
+from eyeshine.hardware.geometry import box_round
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.networks import read_arrays
 
@@ -38,5 +39,4 @@ def reference_head() -> ReferenceHead:
 
 def face_box_px(landmarks_px: Array) -> Array:
     """Left, top, width and height round all the reference head's landmarks but the ears."""
-    face = landmarks_px[["_ear_" not in name for name in reference_head().names]]
-    return np.concatenate([face.min(0), np.ptp(face, axis=0)])
+    return box_round(landmarks_px[["_ear_" not in name for name in reference_head().names]])

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from eyeshine.hardware.formats.tables import Table, TableRow, as_key, as_number
 from eyeshine.hardware.formats.time_tables import check_rising, is_time_key, to_seconds
+from eyeshine.hardware.geometry import rotations_of
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 
@@ -85,7 +86,7 @@ def read_trajectory(path: Path) -> Trajectory:
     if is_known.sum() < 2:
         raise InputError(f"{path}: holds {is_known.sum()} poses; at least two are needed")
     turn, position = np.split(poses[is_known], [len(turns)], axis=1)
-    rotations = Rotation.from_quat(turn) if is_quaternion else Rotation.from_euler("YXZ", turn, degrees=True)
+    rotations = Rotation.from_quat(turn) if is_quaternion else rotations_of(turn)
     unread = tuple(key for key in keys if key not in columns)
     return Trajectory(times_s[is_known], rotations, position if has_position else None, unread)
 

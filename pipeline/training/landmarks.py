@@ -2,12 +2,12 @@
 
 import numpy as np
 import torch
-from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.face.landmarks import mirror_order
+from eyeshine.hardware.geometry import rotations_of
 from eyeshine.pipeline.fused.landmarks import CROP_MM_PER_PX, CROP_PX
 from eyeshine.pipeline.training import augment, loop
 from eyeshine.pipeline.training.augment import floats, uniform
@@ -27,7 +27,7 @@ class FaceCrops:
             each.ravel() for each in loop.split(np.arange(len(faces[band])).reshape(-1, views))
         )
         self.training, self.held_out_faces = training, held_out[faces["is_face"][held_out]]
-        down = Rotation.from_euler("YXZ", faces["angles_deg"], degrees=True).as_matrix()[:, :2, 1]
+        down = rotations_of(faces["angles_deg"]).as_matrix()[:, :2, 1]
         self._upright_rad = floats(np.arctan2(-down[:, 0], down[:, 1]))
 
     def images(self, chosen: np.ndarray) -> Tensor:

@@ -80,7 +80,7 @@ def _section(anchor: str, run: Illustrated, out: Path | None) -> Section:
     outcome, facts, cases = run.outcome, run.outcome.recording, defaultdict[str, list[int]](list)
     plots = curve_plots(outcome.systems) if outcome.systems else {}
     plots |= recording_plots(outcome.study.scores, facts) if facts else {}
-    plots |= {} if facts and facts.truth == "none" else error_plots(outcome.study.scores.faces)
+    plots |= {} if facts and facts.truth == "none" else error_plots(outcome.study.scores)
     for case, message in outcome.errors.items():
         cases[message].append(case)
     errors, cards = [], []

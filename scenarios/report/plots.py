@@ -8,6 +8,7 @@ import numpy as np
 from eyeshine.scenarios.scoring.grades import WRONG_DEG, is_wrong
 from eyeshine.scenarios.scoring.recognition import RecognitionScore
 from eyeshine.scenarios.scoring.records import FaceScore
+from eyeshine.scenarios.scoring.scores import Scores
 
 WIDTH_IN, DOTS_PER_IN = 4.2, 180
 BLUE, AMBER, RED = "#2a6fb0", "#e08a00", "#c62828"
@@ -17,10 +18,9 @@ _BINS, _MIN_FACES_IN_BIN, _MIN_FACES = 8, 3, 5
 Plots = dict[str, bytes]  # PNG files, by what each shows
 
 
-def error_plots(faces: list[FaceScore]) -> Plots:
+def error_plots(scores: Scores) -> Plots:
     """Against each of yaw, pitch and distance that varies."""
-    found = [face for face in faces if face.status != "missed"]
-    if len(faces) < _MIN_FACES or (found and not any(face.has_pose for face in found)):
+    if len(faces := scores.faces) < _MIN_FACES or scores.lacks("angles"):
         return {}
     values = {key: np.array([getattr(face, key) for face in faces]) for key in _AXES}
     varied = [key for key, own in values.items() if np.ptp(own) > 0.5]

@@ -8,8 +8,9 @@ from typing import ClassVar
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture, Frame
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.pipeline.api import Method, flash_policy
+from eyeshine.pipeline.api import Method
 from eyeshine.pipeline.results import Registration
+from eyeshine.pipeline.wake import shows_warm_or_moving_target
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.provenance import Provenance
 
@@ -24,7 +25,7 @@ class Session(ABC):
     error: str | None = None
 
     def should_flash(self, earlier: Frame, latest: Frame) -> bool:
-        return flash_policy(None)(earlier, latest)
+        return shows_warm_or_moving_target(earlier, latest)
 
     @abstractmethod
     def register(self, capture: Capture, number: int) -> Registration:

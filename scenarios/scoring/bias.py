@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from eyeshine.hardware.geometry import angles_of, wrap_deg
+from eyeshine.hardware.geometry import angles_of, rotations_of, wrap_deg
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.scenarios.scoring.grades import WRONG_DEG
 from eyeshine.scenarios.scoring.records import FaceScore, LandmarkOffsets
@@ -39,23 +38,17 @@ class LandmarkErrors:
     unbiased_nme: float | None
 
 
-def as_rotations(angles_deg: Array) -> Rotation:
-    return Rotation.from_euler("YXZ", angles_deg, degrees=True)
-
-
 def pose_bias(faces: Sequence[FaceScore]) -> PoseBias | None:
     """The mean turn. Faces that are far from the median turn do not count toward it."""
     posed = [face for face in faces if face.angle_errors_deg]
     if len(posed) < MIN_FACES_FOR_BIAS:
         return None
     true_deg = np.array([(face.yaw_deg, face.pitch_deg, face.roll_deg) for face in posed])
-    found = as_rotations(true_deg + np.array([face.angle_errors_deg for face in posed]))
-    turns = as_rotations(true_deg).inv() * found
-    offsets = ((mean := turns.mean()).inv() * turns).as_rotvec(degrees=True)
+    found = rotations_of(true_deg + np.array([face.angle_errors_deg for face in posed]))
+    turns = rotations_of(true_deg).inv() * found
+    offsets = (turns.mean().inv() * turns).as_rotvec(degrees=True)
     gaps_deg = np.linalg.norm(offsets - np.median(offsets, axis=0), axis=1)
-    bias = (
-        mean if gaps_deg.max() <= WRONG_DEG else turns[gaps_deg <= max(WRONG_DEG, np.median(gaps_deg))].mean()
-    )
+    bias = turns[gaps_deg <= max(WRONG_DEG, np.median(gaps_deg))].mean()
     errors_deg = wrap_deg(angles_of((found * bias.inv()).as_matrix()) - true_deg)
     return PoseBias(angles_of(bias.as_matrix()).tolist(), float(np.abs(errors_deg).mean()))
 

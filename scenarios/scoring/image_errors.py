@@ -10,10 +10,11 @@ from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face.landmarks import EYES, LOWER_FACE
 from eyeshine.hardware.face.truth import FaceTruth, Truth
+from eyeshine.hardware.geometry import box_round
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.results import Face
-from eyeshine.scenarios.scoring.matching import box_round, overlap
+from eyeshine.scenarios.scoring.matching import overlap
 from eyeshine.scenarios.scoring.records import LandmarkOffsets
 
 OUTER_CORNERS = ("right_eye_outer", "left_eye_outer")
@@ -51,7 +52,8 @@ def image_errors(truth: Truth, cameras: Calibration, true: FaceTruth, face: Face
 
 def true_box_px(true: FaceTruth, camera: str, frame: str | None) -> Array | None:
     """Round Eyeshine's own landmarks."""
-    return box_round(true.frames_px.get(frame or "", true.landmarks_px.get(camera, {})))
+    points_px = np.array([*true.frames_px.get(frame or "", true.landmarks_px.get(camera, {})).values()])
+    return box_round(points_px) if len(points_px) and np.isfinite(points_px).all() else None
 
 
 def _in_image(camera: Camera, box_px: Array) -> Array:

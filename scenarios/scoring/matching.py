@@ -1,6 +1,6 @@
 """Which result belongs to which person: by its position where that is sound, and otherwise in the image."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
 from eyeshine.hardware.face.truth import FaceTruth, Truth
+from eyeshine.hardware.geometry import box_round
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
 from eyeshine.pipeline.results import Detection, Face
@@ -49,15 +50,10 @@ def position_gap_mm(
     return float(np.linalg.norm(found_mm[:2] * true_mm[2] / found_mm[2] - true_mm[:2]))
 
 
-def box_round(points_px: Mapping[str, Array]) -> Array | None:
-    """Left, top, width and height."""
-    if not points_px or not np.isfinite(rows_px := np.array([*points_px.values()])).all():
-        return None
-    return np.concatenate([rows_px.min(0), np.ptp(rows_px, axis=0)])
-
-
 def box_of(face: Face | Detection) -> Array | None:
-    return box_round(face.landmarks_px) if face.box_px is None else face.box_px
+    if face.box_px is None and face.landmarks_px:
+        return box_round(np.array([*face.landmarks_px.values()]))
+    return face.box_px
 
 
 def overlap(box_px: Array, other_px: Array) -> float:

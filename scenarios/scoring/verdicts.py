@@ -129,14 +129,13 @@ def why_unmeasured(metric: Metric, scores: Scores) -> str:
         or _why_empty(metric, scores, ())
         or _why_lacking(metric, scores)
     )
+    if not why and metric.basis and 0 < len(scores.found) < MIN_FACES_FOR_BIAS:
+        return "it takes more faces"
     return why or "no result or truth in this run has what it takes"
 
 
 def _why_lacking(metric: Metric, scores: Scores) -> str:
-    if metric.takes and scores.lacks(metric.takes):
-        return f"the pipeline gives no {metric.takes}"
-    is_too_few = metric.basis and len(scores.found) < MIN_FACES_FOR_BIAS and metric.of(scores) is None
-    return "it takes more faces" if is_too_few and scores.found else ""
+    return f"the pipeline gives no {metric.takes}" if metric.takes and scores.lacks(metric.takes) else ""
 
 
 def _why_beyond(needs: Need, has: Need) -> str | None:

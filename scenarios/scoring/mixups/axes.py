@@ -8,10 +8,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.face.gaze import gaze_in_rig_deg
-from eyeshine.hardware.geometry import Transform, unit, wrap_deg
+from eyeshine.hardware.geometry import Transform, rotations_of, unit, wrap_deg
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.words import listed
-from eyeshine.scenarios.scoring.bias import as_rotations
 from eyeshine.scenarios.scoring.records import FaceScore, GivenValues
 
 MAX_FACES, MIN_FACES_FOR_ANGLES = 100, 4
@@ -44,8 +43,8 @@ def angle_mixup(faces: Sequence[FaceScore]) -> _Words:
     if len(sample := _sample(faces, "angles_deg")) < MIN_FACES_FOR_ANGLES:
         return ()
     given_deg = np.array([reading.angles_deg for _, reading in sample])
-    true = as_rotations(np.array([(face.yaw_deg, face.pitch_deg, face.roll_deg) for face, _ in sample]))
-    if (as_given := _turn_errors_deg(true, as_rotations(given_deg).as_matrix()[None])[0]) < _NEGLIGIBLE_DEG:
+    true = rotations_of(np.array([(face.yaw_deg, face.pitch_deg, face.roll_deg) for face, _ in sample]))
+    if (as_given := _turn_errors_deg(true, rotations_of(given_deg).as_matrix()[None])[0]) < _NEGLIGIBLE_DEG:
         return ()
     ways, explanations = list(_turns_meant(given_deg)), []
     for frame, rig_from_frame in _frames_of_turns(sample).items():
@@ -158,8 +157,8 @@ def _signed_orders(count: int) -> Iterator[tuple[tuple[int, ...], tuple[int, ...
 
 def _turns_meant(given_deg: Array) -> Iterator[tuple[_Words, float, Array]]:
     for words, changes, meant_deg in _meant(given_deg, _ANGLES, _RADIANS, "angles"):
-        yield words, changes, as_rotations(meant_deg).as_matrix()
-    given = as_rotations(given_deg).as_matrix()
+        yield words, changes, rotations_of(meant_deg).as_matrix()
+    given = rotations_of(given_deg).as_matrix()
     yield ("its rotation is the inverse of rig_from_head",), 2.5, given.swapaxes(1, 2)
     for order, signs in list(_signed_orders(3))[1:]:
         if np.linalg.det(ours_from_theirs := np.eye(3)[:, order] * signs) > 0:

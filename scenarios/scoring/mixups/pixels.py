@@ -7,6 +7,7 @@ import numpy as np
 
 from eyeshine.hardware.face.landmarks import mirrored_name
 from eyeshine.hardware.face.truth import FaceTruth
+from eyeshine.hardware.geometry import box_round
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.scoring.image_errors import true_box_px
@@ -47,7 +48,7 @@ def _ways_of_box(moment: Moment, people: list[FaceTruth], face: Face) -> Iterato
     }
     for form, given_px in forms.items():
         for words, camera, corners_px in _in_other_images(moment, face, np.array(given_px)):
-            box_px = np.concatenate([corners_px.min(0), np.ptp(corners_px, axis=0)])
+            box_px = box_round(corners_px)
             boxes_px = (true_box_px(each, camera, None) for each in people)
             most = max((overlap(box_px, each) for each in boxes_px if each is not None), default=0.0)
             yield (*form, *words), (1 - most) / (1 - _SOUND_OVERLAP)

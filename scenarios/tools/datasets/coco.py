@@ -9,6 +9,7 @@ import numpy as np
 
 from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.face.orders import IBUG_68, LID_CONTOURS
+from eyeshine.hardware.geometry import box_round
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.files import write_text
 
@@ -67,7 +68,7 @@ def _annotation(face: dict[str, Any], camera: str, frame: str, mask: dict[str, A
     if not any(face["visible"][camera].values()) or not own[:, 2].any():
         return {}
     corners = np.vstack([own[own[:, 2] > 0, :2], _corners_of(mask)])
-    box = np.concatenate([corners.min(0), np.ptp(corners, axis=0)]).round(2).tolist()
+    box = box_round(corners).round(2).tolist()
 
     def of_contour(contour: dict[str, Any]) -> list[float]:
         return _flat(_keypoints(contour["frames_px"][frame], contour["visible"][camera], size))
