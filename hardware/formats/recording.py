@@ -4,7 +4,6 @@ import hashlib
 import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -21,7 +20,7 @@ from eyeshine.hardware.face.truth import FaceTruth, Truth
 from eyeshine.hardware.rig.description import Geometry
 from eyeshine.hardware.rig.reading import PRESETS, read_rig
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.hardware.support.documents import Document, Settings, read_as_written, read_json
+from eyeshine.hardware.support.documents import Document, Settings, read_json
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically, check_unused, write_text
 from eyeshine.hardware.support.json_values import json_bytes
@@ -67,11 +66,6 @@ class _CaptureFile(Settings):
     def _names_files(cls, times_s: dict[str, float]) -> dict[str, float]:
         check_names(times_s, longest=80)
         return times_s
-
-    @classmethod
-    def read(cls, folder: Path) -> "_CaptureFile":
-        path = folder / "capture.json"
-        return read_as_written(path, cls) or Document.read(path).validate(cls)
 
 
 def _version_1_sources(layout: str | None) -> dict[str, FrameSource]:
@@ -212,7 +206,7 @@ class Recording:
         """Of the captures, as `Capture.time_s` gives them, without reading their frames."""
         times_s = []
         for folder in self.capture_folders.values():
-            described = _CaptureFile.read(folder)
+            described = Document.read(folder / "capture.json").validate(_CaptureFile)
             sources, own = described.sources or self._usual_sources or {}, described.times_s
             thermal = (own[name] for name, each in sources.items() if each.band == "thermal" and name in own)
             times_s.append(next(thermal, max(own.values())))
@@ -233,9 +227,7 @@ class Recording:
     def read(self, number: int) -> tuple[Capture, Calibration | None]:
         folder = self.capture_folders[number]
         own = folder / "calibration.json"
-        calibration = (
-            (read_as_written(own, Calibration) or Calibration.read(own)) if own.exists() else self._stored
-        )
+        calibration = Calibration.read(own) if own.exists() else self._stored
         capture = self._capture(folder, calibration)
         capture = replace(capture, continues=capture.continues and number - 1 in self.capture_folders)
         return capture, None if self._withholds else calibration
@@ -257,24 +249,21 @@ class Recording:
         return truth.faces
 
     def _capture(self, folder: Path, calibration: Calibration | None) -> Capture:
-        described, frames, document = (
-            _CaptureFile.read(folder),
-            {},
-            partial(Document.read, folder / "capture.json"),
-        )
+        document = Document.read(folder / "capture.json")
+        described, frames = document.validate(_CaptureFile), {}
         sources = described.sources or self._usual_sources
         if sources is None:
-            raise document().error(["sources"], "is missing")
+            raise document.error(["sources"], "is missing")
         thermal = {name for name, source in sources.items() if source.band == "thermal"}
         if described.times_s.keys() not in (sources.keys(), thermal):
-            raise document().error(
+            raise document.error(
                 ["times_s"], f"must name all of {', '.join(sources)}, or the thermal frames alone"
             )
         for name in (name for name in sources if name in described.times_s):
             source = sources[name]
             if calibration and source.camera not in calibration.names(source.band):
                 cause = f"the calibration has no {source.band} camera called {source.camera!r:.40}"
-                raise document().error(["sources", name], cause)
+                raise document.error(["sources", name], cause)
             pixels = _read_frame(folder / f"{name}.png", calibration[source.camera] if calibration else None)
             if name in thermal and self._usual_sources and pixels.dtype != np.uint16:
                 raise InputError(

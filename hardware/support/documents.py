@@ -4,10 +4,11 @@ import codecs
 import difflib
 import io
 import json
+import re
 import typing
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +23,8 @@ MAX_VALUES = 50_000  # counted with aliases expanded
 MAX_DEPTH = 20
 # In any unit that a setting has. Beyond these, arithmetic in 32 bits overflows or rounds to zero.
 LARGEST, LEAST_POSITIVE = 1e10, 1e-9  # a time since 1970 fits
+
+_PLAIN_JSON = re.compile(rb"\{[\n -\[\]-~]*")  # an object in ASCII, with no tab or backslash
 
 Key = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
@@ -79,7 +82,7 @@ class Document:
 
     source: str
     data: Any
-    tree: nodes.Node | None = None
+    content: bytes | None = field(default=None, repr=False)  # read again only to find a fault's line
 
     @classmethod
     def read(cls, path: Path | str) -> "Document":
@@ -87,9 +90,12 @@ class Document:
 
     @classmethod
     def parse(cls, path: Path, content: bytes) -> "Document":
+        # The YAML parser reads JSON too, and names any fault, but it is too slow for a recording's captures.
+        with suppress(ValueError, RecursionError):
+            return cls(str(path), _plain_json(content), content)
         try:
             _check_size(path, content)
-            return cls(str(path), _yaml().load(content), _yaml().compose(content))
+            return cls(str(path), _yaml().load(content), content)
         except MarkedYAMLError as error:
             line = error.problem_mark.line + 1
             cause = " ".join(filter(None, (error.context, error.problem)))
@@ -101,7 +107,9 @@ class Document:
 
     def error(self, key: Key, cause: str) -> InputError:
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).lstrip(".")
-        line = f", line {self._line(key)}" if self.tree is not None and key else ""
+        line = ""
+        with suppress(YAMLError):  # some JSON is not YAML, such as a key on another line than its colon
+            line = f", line {self._line(key)}" if self.content is not None and key else ""
         return InputError(f"{self.source}{line}: {place + ': ' if place else ''}{cause}")
 
     def validate(self, model: type[Model], data: Any = None, at: Key = ()) -> Model:
@@ -123,7 +131,7 @@ class Document:
             raise self.error([*at, *key], cause) from error
 
     def _line(self, key: Key) -> int:
-        node: Any = self.tree
+        node: Any = _yaml().compose(self.content)
         line = node.start_mark.line
         for part in key:
             if isinstance(node, nodes.MappingNode):
@@ -147,13 +155,6 @@ def read_limited(path: Path, limit: int = MAX_BYTES) -> bytes:
     if content is None or len(content) > limit:
         raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
     return content
-
-
-def read_as_written(path: Path, model: type[Model]) -> Model | None:
-    """JSON that Eyeshine wrote, many times as fast as a Document. If it is None, a Document can say why."""
-    with suppress(ValidationError):
-        return model.model_validate_json(read_limited(path))
-    return None
 
 
 def encoding_of(start: bytes) -> str:
@@ -203,6 +204,28 @@ def _keys_at(model: type[BaseModel], key: Key) -> list[str]:
             kinds = _types(model.model_fields[str(part)].annotation)
             model = next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), model)
     return list(model.model_fields)
+
+
+def _plain_json(content: bytes) -> Any:
+    """Raises ValueError for whatever the YAML parser might refuse, or read in another way."""
+
+    def with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(keys := dict(pairs)) < len(pairs):
+            raise ValueError("a key is repeated")
+        return keys
+
+    if len(content) > MAX_VALUES // 2 or not _PLAIN_JSON.fullmatch(content):
+        raise ValueError("not short and plain")
+    data = json.loads(content, object_pairs_hook=with_unique_keys, parse_constant=int)  # NaN is no int
+    if _depth_of(data) > MAX_DEPTH:
+        raise ValueError("too deep")
+    return data
+
+
+def _depth_of(data: Any) -> int:
+    if not isinstance(data, dict | list):
+        return 0
+    return 1 + max(map(_depth_of, data.values() if isinstance(data, dict) else data), default=0)
 
 
 def _check_size(path: Path, content: bytes) -> None:

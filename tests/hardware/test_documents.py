@@ -1,6 +1,7 @@
 import json
 import math
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -94,3 +95,23 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "old")]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"a": 1,\n "a": 2}', "line 2: .*duplicate key"),
+        ('{"a": ' + "[" * 20 + "]" * 20 + "}", "past the limit"),
+    ],
+)
+def test_json_is_held_to_the_same_rules_as_yaml(text, words):
+    with pytest.raises(InputError, match=words):
+        Document.parse(Path("a.json"), text.encode())
+
+
+def test_a_fault_in_json_has_its_line():
+    document = Document.parse(Path("a.json"), b'{"a": 1e-05,\n "b": [2,\n NaN, null]}')
+    assert str(document.error(["b", 1], "is odd")) == "a.json, line 3: b[1]: is odd"
+    plain = Document.parse(Path("a.json"), b'{"a": 1e-05,\n "b": [2,\n 3]}')
+    assert plain.data == {"a": 1e-05, "b": [2, 3]} and "line 3" in str(plain.error(["b", 1], "is odd"))
+    assert str(Document.parse(Path("a.json"), b'{"a"\n: 1}').error(["a"], "is odd")).endswith("a: is odd")

@@ -54,7 +54,7 @@ def _with_file_keys(document: Document) -> Document:
     data = {_MESSAGE_KEYS.get(key, key): value for key, value in lowered.items()}
     if isinstance(header := data.get("header"), dict):
         data["camera_name"] = header.get("frame_id")
-    return Document(document.source, data, document.tree)
+    return Document(document.source, data, document.content)
 
 
 def _from_ost(section: str) -> dict[str, Any]:
