@@ -16,7 +16,7 @@ def truths_in(folder):
 
 
 def box_of(true, camera="cam"):
-    points_px = np.array([*true.landmarks_px[camera].values()])
+    points_px = np.array([at for name, at in true.landmarks_px[camera].items() if "_ear_" not in name])
     return np.concatenate([points_px.min(0), np.ptp(points_px, axis=0)])
 
 

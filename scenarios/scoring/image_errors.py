@@ -10,9 +10,9 @@ from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face.landmarks import EYES, LOWER_FACE
 from eyeshine.hardware.face.truth import FaceTruth, Truth
-from eyeshine.hardware.geometry import box_round
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.crops import pixels_per_mm
+from eyeshine.pipeline.reference import face_box_px, reference_head
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.scoring.matching import overlap
 from eyeshine.scenarios.scoring.records import LandmarkOffsets
@@ -51,9 +51,10 @@ def image_errors(truth: Truth, cameras: Calibration, true: FaceTruth, face: Face
 
 
 def true_box_px(true: FaceTruth, camera: str, frame: str | None) -> Array | None:
-    """Round Eyeshine's own landmarks."""
-    points_px = np.array([*true.frames_px.get(frame or "", true.landmarks_px.get(camera, {})).values()])
-    return box_round(points_px) if len(points_px) and np.isfinite(points_px).all() else None
+    """As the built-in methods would give it, if their landmarks were true."""
+    own_px = true.frames_px.get(frame or "", true.landmarks_px.get(camera, {}))
+    points_px = np.array([own_px.get(name, (np.nan, np.nan)) for name in reference_head().names])
+    return face_box_px(points_px) if np.isfinite(points_px).all() else None
 
 
 def _in_image(camera: Camera, box_px: Array) -> Array:
