@@ -7,11 +7,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from timeit import timeit
+from types import SimpleNamespace
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
-from eyeshine import Calibration, Camera, Capture, Frame, FrameSource
+from eyeshine import Calibration, Camera, Capture, Frame, FrameSource, Options, Registration, run_scenario
 from eyeshine.hardware.formats.recording import RecordingWriter
 
 EYESHINE = Path(sys.executable).with_name("eyeshine")
@@ -25,7 +30,7 @@ class Idle:
 """
 PROGRAM = "import sys\nfor line in sys.stdin: print('{\"faces\": []}', flush=True)"
 ONE_CAMERA = {"cameras": {"cam": {"band": "nir", "width_px": 640, "height_px": 480, "fov_deg": 40}}}
-RUNS = {
+RUNS: dict[str, dict[str, Any]] = {
     "4 stills on the paper's rig": {"count": 4},
     "60 stills on the paper's rig": {"count": 60},
     "a stream of 300 frames": {
@@ -58,6 +63,21 @@ def programs(folder: Path) -> None:
         factory_s, raw_s, pictures_s = np.median(times_s, axis=0)
         ratios = f"{raw_s / factory_s:.2f} with raw frames, and {pictures_s / factory_s:.2f} with 8-bit ones"
         print(f"{name}: {factory_s:.1f} s with a factory; a program takes {ratios}", flush=True)
+
+
+def against_no_process() -> None:
+    """The strictest baseline: one job, no reports, and an idle pipeline within this process."""
+    program = shlex.join([sys.executable, "-c", PROGRAM])
+    ways = [Options(), Options(program=program), Options(program=program, frames="8bit")]
+    idle = SimpleNamespace(register=lambda capture: Registration([]))
+    with patch("eyeshine.scenarios.running.pipelines.create_pipeline", lambda *_: idle):
+        for name, keys in RUNS.items():
+            times_s = [
+                [timeit(partial(run_scenario, keys, way), number=1) for way in ways] for _ in range(ROUNDS)
+            ]
+            alone_s, raw_s, pictures_s = np.median(times_s, axis=0)
+            ratios = f"{raw_s / alone_s:.2f} and {pictures_s / alone_s:.2f}"
+            print(f"{name}: {alone_s:.1f} s with no process; a program takes {ratios}", flush=True)
 
 
 def write_long_take(folder: Path, lines: int) -> None:
@@ -108,4 +128,5 @@ def results(folder: Path, most_lines: int) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         programs(Path(name))
+        against_no_process()
         results(Path(name), int(sys.argv[1]) if sys.argv[1:] else 100_000)
