@@ -43,16 +43,16 @@ class LandmarkOffsets:
 
 @dataclass(frozen=True)
 class GivenValues:
-    """A user's numbers as they were given, by which to tell a mix-up of conventions."""
+    """A user's numbers as they were given, which show a mix-up of conventions, or a changed pipeline."""
 
     angles_deg: list[float] | None
     position_mm: list[float] | None
     gaze_deg: list[float] | None
     gaze_rig_deg: list[float] | None
     true_position_mm: list[float] | None
-    cameras: dict[
-        str, tuple[float, float, float, float, float, float]
-    ]  # each one's rotation_rad and translation_mm
+    box_px: list[float] | None  # its IoU can stay the same as it moves
+    # Each one's rotation_rad and translation_mm.
+    cameras: dict[str, tuple[float, float, float, float, float, float]]
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,8 @@ def _reading(believed: Calibration, true: FaceTruth, face: Face) -> records.Give
         None if each is None else each.tolist() for each in values
     )
     cameras = {name: (*each.rotation_rad, *each.translation_mm) for name, each in believed.cameras.items()}
-    return records.GivenValues(angles, position, gaze, gaze_in_rig, true_position, cameras)
+    box_px = None if face.box_px is None else face.box_px.tolist()
+    return records.GivenValues(angles, position, gaze, gaze_in_rig, true_position, box_px, cameras)
 
 
 def _placed(pose: Transform) -> dict[str, Any]:
