@@ -16,10 +16,10 @@ from scipy import ndimage
 
 import eyeshine
 from eyeshine.hardware.face.landmarks import EYES, FIVE_POINTS
+from eyeshine.hardware.rig.cameras import Sensor
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.scenarios.running.provenance import digest_of, file_digest
 from eyeshine.scenarios.running.shots import Shot, shoot
-from eyeshine.twin.rendering.sensors import BLACK_LEVEL
 
 SEATED_MM = (170, -95, 800)  # the head before the several cameras, in the first one's frame
 TURNED_LENS = {"width_px": 384, "height_px": 288, "focal_px": 1800}
@@ -57,7 +57,7 @@ def rendered(name: str, real: Path, cache: Path) -> Path:
 
 def _developed(shot: Shot, frame: str, face_level: float) -> Array:
     """As a consumer's camera gives it: with a gamma, and with the skin at this share of full scale."""
-    levels = np.maximum(shot.capture.frames[frame].pixels / 65535 - BLACK_LEVEL, 0) ** (1 / _GAMMA)
+    levels = np.maximum(shot.capture.frames[frame].pixels / 65535 - Sensor().black_level, 0) ** (1 / _GAMMA)
     points_px = np.array(list(shot.truth.frames_px[frame].values()))
     skin = np.median(ndimage.map_coordinates(levels, points_px.T[::-1], order=0, mode="nearest"))
     return np.rint(255 * np.clip(levels * face_level / skin, 0, 1)).astype(np.uint8)

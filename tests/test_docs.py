@@ -146,7 +146,13 @@ def test_the_rigs_in_the_reference_load(tmp_path):
     for block in blocks("rigs.md", "yaml"):
         (tmp_path / "rig.yaml").write_text(block)
         frames.append(read_rig(tmp_path / "rig.yaml").schedule.frame_names)
-    assert frames == [["column", "heat"], ["nir"], ["cam_bright", "cam_dark"], ["left", "right"]]
+    assert frames == [
+        ["column", "heat"],
+        ["nir"],
+        ["nir", "heat"],
+        ["cam_bright", "cam_dark"],
+        ["left", "right"],
+    ]
 
 
 def test_the_tutorial_prints_what_it_says(eyeshine, tmp_path, monkeypatch):

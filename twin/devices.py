@@ -8,8 +8,9 @@ from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.rendering.exposure_moments import row_delays_s
+from eyeshine.twin.rendering.imager import NirImager
 from eyeshine.twin.rendering.radiometric import RadiometricError
-from eyeshine.twin.rendering.sensors import Bolometer, NirSensor
+from eyeshine.twin.rendering.sensors import Bolometer
 from eyeshine.twin.world import Radiance, World
 
 # So that the first capture falls near time zero, when a scene's stated poses hold.
@@ -86,8 +87,8 @@ class TwinNirCamera:
         self._radiance = radiance
         self._world, self._name, self._lights, self._clock = world, name, lights, clock
         self._spec, self._losses = world.rig.cameras[name], world.rng(name, "losses")
-        self._sensor = NirSensor(
-            self._spec, world.rig.wavelength_nm, world.cameras[name].shape, world.rng(name, "sensor")
+        self._imager = NirImager(
+            self._spec, world.rig.wavelength_nm, world.cameras[name], world.rng(name, "sensor")
         )
         self._exposure_s: tuple[float, float] | None = None  # of the first row
         self._overlap_s = _overlap_s(world.rig)
@@ -116,7 +117,8 @@ class TwinNirCamera:
             float(self._lights.lit_s(light, end_s, arrives_s)) for light in self._world.rig.schedule.switched
         )
         start_s, end_s = start_s + spec.rolling_s / 2, end_s + spec.rolling_s / 2
-        pixels = self._sensor.read(self._collected(start_s, end_s), lit_readout_s / (end_s - start_s))
+        length_s = end_s - start_s
+        pixels = self._imager.read(self._collected(start_s, end_s), length_s, lit_readout_s / length_s)
         return Frame(pixels[:, ::-1].copy() if spec.faults.mirrored else pixels, (start_s + end_s) / 2)
 
     def _collected(self, start_s: float, end_s: float) -> Array:

@@ -17,6 +17,7 @@ from eyeshine.twin.calibration_error import true_calibration
 from eyeshine.twin.people.assembly import draw_person
 from eyeshine.twin.people.person import Posed
 from eyeshine.twin.people.placement import place
+from eyeshine.twin.rendering.defocus import defocused
 from eyeshine.twin.rendering.exposure_moments import even_shares, moment_count, rolling_moments, row_delays_s
 from eyeshine.twin.rendering.lamps import Lamp, ambient_lamps
 from eyeshine.twin.rendering.nir import nir_radiance
@@ -146,9 +147,11 @@ class World:
             return np.zeros(camera.shape, np.float32)
         count = moment_count(end_s - start_s, self._speed_px_s(camera, start_s))
         times_s = start_s + (end_s - start_s) * even_shares(count)
-        return self._mean(
-            name, (lights, has_room_light), times_s, lambda now: nir_radiance(now, camera, lamps)
-        )
+
+        def render(now: Snapshot) -> Array:
+            return defocused(nir_radiance(now, camera, lamps), now, camera, self.rig.cameras[name])
+
+        return self._mean(name, (lights, has_room_light), times_s, render)
 
     def thermal_radiance(self, name: str, time_s: float) -> Array:
         """As a bolometer with a first-order lag holds it at a moment."""

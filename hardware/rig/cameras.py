@@ -10,12 +10,15 @@ from eyeshine.hardware.camera import MAX_SIDE_PX, Band, Camera
 from eyeshine.hardware.lenses import LENS_TERMS, LensKind
 from eyeshine.hardware.placing import Point, aimed, as_aim
 from eyeshine.hardware.rig.drivers import DRIVER_BANDS, CameraDevice
+from eyeshine.hardware.rig.tone import ToneCurve
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.documents import SettingError, Settings
 
 MIN_EXPOSURE_S, MAX_EXPOSURE_S = 1e-6, 0.05
 MIN_AIM_MM = 10.0  # an aim that is nearer was given in metres (assumed)
 MAX_FOCAL_PX = 20_000
+# Wide lenses are made to lose less than the cos⁴ law says, and keep about half in their corners (assumed).
+MAX_NATURAL_VIGNETTING = 0.5
 
 Filter = Literal["bandpass", "longpass"]
 _Focal = Annotated[float, Field(ge=10, le=MAX_FOCAL_PX)]
@@ -42,6 +45,19 @@ def _checked_efficiency(value: Any) -> Any:
 QuantumEfficiency = Annotated[float | dict[int, float] | None, BeforeValidator(_checked_efficiency)]
 
 
+class Processing(Settings):
+    """What a NIR camera does to a frame before it sends it."""
+
+    noise_reduction: float = Field(default=0.0, ge=0, le=1)
+    gamma: float = Field(default=1.0, ge=1, le=4)
+    sharpening: float = Field(default=0.0, ge=0, le=10)  # the amount of an unsharp mask
+    jpeg_quality: int | None = Field(default=None, ge=1, le=100)
+
+    @property
+    def is_off(self) -> bool:
+        return self == Processing()
+
+
 class Sensor(Settings):
     """For the twin and `rig show`. A NIR sensor is linear, after EMVA 1288. The defaults are assumed."""
 
@@ -51,15 +67,27 @@ class Sensor(Settings):
     quantum_efficiency: QuantumEfficiency = None  # in place of that
     filter: Filter = "bandpass"
     f_number: float = Field(default=2.0, ge=0.7, le=22)
+    focus_mm: float | None = Field(default=None, ge=50, le=1e6)  # None is sharp at every range
+    vignetting: float | None = Field(default=None, ge=0, le=0.95)  # None follows from the field
+    blooming: float = Field(default=1.0, ge=0, le=20)  # 1 is typical
     pitch_um: float = Field(default=3.0, ge=0.5, le=50)
-    full_well_e: float = Field(default=10_000.0, ge=100, le=1e8)
+    full_well_e: float = Field(default=10_000.0, ge=100, le=1e8)  # what the converter's range spans
+    saturation_e: float | None = Field(default=None, ge=100, le=1e8)  # what a pixel holds, if that differs
+    black_level: float = Field(default=0.01, ge=0, le=0.5)  # of full scale
     read_noise_e: float = Field(default=8.0, ge=0, le=1e5)
+    row_noise_share: float = Field(default=0.0, ge=0, le=1)  # of its variance, which a whole row shares
     shot_noise: bool = True
     gain_pattern: float = Field(default=0.01, ge=0, le=0.2)
     dark_pattern_e: float = Field(default=3.0, ge=0, le=1e5)
+    row_pattern_e: float = Field(default=0.0, ge=0, le=1e5)
+    column_pattern_e: float = Field(default=0.0, ge=0, le=1e5)
+    dark_current_e_per_s: float = Field(default=50.0, ge=0, le=1e7)
+    hot_pixel_share: float = Field(default=1e-5, ge=0, le=0.1)
+    hot_pixel_e_per_s: float = Field(default=30_000.0, ge=0, le=1e9)  # their median
     smear: float = Field(default=0.0, ge=0, le=1e-2)
     skew_s: float = Field(default=0.0, ge=0, le=0.1)  # from the trigger to the exposure
     transfer_s: float | None = Field(default=None, ge=0, le=0.1)  # from the exposure's end, if not overlapped
+    processing: Processing = Processing()
 
     netd_k: float = Field(default=0.072, ge=0.005, le=5)
     fixed_pattern: float = Field(default=1.0, ge=0, le=20)  # 1 is just after a shutter calibration
@@ -68,6 +96,11 @@ class Sensor(Settings):
     latency_s: float = Field(default=0.0, ge=0, le=0.5)  # stamps are this much late
     accuracy_k: float = Field(default=2.0, ge=0, le=10)  # of a radiometric camera, either way; 0 is exact
     drift_k: float | None = Field(default=None, ge=0, le=5)  # its SD over minutes; None goes by the accuracy
+
+    @property
+    def tone(self) -> ToneCurve:
+        white = min(self.black_level + (self.saturation_e or np.inf) / self.full_well_e, 1.0)
+        return ToneCurve(self.black_level, white, self.processing.gamma)
 
 
 class Faults(Settings):
@@ -148,6 +181,9 @@ class RigCamera(Settings):
             _ = self.geometry
         except ValidationError as error:
             raise SettingError(["lens"], error.errors()[0]["msg"].removeprefix("Value error, ")) from error
+        if (self.sensor.focus_mm or np.inf) < 2 * self.focal_mm:
+            cause = f"is too near for a lens of {self.focal_mm:.3g} mm, which its field and pitch_um imply"
+            raise SettingError(["sensor", "focus_mm"], cause)
         return self
 
     def _check_band(self) -> None:
@@ -197,6 +233,21 @@ class RigCamera(Settings):
     @property
     def bit_depth(self) -> int:
         return self.bits or (8 if self.band == "nir" else 14)
+
+    @property
+    def focal_mm(self) -> float:
+        return self.geometry.fx_px * self.sensor.pitch_um / 1000
+
+    @property
+    def corner_slope(self) -> float:
+        """Half the image's diagonal over the focal length."""
+        return float(np.hypot(*np.divide((self.width_px, self.height_px), 2 * self.geometry.focal_px)))
+
+    @property
+    def corner_loss(self) -> float:
+        """The share of the light that vignetting takes there."""
+        natural = min(1 - (1 + self.corner_slope**2) ** -2, MAX_NATURAL_VIGNETTING)
+        return natural if self.sensor.vignetting is None else self.sensor.vignetting
 
     @property
     def rolling_s(self) -> float:

@@ -172,8 +172,10 @@ class Rig(Settings):
                 raise SettingError(["lights", name, "wavelength_nm"], cause)
         for name, spec in self.cameras.items():
             efficiency = spec.sensor.quantum_efficiency
-            if isinstance(efficiency, dict) and self.wavelength_nm not in efficiency:
-                cause = f"has no value for the lights' {self.wavelength_nm} nm"
+            if isinstance(efficiency, dict) and not (
+                efficiency and min(efficiency) <= self.wavelength_nm <= max(efficiency)
+            ):
+                cause = f"has no value for the lights' {self.wavelength_nm} nm, nor one on each side of it"
                 raise SettingError(["cameras", name, "sensor", "quantum_efficiency"], cause)
         for name, emitters in self.emitters.items():
             if any(

@@ -11,6 +11,7 @@ from eyeshine.hardware.radiometry import Radiometry
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.rig.lights import Emitter, Light, Step
 from eyeshine.hardware.rig.timing import STROBE_MARGIN_S, TRIGGER_MARGIN_S, Timing
+from eyeshine.hardware.rig.tone import ToneCurve
 
 _LEAST_USEFUL_EXPOSURE_S = 2e-4
 _SWITCHING_S = 5 * TRIGGER_MARGIN_S  # for a step's margins and its commands to the relays (assumed)
@@ -24,6 +25,7 @@ class Exposure:
     longest_s: float  # if it is not automatic, the exposure itself
     readout_s: float
     period_s: float
+    tone: ToneCurve
     transfer_s: float | None = None  # if it does not overlap the next exposure
 
     @property
@@ -160,7 +162,9 @@ def _exposure(camera: RigCamera, timing: Timing, is_strobed: bool) -> Exposure:
     if is_strobed and within_duty_s > _LEAST_USEFUL_EXPOSURE_S:  # otherwise the rate gives way
         longest_s = min(longest_s, within_duty_s)
     is_automatic, longest_s = camera.exposure_s is None, camera.exposure_s or longest_s
-    return Exposure(is_automatic, longest_s, camera.rolling_s, period_s, camera.sensor.transfer_s)
+    return Exposure(
+        is_automatic, longest_s, camera.rolling_s, period_s, camera.sensor.tone, camera.sensor.transfer_s
+    )
 
 
 def _least_interval_s(

@@ -8,7 +8,7 @@ from eyeshine.hardware.radiometry import COUNTS_PER_K, band_radiance
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.twin.calibration_error import believed_calibration, true_calibration
 from eyeshine.twin.people import reflex
-from eyeshine.twin.rendering.sensors import BLACK_LEVEL, Bolometer, NirSensor
+from eyeshine.twin.rendering.sensors import Bolometer, NirSensor
 from eyeshine.twin.rendering.surfaces import Air
 from tests.rigs import rig_of
 
@@ -52,11 +52,10 @@ def test_wind_cools_a_cheek_more_than_a_canthus():
 
 
 def electrons(exposure, **spec):
-    ccd = NirSensor(
-        rig_of({"nir": {"bits": 12, **spec}}).cameras["nir1"], 940, SHAPE, np.random.default_rng(0)
-    )
-    frames = [ccd.read(np.full(SHAPE, exposure, np.float32)) for _ in range(2)]
-    return [(frame / 65520 - BLACK_LEVEL) * 15_000 for frame in frames]
+    sensor = rig_of({"nir": spec}).cameras["nir1"].sensor.model_copy(update={"hot_pixel_share": 0})
+    ccd = NirSensor(sensor, 12, 940, SHAPE, np.random.default_rng(0))
+    frames = [ccd.read(np.full(SHAPE, exposure, np.float32), 0.01) for _ in range(2)]
+    return [(frame / 4095 - sensor.black_level) * 15_000 for frame in frames]
 
 
 def test_a_ccds_signal_and_noise():
@@ -67,12 +66,8 @@ def test_a_ccds_signal_and_noise():
 
 
 def test_a_ccd_saturates_and_its_noise_can_be_switched_off():
-    assert (
-        NirSensor(read_rig().cameras["nir1"], 940, SHAPE, np.random.default_rng(0))
-        .read(np.ones(SHAPE, np.float32))
-        .min()
-        == 255
-    )
+    ccd = NirSensor(read_rig().cameras["nir1"].sensor, 8, 940, SHAPE, np.random.default_rng(0))
+    assert ccd.read(np.ones(SHAPE, np.float32), 0.01).min() == 255
     assert np.ptp(electrons(1e-3, shot_noise=False, read_noise_e=0, gain_pattern=0, dark_pattern_e=0)) == 0
 
 

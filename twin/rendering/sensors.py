@@ -1,6 +1,5 @@
-"""From radiance to pixel values. Each instance is one unit, with its own fixed patterns."""
+"""From the light on a sensor to its levels. Each instance is one unit, with its own fixed patterns."""
 
-import cv2
 import numpy as np
 
 from eyeshine.hardware.radiometry import COUNTS_PER_K, COUNTS_PER_RADIANCE
@@ -9,20 +8,20 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.twin.noise import normal
+from eyeshine.twin.rendering.blooming import bloom
+from eyeshine.twin.rendering.optics import blurred
 from eyeshine.twin.rendering.spectra import quantum_efficiency, transmission
 
 LENS_TRANSMISSION = 0.8  # assumed
 PHOTON_J_NM = 1.986e-16
-BLACK_LEVEL = 0.01  # of full scale
-HALO_SHARE, HALO_SIGMA_PX = 0.02, 4.0  # the tail of the lens's blur, which makes glare swell (assumed)
+_HOT_SPREAD = 0.7  # the SD of the logarithm of a hot pixel's current (assumed)
 
 THERMAL_BITS = 14  # with fewer the steps are coarser, and with more the range is wider
 
 
-def electrons_per_exposure(spec: Sensor, wavelength_nm: int) -> float:
-    """That a pixel collects for each W s/m²/sr of radiance times time."""
-    given = spec.quantum_efficiency or quantum_efficiency(spec.response, wavelength_nm)
-    efficiency = given[wavelength_nm] if isinstance(given, dict) else given
+def electrons_per_exposure(spec: Sensor, wavelength_nm: float) -> float:
+    """That a pixel on the lens's axis collects for each W s/m²/sr of radiance times time."""
+    efficiency = quantum_efficiency(spec.quantum_efficiency or spec.response, wavelength_nm)
     collected_m2_sr = (spec.pitch_um * 1e-6) ** 2 * LENS_TRANSMISSION * np.pi / (4 * spec.f_number**2)
     return float(
         efficiency * transmission(spec.filter, wavelength_nm) * collected_m2_sr * wavelength_nm / PHOTON_J_NM
@@ -30,47 +29,66 @@ def electrons_per_exposure(spec: Sensor, wavelength_nm: int) -> float:
 
 
 class NirSensor:
+    """The linear model of EMVA 1288, with blooming and smear."""
+
     def __init__(
-        self, camera: RigCamera, wavelength_nm: int, shape: tuple[int, int], rng: np.random.Generator
+        self, spec: Sensor, bits: int, wavelength_nm: float, shape: tuple[int, int], rng: np.random.Generator
     ) -> None:
-        self._spec, self._bits, self._rng = camera.sensor, camera.bit_depth, rng
-        spec = camera.sensor
+        self._spec, self._top, self._rng = spec, 2**bits - 1, rng
         self._gains = np.float32(electrons_per_exposure(spec, wavelength_nm)) * (
             1 + spec.gain_pattern * normal(rng, shape)
         )
-        self._dark_e = spec.dark_pattern_e * normal(rng, shape)
+        self._offsets_e = spec.dark_pattern_e * normal(rng, shape)
+        self._offsets_e += spec.column_pattern_e * normal(rng, shape[1:])
+        self._row_offsets_e = spec.row_pattern_e * normal(rng, shape[:1])
+        count = rng.binomial(self._gains.size, spec.hot_pixel_share)
+        self._hot = np.unravel_index(rng.choice(self._gains.size, count, replace=False), shape)
+        self._hot_e_per_s = spec.hot_pixel_e_per_s * rng.lognormal(0, _HOT_SPREAD, count)
 
-    def read(self, exposure: Array, lit_readout: float = 0.0) -> Array:
-        """`exposure` is radiance times seconds; `lit_readout` is the lit time in readout over exposure."""
+    def read(self, light: Array, exposure_s: float, lit_readout: float = 0.0) -> Array:
+        """The converter's levels. `light` is radiance times seconds, and is overwritten."""
         spec = self._spec
-        light = _blur(exposure, spec.blur_px)
-        light = cv2.addWeighted(
-            light, 1 - HALO_SHARE, _halo(light, HALO_SIGMA_PX * spec.blur_px / 0.7), HALO_SHARE, 0
-        )
         electrons = np.multiply(light, self._gains, out=light)
-        electrons += np.float32(spec.smear * lit_readout) * electrons.sum(0)
-        noise = (self._dark_e, normal(self._rng, electrons.shape), spec.shot_noise, spec.read_noise_e)
-        levels = _digitised(electrons, *noise, spec.full_well_e, 2**self._bits - 1)
-        return levels.astype(np.uint8) if self._bits == 8 else levels << (16 - self._bits)
+        smear_e = np.float32(spec.smear * lit_readout) * electrons.sum(0) if spec.smear else 0
+        electrons += smear_e + np.float32(spec.dark_current_e_per_s * exposure_s)
+        electrons[self._hot] += self._hot_e_per_s * exposure_s
+        bloom(electrons, spec.saturation_e or spec.full_well_e, spec.blooming)
+        row_noise_e = spec.read_noise_e * spec.row_noise_share**0.5 * normal(self._rng, electrons.shape[:1])
+        return _digitised(
+            electrons,
+            self._offsets_e,
+            self._row_offsets_e + row_noise_e + np.float32(spec.black_level * spec.full_well_e),
+            normal(self._rng, electrons.shape),
+            np.float32(spec.shot_noise),
+            np.float32(spec.read_noise_e * (1 - spec.row_noise_share) ** 0.5),
+            np.float32(spec.saturation_e or np.inf),
+            np.float32(self._top / spec.full_well_e),
+            np.float32(self._top),
+        )
 
 
 @compiled(error_model="numpy")
 def _digitised(
     electrons: Array,
-    dark_e: Array,
+    offsets_e: Array,
+    row_offsets_e: Array,
     draws: Array,
-    shot_noise: bool,
+    shot_noise: float,
     read_noise_e: float,
-    full_well_e: float,
-    top: int,
+    saturation_e: float,
+    gain_dn_per_e: float,
+    top: float,
 ) -> Array:
-    levels = np.empty(electrons.shape, np.uint16)
+    levels, zero, half = np.empty(electrons.shape, np.uint16), np.float32(0), np.float32(0.5)
     for row in range(electrons.shape[0]):
         for column in range(electrons.shape[1]):
+            mean_e, draw = electrons[row, column], draws[row, column]
             # Where counts are too few for Poisson's law to be Gaussian, the read noise hides the difference.
-            spread = np.sqrt(np.float32(max(electrons[row, column], 0) * shot_noise + read_noise_e**2))
-            share = (electrons[row, column] + dark_e[row, column] + spread * draws[row, column]) / full_well_e
-            levels[row, column] = min(max(share + BLACK_LEVEL, 0), 1) * top + 0.5
+            spread_e = np.sqrt(max(mean_e, zero) * shot_noise + read_noise_e * read_noise_e)
+            # A full pixel has no shot noise.
+            read_e = min(mean_e + spread_e * draw, saturation_e + read_noise_e * draw)
+            level = (read_e + offsets_e[row, column] + row_offsets_e[row]) * gain_dn_per_e
+            levels[row, column] = min(max(level, zero), top) + half
     return levels
 
 
@@ -91,7 +109,7 @@ class Bolometer:
 
     def read(self, radiance: Array, shutter_radiance: float) -> Array:
         """The shutter calibration has levelled the pixels at the shutter's radiance."""
-        counts = _blur(radiance, self._spec.blur_px)
+        counts = blurred(radiance, self._spec.blur_px)
         counts -= shutter_radiance
         counts *= self._gains
         counts += self._offsets
@@ -118,13 +136,3 @@ def with_automatic_gain(counts: Array, rng: np.random.Generator) -> Array:
     crowding = np.minimum(np.bincount(levels.ravel(), minlength=256), rng.uniform(0.005, 0.05) * levels.size)
     equalised = (np.cumsum(crowding) / crowding.sum())[levels]  # with a plateau, as such cameras do it
     return np.rint(255 * (linear + rng.choice([0, rng.random(), 1]) * (equalised - linear))).astype(np.uint8)
-
-
-def _halo(image: Array, sigma_px: float) -> Array:
-    """A wide blur, for which half the resolution is plenty."""
-    half = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return cv2.resize(_blur(half, sigma_px / 2), image.shape[::-1])
-
-
-def _blur(image: Array, sigma_px: float) -> Array:
-    return cv2.GaussianBlur(image, (0, 0), sigma_px) if sigma_px else image.copy()

@@ -6,8 +6,11 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.rendering.defocus import defocused
+from eyeshine.twin.rendering.imager import NirImager
 from eyeshine.twin.rendering.nir import nir_radiance
-from eyeshine.twin.rendering.sensors import Bolometer, NirSensor
+from eyeshine.twin.rendering.optics import Optics
+from eyeshine.twin.rendering.sensors import Bolometer
 from eyeshine.twin.rendering.snapshot import Snapshot
 from eyeshine.twin.rendering.thermal import thermal_radiance
 from eyeshine.twin.world import World
@@ -58,15 +61,16 @@ def nir_window(
     """A window of a camera's frame, in the step of the pattern that has this name."""
     rig, source = world.rig, world.rig.schedule.sources[f"{name}_{step}"]
     radiance = nir_radiance(snapshot, window, world.lamps_on(name, source.lights), fine_eyes)
-    sensor = NirSensor(
-        rig.cameras[name], rig.wavelength_nm, window.shape, world.rng("example", step, repr(window))
-    )
-    return sensor.read(radiance * np.float32(rig.schedule.exposures[name].longest_s))
+    camera, exposure_s = rig.cameras[name], rig.schedule.exposures[name].longest_s
+    imager = NirImager(camera, rig.wavelength_nm, window, world.rng("example", step, repr(window)))
+    return imager.read(defocused(radiance, snapshot, window, camera) * np.float32(exposure_s), exposure_s)
 
 
 def room_lit_window(world: World, snapshot: Snapshot, name: str, window: Camera) -> Array:
     """As a camera with no lamps would expose it, in 16 bits. Training adds the noise."""
-    radiance = cv2.GaussianBlur(nir_radiance(snapshot, window, world.room_lamps(name), False), (0, 0), 0.6)
+    camera, radiance = world.rig.cameras[name], nir_radiance(snapshot, window, world.room_lamps(name), False)
+    radiance = cv2.GaussianBlur(defocused(radiance, snapshot, window, camera), (0, 0), 0.6)
+    radiance *= Optics(camera, window).shading
     return radiance * (30_000 / (np.percentile(radiance, 95) + 1e-20))
 
 

@@ -9,7 +9,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.truth.faces import pixels_of
 from eyeshine.twin.world import World
 
-NEARLY_BLACK = 0.08  # of full scale, or 20 of 255 (assumed)
+NEARLY_BLACK = 0.07  # of full scale above black, or 18 of 255 (assumed)
 PEAK_PERCENT = 98  # leaves out glints and glare
 MAX_BURNT_SHARE = 0.2  # of a face's box (assumed)
 
@@ -19,7 +19,7 @@ def exposure_faults(world: World, capture: Capture) -> dict[str, ExposureFault]:
     faults: dict[str, ExposureFault] = {}
     people_mm = [np.array(list(each.landmarks_mm.values())) for each in world.posed(capture.time_s)]
     for name in world.cameras.names("nir"):
-        camera = world.cameras[name]
+        camera, tone = world.cameras[name], world.rig.cameras[name].sensor.tone
         faces_px = [
             pixels_of(world, name, each[seen]) for each in people_mm if (seen := camera.sees(each)).any()
         ]
@@ -27,9 +27,11 @@ def exposure_faults(world: World, capture: Capture) -> dict[str, ExposureFault]:
             pixels, full_scale = capture.frames[frame].pixels, capture.frames[frame].full_scale
             parts = [_box_round(points_px, pixels) for points_px in faces_px] or [pixels[::4, ::4]]
             peak = max(np.percentile(part, PEAK_PERCENT) for part in parts) / full_scale
-            if any(np.mean(part >= BURNT_OUT * full_scale) > MAX_BURNT_SHARE for part in parts):
+            if any(
+                np.mean(part >= BURNT_OUT * tone.shown_white * full_scale) > MAX_BURNT_SHARE for part in parts
+            ):
                 faults[frame] = "burnt_out"
-            elif people_mm and peak < NEARLY_BLACK:
+            elif people_mm and peak - tone.black < NEARLY_BLACK:
                 faults[frame] = "nearly_black"
     return faults
 

@@ -21,7 +21,7 @@ from eyeshine.twin.world import World
 # How far behind the first surface a landmark may lie and still count as seen. A pupil is behind its cornea.
 SKIN_TOLERANCE_MM, PUPIL_TOLERANCE_MM = 3.0, 5.5
 # An LED's mirror image burns out this far round itself, and hides a pupil whose centre is about as near.
-GLARE_BLOOM_PX, GLARE_COVER_MM = 2.0, 1.0
+GLARE_BLOOM_PX, GLARE_COVER_MM = 3.0, 1.0
 LEAST_SHARE_THROUGH_LENS = 0.003  # in and out again; with less, skin is under one level in 255
 _FACE_OUTLINE = ("forehead", "brow_outer", "cheekbone", "cheek", "chin_side")
 

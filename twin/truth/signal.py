@@ -15,13 +15,12 @@ from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.eyes import EyeOptics
 from eyeshine.twin.people.person import Posed
-from eyeshine.twin.rendering.sensors import BLACK_LEVEL
 from eyeshine.twin.rendering.signal_to_noise import nir_noise_e, thermal_snr
 from eyeshine.twin.truth.faces import under_glare, visible_landmarks
 from eyeshine.twin.world import World
 
 SKIN_POINTS = ("forehead", "right_cheekbone", "left_cheekbone", "nose_bridge", "chin")
-_BURNT_OUT = 0.998 - BLACK_LEVEL
+_BURNT_OUT_WITHIN = 0.004  # of white: one step in 8 bits
 
 
 def nir_truth(world: World, capture: Capture, subject: int, camera: str, poses: dict[str, Posed]) -> NirTruth:
@@ -53,6 +52,7 @@ class _Image:
     posed: Posed
     pupils_mm: Array  # as they appear through any spectacles
     is_under_glare: Array
+    dark_level: float  # what the dark current adds, as a share of full scale
 
     @classmethod
     def of(cls, world: World, capture: Capture, name: str, posed: Posed) -> "_Image":
@@ -60,22 +60,28 @@ class _Image:
         camera, spec = world.cameras[camera_name], world.rig.cameras[camera_name]
         pixels = frame.pixels[:, ::-1] if spec.faults.mirrored else frame.pixels
         glare = under_glare(world, posed, camera_name, name) if posed.lenses else np.zeros(len(EYES), bool)
-        return cls(
-            pixels, frame.full_scale, camera, spec, posed, posed.apparent_pupils_mm(camera.centre_mm), glare
-        )
+        # An automatic exposure is shorter than its longest only in light that swamps the dark current.
+        dark_e = spec.sensor.dark_current_e_per_s * world.rig.schedule.exposures[camera_name].longest_s
+        pupils_mm, dark_level = posed.apparent_pupils_mm(camera.centre_mm), dark_e / spec.sensor.full_well_e
+        return cls(pixels, frame.full_scale, camera, spec, posed, pupils_mm, glare, dark_level)
 
     def level(self, points_mm: Array) -> float:
-        """Their median, as a share of full scale above black."""
+        """Their median, as a share of full scale above a dark frame, before any tone curve."""
         levels = map_coordinates(self.pixels, self.camera.project(points_mm).T[::-1], float, 1, "nearest")
-        return max(float(np.median(levels)) / self.full_scale - BLACK_LEVEL, 0.0)
+        tone = self.spec.sensor.tone
+        return max(
+            tone.linear(float(np.median(levels)) / self.full_scale) - tone.black - self.dark_level, 0.0
+        )
 
     def noise(self, level: float) -> float:
         full_well_e = self.spec.sensor.full_well_e
-        return nir_noise_e(self.spec, level * full_well_e) / full_well_e
+        return nir_noise_e(self.spec, (level + self.dark_level) * full_well_e) / full_well_e
 
     def skin_snr(self, points: list[str]) -> float:
         level = self.level(np.array([self.posed.landmarks_mm[point] for point in points]))
-        return 0.0 if level >= _BURNT_OUT else _tidy(level / self.noise(level))
+        tone = self.spec.sensor.tone
+        is_burnt_out = tone.black + self.dark_level + level >= tone.white - _BURNT_OUT_WITHIN
+        return 0.0 if is_burnt_out else _tidy(level / self.noise(level))
 
     def pupil_and_iris(self, eye: int, optics: EyeOptics) -> tuple[float, float]:
         """The iris is read to the left and right of the pupil, where the lids leave it bare."""

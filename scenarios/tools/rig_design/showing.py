@@ -143,9 +143,10 @@ def _warnings_of(camera: CameraFigures) -> Iterator[str]:
         yield f"{camera.name} sees only part of the face"
     if camera.face_width_px < SMALL_FACE_PX[camera.band]:
         yield f"the face is under {SMALL_FACE_PX[camera.band]} px wide in {camera.name}"
+    least = NEARLY_BLACK + (camera.black_saturation or 0)
     for frame in [frame for frame in camera.frames if frame.lights] or camera.frames:
-        if frame.saturation is not None and not NEARLY_BLACK <= frame.saturation < BURNT_OUT:
-            fault = "nearly black" if frame.saturation < NEARLY_BLACK else "burnt out"
+        if frame.saturation is not None and not least <= frame.saturation < BURNT_OUT:
+            fault = "nearly black" if frame.saturation < least else "burnt out"
             yield f"skin is {fault} in {frame.name}"
 
 

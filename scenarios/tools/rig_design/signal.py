@@ -14,7 +14,8 @@ from eyeshine.hardware.radiometry import RADIANCE_PER_K, band_radiance
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.irradiance import by_light_w_per_m2
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.rendering.sensors import BLACK_LEVEL, Bolometer, NirSensor, electrons_per_exposure
+from eyeshine.twin.rendering.imager import NirImager
+from eyeshine.twin.rendering.sensors import Bolometer, electrons_per_exposure
 from eyeshine.twin.rendering.signal_to_noise import nir_noise_e, thermal_snr
 from eyeshine.twin.scene import Scene, Subject
 from eyeshine.twin.truth.signal import SKIN_POINTS
@@ -31,7 +32,7 @@ class FrameFigures:
     name: str
     lights: tuple[str, ...] = ()
     snr: float | None = None  # of one pixel of skin, over its noise in time
-    saturation: float | None = None  # skin's level over full scale; above 1, by how much it is burnt out
+    saturation: float | None = None  # skin's linear level over white; above 1, by how much it is burnt out
     irradiance_w_per_m2: float | None = None  # at the eye, while its lights are on
 
 
@@ -44,6 +45,7 @@ class CameraFigures:
     face_width_px: float | None
     exposure_s: float | None
     exposure_is_automatic: bool
+    black_saturation: float | None  # what `saturation` is without any light
     frames: list[FrameFigures]
 
 
@@ -71,7 +73,7 @@ def skin_mask(world: World, name: str) -> Array:
 def examine_camera(world: World, name: str) -> tuple[CameraFigures, dict[str, Frame]]:
     """Its figures, and its frames."""
     camera, posed, skin = world.cameras[name], world.posed(0.0)[0], skin_mask(world, name)
-    is_nir, exposure_s = camera.band == "nir", None
+    is_nir, exposure_s, tone = camera.band == "nir", None, world.rig.cameras[name].sensor.tone
     if is_nir:
         exposure_s, figures, frames = _nir_frames(world, name, skin)
     else:
@@ -85,6 +87,7 @@ def examine_camera(world: World, name: str) -> tuple[CameraFigures, dict[str, Fr
         face_width_px=width_px if skin.any() else None,
         exposure_s=exposure_s,
         exposure_is_automatic=is_nir and world.rig.schedule.exposures[name].is_automatic,
+        black_saturation=tone.black / tone.white if is_nir else None,
         frames=figures,
     ), frames
 
@@ -97,11 +100,13 @@ def _nir_frames(world: World, name: str, skin: Array) -> tuple[float, list[Frame
     rig, camera = world.rig, world.rig.cameras[name]
     lights = {frame: each.lights for frame, each in rig.schedule.sources.items() if each.camera == name}
     radiances = {frame: world.nir_radiance(name, own, False, 0.0, 0.0) for frame, own in lights.items()}
-    sensor = NirSensor(camera, rig.wavelength_nm, skin.shape, world.rng(name, "sensor"))
+    imager = NirImager(camera, rig.wavelength_nm, world.cameras[name], world.rng(name, "sensor"))
     control = ExposureControl(rig.schedule.exposures[name])
     for _ in range(_METERINGS):
         exposure_s = control.exposure_s
-        frames = {frame: Frame(sensor.read(exposure_s * each), 0.0) for frame, each in radiances.items()}
+        frames = {
+            frame: Frame(imager.read(exposure_s * each, exposure_s), 0.0) for frame, each in radiances.items()
+        }
         control.adapt(frames.values())
         if abs(control.exposure_s / exposure_s - 1) < 0.02:
             break
@@ -109,10 +114,11 @@ def _nir_frames(world: World, name: str, skin: Array) -> tuple[float, list[Frame
     for frame, radiance in radiances.items():
         snr = saturation = None
         if skin.any():
-            collected = exposure_s * float(np.median(radiance[skin]))
+            collected = exposure_s * float(np.median(imager.optics.image(radiance)[skin]))
             signal_e = collected * electrons_per_exposure(spec, rig.wavelength_nm)
-            saturation = signal_e / spec.full_well_e + BLACK_LEVEL
-            snr = signal_e / nir_noise_e(camera, signal_e) if saturation < 1 else 0.0
+            charge_e = signal_e + spec.dark_current_e_per_s * exposure_s
+            saturation = (charge_e / spec.full_well_e + spec.black_level) / spec.tone.white
+            snr = signal_e / nir_noise_e(camera, charge_e) if saturation < 1 else 0.0
         irradiance = float(sum(at_eye[light] for light in lights[frame]))
         figures.append(FrameFigures(frame, lights[frame], snr, saturation, irradiance))
     return exposure_s, figures, frames
