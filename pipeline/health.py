@@ -23,6 +23,7 @@ LATE_DARK_PUPIL_SHARE, LATE_BRIGHT_PUPIL_SHARE = 0.6, 0.3
 DIM_LEVEL, DIM_LEVEL_AT_1_M = 0.08, 0.045
 MAX_BLACK_LEVEL = 0.07
 _CELL_PX, _STRIDE_PX, _LARGE_CELLS = 8, 2, 24
+_AROUND = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 _FACE_PATCH_PX, _FACE_PATCH_MM = 12, 110.0
 
 
@@ -85,7 +86,7 @@ def _is_same(first: Array, second: Array) -> bool:
 
 def is_blank(pixels: Array, band: Band) -> bool:
     """A bare wall has no edges in thermal, but it is never evenly warm."""
-    return _has_no_edges(pixels) and (band == "nir" or _is_even(pixels))
+    return _has_no_edges(pixels, band == "nir") and (band == "nir" or _is_even(pixels))
 
 
 def _is_even(pixels: Array) -> bool:
@@ -98,9 +99,12 @@ def _is_even(pixels: Array) -> bool:
     return bool(without_stripes.std() <= MIN_UNEVENNESS * noise / cell_px)
 
 
-def _has_no_edges(pixels: Array) -> bool:
+def _has_no_edges(pixels: Array, may_have_hot_pixels: bool) -> bool:
     """Nothing but noise, stripes and smooth shading."""
-    sample = pixels[::_STRIDE_PX, ::_STRIDE_PX].astype(np.float32)
+    sample = pixels[::_STRIDE_PX, ::_STRIDE_PX].copy()
+    if may_have_hot_pixels:  # each is brighter than all round it
+        sample = np.minimum(sample, cv2.dilate(sample, _AROUND))
+    sample = sample.astype(np.float32)
     cells = cv2.resize(sample, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA)
     if min(cells.shape) < 3:
         return not np.ptp(sample)
