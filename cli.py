@@ -67,11 +67,12 @@ app.add_typer(
 )
 app.add_typer(
     _group(
-        "Calibrate from views of a board; read and convert calibration files.",
+        "Calibrate from views of a board; measure a sensor; read and convert calibration files.",
         {
             "board": calibrate.calibrate_board,
             "camera": calibrate.calibrate_camera,
             "rig": calibrate.calibrate_rig,
+            "sensor": calibrate.calibrate_sensor,
             "show": calibrate.calibrate_show,
             "convert": calibrate.calibrate_convert,
         },

@@ -187,8 +187,11 @@ def unknown_key(name: str, known: Sequence[str]) -> str:
     return f"unknown key; did you mean {nearest}?" if nearest else f"unknown key; known: {', '.join(known)}"
 
 
-def as_yaml(data: dict[str, Any]) -> str:
+def as_yaml(data: dict[str, Any], in_blocks: bool = False) -> str:
+    """`in_blocks` gives even the innermost keys a line each."""
     text, writer = io.StringIO(), _yaml()
+    if in_blocks:
+        writer.default_flow_style = False
     writer.representer.sort_base_mapping_type_on_output, writer.width = False, 200
     writer.dump(data, text)
     return text.getvalue()

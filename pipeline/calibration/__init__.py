@@ -1,1 +1,1 @@
-"""Calibration from views of a board (for circles, after Zhou et al., sections 3.A and 3.B)."""
+"""Calibration of sensors, and from views of a board (for circles, after Zhou et al., 3.A and 3.B)."""

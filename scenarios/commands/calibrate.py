@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from eyeshine.scenarios.commands.common.options import AnyBand, CameraBands, Json, RigFile
-from eyeshine.scenarios.commands.common.printing import print_mapping, say
+from eyeshine.scenarios.commands.common.printing import print_mapping, print_result, say
 
 if TYPE_CHECKING:
     from eyeshine.pipeline.calibration.finding import BoardFinder
@@ -139,6 +139,32 @@ def calibrate_rig(
     finder = pattern.finder(size)
     footage = rig_footage(cameras, backend, recording, rig, finder.board, seed, views)
     print_mapping(calibrate_rig(footage, finder, lenses, bands, out, file_format, say).as_json(), as_json)
+
+
+def calibrate_sensor(
+    frames: Annotated[
+        list[Path],
+        typer.Argument(
+            help="An EMVA 1288 descriptor; or folders of dark and of evenly lit frames, one for each level,"
+            " named like dark-10ms and lit-10ms; or the folder that holds them."
+        ),
+    ],
+    out: Annotated[Path | None, typer.Option(help="A new YAML file for the camera's keys in a rig.")] = None,
+    bits: Annotated[
+        int | None, typer.Option(min=8, max=16, help="The camera's.", show_default="what the frames show")
+    ] = None,
+    wavelength_nm: Annotated[
+        int | None,
+        typer.Option(min=300, max=1100, help="Of a descriptor's light, for the quantum efficiency."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a NIR sensor's gain, noise and patterns, so that the twin's camera has them too."""
+    from eyeshine.scenarios.tools.calibrating.sensor import calibrate_sensor
+
+    print_result(calibrate_sensor(frames, bits, wavelength_nm, out), as_json)
+    if out:
+        say(f"Keys for a rig file: {out}")
 
 
 def calibrate_show(files: list[Path], as_json: Json = False) -> None:

@@ -12,6 +12,7 @@ from eyeshine.hardware.board import Board
 from tests.playing import arrivals_of
 from tests.stand_ins.flir import emitted, flir_jpeg
 from tests.stand_ins.footage import write_video
+from tests.stand_ins.light_box import LightBox
 from tests.stand_ins.twin_views import kelvins
 
 CHESS, CHARUCO = Board(9, 6, spacing_mm=25, kind="chess"), Board(11, 8, spacing_mm=30, kind="charuco")
@@ -138,6 +139,8 @@ _MAKERS = {
     "times.csv": _times,
     "cameras.json": _cameras,
     "mocap.csv": _mocap,
+    "sensor-frames/": lambda path: LightBox().write_folders(path),
+    "EMVA1288_Data.txt": lambda path: LightBox().write_descriptor(path),
 }
 
 

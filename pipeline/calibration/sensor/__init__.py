@@ -1,0 +1,1 @@
+"""Measuring a linear sensor from dark and evenly lit frames, after EMVA 1288."""
