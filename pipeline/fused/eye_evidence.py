@@ -30,7 +30,13 @@ def shows_detail(pixels: Array, point_px: Array, px_per_mm: float) -> bool:
     levels, sigma_px = patch.astype(np.float32), max(_DETAIL_MM * px_per_mm, 0.7)
     step = np.diff(np.unique(levels)).min(initial=np.inf)  # a camera's bits need not fill their type
     noise = max(float(np.diff(np.diff(levels, axis=0), axis=1).std()) / 2, _ROUNDING_SD * step)
-    detail = float(cv2.GaussianBlur(levels, (0, 0), sigma_px).std())
+    # The lens scatters the face's light into a dark patch as a smooth slope, which is no detail.
+    smooth, places = (
+        cv2.GaussianBlur(levels, (0, 0), sigma_px).ravel(),
+        np.indices(levels.shape).reshape(2, -1),
+    )
+    plane = np.column_stack([*places, np.ones(levels.size)])
+    detail = float(np.std(smooth - plane @ np.linalg.lstsq(plane, smooth)[0]))
     return detail > LEAST_DETAIL * noise / (2 * np.sqrt(np.pi) * sigma_px)
 
 
