@@ -52,7 +52,7 @@ def test_a_missed_limit_is_exit_1_and_a_junit_failure(eyeshine, scenario, tmp_pa
 @pytest.mark.parametrize("method", ["paper", "fused"])
 def test_replay_gives_the_twins_result_with_the_truth_deleted(eyeshine, scenario, tmp_path, method):
     assert eyeshine("render", scenario, "--out", "take", "--jobs", 1).status == 0
-    truth = json.loads((tmp_path / "take/000001/truth.json").read_text())["faces"][0]
+    truth = json.loads((tmp_path / "take/000000/truth.json").read_text())["faces"][0]
     for path in list((tmp_path / "take").rglob("truth*")):
         path.unlink()
     live = eyeshine(
@@ -61,7 +61,7 @@ def test_replay_gives_the_twins_result_with_the_truth_deleted(eyeshine, scenario
     for folder in ("take", "live"):
         replayed = eyeshine("run", "--backend", "replay", "--recording", folder, "--method", method, "--json")
         assert without_times(replayed.lines) == without_times(live.lines)
-    (face,) = live.lines[1]["faces"]
+    (face,) = live.lines[0]["faces"]
     assert face["position_mm"] == pytest.approx(truth["position_mm"], abs=10)
     assert face["landmarks_px"]["nose_tip"] == pytest.approx(
         truth["landmarks_px"]["thermal"]["nose_tip"], abs=5
