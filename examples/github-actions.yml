@@ -42,7 +42,8 @@ jobs:
       - run: eyeshine merge ../shards/* $PIPELINE ${PROGRAM:+--program "$PROGRAM"} --out ../out/after
         working-directory: change
       # The base branch may miss its limits. If it lacks a scenario or the pipeline, there is nothing to compare.
-      - run: pip install -r requirements.txt
+      # It keeps the change's Eyeshine, since another release's twin may give other frames.
+      - run: sed -i '/eyeshine/Id' requirements.txt && pip install -r requirements.txt
         working-directory: base
         if: ${{ !cancelled() && hashFiles('base/requirements.txt') != '' }}
       - run: eyeshine validate $SCENARIOS $OPTIONS $PIPELINE ${PROGRAM:+--program "$PROGRAM"} --out ../out/before || [ $? -le 2 ]

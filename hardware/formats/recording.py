@@ -25,6 +25,7 @@ from eyeshine.hardware.support.errors import InputError
 from eyeshine.hardware.support.files import atomically, check_unused, write_text
 from eyeshine.hardware.support.json_values import json_bytes
 
+FIRST_TWIN = 1  # the version of the twin behind whatever names none
 MAX_FRAMES = 128  # in a capture
 TRUTH_FILE, _TRUE_FRONTAL = "truth.json", "truth_frontal{}.png"
 _MAX_TRUTH_BYTES = 20_000_000
@@ -45,6 +46,7 @@ class Manifest(Settings):
     accept_without_liveness: bool = False  # as the rig file said
     geometry: Geometry = "measured"  # likewise
     is_rendered: bool = False
+    twin_version: int | None = Field(default=None, ge=1)
     is_live: bool = False  # it had no planned length, so what it holds is of use even if it was cut off
     captures: int | None = Field(default=None, ge=0)  # written last of all, from version 3 on
     shard: Shard | None = None
@@ -169,6 +171,7 @@ class Recording:
         manifest = Manifest.read(folder := Path(folder))
         self.accept_without_liveness = manifest.accept_without_liveness
         self.is_rendered = manifest.is_rendered
+        self.twin_version = manifest.twin_version or (FIRST_TWIN if self.is_rendered else None)
         is_calibrated = manifest.calibrated and manifest.layout != "one_camera"
         self._stored = Calibration.read(folder / "calibration.json") if is_calibrated else None
         self._withholds = manifest.geometry == "assumed" and not with_assumed_geometry

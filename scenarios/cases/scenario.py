@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
@@ -15,6 +16,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.formats.recording import FIRST_TWIN
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.keys import keys_of
 from eyeshine.hardware.rig.reading import PRESETS, read_rig, rig_from, rig_path
@@ -30,6 +32,7 @@ from eyeshine.twin.calibration_error import believed_calibration
 from eyeshine.twin.people.motion.recorded import check_trajectory
 from eyeshine.twin.rendering.renderers import RendererName
 from eyeshine.twin.scene import Scene, Stream
+from eyeshine.twin.version import TWIN_VERSION
 from eyeshine.twin.world import World
 
 BUILT_IN = Path(__file__).parent / "builtin"
@@ -38,6 +41,7 @@ _ENROLMENT = ("recognition", "enrolment")
 _RIGS_KEPT = MAX_ARMS_PLACED
 _REDRAWS = 100  # of a case in which a normal distribution left a setting's range
 _REDRAWS_IN_ARM = 20
+_FIRST_TWINS_HUNT = re.compile(r"Misses the \w+ of .* What matters: ")  # whose files name no twin
 
 # How a subject's settings vary where a scenario does not fix them. The rest vary with identity and sitting.
 AS_IN_LIFE = {
@@ -73,6 +77,7 @@ class Header(Settings):
     seed: int = Field(default=0, ge=0)
     count: int = Field(default=20, ge=1)
     first_case: int = Field(default=0, ge=0)  # the cases draw as if they were numbered from this
+    twin_version: int | None = Field(default=None, ge=1)  # of a kept case: the twin in which it was seen
     paired: bool = True  # whether every arm of a sweep has the same people, poses and noise
     by: tuple[str, ...] | str = ()  # what to split the results by, beside the sweeps
     sequence: CaptureSequence = CaptureSequence()
@@ -118,6 +123,8 @@ class Scenario:
         self.seed = header.seed if seed is None else seed
         self.sequence = header.sequence
         self._first_case = header.first_case
+        is_hunted = _FIRST_TWINS_HUNT.match(header.description)
+        self._kept_from_twin = header.twin_version or (FIRST_TWIN if is_hunted else TWIN_VERSION)
         self.recognition, self.method = header.recognition, header.method
         self.limits = read_limits(document, ["limits"], header.limits or {})
         self.method_limits = {
@@ -205,10 +212,20 @@ class Scenario:
         """One case as a scenario of its own, in which nothing varies. `settings` replace the drawn ones."""
         sitting = self.arms.sitting(index) if settings is None else index
         header: dict[str, Any] = {"seed": self.seed, "count": 1, "first_case": self._first_case + sitting}
+        header |= {"twin_version": TWIN_VERSION}
         header |= {"sequence": self.sequence.model_dump()} if self.sequence.captures > 1 else {}
         return header | _with_paths(
             self._drawn(index) if settings is None else settings, self._folder.resolve()
         )
+
+    def twin_caveats(self, seen_in_twin: int | None = None) -> list[str]:
+        """What to tell somebody who expects the frames that another twin gave: by default, the file's."""
+        if (earlier := seen_in_twin or self._kept_from_twin) == TWIN_VERSION:
+            return []
+        return [
+            f"This was kept from twin {earlier}, and twin {TWIN_VERSION} gives it other frames:"
+            " a failure that has gone may not be fixed."
+        ]
 
     def limits_for(self, method: str | None) -> list[Limit]:
         """`method` is a built-in one, or None for a user's pipeline."""

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.commands.common.exit_status import LIMIT_MISSED, finish_without_a_reader
 from eyeshine.scenarios.commands.common.options import Json
 
@@ -28,4 +29,8 @@ def compare(
     if out:
         write_text(out, markdown)
     typer.echo("\n".join(json.dumps(each.as_json()) for each in compared) if as_json else markdown)
-    raise typer.Exit(LIMIT_MISSED if any(each.regressed for each in compared) else 0)
+    if any(each.regressed for each in compared):
+        raise typer.Exit(LIMIT_MISSED)
+    for each in compared:
+        if each.twins:  # a gate that could not judge must not pass
+            raise InputError(f"{before}: cannot be paired with {after}: {each.note}")

@@ -37,10 +37,13 @@ class Comparison:
     note: str = ""
     faults: list[str] = field(default_factory=list)  # what is wrong with the later run, without statistics
     is_rendered: bool = True
+    twins: tuple[int, int] | None = None  # the versions before and after, if they differ
 
     @property
     def regressed(self) -> bool:
-        return bool(self.faults) or any(change.verdict == "worse" for change in self.changes)
+        """A new twin may be why the later run fails, too."""
+        is_worse = bool(self.faults) or any(change.verdict == "worse" for change in self.changes)
+        return is_worse and not self.twins
 
     def as_json(self) -> dict[str, object]:
         changes = [asdict(change) | {"verdict": change.verdict} for change in self.changes]
@@ -49,12 +52,13 @@ class Comparison:
 
 def compare_results(before_path: Path, after_path: Path) -> list[Comparison]:
     before, after = (_by_name(read_results(path)) for path in (before_path, after_path))
+    twins = {key: _other_twins(before[key], own) for key, own in after.items() if key in before}
     paired = {
-        key: _paired(before[key], own, before_path, f"{after_path}: {key[0]}")
-        for key, own in after.items()
-        if key in before
+        key: _paired(before[key], after[key], before_path, f"{after_path}: {key[0]}")
+        for key, differ in twins.items()
+        if not differ
     }
-    if not paired:
+    if not twins:
         raise InputError(f"{before_path} and {after_path} have no scenario in common")
     tests, comparisons = max(sum(each.differing for each in paired.values()), 1), []
     for key in before | after:
@@ -62,6 +66,8 @@ def compare_results(before_path: Path, after_path: Path) -> list[Comparison]:
             comparisons.append(Comparison(key[0], [], [], faults=[f"it is missing from {after_path}"]))
         elif key not in before:
             comparisons.append(Comparison(key[0], [], [], f"only in {after_path}", _failures(after[key])))
+        elif differ := twins[key]:
+            comparisons.append(_side_by_side(before[key], after[key], differ))
         else:
             comparisons.append(_compared(before[key], after[key], paired[key], tests))
     return comparisons
@@ -72,6 +78,28 @@ def _by_name(scenarios: list[StoredScenario]) -> dict[tuple[str, int], StoredSce
     return {
         (each.name, sum(s.name == each.name for s in scenarios[:i])): each for i, each in enumerate(scenarios)
     }
+
+
+def _other_twins(before: StoredScenario, after: StoredScenario) -> tuple[int, int] | None:
+    if before.twin and after.twin and before.twin != after.twin:
+        return (before.twin, after.twin) if bool(before.recording) == bool(after.recording) else None
+    return None
+
+
+def _side_by_side(before: StoredScenario, after: StoredScenario, twins: tuple[int, int]) -> Comparison:
+    """Each run's figures with no verdict, since no case is in both."""
+    old = _measured(before)
+    changes = [Change(name, 0, old[name], new, None) for name, new in _measured(after).items() if name in old]
+    way_out = (
+        "score both pipelines on one recording"
+        if after.recording
+        else "run the baseline again, with the same release of Eyeshine as the later run"
+    )
+    note = (
+        f"twin {twins[0]} made the earlier run's frames and twin {twins[1]} the later one's,"
+        f" so a difference says nothing of the pipeline; {way_out}"
+    )
+    return Comparison(after.name, changes, [], note, _failures(after), twins=twins)
 
 
 def _paired(before: StoredScenario, after: StoredScenario, before_path: Path, place: str) -> PairedRuns:
@@ -152,7 +180,7 @@ def _footage(stored: StoredScenario) -> str | None:
 def _settings(stored: StoredScenario) -> dict[str, object]:
     if recording := stored.recording:
         return {"truth": recording.truth_file or recording.truth, "is_aligned": bool(recording.alignment)}
-    of_the_verdict = ("limits", "method_limits", "description", "by")
+    of_the_verdict = ("limits", "method_limits", "description", "by", "twin_version")
     return {key: value for key, value in stored.scenario["data"].items() if key not in of_the_verdict}
 
 

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, TypeAdapter
 
+from eyeshine.hardware.formats.recording import FIRST_TWIN
 from eyeshine.hardware.support.documents import Document, read_json
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
@@ -37,6 +38,14 @@ class StoredScenario:
     limits: list[dict[str, Any]] = field(default_factory=list)
     recording: RecordingFacts | None = None
     metrics: Metrics = field(default_factory=dict)
+    twin_version: int | None = None
+
+    @property
+    def twin(self) -> int | None:
+        """The version that made its frames, also where the file names none. None if they are real."""
+        return self.twin_version or (
+            None if self.recording and not self.recording.is_rendered else FIRST_TWIN
+        )
 
 
 class _Stored(BaseModel):
@@ -71,6 +80,7 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
         "method": outcome.options.name,
         "pipeline_file": outcome.pipeline_file,
         "renderer": None if outcome.recording else outcome.options.renderer,
+        "twin_version": outcome.twin_version,
         "seed": outcome.scenario.seed,
         "metrics": outcome.metrics,
         "intervals": outcome.intervals,

@@ -14,6 +14,7 @@ from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore
 from eyeshine.scenarios.scoring.scores import Intervals, Metrics
 from eyeshine.scenarios.scoring.studies.study import Study
 from eyeshine.scenarios.scoring.verdicts import Verdict, on_one_case, verdicts_on, why_unmeasured
+from eyeshine.twin.version import TWIN_VERSION
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Outcome:
     systems: dict[str, RecognitionScore] = field(default_factory=dict)  # each recognition system under test
     recording: RecordingFacts | None = None
     pipeline_file: str | None = None  # a user's module, command or file of results
+    twin_version: int | None = TWIN_VERSION  # that made the frames; None for a real recording
 
     @property
     def passed(self) -> bool:
@@ -65,7 +67,7 @@ class Outcome:
             remarks.append(
                 f"An embedding is accepted from a cosine of {own.threshold:.4f}, as set by {whence}."
             )
-        return remarks + (self.recording.lines() if self.recording else [])
+        return remarks + (self.recording.lines() if self.recording else self.scenario.twin_caveats())
 
     @cached_property
     def hints(self) -> list[str]:

@@ -35,8 +35,12 @@ class Take(ABC):
     number: int
     calibration: Calibration | None  # what a pipeline is to believe; None if the lens is not known
     accept_without_liveness: bool  # as the rig file or the recording says
-    is_rendered: bool
+    twin_version: int | None  # None if its frames are real
     first_capture: int = 0  # what is added to its captures' numbers, to make them those of a whole scenario
+
+    @property
+    def is_rendered(self) -> bool:
+        return self.twin_version is not None
 
     @abstractmethod
     def arrivals(self, should_flash: FlashPolicy) -> Iterator[Arrival]: ...

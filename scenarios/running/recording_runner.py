@@ -9,7 +9,7 @@ from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.landmarks import FIVE_POINTS
 from eyeshine.hardware.face.truth import Truth
-from eyeshine.hardware.formats.recording import Recording
+from eyeshine.hardware.formats.recording import FIRST_TWIN, Recording
 from eyeshine.hardware.formats.trajectory import Trajectory
 from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
@@ -118,7 +118,10 @@ def run_recording(
         start_s=min(each.time_s for each in moments),
     )
     outcome = _judged(limits, options, captures, facts, has, by)
-    return replace(outcome, pipeline_file=loaded.path), {each.number: each for each in moments}
+    # The earliest recordings say that they are rendered only by holding the truth.
+    twin_version = recording.twin_version or (FIRST_TWIN if rendered else None)
+    outcome = replace(outcome, pipeline_file=loaded.path, twin_version=twin_version)
+    return outcome, {each.number: each for each in moments}
 
 
 def _read_limits(recording: Path, reference: str | None) -> Scenario:

@@ -35,7 +35,7 @@ class RecordedTake(Take):
 
     def __post_init__(self) -> None:
         self.accept_without_liveness = self.recording.accept_without_liveness
-        self.is_rendered = self.recording.is_rendered
+        self.twin_version = self.recording.twin_version
 
     def arrivals(self, should_flash: FlashPolicy) -> Iterator[Arrival]:
         for current, following in itertools.pairwise(itertools.chain(self.captures, [None])):
@@ -64,7 +64,7 @@ class LiveTake(Take):
     """It goes on for as long as it is asked."""
 
     def __init__(self, rig: Rig, devices: Devices) -> None:
-        self.number, self.accept_without_liveness, self.is_rendered = 0, rig.accept_without_liveness, False
+        self.number, self.accept_without_liveness, self.twin_version = 0, rig.accept_without_liveness, None
         self.calibration = rig.calibration if rig.geometry == "measured" else None
         self._rig, self._devices = rig, devices
         if self.calibration is None and len(rig.cameras) > 1:

@@ -16,6 +16,7 @@ from eyeshine.scenarios.running.playing import Arrival, Take, in_place_of
 from eyeshine.twin.devices import twin_devices
 from eyeshine.twin.rendering.renderers import RendererName
 from eyeshine.twin.truth.captures import truth_of
+from eyeshine.twin.version import TWIN_VERSION
 from eyeshine.twin.world import Radiance, World
 
 
@@ -31,7 +32,7 @@ class TwinTake(Take):
     band: Band | None = None  # whose frames alone the pipeline is given
 
     def __post_init__(self) -> None:
-        self.number, self.is_rendered = self.case.index, True
+        self.number, self.twin_version = self.case.index, TWIN_VERSION
         self.accept_without_liveness = self.case.rig.accept_without_liveness
 
     @classmethod

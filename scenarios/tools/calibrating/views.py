@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.wake import shows_warm_or_moving_target
+from eyeshine.twin.version import TWIN_VERSION
 
 MAX_FRAME_SETS = 300  # longer footage is sampled evenly
 CAPTURES_PER_VIEW = 4  # how many may be spent on each view wanted
@@ -125,9 +127,10 @@ def live_footage(
             for number, capture in enumerate(itertools.islice(captures, CAPTURES_PER_VIEW * views)):
                 if recorder:  # with the calibration that held until now
                     geometry = rig.geometry if is_real else "measured"
-                    recorder.add(
-                        capture, rig.calibration, geometry=geometry, private=is_real, is_rendered=not is_real
+                    whence: dict[str, Any] = (
+                        {} if is_real else {"is_rendered": True, "twin_version": TWIN_VERSION}
                     )
+                    recorder.add(capture, rig.calibration, geometry=geometry, private=is_real, **whence)
                 yield _frame_set(number, capture)
 
     bands = {name: camera.band for name, camera in rig.cameras.items()}

@@ -18,13 +18,15 @@ def merge_datasets(folders: Sequence[Path], out: Path) -> int:
     for folder, manifest in manifests.items():
         if not manifest.shard or not first.shard:
             raise InputError(f"{folder}: is a recording that `eyeshine render --shard` did not write")
+        if manifest.twin_version != first.twin_version:
+            raise InputError(f"{folder}: was rendered by another twin than {folders[0]}; render them again")
         if (manifest.shard.whole, manifest.shard.parts) != (first.shard.whole, first.shard.parts):
             raise InputError(f"{folder}: is from another scenario, options, code or files than {folders[0]}")
         parts[manifest.shard.part], count = folder, first.shard.parts
     if lacking := [str(part) for part in range(1, count + 1) if part not in parts]:
         raise InputError(f"shard {', '.join(lacking)} of {count} is missing")
     shards = [Recording(folder) for folder in parts.values() if manifests[folder].captures != 0]
-    settings = {"accept_without_liveness": first.accept_without_liveness, "is_rendered": True}
+    settings = first.model_dump(include={"accept_without_liveness", "is_rendered", "twin_version"})
     writer = RecordingWriter(out, shards[0].calibration, private=False, **settings)
     for number, folder in sorted(each for shard in shards for each in shard.capture_folders.items()):
         writer.add_files(

@@ -37,6 +37,7 @@ from eyeshine.scenarios.tools import Say
 from eyeshine.scenarios.tools.datasets.coco import MASKS_FILE, face_masks, write_coco
 from eyeshine.twin.rendering.renderers import RendererName, renderer_named
 from eyeshine.twin.truth.layers import layers_of
+from eyeshine.twin.version import TWIN_VERSION
 from eyeshine.twin.world import World
 
 MAX_CAPTURES_ON_CLUSTER = 2000  # in flight at once, at about a megabyte each
@@ -99,6 +100,7 @@ def write_dataset(
             first.believed_calibration(),
             accept_without_liveness=first.rig.accept_without_liveness,
             is_rendered=True,
+            twin_version=TWIN_VERSION,
             shard=Shard(part=part, parts=parts, whole=dataset.digest) if shard else None,
         )
         for each in chain(start, rendered):

@@ -21,6 +21,7 @@ from eyeshine.scenarios.running.workers import Workers
 from eyeshine.scenarios.tools.hunt.search import FAILING
 from eyeshine.scenarios.tools.hunt.space import leaves
 from eyeshine.scenarios.tools.validating.illustrating import illustrated, run_and_keep
+from eyeshine.twin.version import TWIN_VERSION
 
 _BINS, _MAP_CELLS = 5, (9, 6)
 _USUAL_AXES = ("yaw_deg", "distance_mm")
@@ -86,6 +87,7 @@ def write_hunt_reports(
         "hunt.html",
         scenario=scenario,
         method=options.name,
+        twin_version=TWIN_VERSION,
         trials=len(tried),
         failing=sum(each.severity >= FAILING for each in tried),
         unmeasured=unmeasured,

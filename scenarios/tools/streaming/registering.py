@@ -106,6 +106,7 @@ def run(
                     files,
                     accept_without_liveness=taken.take.accept_without_liveness,
                     is_rendered=taken.take.is_rendered,
+                    twin_version=taken.take.twin_version,
                     private=door is not None or source.backend != "twin",  # names, or real faces
                 )
             for watcher in watchers:

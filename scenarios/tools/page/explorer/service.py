@@ -138,9 +138,7 @@ class Explorer:
 
     def _start(self) -> dict[str, Any]:
         scenarios = [
-            ScenarioEntry(
-                each.scenario.name, each.scenario.description, len(each.scenario), each.options.name
-            )
+            ScenarioEntry(each.scenario.name, each.description, len(each.scenario), each.options.name)
             for each in self._starts
         ]
         return {"mode": "explore", "scenarios": scenarios, "scenario": self._first, "case": self._case}

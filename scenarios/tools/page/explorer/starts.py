@@ -13,6 +13,7 @@ from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.scoring.records import CaptureScore
 from eyeshine.scenarios.scoring.verdicts import check_limits
 from eyeshine.scenarios.tools.rig_design.coverage import face_place_mm
+from eyeshine.twin.version import TWIN_VERSION
 
 _FACING = {
     "identity": 1,
@@ -30,6 +31,11 @@ class Start:
     options: Options
     scores: list[CaptureScore] = field(default_factory=list)  # that a report holds
     is_failure: bool = False  # of a hunt, which keeps no scores
+    twin_version: int | None = None  # that made its report
+
+    @property
+    def description(self) -> str:
+        return " ".join([self.scenario.description, *self.scenario.twin_caveats(self.twin_version)]).strip()
 
 
 def starts_in(reference: str | None, rig: Path | None, tested: Options | None) -> list[Start]:
@@ -73,7 +79,8 @@ def _of_report(reference: str, tested: Options | None) -> list[Start]:
         if tested is None:
             each.options.check_allowed(None, reference)
         options = each.options.testing(tested or each.options)
-        starts.append(Start(Scenario.from_json(each.scenario), options, each.captures))
+        scores = each.captures if each.twin == TWIN_VERSION else []  # or they would be of other frames
+        starts.append(Start(Scenario.from_json(each.scenario), options, scores, twin_version=each.twin))
     return starts
 
 
