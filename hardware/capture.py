@@ -17,6 +17,7 @@ from eyeshine.hardware.support.documents import Settings
 class Frame:
     pixels: Array  # uint8, or uint16. NIR is scaled to the type's full range; thermal is counts, white-hot
     time_s: float  # the middle of the exposure, of the middle row
+    exposure_s: float | None = None  # that a NIR camera was asked for, where that is known
 
     @property
     def full_scale(self) -> int:

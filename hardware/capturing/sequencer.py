@@ -166,7 +166,7 @@ class FlashSequencer:
             frame = self._devices.nir[camera].fetch(max(deadline_s - clock.now_s(), 0.0))
             if frame is None:
                 raise SpoiltError(f"{camera} lost its frame {name}")
-            frames[name] = frame
+            frames[name] = Frame(frame.pixels, frame.time_s, self._controls[camera].exposure_s)
         return frames
 
     def _check_times(self, frames: dict[str, Frame]) -> None:

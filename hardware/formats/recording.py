@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import cv2
 import numpy as np
@@ -62,6 +62,7 @@ class _CaptureFile(Settings):
     times_s: dict[str, float] = Field(min_length=1, max_length=MAX_FRAMES)
     sources: dict[str, FrameSource] | None = None  # version 1 had none
     continues: bool
+    exposures_s: dict[str, Annotated[float, Field(gt=0, le=10)]] = Field(default={}, max_length=MAX_FRAMES)
 
     @field_validator("times_s")
     @classmethod
@@ -81,7 +82,10 @@ def encode_png(pixels: Array) -> bytes:
 
 def capture_files(capture: Capture) -> dict[str, bytes]:
     times_s = {name: frame.time_s for name, frame in capture.frames.items()}
-    described = _CaptureFile(times_s=times_s, sources=dict(capture.sources), continues=capture.continues)
+    exposures_s = {name: frame.exposure_s for name, frame in capture.frames.items() if frame.exposure_s}
+    described = _CaptureFile(
+        times_s=times_s, sources=dict(capture.sources), continues=capture.continues, exposures_s=exposures_s
+    )
     files = {f"{name}.png": encode_png(frame.pixels) for name, frame in capture.frames.items()}
     return files | {"capture.json": described.model_dump_json(indent=2).encode()}
 
@@ -235,6 +239,9 @@ class Recording:
         capture = replace(capture, continues=capture.continues and number - 1 in self.capture_folders)
         return capture, None if self._withholds else calibration
 
+    def has_frame(self, number: int, name: str) -> bool:
+        return (self.capture_folders[number] / f"{name}.png").is_file()
+
     def capture_truth(self, number: int) -> Truth | None:
         """None unless `eyeshine render` made that capture."""
         if not (path := self.capture_folders[number] / TRUTH_FILE).exists():
@@ -272,7 +279,7 @@ class Recording:
                 raise InputError(
                     f"{folder / name}.png: has 8 bits a pixel; this recording's thermal frames need 16"
                 )
-            frames[name] = Frame(pixels, described.times_s[name])
+            frames[name] = Frame(pixels, described.times_s[name], described.exposures_s.get(name))
         return Capture(frames, sources, described.continues)
 
 
