@@ -60,8 +60,8 @@ app = _group(
 )
 app.add_typer(
     _group(
-        "Draw a rig and estimate its signal; convert rig files.",
-        {"show": rig.rig_show, "convert": rig.rig_convert},
+        "Draw a rig and estimate its signal; match it to a recording; convert rig files.",
+        {"show": rig.rig_show, "match": rig.rig_match, "convert": rig.rig_convert},
     ),
     name="rig",
 )

@@ -1,6 +1,7 @@
 """Writing files and folders so that a reader sees all of one or none of it."""
 
 import errno
+import os
 import re
 import shutil
 import tempfile
@@ -142,6 +143,12 @@ def unused_name(path: Path) -> Path:
         number += 1
         candidate = path.with_stem(f"{path.stem}-{number}")
     return candidate
+
+
+def by_product_path(name: str) -> Path:
+    """A file that was not asked for by name replaces nothing, and needs no writable working folder."""
+    folder = Path() if os.access(".", os.W_OK) else Path(tempfile.mkdtemp(prefix="eyeshine-"))
+    return unused_name(folder / name)
 
 
 def check_writable(folder: Path) -> None:

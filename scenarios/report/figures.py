@@ -58,8 +58,10 @@ class Picture:
     drawings: list[Drawing] = field(default_factory=list)
 
     @classmethod
-    def of(cls, caption: str, levels: str, image: Array, shapes: Sequence[Shape] = ()) -> "Picture":
-        encoding: Literal["png", "jpeg"] = "png" if image.size <= MAX_LOSSLESS_PX else "jpeg"
+    def of(
+        cls, caption: str, levels: str, image: Array, shapes: Sequence[Shape] = (), is_exact: bool = False
+    ) -> "Picture":
+        encoding: Literal["png", "jpeg"] = "png" if is_exact or image.size <= MAX_LOSSLESS_PX else "jpeg"
         quality = [cv2.IMWRITE_JPEG_QUALITY, 88] if encoding == "jpeg" else []
         content = cv2.imencode(f".{encoding}", image, quality)[1].tobytes()
         height, width = image.shape

@@ -1,7 +1,5 @@
 """Draws a rig, and says what it makes of a face at the working distance."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -19,7 +17,8 @@ from eyeshine.hardware.rig.irradiance import (
 from eyeshine.hardware.rig.keys import tidied
 from eyeshine.hardware.rig.reading import read_rig
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.hardware.support.files import atomically, unused_name
+from eyeshine.hardware.support.files import atomically, by_product_path
+from eyeshine.hardware.support.words import table_lines
 from eyeshine.scenarios.report.outputs import check_own
 from eyeshine.scenarios.tools.rig_design.coverage import face_place_mm, shared_size_mm
 from eyeshine.scenarios.tools.rig_design.drawing import SIGNATURE, rig_picture
@@ -68,12 +67,12 @@ class RigFigures:
             wide, high = self.shared_size_mm
             lines.append(f"What every camera sees there is {wide:.0f} mm wide and {high:.0f} mm high.")
         rows = [("frame", "band", "field", "face", "exposure", "SNR", "saturation", "at the eye")]
-        lines += ["", *_table(rows + [row for camera in self.cameras for row in _rows_of(camera)]), ""]
+        lines += ["", *table_lines(rows + [row for camera in self.cameras for row in _rows_of(camera)]), ""]
         if self._places:
             figures = [
                 (place, *(f"{each:.3g}" for each in vars(own).values())) for place, own in self._places
             ]
-            lines += _table([("irradiance, W/m²", "peak", "mean", "stuck on"), *figures])
+            lines += table_lines([("irradiance, W/m²", "peak", "mean", "stuck on"), *figures])
             lines += [
                 f"The limit for long viewing is {LIMIT_W_PER_M2:g} W/m² (IEC 62471, as commonly applied)."
                 " These are estimates, not a certification.",
@@ -125,10 +124,8 @@ def _checked_distance_mm(rig: Rig, asked_mm: float | None) -> float:
 
 
 def _picture_path(reference: Path, out: Path | None) -> Path:
-    """A picture that was not asked for by name replaces nothing, and needs no writable working folder."""
     if out is None:
-        folder = Path() if os.access(".", os.W_OK) else Path(tempfile.mkdtemp(prefix="eyeshine-"))
-        return unused_name(folder / f"{reference.stem}.png")
+        return by_product_path(f"{reference.stem}.png")
     if out.suffix.lower()[1:] not in _KINDS:
         raise InputError(f"--out {out}: must end in .png or .svg")
     check_own(out, b".*" + SIGNATURE.encode(), "rig show")
@@ -167,8 +164,3 @@ def _rows_of(camera: CameraFigures) -> Iterator[tuple[str, ...]]:
 
 def _cell(form: str, value: float | None) -> str:
     return "-" if value is None else form.format(value)
-
-
-def _table(rows: list[tuple[str, ...]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
