@@ -163,8 +163,10 @@ def test_the_tutorial_prints_what_it_says(eyeshine, tmp_path, monkeypatch):
         stored = Document.read(Path(f"examples/kiosk/{name}.yaml")).data
         assert quoted == {key: value for key, value in stored.items() if key != "description"}
     for command, said in zip(blocks("rig-tutorial.md", "sh"), blocks("rig-tutorial.md", "text"), strict=True):
-        run = eyeshine(*command.split()[1:], *(["--jobs", 1] if "validate" in command else []))
-        assert run.status == 0 and set(said.splitlines()) <= set(run.out.splitlines())
+        run = eyeshine(*command.split()[1:], *(["--jobs", 1] if " rig " not in command else []))
+        # The figures of a match move with the looks of the twin's people.
+        shown = (lambda text: re.sub(r"[ \d.]*\d[ \d]*| +", " ", text)) if "rig match" in command else str
+        assert run.status == 0 and set(shown(said).splitlines()) <= set(shown(run.out).splitlines())
         assert ("warning" in run.out) == ("warning" in said)
 
 
