@@ -123,13 +123,19 @@ class Camera(Settings):
         """The derivative (..., 2, 3) of the pixel by the point in the camera's frame, in px/mm."""
         return self.focal_px[:, None] * self._lens_model.jacobian(np.asarray(local_points_mm, float))
 
-    def sees(self, points_mm: ArrayLike, margin_px: float = 0.0) -> Array:
-        """Whether points are within the lens's field and at least a margin inside the image."""
+    def project_or_nan(self, points_mm: ArrayLike) -> Array:
+        """As `project`, with NaN for points outside the lens's field."""
         local = self.camera_from_rig.apply(points_mm)
         with np.errstate(all="ignore"):  # points beside the camera have no pixel
-            pixels, admitted = self.project_local(local), self._lens_model.admits(local)
-        limit = np.array([self.width_px, self.height_px]) - 0.5 - margin_px
-        return admitted & ((pixels >= margin_px - 0.5) & (pixels <= limit)).all(-1)
+            return np.where(self._lens_model.admits(local)[..., None], self.project_local(local), np.nan)
+
+    def sees(self, points_mm: ArrayLike, margin_px: float = 0.0) -> Array:
+        """Whether points are within the lens's field and at least a margin inside the image."""
+        pixels, limit = (
+            self.project_or_nan(points_mm),
+            np.array([self.width_px, self.height_px]) - 0.5 - margin_px,
+        )
+        return ((pixels >= margin_px - 0.5) & (pixels <= limit)).all(-1)
 
     def in_field(self, pixels: ArrayLike) -> Array:
         """Whether pixels (..., 2) look at most 85° off axis. The corners of a fisheye's image may not."""

@@ -40,7 +40,7 @@ def patch(rng: np.random.Generator, size_px: int, sigma_y_px: float, sigma_x_px:
     first, second = (
         _doubled_tile(sigma_y_px, sigma_x_px)[y : y + size_px, x : x + size_px] for y, x in shifts
     )
-    return (first + second) * np.float32(0.5**0.5)
+    return cv2.addWeighted(first, 0.5**0.5, second, 0.5**0.5, 0)
 
 
 @cache

@@ -1,7 +1,7 @@
 """A scene as plain data. What is left as None is drawn from the identity or the scene's seed."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -9,11 +9,15 @@ from eyeshine.hardware.support.documents import SettingError, Settings
 from eyeshine.twin.rendering.spectra import AmbientLight
 
 MAX_SUBJECTS = 4
+CORE_C = 37.0
+STATURE_LEVEL_WITH_RIG_MM, EYE_HEIGHT_SHARE = 1700.0, 0.936  # the share is from Drillis and Contini 1966
 NATURAL_MOTION = {"glances_per_min": 20, "sway_deg": 0.7, "saccades_per_min": 90, "blinks_per_min": 17}
 
-Stream = Literal["evaluation", "training", "mild training"]
+Stream = Literal["evaluation", "training"]
 HairStyle = Literal["bald", "cropped", "short", "full", "long"]
 BeardStyle = Literal["none", "stubble", "moustache", "goatee", "full"]
+Occluder = Literal["mask", "hat", "cap", "beanie", "hair", "hand"]  # a hat is a cap or a beanie
+HATS = frozenset({"hat", "cap", "beanie"})
 Expression = Literal["neutral", "smile", "laugh", "talk", "surprise", "frown", "pucker", "grimace"]
 
 
@@ -73,6 +77,8 @@ class Subject(Settings):
     shown_as: Literal["person", "photograph", "heated_photograph", "screen"] = "person"
     age_years: float | None = Field(default=None, ge=18, le=95)
     sex: Literal["female", "male"] | None = None
+    skin_darkness: float | None = Field(default=None, ge=0, le=1)
+    stature_mm: float | None = Field(default=None, ge=1300, le=2150)
     hair: HairStyle | None = None
     beard: BeardStyle | None = None
     expression: Expression | None = None
@@ -93,18 +99,42 @@ class Subject(Settings):
     pupil_mm: float | None = Field(default=None, ge=1.5, le=9)
     reflex_gain: float = Field(default=1.0, ge=0, le=30)  # on top of the person's own strength
     nose_c: float | None = Field(default=None, ge=0, le=40)
+    core_c: float = Field(default=CORE_C, ge=34, le=42)
+    outdoors_c: float | None = Field(default=None, ge=-30, le=45)  # of the air that they came in from
+    indoors_s: float = Field(default=0.0, ge=0, le=86_400)  # since then
 
     eyewear: Eyewear | None = None
-    occluder: Literal["none", "mask", "hat", "hair", "hand"] = "none"
+    occluder: tuple[Occluder, ...] = ()
     earrings: bool = False
     reflective_vest: bool = False
     in_bed: bool = False  # on a pillow and under a blanket, which the body has warmed
+
+    @property
+    def eye_level_mm(self) -> float | None:
+        """The y of the head's origin, unless it is free."""
+        if self.y_mm is None and self.stature_mm is not None:
+            return EYE_HEIGHT_SHARE * (STATURE_LEVEL_WITH_RIG_MM - self.stature_mm)
+        return self.y_mm
 
     @model_validator(mode="after")
     def _has_one_path(self) -> Self:
         if self.trajectory and self.motion.has_rates:
             raise SettingError(["motion"], "its rates cannot move a head that follows a trajectory")
         return self
+
+    @field_validator("occluder", mode="before")
+    @classmethod
+    def _one_word_is_a_list(cls, value: Any) -> Any:
+        if not isinstance(words := [value] if isinstance(value, str) else value, list):
+            return value
+        return [word for each in words if (word := str(each).strip().lower()) != "none"]
+
+    @field_validator("occluder")
+    @classmethod
+    def _one_hat(cls, value: tuple[Occluder, ...]) -> tuple[Occluder, ...]:
+        if len(HATS & set(value)) > 1:
+            raise ValueError("a head has room for one of hat, cap and beanie")
+        return tuple(each for each in get_args(Occluder) if each in value)
 
     @field_validator("identity", mode="before")
     @classmethod

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from eyeshine.hardware.rig.description import Rig
+from eyeshine.hardware.rig.lights import beam_shares
 from eyeshine.hardware.rig.timing import STROBE_MARGIN_S, TRIGGER_MARGIN_S
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
@@ -35,6 +36,8 @@ class _Beam:
     centre_mm: tuple[float, ...]
     axis: tuple[float, ...]
     exponent: float
+    oval_exponent: float  # and `down`, as in `Emitter.oval`
+    down: tuple[float, ...]
     intensity_w_per_sr: float
     nearest_mm: float  # an eye that is nearer counts as this far away
 
@@ -98,6 +101,8 @@ def _beams(rig: Rig, shares: dict[str, float]) -> tuple[_Beam, ...]:
             tuple(emitter.centre_mm),
             tuple(emitter.axis),
             emitter.beam_exponent,
+            emitter.oval[0] if emitter.oval else 0.0,
+            tuple(emitter.oval[1] if emitter.oval else emitter.axis),
             share * emitter.intensity_w_per_sr,
             float(np.clip(np.linalg.norm(face_mm - emitter.centre_mm), _LEAST_MM, NEAR_MM)),
         )
@@ -110,15 +115,15 @@ def _beams(rig: Rig, shares: dict[str, float]) -> tuple[_Beam, ...]:
 def _greatest_w_per_m2(beams: tuple[_Beam, ...]) -> float:
     if not beams:
         return 0.0
-    centres_mm, axes, exponents, intensities, nearest_mm = map(
+    centres_mm, axes, exponents, ovals, downs, intensities, nearest_mm = map(
         np.array, zip(*(vars(beam).values() for beam in beams), strict=True)
     )
 
     def at(places_mm: Array) -> Array:
         offsets_mm = places_mm[..., None, :] - centres_mm
         distances_mm = np.maximum(np.linalg.norm(offsets_mm, axis=-1), 1e-9)
-        cosines = ((offsets_mm * axes).sum(-1) / distances_mm).clip(1e-6, 1)
-        return (cosines**exponents / (np.maximum(distances_mm, nearest_mm) / 1000) ** 2) @ intensities
+        shares = beam_shares(offsets_mm / distances_mm[..., None], axes, exponents, ovals, downs)
+        return (shares / (np.maximum(distances_mm, nearest_mm) / 1000) ** 2) @ intensities
 
     along_mm = centres_mm[:, None] + (nearest_mm[:, None] * _ALONG_BEAM)[..., None] * axes[:, None]
     levels = np.array([at(places_mm) for places_mm in along_mm])

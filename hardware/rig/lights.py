@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.geometry import Transform, unit
@@ -16,6 +16,7 @@ from eyeshine.hardware.rig.drivers import CameraOutput, LightDevice
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.documents import SettingError, Settings
 
+_HalfAngle = Annotated[float, Field(ge=5, le=80)]
 Switching = Literal["steady", "relay", "strobe"]
 
 
@@ -28,11 +29,31 @@ class Emitter:
     axis: Array
     intensity_w_per_sr: float  # of all its LEDs, along the axis
     beam_exponent: float  # intensity falls as this power of the cosine
+    # Of an oval beam: how much greater the exponent is upward and downward, and which way is down.
+    oval: tuple[float, Array] | None = field(default=None, kw_only=True)
+
+    def beam_shares(self, directions: Array) -> Array:
+        """Of the intensity along the axis, for unit directions."""
+        return beam_shares(directions, self.axis, self.beam_exponent, *self.oval or (0.0, self.axis))
 
     def irradiance_w_per_m2(self, point_mm: Array) -> float:
         offset_m = (point_mm - self.centre_mm) / 1000
-        beam = max(float(unit(offset_m) @ self.axis), 1e-6) ** self.beam_exponent
-        return self.intensity_w_per_sr * beam / float(offset_m @ offset_m)
+        return self.intensity_w_per_sr * float(self.beam_shares(unit(offset_m))) / float(offset_m @ offset_m)
+
+
+def beam_shares(
+    directions: Array, axes: Array, exponents: Array | float, more: Array | float, downs: Array
+) -> Array:
+    """As `Emitter.beam_shares`, for any number of beams."""
+    cosines = (directions * axes).sum(-1).clip(1e-6, 1)
+    upright = np.minimum((directions * downs).sum(-1) ** 2 / (1 - cosines**2 + 1e-12), 1)
+    return cosines ** (exponents + more * upright)
+
+
+def _checked_angles(value: Any) -> Any:
+    """Chooses the form first, so that an error speaks of the one that was meant."""
+    form: Any = tuple[_HalfAngle, _HalfAngle] if isinstance(value, list | tuple) else _HalfAngle
+    return TypeAdapter(form).validate_python(value)
 
 
 class Light(Settings):
@@ -42,8 +63,10 @@ class Light(Settings):
     led_mw_per_sr: float = Field(
         default=100.0, ge=0, le=100_000
     )  # of each LED, along its axis, while it is on
-    half_angle_deg: float = Field(default=30.0, ge=5, le=80)
-    wavelength_nm: Literal[850, 940] = 850
+    half_angle_deg: Annotated[float | tuple[float, float], BeforeValidator(_checked_angles)] = (
+        30.0  # across and down
+    )
+    wavelength_nm: int = Field(default=850, ge=780, le=1000)
 
     at: tuple[str, ...] = ()  # one at each of these cameras, which it moves with; they are switched together
     offset_mm: Point = (0.0, 0.0, 0.0)  # from each such camera, in that camera's frame
@@ -84,9 +107,16 @@ class Light(Settings):
             poses = [aimed(pose.translation_mm, self.aim_at_mm) for pose in poses]
         leds_mm = self._leds_mm()
         intensity = len(leds_mm) * self.led_mw_per_sr / 1000
-        exponent = float(np.log(0.5) / np.log(np.cos(np.radians(self.half_angle_deg))))
+        across, down = (np.log(0.5) / np.log(np.cos(np.radians(self.half_angle_deg))) * np.ones(2)).tolist()
         return [
-            Emitter(pose.apply(leds_mm), pose.translation_mm, pose.rotation[:, 2].copy(), intensity, exponent)
+            Emitter(
+                pose.apply(leds_mm),
+                pose.translation_mm,
+                pose.rotation[:, 2].copy(),
+                intensity,
+                across,
+                oval=None if down == across else (down - across, pose.rotation[:, 1].copy()),
+            )
             for pose in poses
         ]
 

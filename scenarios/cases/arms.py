@@ -24,6 +24,7 @@ _MOVE_NOBODY = {
     *("environment", "lights", "lamps", "pattern", "timing", "relays", "calibration_error"),
     *("sensor", "faults", "exposure_s", "eyewear", "occluder", "expression", "hair", "beard"),
     *("gaze_yaw_deg", "gaze_pitch_deg", "lids_closed", "pupil_mm", "reflex_gain"),
+    *("skin_darkness", "core_c", "outdoors_c", "indoors_s"),
 }
 
 
@@ -93,7 +94,7 @@ def _is_in_view(subject: Subject, place_mm: Array, cameras: Iterable[Camera]) ->
 
 
 def _own_place_mm(subject: Subject, shared_mm: Array) -> Array:
-    own = (subject.x_mm, subject.y_mm, subject.distance_mm)
+    own = (subject.x_mm, subject.eye_level_mm, subject.distance_mm)
     return np.array([shared if mm is None else mm for mm, shared in zip(own, shared_mm, strict=True)])
 
 

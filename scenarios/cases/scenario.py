@@ -244,7 +244,8 @@ class Scenario:
             rng = random_stream(self.seed, self._first_case + self.arms.sitting(index), "shared places")
             for subject, place_mm in zip(data["subjects"], shared_places_mm(arms, rng), strict=False):
                 place = zip(("x_mm", "y_mm"), place_mm.round(1).tolist(), strict=False)
-                subject |= {axis: mm for axis, mm in place if subject.get(axis) is None}
+                free = ("x_mm", "y_mm") if subject.get("stature_mm") is None else ("x_mm",)
+                subject |= {axis: mm for axis, mm in place if axis in free and subject.get(axis) is None}
         return data
 
     def _sample(self, index: int, combination: int) -> tuple[dict[str, Any], list[variation.Setting]]:

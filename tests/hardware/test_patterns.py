@@ -92,7 +92,7 @@ class WatchedCamera:
         self.watched.count_call()
         if frame := self.camera.fetch(timeout_s):
             ends_s = (frame.time_s - self.span_s / 2, frame.time_s + self.span_s / 2)
-            self.watched.lit_shares[frame] = {
+            self.watched.lit_shares[self.name, frame.time_s] = {
                 light: float(self.watched.twin.lights.lit_s(light, *ends_s)) / self.span_s
                 for light in self.watched.pulses_s
             }
@@ -112,7 +112,9 @@ def test_each_frame_has_its_own_lights_and_the_lamps_keep_their_limits(world_of,
             own = {*step["lights"], *rig.lights_with("steady")}
             for name in scheduled.frames.values():
                 expected = {light: float(light in own) for light in rig.lights}
-                assert watched.lit_shares[capture.frames[name]] == pytest.approx(expected, abs=1e-6)
+                assert watched.lit_shares[
+                    capture.sources[name].camera, capture.frames[name].time_s
+                ] == pytest.approx(expected, abs=1e-6)
                 assert set(capture.sources[name].lights) == own
         assert not watched.on_since_s
     watched.twin.clock.sleep(watched.sequencer.budget.wait_s)

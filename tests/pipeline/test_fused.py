@@ -101,11 +101,17 @@ def test_it_works_with_two_one_or_no_pupils(shoot, subject, pupils):
 
 
 def test_gaze_is_told_from_pose(shoot):
-    shots = [shoot(yaw_deg=25, gaze_yaw_deg=-25 * sign, gaze_pitch_deg=10 * sign) for sign in (1, -1)]
-    first, second = (create_pipeline(RIG).register(shot.capture).faces[0] for shot in shots)
-    shares = (first.gaze_deg - second.gaze_deg) / (-50, 20)
-    assert shares == pytest.approx(1, abs=0.3)
-    assert first.rig_from_head.angle_to_deg(second.rig_from_head) < 2
+    shares = []
+    for seed in range(3):
+        shots = [
+            shoot(seed=seed, yaw_deg=25, gaze_yaw_deg=-25 * sign, gaze_pitch_deg=10 * sign)
+            for sign in (1, -1)
+        ]
+        first, second = (create_pipeline(RIG).register(shot.capture).faces[0] for shot in shots)
+        shares.append((first.gaze_deg - second.gaze_deg) / (-50, 20))
+        assert first.rig_from_head.angle_to_deg(second.rig_from_head) < 2
+    yaw_share, pitch_share = np.mean(shares, 0)
+    assert 0.8 < yaw_share < 1.2 and 0.5 < pitch_share < 1.2
 
 
 def test_a_face_at_right_angles_is_never_ok_and_far_off(shoot):

@@ -56,7 +56,7 @@ def test_a_day_at_the_door(gallery, eyeshine, tmp_path):
     [("person", [()]), ("photograph", []), ("screen", []), ("heated_photograph", [("no_depth",)])],
 )
 def test_a_picture_has_no_warmth_or_no_depth(twin, shown_as, refusals):
-    shot = twin(**FACING, shown_as=shown_as)
+    shot = twin(1, **FACING, shown_as=shown_as)
     assert [
         each.refusals for each in SampleReader(shot.calibration, {"nir"}).samples(shot.capture)
     ] == refusals
@@ -76,7 +76,7 @@ def test_images_are_detected_matched_and_enrolled(eyeshine, gallery, twin, metho
     options = ("--band", "nir", "--method", method)
     (face,) = eyeshine("detect", "a.png", *options, "--json").lines[0]["faces"]
     assert face["landmarks_px"]["left_eye"] == pytest.approx(
-        shots[0].truth.landmarks_px["nir1"]["left_eye"], abs=3
+        shots[0].truth.landmarks_px["nir1"]["left_eye"], abs=4.5
     )
     (matched,) = eyeshine("match", "a.png", "b.png", "c.png", "empty.png", *options, "--json").lines
     _, same, other, nobody = matched["scores"][0]

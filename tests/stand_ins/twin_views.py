@@ -26,4 +26,11 @@ def check_pose(eyeshine, bench, shot):
     )
     assert [face[name] for name in POSE] == pytest.approx(expected.rig_from_head.as_angles(), abs=0.3)
     assert [face[name] for name in POSE] == pytest.approx(list(POSE.values()), abs=8)
-    assert face.get("temperatures_c") == pytest.approx(expected.temperatures_c, abs=0.15)
+    # A canthus is a pixel or two wide, so the stand-ins' noise moves its peak.
+    assert face.get("temperatures_c") == (
+        expected.temperatures_c
+        and {
+            region: pytest.approx(degrees_c, abs=0.4 if "canthus" in region else 0.15)
+            for region, degrees_c in expected.temperatures_c.items()
+        }
+    )

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from eyeshine.twin.people.eye_builds import draw_eye_builds
+from eyeshine.twin.people.eyes import Eye
 from eyeshine.twin.truth.faces import truth_at
+from tests.rigs import nir
 
 
 def eyes_of(world):
@@ -48,3 +50,33 @@ def test_the_true_opening_is_the_height_of_eyeball_that_shows(world_of, lids_clo
     hits = snapshot.caster.trace(origins_mm, np.tile([0.0, 0, 1], (len(origins_mm), 1)))
     showing_mm = 0.1 * sum(snapshot.material_of(hit) is eye for hit in hits)
     assert truth_at(world, 0.0)[0].eye_openings_mm["right_eye"] == pytest.approx(showing_mm, abs=1.2)
+
+
+def close_up(world_of, **subject):
+    """The radiance at each sample of the right eye and of the skin, under a lamp beside the camera."""
+    rig = {
+        "cameras": {"only": nir(focal_px=1500)},
+        "lights": {"lamp": {"at": "only", "offset_mm": [40, 0, 0]}},
+    }
+    world = world_of(rig, distance_mm=500, x_mm=30, y_mm=0, beard="none", **subject)
+    radiance = world.nir_radiance("only", ("lamp",), False, 0, 0.001).ravel()
+    return radiance, world.at(0.0).view(world.cameras["only"], lenses_are_opaque=False).surfaces
+
+
+@pytest.mark.parametrize("identity", range(4))
+def test_the_sclera_is_darker_than_the_cheek_and_the_iris_darker_still(world_of, identity):
+    radiance, ((_, skin), (eye, ball), *_) = close_up(world_of, identity=identity)
+    is_cheek = np.linalg.norm(skin.attributes[:, :2] - (-35, 25), axis=1) < 8
+    iris, pupil = eye.iris_coverage(ball), eye.pupil_coverage(ball)
+    cheek, sclera = np.median(radiance[skin.pixels[is_cheek]]), np.median(radiance[ball.pixels[iris == 0]])
+    assert np.median(radiance[ball.pixels[(iris == 1) & (pupil == 0)]]) < sclera < 0.8 * cheek
+
+
+@pytest.mark.parametrize("identity", range(6))
+def test_lids_close_by_a_true_share_and_then_hide_the_whole_eye(world_of, identity):
+    def showing(closed):
+        _, surfaces = close_up(world_of, identity=identity, lids_closed=closed)
+        return sum(len(samples.pixels) for material, samples in surfaces if isinstance(material, Eye))
+
+    assert showing(0.5) / showing(0) == pytest.approx(0.5, abs=0.06)
+    assert showing(1) == 0

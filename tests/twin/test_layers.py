@@ -82,7 +82,9 @@ def test_depth_and_normals_describe_the_face_through_any_lens(shoot, camera):
 
 def test_a_rolling_shutters_rows_have_their_own_times(shoot):
     rig = one_camera(shutter="rolling", readout_s=0.03)
-    shot = shoot(rig=rig, **NEAR | {"y_mm": -50, "motion": {"x_mm_s": 400}})
+    shot = shoot(
+        rig=rig, **NEAR | {"y_mm": -50, "motion": {"x_mm_s": 400}, "identity": 4}
+    )  # who has dark irises
     ((name, frame),) = shot.capture.frames.items()
     layers, shifts = SimpleNamespace(**shot.layers(name)), np.arange(-12, 13)
     levels = [frame.pixels[np.roll(layers.iris, shift, 1)].mean() for shift in shifts]

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 import trimesh
 
-from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.twin.people.head.from_file import read_head
 from eyeshine.twin.people.head.shape import head_from_source, parametric_head
 from eyeshine.twin.people.head.template import NAMED_POINTS, template
 from eyeshine.twin.people.traits import Traits
+from eyeshine.twin.rendering.renderers import RayCaster
 from eyeshine.twin.scene import Subject
 from eyeshine.twin.truth.faces import truth_at
 
@@ -146,11 +147,14 @@ def test_a_damaged_mesh_is_named(mesh_file):
         read_head(path)
 
 
-def test_the_mild_training_people_vary_less_and_have_flatter_faces():
-    def depths_mm(stream):
-        heads = [head_of(identity, stream).points_mm for identity in range(60)]
-        return [points["left_tragus"][2] - points["nose_tip"][2] for points in heads]
-
-    usual, mild = depths_mm("training"), depths_mm("mild training")
-    assert np.mean(mild) < np.mean(usual) - 2
-    assert np.std(mild) < np.std(usual)
+def test_the_inside_of_the_mouth_never_breaks_through_the_skin():
+    places_mm = np.mgrid[-40:40:1.5, 45:115:1.5, -90:-89].reshape(3, -1).T
+    for identity in (635775149, *range(150)):  # the first has a very thin upper lip
+        head = head_of(identity)
+        hits = RayCaster(head.vertices_mm, head.triangles).trace(
+            np.array([0, 70, -900.0]), unit(places_mm - (0, 70, -900))
+        )
+        corners = head.triangles[hits[hits >= 0]]
+        is_inside = ((head.masks["cavity"] > 0.55) & (head.canonical_mm[:, 2] > -22))[corners].all(1)
+        heights_mm = head.canonical_mm[corners[is_inside], 1].mean(1)
+        assert np.all(np.abs(heights_mm - 72) < 12), identity  # between the lips

@@ -1,5 +1,6 @@
 """Chooses a subject's head, hair, eyes and clothes, and makes a person of them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,22 +9,29 @@ import numpy as np
 from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.twin.people import reflex
 from eyeshine.twin.people.accessories import Wardrobe
-from eyeshine.twin.people.body import build_body
+from eyeshine.twin.people.body import WARMTH, Body, build_body
+from eyeshine.twin.people.collars import collar, draw_neckline
 from eyeshine.twin.people.expressions import draw_expression
 from eyeshine.twin.people.eye_builds import draw_eye_builds
-from eyeshine.twin.people.eyes import SCLERA_REFLECTANCE, EyeOptics
+from eyeshine.twin.people.eyes import EyeOptics
 from eyeshine.twin.people.eyewear import SpectacleLens, fit_eyewear
-from eyeshine.twin.people.hair import grow_hair
+from eyeshine.twin.people.folds import Folds
+from eyeshine.twin.people.hair.coverage import hair_maps
+from eyeshine.twin.people.hair.grooming import Groomer, Hair
+from eyeshine.twin.people.hair.haircut import draw_haircut
+from eyeshine.twin.people.hats import Hat
 from eyeshine.twin.people.head.scanned import MeshHead
 from eyeshine.twin.people.head.shape import parametric_head
+from eyeshine.twin.people.head.skull import Skull
 from eyeshine.twin.people.motion.movement import Movement
 from eyeshine.twin.people.motion.passing_hand import PassingHand
 from eyeshine.twin.people.motion.recorded import at_its_start
 from eyeshine.twin.people.person import Person, Skin
+from eyeshine.twin.people.tissues import returned
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.warmth import forehead_warmth
-from eyeshine.twin.rendering.surfaces import Air
-from eyeshine.twin.scene import Environment, Stream, Subject
+from eyeshine.twin.rendering.surfaces import Air, Worn
+from eyeshine.twin.scene import HATS, Environment, Stream, Subject
 
 SUNGLASSES_VISIBLE_TRANSMISSION = 0.15
 
@@ -35,33 +43,41 @@ def draw_person(
     if mesh and mesh.skin:  # a scan has hair of its own
         subject = subject.model_copy(update={"hair": "bald", "beard": "none"})
     identity = int(sitting("identity").integers(2**31)) if subject.identity is None else subject.identity
-    traits, air = Traits.of(stream, identity, subject), Air(environment.air_c, environment.wind_m_s)
+    traits, worn = Traits.of(stream, identity, subject), set(subject.occluder)
+    air = Air(environment.air_c, environment.wind_m_s, subject.core_c, subject.outdoors_c, subject.indoors_s)
     head, grooming = mesh or parametric_head(traits), sitting("body")
-    hair = grow_hair(traits, grooming)
-    body, collar = build_body(head, hair, traits, subject, air, wavelength_nm, grooming)
+    hat = next((Hat.drawn(kind, sitting("hat")) for kind in worn & HATS), None)
+    cut = draw_haircut(traits, sitting("haircut"), under_hat=hat is not None)
+    maps, (neckline, collar_kind) = hair_maps(traits, cut, grooming), draw_neckline(sitting("neckline"))
     strengths = draw_expression(subject.expression, list(head.actions_mm), sitting("expression"))
+    body, with_head = build_body(
+        head, maps, Folds.of(traits, strengths), neckline, traits, subject, air, wavelength_nm, grooming
+    )
     expression_mm, reflectance = head.offsets_mm(strengths), traits.skin_reflectance(wavelength_nm)
-    body = replace(body, vertices_mm=body.vertices_mm + expression_mm)
-    skin = Skin(body, body.vertices_mm, slice(None))
+    groomer = Groomer(
+        head, body.vertices_mm, body.attributes[:, WARMTH], traits, air, wavelength_nm, sitting("locks")
+    )
+    body, parts = replace(body, vertices_mm=body.vertices_mm + expression_mm), []
     if mesh and mesh.skin:
-        skin, collar = Skin(mesh.skin.over(body, reflectance), head.vertices_mm, mesh.skin.sources), None
+        skin = Skin(
+            mesh.skin.over(body, reflectance), head.vertices_mm, head.masks["head"], mesh.skin.sources
+        )
+        hair = groomer.lock_alone(cut) if "hair" in worn else Hair()
+    else:
+        skin = Skin(body, body.vertices_mm, with_head, slice(None))
+        hair = groomer.hair(cut, maps, hat.rim_mm if hat else None, worn)
+        assert isinstance(body.material, Body)
+        sewn = collar(
+            head, body.vertices_mm, with_head, neckline, collar_kind, body.material.cloth, sitting("collar")
+        )
+        parts += [sewn] if sewn else []
 
-    wardrobe, movement = Wardrobe(head, body, traits, air, wavelength_nm), Movement(subject, seed)
-    locks, on_head = wardrobe.loose_hair(subject.occluder == "hat", sitting("locks")), []
-    occluders = {
-        "mask": wardrobe.mask,
-        "hat": wardrobe.hat,
-        "hair": wardrobe.lock_of_hair,
-        "hand": wardrobe.hand,
-    }
-    if subject.occluder != "none":
-        on_head.append(occluders[subject.occluder](sitting("occluder")))
-    if subject.earrings:
-        on_head.append(wardrobe.earrings(sitting("earrings")))
+    movement = Movement(subject, seed)
+    parts += _accessories(Wardrobe(head, body, traits, air, wavelength_nm), hat, subject, sitting)
     lenses: list[SpectacleLens] = []
     if subject.eyewear:
         frame, lenses = fit_eyewear(subject.eyewear, head, air, sitting("eyewear"))
-        on_head.append(frame)
+        parts.append(Worn(frame))
     return Person(
         subject=subject,
         traits=traits,
@@ -71,12 +87,25 @@ def draw_person(
         skin=skin,
         optics=_eye_optics(subject, traits, environment, air, wavelength_nm, sitting("eyes")),
         eye_builds=draw_eye_builds(traits.rng("eye builds")),
-        hair=[locks] if locks else [],
-        on_head=on_head,
-        on_shoulders=[collar] if collar else [],
+        hair=hair,
+        worn=parts,
         lenses=lenses,
         hand=PassingHand(movement.hand, reflectance, air, sitting("passing hand")),
     )
+
+
+def _accessories(
+    wardrobe: Wardrobe, hat: Hat | None, subject: Subject, sitting: Callable[..., np.random.Generator]
+) -> list[Worn]:
+    makers = {"mask": wardrobe.mask, "hand": wardrobe.hand}
+    parts = [make(sitting(name)) for name, make in makers.items() if name in subject.occluder]
+    if hat:
+        parts.append(
+            hat.on(Skull.of(wardrobe.head, wardrobe.body.vertices_mm), wardrobe.air, sitting("hat", "cloth"))
+        )
+    if subject.earrings:
+        parts.append(wardrobe.earrings(sitting("earrings")))
+    return list(map(Worn, parts))
 
 
 def _mesh_of(subject: Subject) -> MeshHead | None:
@@ -104,10 +133,11 @@ def _eye_optics(
     return EyeOptics(
         pupil_mm=subject.pupil_mm or float(np.clip(pupil_mm, 1.8, 8.8)),
         iris_mm=rng.normal(11.7, 0.4),
-        iris_reflectance=rng.uniform(0.15, 0.30),
-        sclera_reflectance=SCLERA_REFLECTANCE[wavelength_nm] * rng.uniform(0.9, 1.1),
-        fundus_return=reflex.FUNDUS_RETURN[wavelength_nm] * rng.lognormal(0, 0.4) * subject.reflex_gain,
+        iris_reflectance=rng.uniform(0.12, 0.26),
+        sclera_reflectance=returned("sclera", wavelength_nm) * rng.uniform(0.85, 1.15),
+        fundus_return=returned("fundus", wavelength_nm) * rng.lognormal(0, 0.5) * subject.reflex_gain,
         focus_dioptres=max(rng.normal(1.5, 0.8), 0.0),
         cornea_c=float(air.surface_c(forehead_warmth(traits) + rng.normal(-0.015, 0.03))),
         corners_k=rng.uniform(0.1, 0.8),
+        iris_pattern=rng.uniform(0, 500),
     )

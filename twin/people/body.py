@@ -7,20 +7,24 @@ import numpy as np
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.noise import smoothstep
-from eyeshine.twin.people.clothes import Cloth, collar, draw_pattern
-from eyeshine.twin.people.complexion import complexion
-from eyeshine.twin.people.hair import Hair
+from eyeshine.twin.people.clothes import Cloth, Neckline, draw_cloth_reflectance, draw_pattern, hanging_mm
+from eyeshine.twin.people.complexion import complexion, feature_shades, tooth_shades
+from eyeshine.twin.people.folds import Folds
+from eyeshine.twin.people.hair.coverage import HairMaps
 from eyeshine.twin.people.head import chart
 from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.warmth import fine_warmth, skin_warmth
 from eyeshine.twin.rendering.lamps import Lamp
-from eyeshine.twin.rendering.surfaces import CORE_C, Air, Material, Part, Samples, vertex_normals
+from eyeshine.twin.rendering.relief import tilted_normals
+from eyeshine.twin.rendering.surfaces import Air, Material, Part, Samples, vertex_normals
 from eyeshine.twin.scene import Subject
 
 # Columns of the part's attributes, after the canonical position.
-_ALBEDO, _WARMTH, _CHARTED, _COVER_MM, _SCALP = 3, 4, 5, 6, 7
+_ALBEDO, WARMTH, _CHARTED, _UNSLEEVED_MM, _SCALP, _TEETH = 3, 4, 5, 6, 7, 8
 VEST_RETROREFLECTANCE = 300.0  # assumed
+_COARSEST_FOR_RELIEF_MM = 1.4
+_SHADE_UNDER_STRANDS = 0.8
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,19 +34,32 @@ class Body(Material):
     albedo_maps: tuple[Array, Array]
     warmth_maps: tuple[Array, Array]
     hair_coverage: Array
+    folds: Folds
+    neckline: Neckline
     cloth: Cloth
     air: Air
 
-    def albedo(self, samples: Samples) -> Array:
-        return self._dressed(
-            samples, self._skin(samples, _ALBEDO, self.albedo_maps), self.cloth.albedo(samples)
+    def shading_normals(self, samples: Samples, width_px: int) -> Array:
+        if samples.pixel_mm > _COARSEST_FOR_RELIEF_MM:
+            return samples.normals
+        skin_mm = self.folds.relief_mm(samples) * samples.attributes[:, _CHARTED]
+        return tilted_normals(
+            samples, self._dressed(samples, skin_mm, self.cloth.relief_mm(samples)), width_px
         )
+
+    def albedo(self, samples: Samples) -> Array:
+        skin, teeth = (
+            self._skin(samples, _ALBEDO, self.albedo_maps),
+            np.flatnonzero(samples.attributes[:, _TEETH] > 0.5),
+        )
+        skin[teeth] *= tooth_shades(samples.attributes[teeth], samples.footprint_mm)
+        return self._dressed(samples, skin, self.cloth.albedo(samples))
 
     def glossiness(self, samples: Samples) -> Array:
         return self._dressed(samples, self.gloss * (1 - 0.75 * self.scalp_share(samples)), 0.0)
 
     def temperature(self, samples: Samples) -> Array:
-        skin = self.air.surface_c(self._skin(samples, _WARMTH, self.warmth_maps))
+        skin = self.air.surface_c(self._skin(samples, WARMTH, self.warmth_maps))
         return self._dressed(samples, skin, self.cloth.temperature(samples))
 
     def returned(self, samples: Samples, lamp: Lamp) -> Array | float:
@@ -53,20 +70,24 @@ class Body(Material):
         return self._dressed(samples, 0.0, stripes * self.cloth.returned(samples, lamp))
 
     def hair_share(self, samples: Samples) -> Array:
-        coverage = noise.sample(self.hair_coverage, *chart.texels(samples.attributes))
+        coverage = noise.sample(self.hair_coverage, *chart.texels_of(samples))
         return coverage * samples.attributes[:, _CHARTED]
 
     @staticmethod
     def scalp_share(samples: Samples) -> Array:
         return samples.attributes[:, _SCALP]
 
-    @staticmethod
-    def cloth_share(samples: Samples) -> Array:
-        return np.clip(samples.attributes[:, _COVER_MM] / 2, 0, 1)
+    def cloth_share(self, samples: Samples) -> Array:
+        if "cloth" not in samples.known:
+            cover_mm = np.minimum(
+                self.neckline.cover_mm(samples.attributes), samples.attributes[:, _UNSLEEVED_MM]
+            )
+            samples.known["cloth"] = np.clip(cover_mm / 2, 0, 1)
+        return samples.known["cloth"]
 
     @staticmethod
     def _skin(samples: Samples, column: int, maps: tuple[Array, Array]) -> Array:
-        texels = chart.texels(samples.attributes)
+        texels = chart.texels_of(samples)
         scale, offset = (noise.sample(texture, *texels) for texture in maps)
         plain = samples.attributes[:, column]
         return plain + samples.attributes[:, _CHARTED] * (plain * (scale - 1) + offset)
@@ -77,83 +98,75 @@ class Body(Material):
 
 def build_body(
     head: Head,
-    hair: Hair,
+    hair: HairMaps,
+    folds: Folds,
+    neckline: Neckline,
     traits: Traits,
     subject: Subject,
     air: Air,
     wavelength_nm: int,
     sitting: np.random.Generator,
-) -> tuple[Part, Part | None]:
-    """The body, and its collar."""
+) -> tuple[Part, Array]:
+    """The body, and how far each of its vertices turns with the head."""
     rng, masks, canonical = traits.rng("skin"), head.masks, head.canonical_mm
     inner = smoothstep(masks["cavity"], 0.5, 0.9)
     charted = smoothstep(canonical[:, 1], 175, 145) * (1 - masks["ears"]) * (1 - masks["lips"]) * (1 - inner)
+    albedo = traits.skin_reflectance(wavelength_nm) * feature_shades(head, traits)
 
-    albedo = traits.skin_reflectance(wavelength_nm) * (1 + masks["lips"] * rng.normal(-0.04, 0.05))
-    albedo *= (1 - 0.55 * inner * (1 - masks["teeth"])) * (
-        1 - masks["lashes"].clip(0, 1) * rng.uniform(0.55, 0.95)
+    nose = (
+        None
+        if subject.nose_c is None
+        else (subject.nose_c - air.temperature_c) / (air.core_c - air.temperature_c + 1e-6)
     )
-    # Little light comes back out of the nostrils and the ears' hollows.
-    nostrils = smoothstep(np.linalg.norm(canonical - np.array([0, 42, -27], np.float32), axis=1), 20, 15)
-    hollows = np.maximum(nostrils, 0.5 * masks["ears"]) * smoothstep(masks["cavity"], 0.25, 0.7)
-    albedo *= 1 - traits.rng("hollows").uniform(0.4, 0.85) * hollows
-
-    span_k = CORE_C - air.temperature_c + 1e-6
-    nose = None if subject.nose_c is None else (subject.nose_c - air.temperature_c) / span_k
     warmth = skin_warmth(head, traits, sitting, nose)
-    neckline_mm, opening_mm = sitting.uniform(125, 155), sitting.choice([0, sitting.uniform(15, 70)])
-    cover_mm = _cloth_cover_mm(head, neckline_mm, opening_mm, sitting)
-    cloth_warmth = sitting.uniform(0.15, 0.55)
-    tailor = sitting.spawn(1)[0]
+    hair_reflectance = np.float32(_SHADE_UNDER_STRANDS * traits.hair_reflectance(wavelength_nm))
     material = Body(
-        gloss=rng.uniform(0.015, 0.04) * sitting.uniform(0.75, 1.25),
-        shininess=rng.uniform(5, 30),
-        subsurface_mm=1.3,
+        gloss=rng.uniform(0.006, 0.02) * sitting.uniform(0.75, 1.25),
+        shininess=rng.uniform(10, 60),
+        subsurface_mm=2.2,
+        flatness=0.4,
         albedo_maps=(
-            complexion(traits, sitting) * (1 - hair.coverage),
-            hair.coverage * hair.shade * np.float32(traits.hair_reflectance(wavelength_nm)),
+            complexion(traits, sitting) * folds.shade * (1 - hair.coverage),
+            hair.coverage * hair_reflectance,
         ),
         warmth_maps=(1 - hair.insulation, fine_warmth(traits, sitting) * (1 - hair.insulation)),
         hair_coverage=hair.coverage,
-        cloth=Cloth(
-            pattern=draw_pattern(tailor),
-            reflectance=0.03 + 0.75 * sitting.random() ** 1.4,
-            temperature_c=float(air.surface_c(cloth_warmth)),
-            retroreflectance=VEST_RETROREFLECTANCE * subject.reflective_vest,
-            grain_mm=(sitting.uniform(6, 25), sitting.uniform(15, 60)),
-            grain_k=sitting.uniform(0.06, 0.18) * cloth_warmth * abs(CORE_C - air.temperature_c),
-        ),
+        folds=folds,
+        neckline=neckline,
+        cloth=_draw_cloth(subject, air, sitting.spawn(1)[0]),
         air=air,
     )
 
-    clothed = smoothstep(cover_mm, -4, 8)
+    sleeve_end_mm = sitting.choice([370, 560, 740, 740])
+    unsleeved_mm = np.where(masks["arm"] > 0.5, sleeve_end_mm - canonical[:, 1], 30).clip(-30, 30)
+    clothed = smoothstep(np.minimum(neckline.cover_mm(canonical), unsleeved_mm), 0, 30)
     texels = chart.texels(canonical)
     lift_mm, scalp = (
         noise.sample(each.astype(np.float32), *texels) * charted for each in (hair.thickness_mm, hair.scalp)
     )
-    folds = noise.sample(noise.tile(7, 4), canonical[:, 0] / 4 + sitting.uniform(0, 500), canonical[:, 1] / 6)
-    lift_mm += clothed * (sitting.uniform(4, 11) + 2 * folds)
+    rumples = noise.sample(
+        noise.tile(7, 4), canonical[:, 0] / 4 + sitting.uniform(0, 500), canonical[:, 1] / 6
+    )
+    lift_mm += clothed * (sitting.uniform(5, 14) + 2.5 * rumples)
     vertices = head.vertices_mm + (clothed * (1 - masks["head"]))[:, None] * head.cloth_offsets_mm
+    vertices[:, 2] -= clothed * hanging_mm(head, vertices)
     vertices = vertices + lift_mm[:, None] * vertex_normals(vertices.astype(np.float32), head.triangles)
-    attributes = np.column_stack([canonical, albedo, warmth, charted, cover_mm, scalp]).astype(np.float32)
-    body = Part(vertices, head.triangles, attributes, material)
-    return body, collar(head, neckline_mm, opening_mm > 0, material.cloth, tailor)
+    attributes = np.column_stack(
+        [canonical, albedo, warmth, charted, unsleeved_mm, scalp, masks["teeth"]]
+    ).astype(np.float32)
+    with_head = masks["head"] * smoothstep(neckline.cover_mm(canonical), 5, -35)
+    return Part(vertices, head.triangles, attributes, material), with_head
 
 
-def scalp_triangles_mm(body: Part) -> Array:
-    """(triangles, 3, 3): the outside of the scalp's hair."""
-    on_scalp = (body.attributes[:, _SCALP] > 0.5) & (body.attributes[:, _COVER_MM] < 0)
-    first = body.triangles[on_scalp[body.triangles[:, 0]]]
-    return body.vertices_mm[first[on_scalp[first].all(1)]]
-
-
-def _cloth_cover_mm(head: Head, neckline_mm: float, opening_mm: float, rng: np.random.Generator) -> Array:
-    """How far inside the clothes each vertex lies; negative on bare skin."""
-    x, y, z = head.canonical_mm.T
-    neckline = neckline_mm + 0.3 * np.maximum(120 - z, 0)
-    open_neck = opening_mm * np.clip(1 - np.abs(x) / 65, 0, 1) * (z < 90)
-    sleeve_end = rng.choice([370, 560, 740, 740])
-    cuff = np.where(head.masks["arm"] > 0.5, sleeve_end - y, 100)
-    return np.minimum(np.minimum(y - neckline - open_neck, cuff), 100 * (0.75 - head.masks["head"])).clip(
-        -30, 30
+def _draw_cloth(subject: Subject, air: Air, rng: np.random.Generator) -> Cloth:
+    warmth = rng.uniform(0.15, 0.55)
+    return Cloth(
+        pattern=draw_pattern(rng),
+        folds_mm=(rng.uniform(1, 4.5), rng.uniform(0, 1000)),
+        reflectance=draw_cloth_reflectance(rng),
+        temperature_c=float(air.surface_c(warmth)),
+        retroreflectance=VEST_RETROREFLECTANCE * subject.reflective_vest,
+        flatness=0.25,
+        grain_mm=(rng.uniform(6, 25), rng.uniform(15, 60)),
+        grain_k=rng.uniform(0.06, 0.18) * warmth * air.span_k,
     )

@@ -8,6 +8,7 @@ import numpy as np
 from eyeshine.hardware.face.landmarks import CORNEA_REACH_MM, PUPIL_REACH_MM
 from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin import noise
 from eyeshine.twin.people import reflex
 from eyeshine.twin.rendering import shapes
 from eyeshine.twin.rendering.lamps import Lamp
@@ -16,8 +17,8 @@ from eyeshine.twin.rendering.surfaces import Material, Part, Samples
 BALL_RADIUS_MM = 12.0
 CORNEA_RADIUS_MM = 7.8
 CORNEA_REFLECTANCE = 0.02
-SCLERA_REFLECTANCE = {850: 0.5, 940: 0.4}  # assumed
 _CORNEA_HALF_ANGLE_DEG = 46.0
+_COARSEST_FOR_FIBRES_MM = 0.7
 _CONJUNCTIVA_RADII_MM = (15.0, 11.3, 11.5)  # fills the corners between ball and lids
 
 
@@ -31,6 +32,7 @@ class EyeOptics:
     focus_dioptres: float  # accommodation plus uncorrected myopia
     cornea_c: float
     corners_k: float  # over the cornea, which has no vessels
+    iris_pattern: float = 0.0  # where in the noise its fibres are taken from
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Eye(Material):
     build: EyeBuild
     rig_from_socket: Transform
     socket_from_gaze: Transform  # the visual axis is that frame's -z
+    upper_lid_mm: Array | None = None  # points along its margin, in the socket's frame
 
     @cached_property
     def rig_from_eye(self) -> Transform:
@@ -73,21 +76,52 @@ class Eye(Material):
         return self.rig_from_eye.apply([*self.build.pupil_offset_mm, -PUPIL_REACH_MM])
 
     def albedo(self, samples: Samples) -> Array:
-        offsets = samples.points_mm - self.centre_mm
-        ahead = offsets @ self.optical_axis
-        off_axis = np.linalg.norm(offsets - ahead[:, None] * self.optical_axis, axis=1)
-        iris = _edge(self.optics.iris_mm / 2 - off_axis, 0.8) * (ahead > 0)
-        tissue = self.optics.sclera_reflectance + iris * (
-            self.optics.iris_reflectance - self.optics.sclera_reflectance
+        iris, optics = self.iris_coverage(samples), self.optics
+        tissue = optics.sclera_reflectance + iris * (
+            optics.iris_reflectance * self._iris_texture(samples) - optics.sclera_reflectance
         )
-        return tissue * (1 - self._pupil_coverage(samples))
+        return tissue * self._lid_shade(samples) * (1 - self.pupil_coverage(samples))
+
+    def shading_normals(self, samples: Samples, width_px: int) -> Array:
+        """The sclera is a smooth ball that light spreads in, and the iris lies flat behind the cornea."""
+        ball, iris = unit(samples.points_mm - self.centre_mm), self.iris_coverage(samples)[:, None]
+        return unit(ball * (1 - iris) + self.optical_axis * (0.4 + iris)).astype(np.float32)
+
+    def iris_coverage(self, samples: Samples) -> Array:
+        """With the pupil."""
+        local_mm = self.rig_from_eye.inverse().apply(samples.points_mm)
+        return _edge(self.optics.iris_mm / 2 - np.hypot(*local_mm.T[:2]), 1.0) * (local_mm[:, 2] < 0)
+
+    def _iris_texture(self, samples: Samples) -> Array:
+        """Radial fibres and crypts, a brighter collarette, and a darker rim (assumed)."""
+        x, y, _ = (_misses(samples, self.pupil_centre_mm) @ self.rig_from_eye.rotation).T
+        outward = (2 * np.hypot(x, y) - self.optics.pupil_mm) / (self.optics.iris_mm - self.optics.pupil_mm)
+        rings = (
+            1 + 0.1 * np.exp(-(((outward - 0.3) / 0.18) ** 2)) - 0.22 * noise.smoothstep(outward, 0.6, 1.0)
+        )
+        if samples.pixel_mm > _COARSEST_FOR_FIBRES_MM:
+            return rings
+        round_px, start = (
+            np.arctan2(y, x) * noise.TILE_PX / (2 * np.pi),
+            self.optics.iris_pattern + 40 * self.build.pupil_offset_mm[0],
+        )
+        return rings + 0.09 * noise.sample(noise.tile(7, 4), round_px, start + 22 * outward)
+
+    def _lid_shade(self, samples: Samples) -> Array:
+        """The upper lid and its lashes shade the top of the eye, and the corners lie deep (assumed)."""
+        x, y, _ = self.rig_from_socket.inverse().apply(samples.points_mm).T
+        shade = 1 - 0.1 * noise.smoothstep(np.abs(x), 7, 14)
+        if self.upper_lid_mm is None:
+            return shade
+        lid_mm = self.upper_lid_mm[np.argsort(self.upper_lid_mm[:, 0])]
+        return shade * (1 - 0.35 * noise.smoothstep(y - np.interp(x, *lid_mm.T[:2]), 3.0, 0))
 
     def temperature(self, samples: Samples) -> Array:
         off_axis = np.linalg.norm(np.cross(samples.points_mm - self.centre_mm, self.optical_axis), axis=1)
         return self.optics.cornea_c + self.optics.corners_k * np.clip((off_axis - 4) / 7, 0, 1.3)
 
     def returned(self, samples: Samples, lamp: Lamp) -> Array:
-        return self._pupil_coverage(samples) * self._reflex(samples, lamp) + self._glint(samples, lamp)
+        return self.pupil_coverage(samples) * self._reflex(samples, lamp) + self._glint(samples, lamp)
 
     def glint_mm(self, lamp: Lamp, camera_mm: Array) -> Array | None:
         """Where the cornea mirrors a lamp toward a camera. None if that would be beyond its edge."""
@@ -104,6 +138,11 @@ class Eye(Material):
 
     def _pupil_aspect(self, samples: Samples) -> float:
         return reflex.pupil_aspect(self._view_deg(samples, self.optical_axis))
+
+    def pupil_coverage(self, samples: Samples) -> Array:
+        if "pupil" not in samples.known:
+            samples.known["pupil"] = self._pupil_coverage(samples)
+        return samples.known["pupil"]
 
     def _pupil_coverage(self, samples: Samples) -> Array:
         toward = unit(samples.camera_mm - self.pupil_centre_mm)

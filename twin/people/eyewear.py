@@ -8,14 +8,27 @@ from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.people.head.template import SIDES
-from eyeshine.twin.rendering.surfaces import Air, Material, Part
+from eyeshine.twin.rendering.surfaces import Air, Material, Part, Samples
 from eyeshine.twin.rendering.wires import wire_part
 from eyeshine.twin.scene import Eyewear
 
 INDICES = (1.5, 1.6, 1.67)
 COATED_REFLECTANCE = (0.05, 0.20)  # coatings made for visible light reflect more in NIR (range assumed)
-_FRAME_RADII_MM = {"plastic": (1.4, 3.0), "metal": (0.5, 1.0), "rimless": (0.5, 0.8)}
+_FRAME_RADII_MM = {"plastic": (0.8, 2.0), "metal": (0.45, 0.9), "rimless": (0.5, 0.8)}
 _LEAST_CURVATURE_PER_MM = 1 / 2000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Glass(Material):
+    """A lens in thermal, in its own frame. The face warms it most near the brow and the nose."""
+
+    nearer_k: float
+    nose_side: int = 1  # the sign of x
+
+    def temperature(self, samples: Samples) -> Array:
+        x, y, _ = samples.attributes.T
+        nearness = np.exp(-(((x - 20 * self.nose_side) / 30) ** 2) - ((y + 12) / 24) ** 2)
+        return super().temperature(samples) + self.nearer_k * (1.5 * nearness - 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,16 +78,23 @@ class SpectacleLens:
         return points_mm + distances[:, None] * inside, _snell(inside, rear_normals, self.index)
 
     def apparent_mm(self, point_mm: Array, camera_mm: Array) -> Array:
-        """Where a point behind the lens seems to be."""
-        aim = point_mm
-        for _ in range(3):
-            ray = unit(aim - camera_mm)[None]
-            distance, normal = self.enter(camera_mm, ray)
-            if not distance[0] < np.linalg.norm(point_mm - camera_mm):
-                return point_mm
-            (start,), (onward,) = self.refract(camera_mm + distance * ray, ray, normal)
-            aim = aim + point_mm - (start + (point_mm - start) @ onward * onward)
-        return aim
+        return self.shown(point_mm[None], camera_mm)[0][0]
+
+    def shown(self, points_mm: Array, camera_mm: Array, steps: int = 3) -> tuple[Array, Array]:
+        """Where some points seem to be, and which of them are behind the lens."""
+        aims_mm, ranges_mm = points_mm.astype(float), np.linalg.norm(points_mm - camera_mm, axis=1)
+        behind = np.arange(len(points_mm))
+        for _ in range(steps):
+            rays = unit(aims_mm[behind] - camera_mm)
+            distances, normals = self.enter(camera_mm, rays)
+            meets = distances < ranges_mm[behind]
+            aims_mm[behind[~meets]], behind = points_mm[behind[~meets]], behind[meets]
+            starts, onward = self.refract(
+                camera_mm + distances[meets, None] * rays[meets], rays[meets], normals[meets]
+            )
+            misses_mm = points_mm[behind] - starts
+            aims_mm[behind] += misses_mm - (misses_mm * onward).sum(1, keepdims=True) * onward
+        return aims_mm, np.isin(np.arange(len(points_mm)), behind)
 
     def glare(self, leds_mm: Array, camera_mm: Array) -> tuple[Array, Array]:
         """Each LED's mirror point on each surface, and the area of a white diffuser as bright (paraxial)."""
@@ -133,19 +153,22 @@ def fit_eyewear(
         "wrap_deg": rng.uniform(2, 8),
         "surface_reflectance": coated if spec.kind == "coated" else bare,
         "tint_transmission": tint if tinted else 1.0,
-        "frame": rng.choice(list(_FRAME_RADII_MM), p=(0.5, 0.38, 0.12)),
-        "lens_width_mm": rng.uniform(46, 56) + 3 * tinted,
-        "lens_height_mm": rng.uniform(28, 44) + 6 * tinted,
+        "frame": rng.choice(list(_FRAME_RADII_MM), p=(0.42, 0.46, 0.12)),
+        "lens_width_mm": rng.uniform(48, 57) + 3 * tinted,
+        "lens_height_mm": rng.uniform(30, 46) + 6 * tinted,
     } | spec.model_dump(exclude_none=True)
     power = drawn["power_dioptres"]
     front_dioptres = max(float(np.clip(5.5 + 0.55 * power + rng.normal(0, 1), 2, 8)), power + 0.8)
     half_sizes = np.array([drawn["lens_width_mm"], drawn["lens_height_mm"]]) / 2
-    bridge_mm, drop_mm, squareness = rng.uniform(15, 21), rng.uniform(1, 5), rng.uniform(2.1, 4.5)
+    bridge_mm, drop_mm, squareness = rng.uniform(15, 21), rng.uniform(1, 5), rng.uniform(2.2, 4.8)
     points = head.points_mm
     front_z = min(points["left_cornea"][2] - rng.uniform(15, 19), points["left_brow"][2] - 7)
     warmth = rng.uniform(0.1, 0.36)
-    glass = Material(
-        temperature_c=float(air.surface_c(warmth)), emissivity=rng.uniform(0.89, 0.97), grain_k=0.1
+    glass = Glass(
+        temperature_c=float(air.surface_c(warmth)),
+        emissivity=rng.uniform(0.89, 0.97),
+        grain_k=0.1,
+        nearer_k=rng.uniform(0.08, 0.18) * (air.core_c - air.temperature_c),
     )
 
     lenses, paths, inner_ends = [], [], []
@@ -165,11 +188,11 @@ def fit_eyewear(
             outline_centre_mm=np.array([sign * (bridge_mm / 2 + half_sizes[0]) - x, drop_mm - 2]),
             half_sizes_mm=half_sizes,
             squareness=squareness,
-            material=glass,
+            material=replace(glass, nose_side=-sign),
         )
         outline = lens.outline_mm()
         inner, hinge = outline[[30, 18]] if side == "right" else outline[[18, 30]]
-        temple_x = sign * max(abs(points[f"{side}_temple"][0]) + 5, abs(hinge[0]) + 2)
+        temple_x = sign * max(abs(points[f"{side}_temple"][0]) + 3, abs(hinge[0]) + 2)
         ear = points[f"{side}_ear_top"] + (-sign * 6, 0, 0)
         arm = np.array(
             [hinge, (temple_x, hinge[1], hinge[2] + 8), ((temple_x + ear[0]) / 2 + sign * 3, -4, 40), ear]
@@ -183,14 +206,14 @@ def fit_eyewear(
     over_nose[2] = min(over_nose[2], points["nose_bridge"][2] - radius_mm)
     paths.append(np.array([inner_ends[0], over_nose, inner_ends[1]]))
 
-    metal = drawn["frame"] != "plastic"
+    is_polished = drawn["frame"] != "plastic" and rng.random() < 0.4  # most metal is lacquered
     frame = wire_part(
         paths,
         radius_mm,
-        reflectance=0.03 + 0.42 * rng.random() ** 2.5,  # most are dark
+        reflectance=0.03 + 0.4 * rng.random() ** 2,  # most are dark
         temperature_c=float(air.surface_c(warmth + rng.uniform(0, 0.15))),
-        gloss=0.5 if metal else 0.05,
-        shininess=80,
-        emissivity=0.5 if metal else 0.96,
+        gloss=0.5 if is_polished else 0.04,
+        shininess=200,
+        emissivity=0.5 if is_polished else 0.96,
     )
     return frame, lenses

@@ -9,12 +9,16 @@ from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.eyes import Eye, EyeBuild, EyeOptics, eyeball
 from eyeshine.twin.people.eyewear import SpectacleLens
+from eyeshine.twin.people.hair.grooming import Hair
 from eyeshine.twin.people.head.contours import contour_weights
+from eyeshine.twin.people.head.lids import OUTER_COLUMN
 from eyeshine.twin.people.head.shape import Head
+from eyeshine.twin.people.head.template import MARGIN_RING, template
 from eyeshine.twin.people.motion.movement import Movement
 from eyeshine.twin.people.motion.passing_hand import PassingHand
 from eyeshine.twin.people.traits import Traits
-from eyeshine.twin.rendering.surfaces import Part
+from eyeshine.twin.rendering.strands import Strands
+from eyeshine.twin.rendering.surfaces import Part, Worn, between_poses
 from eyeshine.twin.scene import Subject
 
 VERGENCE_DEG = 1.0  # of each eye
@@ -25,9 +29,11 @@ class Posed:
     """All in the rig frame."""
 
     rig_from_head: Transform
+    rig_from_body: Transform
     skin: Part
     eyes: list[Part]  # the right and the left
-    covering: list[Part]  # loose hair, all that is worn, and a hand before the face
+    covering: list[Part]  # the mass of hanging hair, all that is worn, and a hand before the face
+    hair: Hair
     lenses: list[SpectacleLens]
     landmarks_mm: dict[str, Array]  # the eyes come first
     contours_mm: Array  # of CONTOUR_POINTS
@@ -45,11 +51,29 @@ class Posed:
             pupils[index] = lens.apparent_mm(pupils[index], camera_mm)
         return np.array(pupils)
 
+    def strands(self, footprint_mm: float, through_lenses_to_mm: Array | None) -> Strands:
+        """For pixels of this size. A NIR camera gives its place, and gets them as spectacles show them."""
+        several = []
+        for growth, strands in self.hair.strands(
+            self.skin.vertices_mm, self.rig_from_head, self.rig_from_body, footprint_mm
+        ):
+            for lens in self.lenses:
+                if through_lenses_to_mm is None or not growth.is_by_eyes:
+                    break
+                points_mm, is_behind = lens.shown(strands.points_mm, through_lenses_to_mm, steps=1)
+                dimmed = strands.reflectances * np.where(is_behind, lens.transmission**2, 1).astype(
+                    np.float32
+                )
+                strands = replace(strands, points_mm=points_mm.astype(np.float32), reflectances=dimmed)
+            several.append(strands)
+        return Strands.joined(several)
+
 
 @dataclass(frozen=True, eq=False)
 class Skin:
     part: Part
     rest_mm: Array  # where each of the head's vertices lies, with hair, clothes and expression
+    with_head: Array  # how far each turns with the head
     sources: Array | slice  # for each of the part's vertices, which of those it is
 
 
@@ -65,9 +89,8 @@ class Person:
     skin: Skin
     optics: EyeOptics
     eye_builds: list[EyeBuild]
-    hair: list[Part]  # what stands off the scalp or hangs from it
-    on_head: list[Part]
-    on_shoulders: list[Part]
+    hair: Hair
+    worn: list[Worn]
     lenses: list[SpectacleLens]
     hand: PassingHand
 
@@ -78,20 +101,12 @@ class Person:
 
     def posed(self, time_s: float, rig_from_head: Transform, rig_from_body: Transform) -> Posed:
         gaze_deg, closed = self.movement.gaze_deg(time_s), self.movement.lids_closed(time_s)
-        # The lids follow the gaze up and down.
-        lids = {"eyeBlink": closed, "eyeLookDown": gaze_deg[1] / 40, "eyeLookUp": -gaze_deg[1] / 30}
-        actions_mm = self.head.offsets_mm(
-            {
-                action + side: strength * (1 if action == "eyeBlink" else 1 - closed)
-                for action, strength in lids.items()
-                for side in ("Left", "Right")
-            }
-            | self.movement.mouth_actions(time_s)
-        )
-        skin_mm = self.skin.rest_mm + actions_mm
-        with_body = rig_from_body.apply(skin_mm)
-        skin_mm = with_body + self.head.masks["head"][:, None] * (rig_from_head.apply(skin_mm) - with_body)
-        eyes = self._eyes(rig_from_head, gaze_deg)
+        skin_mm = self.skin.rest_mm + self.head.offsets_mm(self.movement.mouth_actions(time_s))
+        if self.head.lids:
+            skin_mm = self.head.lids.shaped(skin_mm, self.head.eye_centres_mm, closed, gaze_deg[1])
+        actions_mm, margins_mm = skin_mm - self.skin.rest_mm, self._upper_margins_mm(skin_mm)
+        skin_mm = between_poses(skin_mm, rig_from_head, rig_from_body, self.skin.with_head)
+        eyes = self._eyes(rig_from_head, gaze_deg, margins_mm)
         landmarks = {name: eye.pupil_centre_mm for name, eye in zip(EYES, eyes, strict=True)}
         offsets = self.expression_mm + actions_mm
         for name, point in self.head.points_mm.items():
@@ -102,12 +117,11 @@ class Person:
         balls, is_covered = list(map(eyeball, eyes)), self.head.covers_eyes
         return Posed(
             rig_from_head=rig_from_head,
+            rig_from_body=rig_from_body,
             skin=replace(self.skin.part, vertices_mm=skin_mm[self.skin.sources]),
             eyes=[replace(ball, triangles=ball.triangles[:0]) for ball in balls] if is_covered else balls,
-            covering=[
-                *(part.moved(rig_from_head) for part in (*self.hair, *self.on_head)),
-                *(part.moved(rig_from_body) for part in self.on_shoulders),
-            ],
+            covering=[each.posed(rig_from_head, rig_from_body) for each in (*self.hair.masses, *self.worn)],
+            hair=self.hair,
             lenses=[lens.moved(rig_from_head) for lens in self.lenses],
             landmarks_mm=landmarks,
             contours_mm=rig_from_head.apply(self.head.contours_mm + moved_mm),
@@ -115,15 +129,24 @@ class Person:
             lids_closed=1.0 if is_covered else closed,
         )
 
-    def _eyes(self, rig_from_head: Transform, gaze_deg: Array) -> list[Eye]:
+    def _upper_margins_mm(self, skin_mm: Array) -> list[Array | None]:
+        if not self.head.lids:
+            return [None, None]
+        return list(
+            skin_mm[template().lid_grids[:, MARGIN_RING, : OUTER_COLUMN + 1]]
+            - self.head.eye_centres_mm[:, None]
+        )
+
+    def _eyes(self, rig_from_head: Transform, gaze_deg: Array, margins_mm: list[Array | None]) -> list[Eye]:
         return [
             Eye(
                 optics=self.optics,
                 build=build,
                 rig_from_socket=rig_from_head @ Transform(translation_mm=centre_mm),
                 socket_from_gaze=Transform.from_angles((gaze_deg[0] + inward * VERGENCE_DEG, gaze_deg[1], 0)),
+                upper_lid_mm=margin_mm,
             )
-            for centre_mm, build, inward in zip(
-                self.head.eye_centres_mm, self.eye_builds, (-1, 1), strict=True
+            for centre_mm, build, inward, margin_mm in zip(
+                self.head.eye_centres_mm, self.eye_builds, (-1, 1), margins_mm, strict=True
             )
         ]

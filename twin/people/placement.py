@@ -77,7 +77,7 @@ def _places_in_view(person: Stance, face_mm: Array, cameras: list[Camera], rng: 
     places = camera.centre_mm + rays / np.maximum(rays[:, 2:], 0.05) * (
         subject.distance_mm - camera.centre_mm[2]
     )
-    for axis, fixed in enumerate((subject.x_mm, subject.y_mm, subject.distance_mm)):
+    for axis, fixed in enumerate((subject.x_mm, subject.eye_level_mm, subject.distance_mm)):
         if fixed is not None:
             places[:, axis] = fixed
     seen = sum(each.sees(places[:, None] + face_mm, _MARGIN_PX).sum(1) for each in cameras)

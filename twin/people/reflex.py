@@ -4,8 +4,6 @@ import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
 
-# Fundus reflectance times the two-way transmission of the eye (assumed; uncertain by a factor of 3).
-FUNDUS_RETURN = {850: 0.10, 940: 0.04}
 EYE_FOCAL_MM = 22.3
 HALO_SHARE = 0.5  # scattered in the choroid (assumed)
 CORE_WIDTH_RAD, HALO_WIDTH_RAD = np.radians(0.1), np.radians(0.7)  # assumed

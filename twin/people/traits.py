@@ -6,11 +6,10 @@ from typing import get_args
 import numpy as np
 
 from eyeshine.hardware.support.randomness import random_stream
+from eyeshine.twin.people.tissues import returned
 from eyeshine.twin.scene import BeardStyle, HairStyle, Stream, Subject
 
-# Diffuse reflectance at 850 and 940 nm (assumed). Pigment matters less toward 1 µm.
-_LIGHT_SKIN, _DARK_SKIN = {850: 0.60, 940: 0.52}, {850: 0.42, 940: 0.43}
-_FAIR_HAIR, _BLACK_HAIR = {850: 0.47, 940: 0.47}, {850: 0.07, 940: 0.12}
+_STATURE_MM = {"female": (1620.0, 68.0), "male": (1755.0, 74.0)}  # mean and SD, about those of US adults
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Traits:
     hair_darkness: float
     hair: HairStyle
     beard: BeardStyle
+    stature_mm: float
 
     @classmethod
     def of(cls, stream: Stream, identity: int, subject: Subject) -> "Traits":
@@ -38,31 +38,43 @@ class Traits:
         beard_odds = (1, 0, 0, 0, 0) if female else (0.45, 0.22, 0.08, 0.08, 0.17)
         hair = rng.choice(get_args(HairStyle), p=hair_odds)
         beard = rng.choice(get_args(BeardStyle), p=beard_odds)
+        darkness = float(np.clip(ancestry @ (0.9, 0.4, 0.12) + rng.normal(0, 0.12), 0, 1))
+        stature_mm = rng.normal(*_STATURE_MM["female" if female else "male"])
         return cls(
             stream=stream,
             identity=identity,
             age_years=age,
             femininity=abs(float(female) - rng.uniform(0, 0.3)),
             ancestry=tuple(ancestry),
-            skin_darkness=float(np.clip(ancestry @ (0.9, 0.4, 0.12) + rng.normal(0, 0.12), 0, 1)),
-            hair_darkness=(1 - ancestry[2] * rng.random()) * (0.38 if grey else 1.0),
+            skin_darkness=darkness if subject.skin_darkness is None else subject.skin_darkness,
+            hair_darkness=(1 - ancestry[2] * rng.random() ** 0.6) * (rng.uniform(0.1, 0.55) if grey else 1.0),
             hair=subject.hair or hair,
             beard=subject.beard or beard,
+            stature_mm=subject.stature_mm or stature_mm,
         )
 
     @property
     def sex(self) -> str:
         return "female" if self.femininity > 0.5 else "male"
 
+    @property
+    def body_scale(self) -> float:
+        """Over the typical body of their sex."""
+        return self.stature_mm / _STATURE_MM[self.sex][0]
+
+    @property
+    def wears_mascara(self) -> bool:
+        """Its carbon is black in NIR too."""
+        return self.sex == "female" and self.rng("mascara").random() < 0.35
+
     def rng(self, purpose: str) -> np.random.Generator:
         return random_stream("identity", self.stream, self.identity, purpose)
 
     def skin_reflectance(self, wavelength_nm: int) -> float:
-        return float(
-            np.interp(self.skin_darkness, (0, 1), (_LIGHT_SKIN[wavelength_nm], _DARK_SKIN[wavelength_nm]))
-        )
+        light, dark = (returned(each, wavelength_nm) for each in ("light skin", "dark skin"))
+        return light + self.skin_darkness * (dark - light)
 
     def hair_reflectance(self, wavelength_nm: int) -> float:
         """Pigment absorbs, so each further share of it takes the same fraction of the light."""
-        fair, black = _FAIR_HAIR[wavelength_nm], _BLACK_HAIR[wavelength_nm]
+        fair, black = (returned(each, wavelength_nm) for each in ("fair hair", "black hair"))
         return float(fair * (black / fair) ** self.hair_darkness)

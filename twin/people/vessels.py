@@ -1,6 +1,6 @@
 """A person's superficial vessels, which are warm in the thermal band and dark in NIR."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -37,6 +37,13 @@ def vessel_map(traits: Traits) -> Array:
 
 
 def _wander(knots: Array, rng: np.random.Generator) -> Array:
-    steps = np.linspace(0, len(knots) - 1, 4 * len(knots))
-    path = np.column_stack([np.interp(steps, np.arange(len(knots)), axis) for axis in knots.T])
+    path = _between(len(knots)) @ knots
     return (path + np.cumsum(rng.normal(0, 1.2, path.shape), axis=0)).astype(np.int32)
+
+
+@cache
+def _between(knots: int) -> Array:
+    """The matrix that puts four points on a path for each of its knots."""
+    return np.column_stack(
+        [np.interp(np.linspace(0, knots - 1, 4 * knots), range(knots), one) for one in np.eye(knots)]
+    )

@@ -4,15 +4,16 @@ In a 22 °C room, 0.067 is one kelvin. Forehead, canthi and cheeks follow Michel
 Ariyaratnam and Rood 1990; the other regions and most spreads are assumed.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin import noise
 from eyeshine.twin.noise import smoothstep
 from eyeshine.twin.people.head import chart
+from eyeshine.twin.people.head.regions import nearness
 from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.vessels import vessel_map
@@ -57,10 +58,7 @@ def forehead_warmth(traits: Traits) -> float:
 def skin_warmth(head: Head, traits: Traits, sitting: np.random.Generator, nose: float | None) -> Array:
     """The smooth part of the field, for each vertex. `nose` fixes the warmth of the nose's tip."""
     rng, masks, points = traits.rng("warmth"), head.masks, head.canonical_mm
-    folded = np.array([np.abs(points[:, 0]), points[:, 1], points[:, 2]], np.float32)
-
-    def near(centre: Array, radii: Array | tuple[float, ...]) -> Array:
-        return np.exp(_log_nearness(folded, np.array([centre, radii], np.float32)))
+    near, across = partial(nearness, head), np.abs(points[:, 0])
 
     def varied(mean: float, sd: float) -> float:
         return rng.normal(mean, sd) + sitting.normal(0, 0.3 * sd)
@@ -78,7 +76,7 @@ def skin_warmth(head: Head, traits: Traits, sitting: np.random.Generator, nose: 
 
     add(_REGIONS)
     tip = varied(0.57, 0.16) if rng.random() < 0.5 else varied(forehead - 0.07, 0.07)
-    on_nose = smoothstep(points[:, 2] + 0.15 * folded[0], -10, -24) * smoothstep(points[:, 1], 56, 46)
+    on_nose = smoothstep(points[:, 2] + 0.15 * across, -10, -24) * smoothstep(points[:, 1], 56, 46)
     reach = near(np.array([0, rng.normal(38, 4), -40]), (rng.uniform(10, 20), rng.uniform(7, 17), 24))
     blend(1.15 * reach * on_nose, float(np.clip(tip, 0.2, forehead + 0.04)))
     add(_ON_THE_NOSE)
@@ -87,7 +85,7 @@ def skin_warmth(head: Head, traits: Traits, sitting: np.random.Generator, nose: 
     # Heat spreads through the skin, so most lips have no sharp border.
     mouth = near(np.array([0, 71, -27]), (rng.uniform(12, 22), rng.uniform(5, 9), 16))
     blend(mouth + rng.random() ** 2 * (masks["lips"] - mouth), varied(forehead - 0.02, 0.06))
-    blend(masks["ears"] * smoothstep(folded[0], 72, 84), varied(0.5, 0.12))
+    blend(masks["ears"] * smoothstep(across, 72, 84), varied(0.5, 0.12))
     blend(smoothstep(points[:, 1], 250, 850), varied(0.6, 0.1))  # toward the hands
 
     # Hollows radiate into themselves and shelter from the air.
@@ -111,14 +109,6 @@ def skin_warmth(head: Head, traits: Traits, sitting: np.random.Generator, nose: 
         blend(1.2 * wet, sitting.uniform(0.5, 0.75))
     warmth -= masks["lashes"] * rng.uniform(0.05, 0.22)
     return np.clip(warmth, 0.02, WARMEST)
-
-
-@compiled()
-def _log_nearness(points: Array, blob: Array) -> Array:
-    """Of points (3, n) to a Gaussian with a centre and radii."""
-    (x, y, z), (across, down, deep) = blob[0], blob[1]
-    squared = ((points[0] - x) / across) ** 2 + ((points[1] - y) / down) ** 2 + ((points[2] - z) / deep) ** 2
-    return np.float32(-0.5) * np.minimum(squared, np.float32(60))
 
 
 def fine_warmth(traits: Traits, sitting: np.random.Generator) -> Array:

@@ -8,11 +8,12 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.rig.cameras import RigCamera
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.rendering.snapshot import Snapshot, View
+from eyeshine.twin.rendering.snapshot import Snapshot
 
 MAX_DISC_PX = 100.0
 # Pixels are blurred in layers, whose discs differ by this share, or by as much of _KNEE_PX if they are small.
 _LAYER_STEP, _KNEE_PX = 0.12, 3.0
+_HAIR_BEHIND_EYES_MM = 80.0
 _KERNEL_ZOOM = 8
 _LEAST_COVER = 1e-4  # above the rounding of a convolution by FFT
 
@@ -24,9 +25,14 @@ def defocused(radiance: Array, snapshot: Snapshot, window: Camera, camera: RigCa
     view = snapshot.view(window, False)
     on_wall_mm = view.wall.points_mm(window.centre_mm, view.directions)
     wall_mm = np.linalg.norm(on_wall_mm - window.centre_mm, axis=1)
-    ranges_mm = _surface_ranges_mm(view)
+    ranges_mm = view.ranges_mm
     if snapshot.wires:  # that view looks through spectacles, whose rims would then be as blurred as the wall
-        ranges_mm = np.minimum(ranges_mm, _surface_ranges_mm(snapshot.view(window, True)))
+        ranges_mm = np.minimum(ranges_mm, snapshot.view(window, True).ranges_mm)
+    for person, cover in snapshot.strands(window, False):  # loose hair is as near as its head
+        head_mm = (
+            np.linalg.norm(person.rig_from_head.translation_mm - window.centre_mm) + _HAIR_BEHIND_EYES_MM
+        )
+        ranges_mm = np.where(cover.passed < 0.8, np.minimum(ranges_mm, head_mm), ranges_mm)
     ranges_mm = np.where(np.isfinite(ranges_mm), ranges_mm, wall_mm).reshape(window.shape)
     return spread(radiance, discs_px(camera, ranges_mm) * window.fx_px / camera.geometry.fx_px)
 
@@ -69,11 +75,3 @@ def _disc(layer: int) -> Array:
     inside = (np.hypot(offsets_px, offsets_px[:, None]) <= radius_px).astype(np.float32)
     disc = cv2.resize(inside, (side, side), interpolation=cv2.INTER_AREA)
     return disc / disc.sum()
-
-
-def _surface_ranges_mm(view: View) -> Array:
-    """For each pixel, row by row; infinite where it shows the wall."""
-    ranges_mm = np.full(len(view.directions), np.inf, np.float32)
-    for _, samples in view.surfaces:
-        ranges_mm[samples.pixels] = np.linalg.norm(samples.points_mm - samples.camera_mm, axis=1)
-    return ranges_mm

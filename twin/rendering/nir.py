@@ -10,7 +10,8 @@ from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin.rendering.lamps import Lamp
-from eyeshine.twin.rendering.snapshot import Footing, Snapshot, View, pixel_rays
+from eyeshine.twin.rendering.snapshot import Footing, Snapshot, View, footprints_mm, image_circle, pixel_rays
+from eyeshine.twin.rendering.strands import FIBRE
 from eyeshine.twin.rendering.surfaces import Material, Samples
 from eyeshine.twin.rendering.wires import Wire, facets
 
@@ -26,13 +27,13 @@ _Reaching = list[tuple[Lamp, Array | float]]  # each lamp, and which of a surfac
 
 
 def nir_radiance(snapshot: Snapshot, camera: Camera, lamps: list[Lamp], fine_eyes: bool = True) -> Array:
-    def render(window: Camera) -> Array:
-        view = snapshot.view(window, lenses_are_opaque=False)
+    def render(window: Camera, zoom: float) -> Array:
+        view = snapshot.view(window, lenses_are_opaque=False, zoom=zoom)
         image = _wall_radiance(snapshot, view, lamps)
         points_mm = [samples.points_mm for _, samples in view.surfaces]
         reached = _reached(snapshot, lamps, points_mm, window.centre_mm)
-        for (material, samples), (albedo, gloss), footing, reaching in zip(
-            view.surfaces, view.reflectances, view.footings, reached, strict=True
+        for (material, _), samples, (albedo, gloss), footing, reaching in zip(
+            view.surfaces, view.shaded, view.reflectances, view.footings, reached, strict=True
         ):
             diffuse, direct = _light_on(snapshot, window, material, samples, gloss, reaching, footing)
             image[samples.pixels] = (albedo * diffuse + direct) / np.pi
@@ -41,9 +42,18 @@ def nir_radiance(snapshot: Snapshot, camera: Camera, lamps: list[Lamp], fine_eye
         return image.reshape(window.shape)
 
     image = snapshot.supersampled(camera, render, eyes_too=fine_eyes)
+    for _, cover in snapshot.strands(camera, lenses_are_opaque=False):
+        # A strand that dips into the mass beneath it still shows, and is in no shadow.
+        clear_mm = cover.samples.points_mm + (2 + cover.samples.footprint_mm) * cover.samples.normals
+        (reaching,) = _reached(snapshot, lamps, [clear_mm], camera.centre_mm, sharing=1)
+        diffuse, direct = _light_on(snapshot, camera, FIBRE, cover.samples, FIBRE.gloss, reaching, None)
+        # Neighbours scatter most of a fibre's highlight, and darken it; black hair keeps a sheen.
+        sheen = 3 * cover.seen.reflectances + np.minimum(6 * cover.seen.reflectances, 0.3)
+        image = cover.laid_over(image, (cover.seen.reflectances * diffuse + sheen * direct) / np.pi)
     for wire, vertices_mm in snapshot.wires:
         _add_wire(image, snapshot, camera, lamps, wire, vertices_mm)
     _add_glare(image, snapshot, camera, lamps)
+    image *= image_circle(camera)
     return image
 
 
@@ -74,9 +84,7 @@ def _light_on(
 def _illuminate_samples(
     lamp: Lamp, reached: Array | float, samples: Samples, material: Material
 ) -> tuple[Array, Array, Array]:
-    return _illuminate(
-        lamp, reached, samples.points_mm, samples.normals, samples.directions, material.shininess
-    )
+    return _illuminate(lamp, reached, samples.points_mm, samples.normals, samples.directions, material)
 
 
 def _room_light_on(
@@ -114,7 +122,7 @@ def _wall_radiance(snapshot: Snapshot, view: View, lamps: list[Lamp]) -> Array:
         if lamp.is_soft:
             light += _soft_light_on_wall(snapshot, lamp, points)
         else:
-            light += _illuminate(lamp, reached, points, normals, rays, 1.0)[0] + lamp.fill_w_per_m2
+            light += _illuminate(lamp, reached, points, normals, rays, Material())[0] + lamp.fill_w_per_m2
         room_w_per_m2 += lamp.room_w_per_m2
     soft = cv2.GaussianBlur(light.reshape(height, width) / np.float32(np.pi), (0, 0), 1.0)
     spread = cv2.resize(soft, None, fx=_WALL_STEP_PX, fy=_WALL_STEP_PX)[: camera.height_px, : camera.width_px]
@@ -139,33 +147,44 @@ def _soft_light_on_wall(snapshot: Snapshot, lamp: Lamp, points_mm: Array) -> Arr
 
 
 def _illuminate(
-    lamp: Lamp, reached: Array | float, points_mm: Array, normals: Array, directions: Array, shininess: float
+    lamp: Lamp,
+    reached: Array | float,
+    points_mm: Array,
+    normals: Array,
+    directions: Array,
+    material: Material,
 ) -> tuple[Array, Array, Array]:
     """Irradiance on the surface; the same across the beam, unless shadowed; and a Blinn-Phong lobe."""
     place = np.concatenate([lamp.centre_mm, lamp.axis, [lamp.intensity_w_per_sr * 1e6]]).astype(np.float32)
-    irradiance, along_beam, cosines, halfway = _geometry(points_mm, normals, directions, place)
-    irradiance *= _powers(lamp.beam_exponent).take(along_beam)
+    surface, shininess = (points_mm, normals, directions, np.float32(material.flatness)), material.shininess
+    irradiance, along_beam, cosines, matt, halfway = _geometry(*surface, place)
+    if lamp.oval:
+        irradiance *= lamp.beam_shares(unit(points_mm - lamp.centre_mm))
+    else:
+        irradiance *= _powers(lamp.beam_exponent).take(along_beam)
     if lamp.is_soft:  # its shadows are the caller's, and its highlights are as wide as it is
         shininess = round(1 / (1 / shininess + np.radians(lamp.spread_deg or 0) ** 2 / 16), 1)
     lit = irradiance * reached
     lobes = _powers(shininess).take(halfway) * cosines * np.float32((shininess + 8) / 8)
-    return lit * cosines + np.float32(BOUNCED_SHARE) * irradiance, lit, lobes
+    return lit * matt + np.float32(BOUNCED_SHARE) * irradiance, lit, lobes
 
 
 def _reached(
-    snapshot: Snapshot, lamps: list[Lamp], surfaces_mm: list[Array], camera_mm: Array
+    snapshot: Snapshot, lamps: list[Lamp], surfaces_mm: list[Array], camera_mm: Array, sharing: int = 2
 ) -> list[_Reaching]:
     """For each surface's points. A lamp's rays go out together, since each cast visits the whole mesh."""
     reaching: list[_Reaching] = [[] for _ in surfaces_mm]
-    # Lamps are wide, so a shadow's edge is too: one ray serves two neighbouring points.
-    targets_mm = [points_mm[::2] for points_mm in surfaces_mm]
+    # Lamps are wide, so a shadow's edge is too: one ray serves `sharing` points, if they are neighbours.
+    targets_mm = [points_mm[::sharing] for points_mm in surfaces_mm]
     for lamp in lamps if surfaces_mm else []:
         shares: list[Array | float] = [1.0] * len(surfaces_mm)
         is_ring = np.linalg.norm(lamp.centre_mm - camera_mm) < 1  # its shadows hide behind what casts them
         if not (is_ring or lamp.is_soft):
             is_clear = snapshot.caster.is_clear(lamp.centre_mm, np.vstack(targets_mm), SHADOW_TOLERANCE_MM)
             parts = np.split(is_clear, np.cumsum([len(each) for each in targets_mm[:-1]], dtype=int))
-            shares = [part.repeat(2)[: len(each)] for part, each in zip(parts, surfaces_mm, strict=True)]
+            shares = [
+                part.repeat(sharing)[: len(each)] for part, each in zip(parts, surfaces_mm, strict=True)
+            ]
         for own, share in zip(reaching, shares, strict=True):
             own.append((lamp, share))
     return reaching
@@ -173,18 +192,19 @@ def _reached(
 
 def _blurred(values: Array, pixels: Array, camera: Camera, sigma_px: float) -> Array:
     """A blur that stays within the given pixels."""
-    layers = np.zeros((2, camera.height_px * camera.width_px), np.float32)
-    layers[0, pixels], layers[1, pixels] = values, 1
-    total, weight = (
-        cv2.GaussianBlur(layer.reshape(camera.shape), (0, 0), sigma_px).ravel()[pixels] for layer in layers
-    )
+    rows, columns = np.divmod(pixels, camera.width_px)
+    rows, columns = rows - rows[0], columns - columns.min()
+    layers = np.zeros((2, rows[-1] + 1, columns.max() + 1), np.float32)
+    pixels, size = rows * layers.shape[2] + columns, 2 * int(2.5 * sigma_px + 0.5) + 1
+    layers[0].ravel()[pixels], layers[1].ravel()[pixels] = values, 1
+    total, weight = (cv2.GaussianBlur(layer, (size, size), sigma_px).ravel()[pixels] for layer in layers)
     return total / weight
 
 
 def _add_wire(
     image: Array, snapshot: Snapshot, camera: Camera, lamps: list[Lamp], wire: Wire, vertices_mm: Array
 ) -> None:
-    centre_mm, footprint_mm = camera.centre_mm, float(_footprints_mm(camera, vertices_mm).mean())
+    centre_mm, footprint_mm = camera.centre_mm, float(footprints_mm(camera, vertices_mm).mean())
     points, normals, areas_mm2 = facets(wire, vertices_mm, centre_mm, footprint_mm)
     strips = points.shape[1]
     middles_mm = points[:, strips // 2]
@@ -199,7 +219,7 @@ def _add_wire(
     samples = Samples(np.arange(len(points)), points, directions, normals, points, footprint_mm, centre_mm)
     (reaching,) = _reached(snapshot, lamps, [points], centre_mm)
     diffuse, direct = _light_on(snapshot, camera, wire, samples, wire.gloss, reaching, None)
-    covers = (areas_mm2[seen] / _footprints_mm(camera, middles_mm[seen])[:, None] ** 2).ravel()
+    covers = (areas_mm2[seen] / footprints_mm(camera, middles_mm[seen])[:, None] ** 2).ravel()
     _lay_over(image, places_px, covers, (wire.reflectance * diffuse + direct) / np.pi)
 
 
@@ -231,18 +251,13 @@ def _add_glare(image: Array, snapshot: Snapshot, camera: Camera, lamps: list[Lam
             points, areas_mm2 = lens.glare(lamp.leds_mm, camera.centre_mm)
             seen = camera.sees(points, 1.0) & snapshot.caster.is_clear(camera.centre_mm, points, 0.5)
             seen &= snapshot.caster.is_clear(lamp.centre_mm, points, 0.5)
-            pixel_mm2 = _footprints_mm(camera, points[seen]) ** 2
+            pixel_mm2 = footprints_mm(camera, points[seen]) ** 2
             irradiance = lamp.irradiance_w_per_m2(lens.rig_from_lens.translation_mm) / len(lamp.leds_mm)
             radiance = irradiance / np.pi * areas_mm2[seen] / pixel_mm2
             corners, shares = np.divmod(camera.project(points[seen]), 1)
             for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
                 columns, rows = (corners + step).astype(int).T
                 np.add.at(image, (rows, columns), radiance * np.where(step, shares, 1 - shares).prod(1))
-
-
-def _footprints_mm(camera: Camera, points_mm: Array) -> Array:
-    local_mm = camera.camera_from_rig.apply(points_mm)
-    return (np.linalg.norm(local_mm, axis=1) if camera.lens == "fisheye" else local_mm[:, 2]) / camera.fx_px
 
 
 @lru_cache(32)
@@ -252,11 +267,15 @@ def _powers(exponent: float) -> Array:
 
 @compiled(error_model="numpy")
 def _geometry(
-    points: Array, normals: Array, directions: Array, lamp: Array
-) -> tuple[Array, Array, Array, Array]:
-    """A bare lamp's irradiance, and three cosines: off the beam's axis, of incidence, and halfway."""
+    points: Array, normals: Array, directions: Array, flatness: float, lamp: Array
+) -> tuple[Array, Array, Array, Array, Array]:
+    """A bare lamp's irradiance; cosines off its axis and of incidence; the diffuse law; the half cosine."""
     count, zero, one, steps = len(points), np.float32(0), np.float32(1), np.float32(_COSINE_STEPS)
-    irradiance, cosines = np.empty(count, np.float32), np.empty(count, np.float32)
+    irradiance, cosines, matt = (
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+    )
     along_beam, halfway = np.empty(count, np.int64), np.empty(count, np.int64)
     p, n, d = points.ravel(), normals.ravel(), directions.ravel()
     lamp_x, lamp_y, lamp_z, axis_x, axis_y, axis_z, intensity = lamp
@@ -267,7 +286,11 @@ def _geometry(
         irradiance[i] = intensity * scale * scale
         along_beam[i] = min(max(-(x * axis_x + y * axis_y + z * axis_z), zero), one) * steps + 0.5
         cosines[i] = max(x * n[3 * i] + y * n[3 * i + 1] + z * n[3 * i + 2], zero)
+        seen = abs(d[3 * i] * n[3 * i] + d[3 * i + 1] * n[3 * i + 1] + d[3 * i + 2] * n[3 * i + 2])
+        matt[i] = cosines[i] * (
+            one - flatness + flatness * np.float32(2.1) / (cosines[i] + seen + np.float32(0.1))
+        )
         x, y, z = x - d[3 * i], y - d[3 * i + 1], z - d[3 * i + 2]
         facing = (x * n[3 * i] + y * n[3 * i + 1] + z * n[3 * i + 2]) / np.sqrt(x * x + y * y + z * z + 1e-9)
         halfway[i] = min(max(facing, zero), one) * steps + 0.5
-    return irradiance, along_beam, cosines, halfway
+    return irradiance, along_beam, cosines, matt, halfway

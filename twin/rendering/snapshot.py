@@ -9,14 +9,16 @@ import numba
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
-from eyeshine.hardware.face.landmarks import EYES
+from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin.people.eyewear import SpectacleLens
 from eyeshine.twin.people.person import Posed
 from eyeshine.twin.rendering import soft_light
 from eyeshine.twin.rendering.lamps import Lamp
+from eyeshine.twin.rendering.ray_fan import rays_toward
 from eyeshine.twin.rendering.renderers import RayCaster, RendererName, Visibility, renderer_named
+from eyeshine.twin.rendering.strands import StrandCover
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples, vertex_normals
 from eyeshine.twin.rendering.wires import Wire
 from eyeshine.twin.room.wall import Wall
@@ -25,6 +27,8 @@ _RAY_GRID_PX = 8  # rays are undistorted this far apart and interpolated, to wit
 # Half-size and the ray spacing wanted, in mm, of the regions that one ray a pixel would be too coarse for.
 _HEAD_DETAIL_MM, _EYE_DETAIL_MM = (150.0, 2.0), (15.0, 0.42)
 _MAX_ZOOM = 8
+_HAIR_REACH_MM = 350.0  # from between the eyes
+_FACE_REACH_MM = 115.0
 _WIRE_CROSSINGS = 7  # into and out of three wires, and onto what lies behind
 
 
@@ -64,6 +68,22 @@ class View:
         return self.wall.look_up(self.wall.glow_map, self.camera.centre_mm, self.directions)
 
     @cached_property
+    def ranges_mm(self) -> Array:
+        """How far each pixel's ray runs. The wall counts as infinitely far."""
+        ranges_mm, centre_mm = np.full(len(self.directions), np.inf, np.float32), self.camera.centre_mm
+        for _, samples in self.surfaces:
+            ranges_mm[samples.pixels] = rays_toward(centre_mm.astype("f4"), samples.points_mm.astype("f4"))[1]
+        return ranges_mm
+
+    @cached_property
+    def shaded(self) -> list[Samples]:
+        """Each surface's samples, with the normals that NIR light meets."""
+        return [
+            replace(samples, normals=material.shading_normals(samples, self.camera.width_px))
+            for material, samples in self.surfaces
+        ]
+
+    @cached_property
     def reflectances(self) -> list[tuple[Array, Array | float]]:
         """Each surface's albedo and gloss, which are the same under every lamp."""
         return [
@@ -101,7 +121,8 @@ class Snapshot:
             ),
         )
         self.caster = RayCaster(*self._mesh)
-        self._views: dict[tuple[str, bool], View] = {}
+        self._views: dict[tuple[str, bool, float], View] = {}
+        self._strands: dict[tuple[str, bool], list[tuple[Posed, StrandCover]]] = {}
         self._vertex_starts = offsets
         self._soft_lights: dict[tuple[bytes, float | None], Array] = {}
         self.wires = [(p.material, p.vertices_mm) for p in self._parts if isinstance(p.material, Wire)]
@@ -110,14 +131,44 @@ class Snapshot:
     def visibility(self) -> Visibility:
         return self.caster if self._renderer == "raycast" else renderer_named(self._renderer)(*self._mesh)
 
+    @cached_property
+    def near_faces(self) -> RayCaster:
+        """For short rays from many origins, whose tree would take long to build over the whole scene."""
+        (vertices_mm, triangles), is_near = self._mesh, np.zeros(len(self._mesh[0]), bool)
+        for person in self.people:
+            is_near |= (
+                rays_toward(person.rig_from_head.apply(FACE_CENTRE_MM).astype("f4"), vertices_mm)[1]
+                < _FACE_REACH_MM
+            )
+        return RayCaster(vertices_mm, triangles[is_near[triangles[:, 0]]])
+
     def material_of(self, triangle: int) -> Material | None:
         return self._parts[self._owners[triangle]].material if triangle >= 0 else None
 
-    def view(self, camera: Camera, lenses_are_opaque: bool) -> View:
-        key = (repr(camera), lenses_are_opaque)
+    def view(self, camera: Camera, lenses_are_opaque: bool, zoom: float = 1.0) -> View:
+        """`zoom` is the number of this camera's pixels across one of the frame's."""
+        key = (repr(camera), lenses_are_opaque, zoom)
         if key not in self._views:
-            self._views[key] = self._traced(camera, lenses_are_opaque)
+            self._views[key] = self._traced(camera, lenses_are_opaque, zoom)
         return self._views[key]
+
+    def strands(self, camera: Camera, lenses_are_opaque: bool) -> list[tuple[Posed, StrandCover]]:
+        """Of each person whose hair shows, from the farthest to the nearest."""
+        key = (repr(camera), lenses_are_opaque)
+        if key not in self._strands:
+            self._strands[key], heads_mm = [], [each.rig_from_head.translation_mm for each in self.people]
+            for index in np.argsort([-np.linalg.norm(at - camera.centre_mm) for at in heads_mm]):
+                person, footprint_mm = self.people[index], float(footprints_mm(camera, heads_mm[index]))
+                if not person.hair.growths or not camera.sees(
+                    heads_mm[index], -_HAIR_REACH_MM / footprint_mm
+                ):
+                    continue
+                strands = person.strands(footprint_mm, None if lenses_are_opaque else camera.centre_mm)
+                cover = StrandCover.of(
+                    strands, camera, self.view(camera, lenses_are_opaque).ranges_mm, footprint_mm
+                )
+                self._strands[key] += [(person, cover)] if len(cover.samples.pixels) else []
+        return self._strands[key]
 
     def soft_light(self, lamp: Lamp, footing: Footing) -> Array:
         """The irradiance on samples from a room's wide source and from its fill, each of unit strength."""
@@ -149,7 +200,7 @@ class Snapshot:
             steps_mm = self.caster.distances_mm(origins[pixels], directions[pixels]) + 0.02
             origins[pixels] += steps_mm[:, None] * directions[pixels]
 
-    def _traced(self, camera: Camera, lenses_are_opaque: bool) -> View:
+    def _traced(self, camera: Camera, lenses_are_opaque: bool, zoom: float) -> View:
         directions, centre = pixel_rays(camera), camera.centre_mm
         hits = self.visibility.first_hits(camera, directions)
         origins, bent = centre.astype(np.float32)[None], directions
@@ -182,17 +233,18 @@ class Snapshot:
             footings.append(Footing(hits[pixels], shares))
             footprint_mm = float(np.linalg.norm(points[0] - centre)) / camera.fx_px
             surfaces.append(
-                (part.material, Samples(pixels, points, arriving, normals, attributes, footprint_mm, centre))
+                (
+                    part.material,
+                    Samples(pixels, points, arriving, normals, attributes, footprint_mm, centre, zoom),
+                )
             )
         return View(camera, directions, surfaces, through_lenses, self.wall, footings)
 
-    def supersampled(self, camera: Camera, render: Callable[[Camera], Array], eyes_too: bool) -> Array:
+    def supersampled(self, camera: Camera, render: Callable[[Camera, float], Array], eyes_too: bool) -> Array:
         """An image whose heads, and eyes if asked, are rendered again with more rays and averaged down."""
-        image = render(camera)
+        image = render(camera, 1)
         for centre_mm, (half_mm, spacing_mm) in self._details(eyes_too):
-            local_mm = camera.camera_from_rig.apply(centre_mm)
-            depth_mm = np.linalg.norm(local_mm) if camera.lens == "fisheye" else local_mm[2]
-            footprint_mm = max(depth_mm, 1e-6) / camera.fx_px
+            footprint_mm = float(footprints_mm(camera, centre_mm))
             if not camera.sees(centre_mm, -half_mm / footprint_mm):
                 continue
             zoom = min(int(np.ceil(footprint_mm / spacing_mm)), _MAX_ZOOM)
@@ -202,10 +254,8 @@ class Snapshot:
             right, bottom = np.minimum(np.ceil(middle + reach) + 1, camera.shape[::-1]).astype(int)
             if zoom > 1 and right > left and bottom > top:
                 size = (int(right - left), int(bottom - top))
-                fine = render(camera.window(left, top, size[0] * zoom, size[1] * zoom, zoom))
+                fine = render(camera.window(left, top, size[0] * zoom, size[1] * zoom, zoom), zoom)
                 image[top:bottom, left:right] = cv2.resize(fine, size, interpolation=cv2.INTER_AREA)
-        if camera.lens == "fisheye":
-            image *= _image_circle(camera)
         return image
 
     def _details(self, eyes_too: bool) -> Iterator[tuple[Array, tuple[float, float]]]:
@@ -229,10 +279,17 @@ class Snapshot:
         return near[first], centre_mm + distances[first, None] * rays[first], normals[first]
 
 
+def footprints_mm(camera: Camera, points_mm: Array) -> Array:
+    """The size of a pixel at each point."""
+    local_mm = camera.camera_from_rig.apply(points_mm)
+    depths_mm = np.linalg.norm(local_mm, axis=-1) if camera.lens == "fisheye" else local_mm[..., 2]
+    return np.maximum(depths_mm, 1e-6) / camera.fx_px
+
+
 @lru_cache(12)
-def _image_circle(camera: Camera) -> Array:
+def image_circle(camera: Camera) -> Array | float:
     """The lens's barrel darkens the corners of a very wide image."""
-    return camera.in_field(np.indices(camera.shape[::-1]).T)
+    return camera.in_field(np.indices(camera.shape[::-1]).T) if camera.lens == "fisheye" else 1.0
 
 
 @lru_cache(24)

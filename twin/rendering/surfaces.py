@@ -1,6 +1,7 @@
 """What a scene is made of: triangle meshes, and materials that say how points on them look in each band."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin import noise
 from eyeshine.twin.rendering.lamps import Lamp
+from eyeshine.twin.scene import CORE_C
 
-CORE_C = 37.0
 STILL_AIR_W_PER_M2_K = 8.0
+_NARROWING_PER_K, _REWARMING_S = 0.04, (180.0, 900.0)  # assumed
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,28 @@ class Air:
 
     temperature_c: float = 22.0
     wind_m_s: float = 0.0
+    core_c: float = CORE_C
+    outdoors_c: float | None = None  # of the air that the person was in until `indoors_s` ago
+    indoors_s: float = 0.0
+
+    @property
+    def span_k(self) -> float:
+        return abs(self.core_c - self.temperature_c)
 
     def surface_c(self, warmth: Array | float) -> Array:
         # warmth = 1 / (1 + R h) for tissue resistance R. A 2 m/s breeze makes h about 20 W/m²K (assumed).
-        faster = 1 + 8.5 * self.wind_m_s**0.5 / STILL_AIR_W_PER_M2_K
-        cooled = warmth / (warmth + np.maximum(1 - warmth, 0.0) * faster)
-        return self.temperature_c + cooled * (CORE_C - self.temperature_c)
+        faster, coolness = 1 + 8.5 * self.wind_m_s**0.5 / STILL_AIR_W_PER_M2_K, np.maximum(1 - warmth, 0.0)
+        cooled = warmth / (warmth + coolness * faster)
+        settled_c = self.temperature_c + cooled * (self.core_c - self.temperature_c)
+        if self.outdoors_c is None:
+            return settled_c
+        # Cold narrows the vessels most where the skin is coolest, and there it also warms again most slowly.
+        narrowed = warmth * np.maximum(
+            1 - _NARROWING_PER_K * max(22 - self.outdoors_c, 0) * coolness**1.5, 0.3
+        )
+        arrived_c = self.outdoors_c + narrowed * (self.core_c - self.outdoors_c)
+        lasting = np.exp(-self.indoors_s / (_REWARMING_S[0] + _REWARMING_S[1] * coolness))
+        return settled_c + lasting * (arrived_c - settled_c)
 
 
 @dataclass(frozen=True)
@@ -39,6 +57,13 @@ class Samples:
     attributes: Array  # the part's, interpolated
     footprint_mm: float  # the spacing of the rays
     camera_mm: Array
+    zoom: float = 1.0  # rays across a pixel
+    known: dict[str, Any] = field(default_factory=dict)  # what a material has worked out about them
+
+    @property
+    def pixel_mm(self) -> float:
+        """Detail that is much smaller than this need not be rendered."""
+        return self.footprint_mm * self.zoom
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +77,17 @@ class Material:
     emissivity: float = 1.0  # relative to water's
     retroreflectance: float = 0.0
     subsurface_mm: float = 0.0
+    flatness: float = 0.0  # the share of diffuse light that follows Lommel and Seeliger's law, not Lambert's
     grain_mm: tuple[float, float] = (10.0, 10.0)  # across and down
     grain_contrast: float = 0.08
     grain_k: float = 0.2
 
     def albedo(self, samples: Samples) -> Array:
         return self.reflectance * np.maximum(1 + self.grain_contrast * self.grain(samples), 0.05)
+
+    def shading_normals(self, samples: Samples, width_px: int) -> Array:
+        """In NIR, with any detail that is finer than the mesh. The samples are of an image of this width."""
+        return samples.normals
 
     def glossiness(self, samples: Samples) -> Array | float:
         return self.gloss
@@ -93,6 +123,28 @@ class Part:
 
     def moved(self, new_from_old: Transform) -> "Part":
         return replace(self, vertices_mm=new_from_old.apply(self.vertices_mm))
+
+
+def between_poses(points_mm: Array, head: Transform, body: Transform, with_head: Array | float) -> Array:
+    """Points in the head frame, each moved by its share of the head's pose and the rest of the body's."""
+    on_head, on_body = (
+        points_mm @ pose.rotation.T.astype(points_mm.dtype) + pose.translation_mm.astype(points_mm.dtype)
+        for pose in (head, body)
+    )
+    return on_body + np.reshape(with_head, (-1, 1)) * (on_head - on_body)
+
+
+@dataclass(frozen=True, eq=False)
+class Worn:
+    """A part in the head frame, and how far each vertex goes with the head and not the shoulders."""
+
+    part: Part
+    with_head: Array | float = 1.0
+
+    def posed(self, head: Transform, body: Transform) -> Part:
+        return replace(
+            self.part, vertices_mm=between_poses(self.part.vertices_mm, head, body, self.with_head)
+        )
 
 
 @compiled()

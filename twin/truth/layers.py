@@ -9,15 +9,17 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.landmarks import FACE_CENTRE_MM
+from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.accessories import BareSkin
 from eyeshine.twin.people.body import Body
 from eyeshine.twin.people.eyes import Eye
+from eyeshine.twin.people.hair.growth import HairMass
 from eyeshine.twin.people.head.scanned import Scanned
-from eyeshine.twin.people.locks import Strands
 from eyeshine.twin.rendering.exposure_moments import row_delays_s
 from eyeshine.twin.rendering.lamps import Lamp
 from eyeshine.twin.rendering.snapshot import Snapshot, View
+from eyeshine.twin.rendering.strands import StrandCover
 from eyeshine.twin.rendering.surfaces import Material, Samples
 from eyeshine.twin.rendering.wires import Wire
 from eyeshine.twin.truth.faces import GLARE_BLOOM_PX, shown_s
@@ -117,11 +119,31 @@ def _traced(world: World, snapshot: Snapshot, camera: Camera, lamps: list[Lamp])
         masks = {"lens": True} if material in glass else _masks(material, samples)
         for name in MASKS:
             layers[name][pixels] = masks.get(name, False)
+    for posed, cover in snapshot.strands(camera, lenses_are_opaque=camera.band == "thermal"):
+        _put_strands(layers, camera, cover, snapshot.people.index(posed))
     for pixels, _ in view.through_lenses:
         layers["lens"][pixels] = ~layers["frame"][pixels]
     layers = {name: layer.reshape(*camera.shape, *layer.shape[1:]) for name, layer in layers.items()}
     _put_glare(layers["glare"], snapshot, camera, lamps)
     return layers
+
+
+def _put_strands(layers: dict[str, Array], camera: Camera, cover: StrandCover, person: int) -> None:
+    """Where they cover most of a pixel, it takes their mean."""
+    camera_from_rig, shares = camera.camera_from_rig, 1 - cover.passed
+    pixels = np.flatnonzero((shares > 0.5) & ~layers["frame"])
+
+    def mean(values: Array) -> Array:
+        return cover.laid_over(np.zeros_like(shares), values)[pixels] / shares[pixels]
+
+    normals = np.column_stack([mean(axis) for axis in cover.samples.normals.T])
+    layers["depth_mm"][pixels] = mean(camera_from_rig.apply(cover.seen.points_mm)[:, 2])
+    layers["normals"][pixels] = unit(normals) @ camera_from_rig.rotation.T
+    layers["temperature_c"][pixels] = mean(cover.seen.temperatures_c)
+    layers["person"][pixels], layers["hair"][pixels] = person, True
+    layers["face"][pixels] &= mean(cover.seen.is_on_scalp) < 0.5
+    for name in ("skin", "iris", "pupil"):
+        layers[name][pixels] = False
 
 
 def _put_wall(layers: dict[str, Array], view: View) -> None:
@@ -150,13 +172,9 @@ def _masks(material: Material, samples: Samples) -> dict[str, Array | bool]:
         is_face = _is_of_face(samples) & ~(is_hair & (material.scalp_share(samples) > 0.1))
         return {"face": is_bare & is_face, "skin": is_bare & ~is_hair, "hair": is_bare & is_hair}
     if isinstance(material, Eye):
-        # The eye is painted white in parts, so that the masks have the very outlines that frames show.
-        ball, iris = (
-            replace(material, optics=replace(material.optics, sclera_reflectance=sclera, iris_reflectance=1))
-            for sclera in (1, 0)
-        )
-        return {"face": True, "pupil": ball.albedo(samples) < 0.5, "iris": iris.albedo(samples) >= 0.5}
-    kinds = {"skin": BareSkin, "hair": Strands, "frame": Wire}
+        is_pupil = material.pupil_coverage(samples) > 0.5
+        return {"face": True, "pupil": is_pupil, "iris": (material.iris_coverage(samples) >= 0.5) & ~is_pupil}
+    kinds = {"skin": BareSkin, "hair": HairMass, "frame": Wire}
     return {name: isinstance(material, kind) for name, kind in kinds.items()}
 
 

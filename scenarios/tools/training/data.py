@@ -17,7 +17,6 @@ from eyeshine.pipeline.recognition.views import as_stored, eye_aligned
 from eyeshine.pipeline.single_image import face_near
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.workers import run_in_order
-from eyeshine.twin.scene import Stream
 from eyeshine.twin.training import sets as training_sets
 from eyeshine.twin.training.faces import face_examples, turned_away_examples
 from eyeshine.twin.training.window import Example
@@ -38,7 +37,6 @@ class TrainingSet:
     sittings: int = 1  # successive scenes that show the same person
     fewest_scenes: int = 8  # however small the scale
     first: int = 0  # the number of its first scene, which keeps apart two sets from one file
-    stream: Stream = "training"
 
     def load(self, folder: Path, seed: int, scale: float, jobs: int) -> Example:
         scenes = max(round(self.scenes * scale), self.fewest_scenes)
@@ -56,7 +54,7 @@ class TrainingSet:
         cases = [scenario.case(self.first + index) for index in span]
         if self.sittings > 1:
             cases = [case.with_identity(case.index // self.sittings) for case in cases]
-        return joined([self.make(case.world(stream=self.stream)) for case in cases])
+        return joined([self.make(case.world(stream="training")) for case in cases])
 
 
 def joined(examples: list[Example]) -> Example:
@@ -116,8 +114,9 @@ def _spots(world: World) -> Example:
 SPOTS = TrainingSet("spots", "spots.yaml", 1_200, _spots)
 FACES = TrainingSet("faces", "faces.yaml", 10_000, _face)
 NIR_FACES = TrainingSet("nir-faces", "nir_faces.yaml", 3_600, partial(face_examples, "nir"))
-FRESH_NIR_FACES = replace(NIR_FACES, name="fresh-nir-faces", first=NIR_FACES.scenes)
-MILD_NIR_FACES = replace(NIR_FACES, name="mild-nir-faces", first=2 * NIR_FACES.scenes, stream="mild training")
+FRESH_NIR_FACES = replace(
+    NIR_FACES, name="fresh-nir-faces", scenes=2 * NIR_FACES.scenes, first=NIR_FACES.scenes
+)
 THERMAL_FACES = TrainingSet("thermal-faces", "thermal_faces.yaml", 3_600, partial(face_examples, "thermal"))
 NIR_BACKS = TrainingSet(
     "nir-backs", "nir_faces.yaml", 200, partial(turned_away_examples, "nir"), fewest_scenes=1

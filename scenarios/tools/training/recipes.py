@@ -108,7 +108,7 @@ def train_models(
         "landmarks_nir": lambda: landmark_network.finish_nir(
             job,
             early_nir_weights()[-1],
-            crops("nir", datasets.NIR_BACKS, datasets.MILD_NIR_FACES, datasets.FRESH_NIR_FACES),
+            crops("nir", datasets.NIR_BACKS, datasets.FRESH_NIR_FACES),
         ),
         "landmarks_thermal": lambda: landmark_network.fit_thermal(
             job, early_nir_weights()[0], crops("thermal", datasets.THERMAL_BACKS, datasets.THERMAL_FACES)

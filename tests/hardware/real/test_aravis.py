@@ -125,7 +125,7 @@ def test_a_strobing_camera_keeps_the_contract_and_ctrl_c_leaves_its_lamp_off(gig
     with pytest.raises(KeyboardInterrupt), real_devices(rig) as devices:
         for check in DEVICE_CHECKS:
             check(devices, rig)
-        assert FlashSequencer(devices, rig.timing).capture().frames["nir"].pixels[0, 0] == pytest.approx(
+        assert int(FlashSequencer(devices, rig.timing).capture().frames["nir"].pixels[0, 0]) == pytest.approx(
             191, abs=40
         )
         devices.lights.switch("flash", True)

@@ -10,7 +10,16 @@ import pytest
 
 @pytest.fixture(scope="module")
 def portraits(twin):
-    facing = {"yaw_deg": 5, "pitch_deg": 0, "distance_mm": 700, "rig": "li"}
+    facing = {
+        "yaw_deg": 5,
+        "pitch_deg": 0,
+        "roll_deg": 0,
+        "distance_mm": 700,
+        "x_mm": 0,
+        "y_mm": 0,
+        "expression": "neutral",
+        "rig": "li",
+    }
     return [
         twin(seed, identity=identity, **facing).capture.frames["nir1_face"].pixels
         for seed, identity in enumerate((1, 1, 2))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from eyeshine import DEVICE_CHECKS, DeviceError, FlashSequencer, real_devices
+from eyeshine.hardware.capturing.auto_exposure import HELD_RATIO
 from eyeshine.hardware.radiometry import COUNTS_PER_RADIANCE, band_radiance
 from eyeshine.hardware.real import v4l2
 from tests.rigs import rig_of
@@ -146,7 +147,8 @@ def test_two_free_running_cameras_and_a_thermal_one_keep_the_contract_and_half_a
     assert np.median([abs(each["nir0"].time_s - each["nir1"].time_s) for each in takes]) == pytest.approx(
         0.007, abs=5e-4
     )
-    assert takes[-1]["nir0"].pixels[0, 0] == pytest.approx(0.75 * 255, abs=4)  # the automatic exposure's aim
+    # The automatic exposure's aim, within the change that it does not bother to make.
+    assert int(takes[-1]["nir0"].pixels[0, 0]) == pytest.approx(0.75 * 255, rel=HELD_RATIO - 1)
 
 
 def test_cameras_that_are_half_a_frame_apart_are_admitted_unless_the_rig_forbids_it(bench):

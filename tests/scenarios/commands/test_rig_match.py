@@ -80,7 +80,7 @@ def differing(found, key="differs"):
 )
 def test_it_names_the_keys_that_were_altered(record, match, rig, keys, tolerance):
     record(changed(rig, keys))
-    found = match(rig)
+    found = match(rig, "--people", 12)
     assert advice(found) == pytest.approx({key: to for key, to in keys.items() if to}, rel=tolerance)
     assert not differing(found) & differing(found, "still_differs")
 

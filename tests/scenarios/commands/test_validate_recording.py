@@ -102,7 +102,7 @@ def test_a_file_of_poses_with_a_gap_limits_and_compare(validate, eyeshine):
     assert line["metrics"]["position_error_mm"] is line["metrics"]["stray_pupil_rate"] is None
     assert line["intervals"]["registered_rate"][0] < 0.25  # one person
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert "13 were not scored" in page and "render" not in page
+    assert "13 were not scored" in page and "render" not in page.partition("</style>")[2]
     assert validate(*given, pipeline="Worse", out="worse").status == 1
     assert "13 of 50 captures have no true pose" in Path("out/junit.xml").read_text()
     assert 'failures="1"' in Path("worse/junit.xml").read_text()

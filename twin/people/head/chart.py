@@ -8,6 +8,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin.people.head.template import template
 from eyeshine.twin.rendering.renderers import RayCaster
+from eyeshine.twin.rendering.surfaces import Samples
 
 SIZE_PX = 384
 _CENTRE_MM = (0.0, 25.0, 78.0)
@@ -25,6 +26,12 @@ def texels(canonical_mm: Array) -> tuple[Array, Array]:
         scale = min(radius / _REACH, 0.99) / (np.sqrt(x * x + y * y) + 1e-6)
         columns[i], rows[i] = (1 + x * scale) * (SIZE_PX - 1) / 2, (1 + y * scale) * (SIZE_PX - 1) / 2
     return columns, rows
+
+
+def texels_of(samples: Samples) -> tuple[Array, Array]:
+    if "texels" not in samples.known:
+        samples.known["texels"] = texels(samples.attributes)
+    return samples.known["texels"]
 
 
 def path_texels(path_mm: tuple[tuple[int, int, int], ...], side: int) -> Array:

@@ -8,7 +8,8 @@ from scipy import sparse
 from eyeshine.hardware.face.contours import CONTOUR_PLACES_MM
 from eyeshine.hardware.face.orders import CONTOUR_POINTS
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.people.head.template import template
+from eyeshine.twin.people.head.lids import OUTER_COLUMN
+from eyeshine.twin.people.head.template import MARGIN_RING, template
 from eyeshine.twin.rendering.renderers import RayCaster
 
 # Where the outline runs along the side of the head, it is found from the side, at these z.
@@ -33,12 +34,26 @@ def contour_weights() -> sparse.csr_array:
         if name in asset.landmark_vertices:
             weights[row, asset.landmark_vertices[name]] = 1
             continue
+        if "_lid_" in name:
+            vertices, shares = _on_margin(name)
+            weights[row, vertices] = shares
+            continue
         origin_mm, direction = _ray_to(name)
         corners = asset.triangles[caster.trace(origin_mm[None], direction[None])[0]]
         across = direction == 0
         in_plane = np.vstack([asset.mean_mm[corners].T[across], np.ones(3)])
         weights[row, corners] = np.linalg.solve(in_plane, [*origin_mm[across], 1])
     return weights.tocsr()
+
+
+def _on_margin(name: str) -> tuple[Array, Array]:
+    """The two vertices of a lid's edge that a point lies between, and their weights."""
+    ring = template().lid_grids[int(name.startswith("left")), MARGIN_RING]
+    lid = ring[: OUTER_COLUMN + 1] if "upper" in name else ring[: OUTER_COLUMN - 1 : -1]
+    place = np.interp(
+        abs(CONTOUR_PLACES_MM[name][0]), np.abs(template().mean_mm[lid, 0]), np.arange(len(lid))
+    )
+    return lid[int(place) : int(place) + 2], np.array([1 - place % 1, place % 1])
 
 
 def _ray_to(name: str) -> tuple[Array, Array]:

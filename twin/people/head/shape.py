@@ -10,37 +10,14 @@ from eyeshine.hardware.geometry import Transform, unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.noise import smoothstep
 from eyeshine.twin.people.head.contours import contour_weights
+from eyeshine.twin.people.head.lids import Lids, draw_lids
+from eyeshine.twin.people.head.population import draw_shape_mm
 from eyeshine.twin.people.head.template import NAMED_POINTS, eye_centres_mm, template
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.rendering.renderers import RayCaster
 from eyeshine.twin.rendering.surfaces import vertex_normals
 
-FEATURE_SD = 0.33  # of each of the asset's controls, whose range is ±1
-# Controls that measured faces vary less or more in than the rest.
-_OWN_SD = {
-    "head-scale": 0.2,
-    "ear-trans": 0.2,
-    "mouth-trans-out": 0.15,
-    "nose-trans-out": 0.25,
-    "eye-trans-out": 0.3,
-    "body-": 0.6,
-}
-SCALE_SD = 0.025
-WARP_SD_MM = 1.1  # of a smooth random field that takes faces outside the span of the asset's controls
-ASYMMETRY_SD_MM = 0.5
-# Scanned faces are flatter than the asset's, its Europeans most of all, and their features are milder.
-# One stream of training people is drawn so. The others keep their shapes, which galleries have stored.
-MILD_SPREAD = 0.7
-_TOWARD_SCANS = {
-    "head-scale-depth-incr": -0.7,
-    "head-fat-incr": 0.2,
-    "head-age-incr": -0.2,
-    "forehead-temple-incr": 0.4,
-    "cheek-volume-incr": 0.2,
-    "nose-base-up": 0.3,
-    "chin-prognathism-incr": 0.3,
-    "chin-prominent-incr": 0.1,
-}
+_NECK_BASE_MM = (0.0, 150.0, 95.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +31,7 @@ class Head:
     contours_mm: Array  # of CONTOUR_POINTS
     actions_mm: dict[str, Array]
     cloth_offsets_mm: Array
+    lids: Lids | None = None  # a user's mesh keeps its own
     covers_eyes: bool = False  # as a scan with closed lids does
 
     def offsets_mm(self, strengths: dict[str, float]) -> Array:
@@ -63,6 +41,11 @@ class Head:
             if strength > 0 and action in self.actions_mm:
                 offsets += np.float32(strength) * self.actions_mm[action]
         return offsets
+
+    @property
+    def pattern(self) -> "Head":
+        """A head with the same triangles, masks and canonical places, to cache what follows from those."""
+        return _reference_head() if self.lids else self
 
     @property
     def eye_centres_mm(self) -> Array:
@@ -83,33 +66,36 @@ def head_from_source(points_mm: dict[str, Array]) -> Transform:
 
 @lru_cache(4)
 def parametric_head(traits: Traits) -> Head:
-    asset, rng = template(), traits.rng("shape")
-    aged = np.clip((traits.age_years - 25) / 65, 0, 1)
-    corners = np.einsum(
-        "i,j,k", traits.ancestry, (1 - traits.femininity, traits.femininity), (1 - aged, aged)
+    asset, vertices = template(), draw_shape_mm(traits) + _dentistry_mm()
+    vertices = head_from_source(asset.points(vertices)).apply(vertices)
+    below_neck = (
+        (traits.body_scale - 1) * smoothstep(asset.mean_mm[:, 1], 130, 230) * (1 - asset.masks["head"])
     )
-    spreads = [
-        next((sd for key, sd in _OWN_SD.items() if n.startswith(key)), FEATURE_SD) for n in asset.mode_names
-    ]
-    controls = np.clip(rng.normal(0, spreads), -1, 1)
-    if traits.stream == "mild training":
-        toward_scans = np.array([_TOWARD_SCANS.get(name, 0.0) for name in asset.mode_names])
-        controls = MILD_SPREAD * controls + toward_scans * (1 + traits.ancestry[2]) / 2
-    vertices = asset.mean_mm + np.tensordot(corners.astype(np.float32), asset.corners_mm, 3)
-    vertices += np.tensordot(controls.astype(np.float32), asset.modes_mm, 1)
-    vertices = (vertices + _random_warp(rng) + _gum_clearance_mm()) * rng.normal(1, SCALE_SD)
-    points = asset.points(vertices)
-    head_from_asset = head_from_source(points)
+    vertices += below_neck[:, None] * (vertices - _NECK_BASE_MM)
+    lids, vertices = draw_lids(traits, vertices, eye_centres_mm(vertices[-2:]))
+    return _head_of(
+        lids, head_from_source(asset.points(vertices)).apply(vertices)
+    )  # the lids moved the corners
+
+
+@cache
+def _reference_head() -> Head:
+    return _head_of(None, template().mean_mm)
+
+
+def _head_of(lids: Lids | None, vertices: Array) -> Head:
+    asset = template()
     return Head(
-        vertices_mm=head_from_asset.apply(vertices),
+        vertices_mm=vertices,
         triangles=asset.triangles,
         canonical_mm=asset.mean_mm,
-        masks=_template_masks(),
-        points_mm={name: head_from_asset.apply(point) for name, point in points.items()},
+        masks=template_masks(),
+        points_mm=asset.points(vertices),
         landmark_vertices=asset.landmark_vertices,
-        contours_mm=head_from_asset.apply(contour_weights() @ vertices),
+        contours_mm=contour_weights() @ vertices,
         actions_mm=asset.actions_mm,
         cloth_offsets_mm=asset.cloth_offsets_mm,
+        lids=lids,
     )
 
 
@@ -136,37 +122,22 @@ def geometric_masks(vertices_mm: Array, triangles: Array, corneas_mm: Array) -> 
 
 
 @cache
-def _template_masks() -> dict[str, Array]:
+def template_masks() -> dict[str, Array]:
     asset = template()
     return asset.masks | geometric_masks(asset.mean_mm, asset.triangles, asset.reference_mm[:2])
 
 
 @cache
-def _gum_clearance_mm() -> Array:
-    """Moves the roots of the gums back, or they would break through a receding chin."""
+def _dentistry_mm() -> Array:
+    """Brings the teeth up to the lips, and moves the gums back, or they break through thin lips and chins."""
     asset = template()
     below_mm = asset.mean_mm[:, 1] - asset.reference_mm[NAMED_POINTS.index("mouth_left"), 1]
-    inside = (_template_masks()["cavity"] > 0.9) & (np.abs(asset.mean_mm[:, 0]) < 35) & (below_mm < 45)
-    return (inside * smoothstep(below_mm, 6, 15))[:, None] * np.array([0, 0, 6], np.float32)
-
-
-@cache
-def _warp_bases() -> tuple[Array, Array]:
-    """Gaussian bumps over the left of the face and their mirror images, scaled to unit variance."""
-    asset = template()
-    centres = np.array(
-        [asset.mean_mm[v] for name, v in asset.landmark_vertices.items() if "right" not in name]
+    (x, _, z), cavity = asset.mean_mm.T, template_masks()["cavity"]
+    is_enclosed = (cavity > 0.9) | (cavity > 0.55) & (below_mm < -15) & (
+        z > -22
+    )  # the roof, but not the nostrils
+    inside = is_enclosed & (np.abs(x) < 35) & (np.abs(below_mm) < 45) & (z < 60)
+    back_mm = (inside * smoothstep(np.abs(below_mm), 6, 15))[:, None] * np.array([0, 0, 6], np.float32)
+    return back_mm + (asset.masks["teeth"] * smoothstep(np.abs(below_mm), 20, 10))[:, None] * np.array(
+        [0, 2.5, -3.5], np.float32
     )
-    left, right = (
-        np.exp(-((asset.mean_mm[:, None] - centres * (sign, 1, 1)) ** 2).sum(-1) / (2 * 22.0**2))
-        for sign in (1, -1)
-    )
-    size = np.sqrt((left**2 + right**2).sum(1, keepdims=True) + 0.5)
-    return (left / size).astype(np.float32), (right / size).astype(np.float32)
-
-
-def _random_warp(rng: np.random.Generator) -> Array:
-    left, right = _warp_bases()
-    shared, own = rng.normal(size=(2, left.shape[1], 3)).astype(np.float32)
-    shared *= WARP_SD_MM * np.array([0.7, 1, 1.3], np.float32)
-    return left @ (shared + ASYMMETRY_SD_MM * own) + right @ (shared * np.array([-1, 1, 1], np.float32))

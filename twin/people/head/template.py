@@ -25,16 +25,18 @@ NAMED_POINTS = (
     "chin",
 )
 SIDES = ("right", "left")
-PUPIL_SHARE_OF_LID_GAP = 0.42  # from the top: the upper lid covers more of the iris than the lower
+ASSET_FILE = Path(__file__).parents[2] / "assets" / "human.npz"
+MARGIN_RING = 3  # of a lid's grid: the front edge of the lids
 _STEP_MM = np.float32(0.05)
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """Shapes are (vertices, 3) in the head frame. The last two vertices are the fronts of the eyeballs."""
+    """Shapes are (vertices, 3) in the head frame. The last two vertices are the corneas."""
 
     mean_mm: Array
     triangles: Array
+    lid_grids: Array  # vertices by eye, ring from the inside out, and column from the inner corner upward
     corners_mm: Array  # offsets by ancestry (African, Asian, European), sex (male, female), age (25, 90)
     mode_names: list[str]
     modes_mm: Array
@@ -46,12 +48,7 @@ class Template:
     def points(self, vertices_mm: Array) -> dict[str, Array]:
         """The landmarks and the corneas of a neutral shape."""
         points = {name: vertices_mm[index] for name, index in self.landmark_vertices.items()}
-        for side, front in zip(SIDES, vertices_mm[-2:], strict=True):
-            upper, lower = points[f"{side}_upper_lid"][1], points[f"{side}_lower_lid"][1]
-            points[f"{side}_cornea"] = np.array(
-                [front[0], upper + PUPIL_SHARE_OF_LID_GAP * (lower - upper), front[2]]
-            )
-        return points
+        return points | {"right_cornea": vertices_mm[-2], "left_cornea": vertices_mm[-1]}
 
     @cached_property
     def reference_mm(self) -> Array:
@@ -80,7 +77,7 @@ def eye_centres_mm(corneas_mm: Array) -> Array:
 
 @cache
 def template() -> Template:
-    with np.load(Path(__file__).parents[2] / "assets" / "human.npz") as asset:
+    with np.load(ASSET_FILE) as asset:
 
         def named(names: str, values: Array) -> dict[str, Array]:
             return dict(zip(asset[names].tolist(), values, strict=True))
@@ -88,6 +85,7 @@ def template() -> Template:
         loaded = Template(
             mean_mm=asset["mean"],
             triangles=asset["triangles"],
+            lid_grids=asset["lid_grids"],
             corners_mm=asset["corners"] * _STEP_MM,
             mode_names=asset["mode_names"].tolist(),
             modes_mm=asset["modes"] * _STEP_MM,
@@ -98,6 +96,5 @@ def template() -> Template:
             masks=named("mask_names", asset["masks"].astype(np.float32)),
             hand=(asset["hand_vertices"], asset["hand_triangles"]),
         )
-    points = loaded.points(loaded.mean_mm)
-    loaded.mean_mm[:] -= eye_centres_mm(np.array([points["right_cornea"], points["left_cornea"]])).mean(0)
+    loaded.mean_mm[:] -= eye_centres_mm(loaded.mean_mm[-2:]).mean(0)
     return loaded

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -16,7 +17,7 @@ from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.lights import Light
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Case
-from eyeshine.twin.scene import Eyewear, Subject
+from eyeshine.twin.scene import HATS, Eyewear, Occluder, Subject
 
 NO_EYEWEAR = "none"
 _POSE = ("yaw_deg", "pitch_deg", "roll_deg", "distance_mm", "x_mm", "y_mm")
@@ -56,6 +57,8 @@ _SPANS = {
     "release_s": (0, 0.05),
     "lamp_settle_s": (0, 0.05),
     "scale": (0, 20),
+    "stature_mm": (1300, 2150),
+    "indoors_s": (0, 1800),
 }
 
 
@@ -73,8 +76,10 @@ class Control:
         if self.may_be_blank and not text.strip():
             return None
         try:
-            if self.kind in ("choice", "switch"):
-                return text == "true" if self.kind == "switch" else text
+            if self.kind == "switch":
+                return text == "true"
+            if self.kind == "choice":
+                return text.split(", ") if ", " in text else text
             if self.kind == "numbers":
                 values = [_finite(part) for part in re.split(r"[,\s]+", text.strip())]
                 return values if len(values) > 1 else values[0]
@@ -177,11 +182,20 @@ def _control(key: str, name: str, field: FieldInfo, value: Any) -> Control | Non
         return replace(plain, kind="choice", options=tuple(map(str, words)))
     if kinds[0] is bool:
         return replace(plain, kind="switch")
+    if name == "occluder":
+        return replace(plain, kind="choice", text=plain.text or "none", options=_outfits())
+    tuples = [get_args(kind) for kind in kinds if get_origin(kind) is tuple]
+    if tuples and all(_alternatives(each) == [float] for each in tuples[0]):
+        return replace(plain, kind="numbers")
     if kinds[0] in (int, float):
         return replace(plain, kind="integer" if kinds[0] is int else "number", span=_span(name, field))
-    if get_origin(kinds[0]) is tuple and all(_alternatives(each) == [float] for each in get_args(kinds[0])):
-        return replace(plain, kind="numbers")
     return None
+
+
+def _outfits() -> tuple[str, ...]:
+    """Every set of occluders that one person can have, the single ones first."""
+    sets = (each for count in range(1, 5) for each in combinations(get_args(Occluder), count))
+    return ("none", *(_text(each) for each in sets if len(HATS & set(each)) < 2))
 
 
 def _alternatives(annotation: Any) -> list[Any]:

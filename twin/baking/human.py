@@ -1,6 +1,5 @@
-"""Bakes the twin's compact human asset from Anny. twin/assets/README.md has the command."""
+"""The twin's compact human asset, from Anny."""
 
-from pathlib import Path
 from typing import Any
 
 import anny
@@ -13,8 +12,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin.baking.lid_grids import refined_round_eyes
+from eyeshine.twin.people.head.template import SIDES
 
-ASSET = Path(__file__).parents[2] / "assets" / "human.npz"
 DATA = get_anny_root_dir() / "data" / "mpfb2"
 
 # Vertex ranges of MakeHuman's base mesh.
@@ -29,6 +29,8 @@ RIGID = ("head-trans", "head-angle", "neck-trans-out", "neck-trans-up")
 
 # MakeHuman's average has a lower, flatter nose and narrower lids than measured adults do.
 TOWARD_MEASURED_ADULTS = {"nose-point-up": 0.4, "nose-scale-depth-incr": 0.35, "eye-height2-incr": 0.6}
+
+PUPIL_SHARE_OF_LID_GAP = 0.42  # from the top: the upper lid covers more of the iris than the lower
 
 # Where landmarks lie on the mean adult's left side, from between the eyeballs: (x, y) as seen from the
 # front, or (z, y) as seen from the side.
@@ -122,14 +124,13 @@ class AnnyBodies:
 
 
 def read_base_mesh() -> tuple[Array, Array]:
-    """The triangles of skin, tongue and teeth, and a texture coordinate for each vertex."""
+    """The quads of skin, tongue and teeth, and a texture coordinate for each vertex."""
     lines = [line.split() for line in (DATA / "3dobjs" / "base.obj").read_text().splitlines() if line]
     coordinates = np.array([line[1:3] for line in lines if line[0] == "vt"], float)
     corners = np.array([[c.split("/")[:2] for c in line[1:]] for line in lines if line[0] == "f"], int) - 1
     uv = np.zeros((corners[..., 0].max() + 1, 2))
     uv[corners[..., 0]] = coordinates[corners[..., 1]]
-    quads = corners[np.isin(corners[..., 0], [*SKIN, *TONGUE, *TEETH]).all(1), :, 0]
-    return np.vstack([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]]), uv
+    return corners[np.isin(corners[..., 0], [*SKIN, *TONGUE, *TEETH]).all(1), :, 0], uv
 
 
 def coarsen(triangles: Array, points: Array, region: Array, cell_mm: float) -> Array:
@@ -190,20 +191,29 @@ def painted_mask(name: str, uv: Array) -> Array:
     return image[row, column] / 255
 
 
-def bake() -> None:
+def human_arrays() -> dict[str, Array]:
     source = AnnyBodies()
     mean = source.body()
-    triangles, uv = read_base_mesh()
+    quads, uv = read_base_mesh()
+    triangles = np.vstack([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
     landmarks = pick_landmarks(mean, triangles)
     hand_vertices, hand_triangles = lone_hand(source, mean, triangles)
     for bone, cell_mm in (("wrist", 11), ("foot", 40)):
         weight = source.weight_below(f"{bone}.L") + source.weight_below(f"{bone}.R")
         triangles = coarsen(triangles, mean, weight > 0.5, cell_mm)
-    used, triangles = np.unique(triangles, return_inverse=True)
-    kept = [*used, -2, -1]
+    mesh = refined_round_eyes(mean, quads, triangles, landmarks)
+    lids = [[landmarks[f"{side}_{lid}_lid"] for side in SIDES] for lid in ("upper", "lower")]
+
+    def refined(shape: Array) -> Array:
+        """With the corneas last."""
+        corneas, (upper, lower) = shape[-2:].copy(), shape[lids, 1]
+        corneas[:, 1] = upper + PUPIL_SHARE_OF_LID_GAP * (lower - upper)
+        return np.vstack([mesh.new_from_old @ shape, corneas])
 
     def packed(shapes: Any) -> Array:
-        return np.round(np.array(shapes)[..., kept, :] * 20).astype(np.int16)  # in steps of 0.05 mm
+        each = [refined(shape) for shape in np.reshape(shapes, (-1, *mean.shape))]
+        steps = np.round(np.reshape(each, (*np.shape(shapes)[:-2], -1, 3)) * 20)  # of 0.05 mm
+        return steps.astype(np.int16)
 
     def corner(ancestry: str, female: float, age: float) -> Array:
         return source.body({"gender": female, "age": age} | {a: float(a == ancestry) for a in ANCESTRIES})
@@ -220,25 +230,26 @@ def bake() -> None:
         "teeth": np.isin(np.arange(len(uv)), TEETH),
         "tongue": np.isin(np.arange(len(uv)), TONGUE),
     }
-    np.savez_compressed(
-        ASSET,
-        mean=(mean + sum(w * modes[name] for name, w in TOWARD_MEASURED_ADULTS.items()))[kept].astype("f4"),
-        triangles=triangles.reshape(-1, 3).astype(np.int32),
-        corners=packed(
-            [[[corner(a, sex, age) - mean for age in (YOUNG, OLD)] for sex in (0.0, 1.0)] for a in ANCESTRIES]
+    corners = [
+        [[corner(a, sex, age) - mean for age in (YOUNG, OLD)] for sex in (0.0, 1.0)] for a in ANCESTRIES
+    ]
+    return {
+        "mean": refined(mean + sum(w * modes[name] for name, w in TOWARD_MEASURED_ADULTS.items())).astype(
+            "f4"
         ),
-        mode_names=list(modes),
-        modes=packed(list(modes.values())),
-        action_names=actions,
-        actions=packed([source.body(facial_actions={action: 1.0}) - mean for action in actions]),
-        landmark_names=list(landmarks),
-        landmark_vertices=np.searchsorted(used, list(landmarks.values())),
-        mask_names=list(masks),
-        masks=np.array([[*mask[used], 0, 0] for mask in masks.values()], np.float16),
-        hand_vertices=hand_vertices.astype(np.float32),
-        hand_triangles=hand_triangles.astype(np.int32),
-    )
-
-
-if __name__ == "__main__":
-    bake()
+        "triangles": mesh.triangles.astype(np.int32),
+        "lid_grids": mesh.lid_grids.astype(np.int32),
+        "corners": packed(corners),
+        "mode_names": np.array(list(modes)),
+        "modes": packed(list(modes.values())),
+        "action_names": np.array(actions),
+        "actions": packed([source.body(facial_actions={action: 1.0}) - mean for action in actions]),
+        "landmark_names": np.array(list(mesh.landmarks)),
+        "landmark_vertices": np.array(list(mesh.landmarks.values())),
+        "mask_names": np.array(list(masks)),
+        "masks": np.array(
+            [[*mesh.new_from_old @ np.append(mask, (0, 0)), 0, 0] for mask in masks.values()], "f2"
+        ),
+        "hand_vertices": hand_vertices.astype(np.float32),
+        "hand_triangles": hand_triangles.astype(np.int32),
+    }

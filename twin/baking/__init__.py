@@ -1,0 +1,1 @@
+"""Makes the files in twin/assets/, whose README has the command."""
