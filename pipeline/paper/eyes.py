@@ -22,6 +22,11 @@ class EyePair:
     eyes_mm: Array  # right, then left
     pupils_px: dict[str, dict[str, Array]]  # by camera and eye
 
+    @property
+    def is_usually_spaced(self) -> bool:
+        """Otherwise the range is likelier to be wrong than the face to be so rare."""
+        return abs(float(np.linalg.norm(self.eyes_mm[1] - self.eyes_mm[0])) - SPACING_MM) < 2 * SPACING_SD_MM
+
 
 def pair_eyes(cameras: dict[str, Camera], spots1: list[Spot], spots2: list[Spot]) -> list[EyePair]:
     """The paper takes these matches as known; here the epipolar test and the eye spacing find them."""

@@ -79,7 +79,7 @@ class PaperPipeline:
             error = turn_error(camera, pose, points_px, pair.eyes_mm)
             uncertainty_deg = error.intervals_deg(pose)
             reasons = ["uncertain_pose"] if error.is_too_large else []
-            if np.degrees(np.linalg.norm(error.mean)) > MAX_LIKELY_ERROR_DEG:
+            if np.degrees(np.linalg.norm(error.mean)) > MAX_LIKELY_ERROR_DEG or not pair.is_usually_spaced:
                 reasons.append("unusual_face")
             if is_extreme(pose, camera):  # three stray points often fit a head that is seen end on
                 reasons.append("extreme_pose")

@@ -18,7 +18,7 @@ DARK_LEVEL = 0.025  # of full scale; keeps the noise of dark regions from counti
 MAX_SPOT_PX, MAX_ELONGATION = 22, 3.5
 MAX_SPOTS = 80
 LOOK_PX = 32
-MIN_LIKENESS = 0.3
+MIN_LIKENESS = 0.85  # the network saw as many eyes as other spots, and a frame has forty others to each eye
 
 
 @dataclass(frozen=True, eq=False)
