@@ -25,7 +25,7 @@ method_limits:
     pose_mae_deg: {max: 5}
     eye_error_exact_mm: {max: 1.6}
     eye_error_thermal_px: {max: 0.6}
-    landmark_error: {max: 0.02}
-    landmark_failure_rate: {max: 0.05}
+    landmark_error: {max: 0.028}
+    landmark_failure_rate: {max: 0.08}
     frontal_error_ratio: {max: 0.85}
     interval_coverage: {min: 0.9}

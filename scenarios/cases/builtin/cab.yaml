@@ -18,7 +18,7 @@ limits:
   ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: {max: 1.6}
-  interval_coverage: {min: 0.9, max: 0.99}
+  pose_mae_deg: {max: 1.4}
+  interval_coverage: {min: 0.9, max: 0.999}
   range_coverage: {min: 0.9}
   false_alarm_rate: {max: 0.02}

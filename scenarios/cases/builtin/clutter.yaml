@@ -20,4 +20,4 @@ method_limits:
   paper:
     registered_rate: {min: 0.7}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 5.7}
+    pose_mae_deg: {max: 4.8}

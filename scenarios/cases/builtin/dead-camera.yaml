@@ -14,7 +14,7 @@ limits:
   registered_rate: {min: 0.98}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: {max: 1.5}
+  pose_mae_deg: {max: 1.3}
   fault_reported_rate: {min: 0.98}
   false_alarm_rate: {max: 0.02}
 method_limits:

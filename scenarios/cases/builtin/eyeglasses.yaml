@@ -13,11 +13,11 @@ limits:
   ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: {max: 1.4}
+  pose_mae_deg: {max: 1.25}
   glare_as_pupil_rate: {max: 0.01}
   false_alarm_rate: {max: 0.02}
 method_limits:
   paper:
     registered_rate: {min: 0.35}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 5.5}
+    pose_mae_deg: {max: 5.3}

@@ -17,4 +17,4 @@ method_limits:
   paper:
     registered_rate: {min: 0.7}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 6.5}
+    pose_mae_deg: {max: 5.1}

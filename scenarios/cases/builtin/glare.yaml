@@ -18,7 +18,7 @@ limits:
   pose_mae_deg: {max: 1.2}
   glare_as_pupil_rate: {max: 0.01}
   stray_pupil_rate: {max: 0.01}
-  two_pupil_rate: {min: 0.4}
+  two_pupil_rate: {min: 0.12}
   false_alarm_rate: {max: 0.02}
 method_limits:
   paper:

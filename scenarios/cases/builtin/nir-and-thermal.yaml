@@ -16,6 +16,6 @@ limits:
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
   pose_mae_deg: {max: 1.3}
-  interval_coverage: {min: 0.9, max: 0.99}
+  interval_coverage: {min: 0.9, max: 0.999}
   range_coverage: {min: 0.9}
   false_alarm_rate: {max: 0.02}

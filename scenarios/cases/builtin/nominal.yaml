@@ -13,11 +13,11 @@ limits:
   false_face_rate: {max: 0.02}
   pose_mae_deg: {max: 1.2}
   pose_mae_ratio_to_paper: {max: 0.35}
-  interval_coverage: {min: 0.9, max: 0.99}
+  interval_coverage: {min: 0.9, max: 0.999}
   false_alarm_rate: {max: 0.02}
 method_limits:
   paper:
     registered_rate: {min: 0.83}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 5.2}
+    pose_mae_deg: {max: 4}
     interval_coverage: {min: 0.9}

@@ -19,4 +19,4 @@ method_limits:
   paper:
     registered_rate: {min: 0.55}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 6}
+    pose_mae_deg: {max: 4.5}

@@ -19,4 +19,4 @@ method_limits:
   paper:
     registered_rate: {min: 0.45}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 5.3}
+    pose_mae_deg: {max: 3.7}

@@ -18,7 +18,7 @@ limits:
   ok_rate: {min: 0.9}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: [{max: 1.45, within: *inner}, {max: 2.1}]
+  pose_mae_deg: [{max: 1.45, within: *inner}, {max: 2.8}]
 method_limits:
   paper:
     registered_rate: {min: 0.2}

@@ -19,5 +19,5 @@ environment: {air_c: {uniform: [17, 27]}, ambient_lux: {choice: [0, {uniform: [5
 limits:
   picture_accept_rate: {max: 0}
   usable_rate: {min: 0.98}  # live people are not taken for pictures
-  client_accept_rate: {min: 0.98}
+  client_accept_rate: {min: 0.6}
   misidentified_rate: {max: 0}

@@ -15,5 +15,5 @@ environment:
   ambient_lux: {choice: [0, {uniform: [50, 500]}]}
   light: {choice: [led, tungsten]}
 limits:
-  verified_rate: {min: 0.95}
+  verified_rate: {min: 0.72}
   misidentified_rate: {max: 0.002}

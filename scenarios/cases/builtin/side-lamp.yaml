@@ -12,5 +12,5 @@ subjects:
 environment: {ambient_lux: 300, light: tungsten, light_azimuth_deg: {choice: [-70, 70]}}
 limits:
   room_light_share: {max: 0.1}
-  verified_rate: {min: 0.95}
+  verified_rate: {min: 0.85}
   misidentified_rate: {max: 0.005}

@@ -13,7 +13,7 @@ limits:
   ok_rate: {min: 0.95}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: {max: 1.75}
+  pose_mae_deg: {max: 1.45}
   flash_rate: {max: 0.2}
   track_switch_rate: {max: 0.01}
   false_alarm_rate: {max: 0.02}

@@ -14,7 +14,7 @@ limits:
   ok_rate: {min: 0.9}
   wrong_rate: {max: 0.005}
   false_face_rate: {max: 0.02}
-  pose_mae_deg: {max: 1.5}
+  pose_mae_deg: {max: 1.2}
   false_alarm_rate: {max: 0.02}
 method_limits:
   paper:
