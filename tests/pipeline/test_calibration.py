@@ -16,7 +16,7 @@ from eyeshine.pipeline.calibration.grid import find_circles
 from eyeshine.pipeline.calibration.intrinsics import UnsolvedCamera
 from eyeshine.pipeline.calibration.solve import solve
 from eyeshine.pipeline.calibration.views import BoardView
-from eyeshine.twin.rendering.snapshot import pixel_rays
+from eyeshine.twin.rendering.pixels import pixel_rays
 
 PAPER = read_rig().calibration
 CAMERA = PAPER.thermal.mounted(Transform())

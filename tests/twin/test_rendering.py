@@ -14,8 +14,8 @@ from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.twin import noise
 from eyeshine.twin.people.eyewear import SpectacleLens
 from eyeshine.twin.rendering.nir import nir_radiance
+from eyeshine.twin.rendering.pixels import pixel_rays
 from eyeshine.twin.rendering.renderers import RayCaster
-from eyeshine.twin.rendering.snapshot import pixel_rays
 from eyeshine.twin.rendering.surfaces import Material
 from eyeshine.twin.rendering.thermal import thermal_radiance
 from eyeshine.twin.truth.faces import glare_px, truth_at

@@ -139,7 +139,8 @@ def build_body(
 
     sleeve_end_mm = sitting.choice([370, 560, 740, 740])
     unsleeved_mm = np.where(masks["arm"] > 0.5, sleeve_end_mm - canonical[:, 1], 30).clip(-30, 30)
-    clothed = smoothstep(np.minimum(neckline.cover_mm(canonical), unsleeved_mm), 0, 30)
+    below_neckline_mm = neckline.cover_mm(canonical)
+    clothed = smoothstep(np.minimum(below_neckline_mm, unsleeved_mm), 0, 30)
     texels = chart.texels(canonical)
     lift_mm, scalp = (
         noise.sample(each.astype(np.float32), *texels) * charted for each in (hair.thickness_mm, hair.scalp)
@@ -154,7 +155,7 @@ def build_body(
     attributes = np.column_stack(
         [canonical, albedo, warmth, charted, unsleeved_mm, scalp, masks["teeth"]]
     ).astype(np.float32)
-    with_head = masks["head"] * smoothstep(neckline.cover_mm(canonical), 5, -35)
+    with_head = masks["head"] * smoothstep(below_neckline_mm, 5, -35)
     return Part(vertices, head.triangles, attributes, material), with_head
 
 

@@ -10,7 +10,8 @@ from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin.rendering.lamps import Lamp
-from eyeshine.twin.rendering.snapshot import Footing, Snapshot, View, footprints_mm, image_circle, pixel_rays
+from eyeshine.twin.rendering.pixels import footprints_mm, image_circle, pixel_rays
+from eyeshine.twin.rendering.snapshot import Footing, Snapshot, View
 from eyeshine.twin.rendering.strands import FIBRE
 from eyeshine.twin.rendering.surfaces import Material, Samples
 from eyeshine.twin.rendering.wires import Wire, facets

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import cv2
-import numba
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.hardware.support.compiling import compiled
 from eyeshine.twin.people.eyewear import SpectacleLens
 from eyeshine.twin.people.person import Posed
 from eyeshine.twin.rendering import soft_light
+from eyeshine.twin.rendering.interpolation import at_hits, between_vertices
 from eyeshine.twin.rendering.lamps import Lamp
+from eyeshine.twin.rendering.pixels import footprints_mm, pixel_rays
 from eyeshine.twin.rendering.ray_fan import rays_toward
 from eyeshine.twin.rendering.renderers import RayCaster, RendererName, Visibility, renderer_named
 from eyeshine.twin.rendering.strands import StrandCover
@@ -23,7 +23,6 @@ from eyeshine.twin.rendering.surfaces import Material, Part, Samples, vertex_nor
 from eyeshine.twin.rendering.wires import Wire
 from eyeshine.twin.room.wall import Wall
 
-_RAY_GRID_PX = 8  # rays are undistorted this far apart and interpolated, to within 0.02 px
 # Half-size and the ray spacing wanted, in mm, of the regions that one ray a pixel would be too coarse for.
 _HEAD_DETAIL_MM, _EYE_DETAIL_MM = (150.0, 2.0), (15.0, 0.42)
 _MAX_ZOOM = 8
@@ -175,7 +174,7 @@ class Snapshot:
         key = (lamp.axis.tobytes(), lamp.spread_deg)
         if key not in self._soft_lights:
             self._soft_lights[key] = np.vstack(list(self._soft_light_on_vertices(lamp)))
-        return _between_vertices(self._soft_lights[key], self._mesh[1], footing.triangles, footing.shares)
+        return between_vertices(self._soft_lights[key], self._mesh[1], footing.triangles, footing.shares)
 
     def _soft_light_on_vertices(self, lamp: Lamp) -> Iterator[Array]:
         """Each person shades themselves, and things are in no shade."""
@@ -227,9 +226,7 @@ class Snapshot:
             part, pixels = self._parts[index], covered[owners == index]
             triangles = (hits[pixels] - self._starts[index]).astype(np.int32)
             mesh = (part.vertices_mm, part.triangles, self._normals[index], part.attributes)
-            points, arriving, normals, attributes, shares = _interpolate(
-                pixels, triangles, origins, bent, *mesh
-            )
+            points, arriving, normals, attributes, shares = at_hits(pixels, triangles, origins, bent, *mesh)
             footings.append(Footing(hits[pixels], shares))
             footprint_mm = float(np.linalg.norm(points[0] - centre)) / camera.fx_px
             surfaces.append(
@@ -279,123 +276,8 @@ class Snapshot:
         return near[first], centre_mm + distances[first, None] * rays[first], normals[first]
 
 
-def footprints_mm(camera: Camera, points_mm: Array) -> Array:
-    """The size of a pixel at each point."""
-    local_mm = camera.camera_from_rig.apply(points_mm)
-    depths_mm = np.linalg.norm(local_mm, axis=-1) if camera.lens == "fisheye" else local_mm[..., 2]
-    return np.maximum(depths_mm, 1e-6) / camera.fx_px
-
-
-@lru_cache(12)
-def image_circle(camera: Camera) -> Array | float:
-    """The lens's barrel darkens the corners of a very wide image."""
-    return camera.in_field(np.indices(camera.shape[::-1]).T) if camera.lens == "fisheye" else 1.0
-
-
-@lru_cache(24)
-def pixel_rays(camera: Camera) -> Array:
-    """The unit direction through every pixel, row by row."""
-    knots = [np.arange(0, size + _RAY_GRID_PX, _RAY_GRID_PX) for size in (camera.width_px, camera.height_px)]
-    return _spread_rays(camera.rays(np.stack(np.meshgrid(*knots), -1)), *camera.shape)
-
-
-@compiled()
-def _spread_rays(coarse: Array, height: int, width: int) -> Array:
-    rays = np.empty((height * width, 3), np.float32)
-    for row in range(height):
-        top, down = row // _RAY_GRID_PX, row % _RAY_GRID_PX / _RAY_GRID_PX
-        line = coarse[top] * (1 - down) + coarse[top + 1] * down
-        for column in range(width):
-            left, across = column // _RAY_GRID_PX, column % _RAY_GRID_PX / _RAY_GRID_PX
-            x = line[left, 0] + across * (line[left + 1, 0] - line[left, 0])
-            y = line[left, 1] + across * (line[left + 1, 1] - line[left, 1])
-            z = line[left, 2] + across * (line[left + 1, 2] - line[left, 2])
-            scale, i = 1 / np.sqrt(x * x + y * y + z * z), row * width + column
-            rays[i, 0], rays[i, 1], rays[i, 2] = x * scale, y * scale, z * scale
-    return rays
-
-
 def _above(part: Part, floor_slope: float) -> Part:
     if np.isinf(floor_slope):
         return part
     above = part.vertices_mm[:, 1] < floor_slope * part.vertices_mm[:, 2] + 120
     return part if above.all() else replace(part, triangles=part.triangles[above[part.triangles[:, 0]]])
-
-
-@compiled(error_model="numpy")
-def _interpolate(
-    pixels: Array,
-    hits: Array,
-    origins: Array,
-    directions: Array,
-    vertices: Array,
-    triangles: Array,
-    vertex_normals: Array,
-    vertex_attributes: Array,
-) -> tuple[Array, Array, Array, Array, Array]:
-    """Point, direction, normal, attributes and shares where each ray meets its triangle (Möller-Trumbore)."""
-    count = len(pixels)
-    shares = np.empty((count, 3), np.float32)
-    points, arriving = np.empty((count, 3), np.float32), np.empty((count, 3), np.float32)
-    normals = np.empty((count, 3), np.float32)
-    attributes = np.empty((count, vertex_attributes.shape[1]), np.float32)
-    for i in range(count):
-        ray, (a, b, c) = pixels[i], (triangles[hits[i], 0], triangles[hits[i], 1], triangles[hits[i], 2])
-        along = (directions[ray, 0], directions[ray, 1], directions[ray, 2])
-        first, second = _between(vertices, a, vertices, b), _between(vertices, a, vertices, c)
-        start = _between(vertices, a, origins, min(ray, len(origins) - 1))
-        across = _cross(along, second)
-        scale = 1 / (_dot(first, across) + 1e-12)
-        # A rasteriser's triangle can lie just beside the ray.
-        u = min(max(_dot(start, across) * scale, 0.0), 1.0)
-        v = min(max(_dot(along, _cross(start, first)) * scale, 0.0), 1.0 - u)
-        w = 1 - u - v
-        for k in range(3):
-            points[i, k] = vertices[a, k] + u * first[k] + v * second[k]
-            normals[i, k] = w * vertex_normals[a, k] + u * vertex_normals[b, k] + v * vertex_normals[c, k]
-            arriving[i, k] = along[k]
-        normal = (normals[i, 0], normals[i, 1], normals[i, 2])
-        to_unit = (-1 if _dot(_cross(first, second), along) > 0 else 1) / (
-            np.sqrt(_dot(normal, normal)) + 1e-12
-        )
-        for k in range(3):
-            normals[i, k] *= to_unit
-        shares[i, 0], shares[i, 1], shares[i, 2] = u, v, to_unit < 0
-        for k in range(attributes.shape[1]):
-            attributes[i, k] = (
-                w * vertex_attributes[a, k] + u * vertex_attributes[b, k] + v * vertex_attributes[c, k]
-            )
-    return points, arriving, normals, attributes, shares
-
-
-@compiled()
-def _between_vertices(values: Array, triangles: Array, hits: Array, shares: Array) -> Array:
-    found = np.empty((values.shape[2], len(hits)), np.float32)
-    for i in range(len(hits)):
-        a, b, c = triangles[hits[i], 0], triangles[hits[i], 1], triangles[hits[i], 2]
-        u, v, side = shares[i, 0], shares[i, 1], int(shares[i, 2])
-        for k in range(len(found)):
-            found[k, i] = (1 - u - v) * values[a, side, k] + u * values[b, side, k] + v * values[c, side, k]
-    return found
-
-
-_Vector = tuple[float, float, float]
-
-
-@numba.njit(inline="always")
-def _between(starts: Array, i: int, ends: Array, j: int) -> _Vector:
-    return (
-        np.float64(ends[j, 0]) - starts[i, 0],
-        np.float64(ends[j, 1]) - starts[i, 1],
-        np.float64(ends[j, 2]) - starts[i, 2],
-    )
-
-
-@numba.njit(inline="always")
-def _cross(a: _Vector, b: _Vector) -> _Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@numba.njit(inline="always")
-def _dot(a: _Vector, b: _Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -5,7 +5,8 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.rendering.snapshot import Snapshot, image_circle
+from eyeshine.twin.rendering.pixels import image_circle
+from eyeshine.twin.rendering.snapshot import Snapshot
 
 # Fresnel emission of water, which stands in for skin, by the cosine of the view angle.
 _COSINES = np.cos(np.radians([90, 85, 80, 70, 60, 45, 0]))

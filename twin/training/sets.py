@@ -7,9 +7,9 @@ from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.face.landmarks import EYES, FACE_CENTRE_MM, FRONTAL_CAMERA
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.people.head.template import template
+from eyeshine.twin.rendering.pixels import footprints_mm, pixel_rays
 from eyeshine.twin.rendering.renderers import RayCaster
 from eyeshine.twin.rendering.sensors import with_automatic_gain
-from eyeshine.twin.rendering.snapshot import pixel_rays
 from eyeshine.twin.scene import MAX_SUBJECTS
 from eyeshine.twin.training.window import (
     FACE_WINDOW_MM,
@@ -18,7 +18,6 @@ from eyeshine.twin.training.window import (
     ROOM_LIT_SHARE,
     Example,
     Window,
-    footprint_at_mm,
     nir_window,
     room_lit_window,
     thermal_window,
@@ -102,7 +101,7 @@ def _faces_in(world: World, name: str, camera: Camera) -> Array:
     for index, posed in enumerate(snapshot.people):
         if visible_landmarks(world, snapshot, posed, name).mean() > 0.1:
             centre_mm = posed.rig_from_head.apply(FACE_CENTRE_MM)
-            scale = 1 / footprint_at_mm(camera, centre_mm)
+            scale = 1 / float(footprints_mm(camera, centre_mm))
             height_mm = np.linalg.norm(posed.landmarks_mm["chin"] - posed.landmarks_mm["forehead"])
             faces[index] = (*camera.project(centre_mm), scale, scale * height_mm)
     return faces

@@ -10,6 +10,7 @@ from eyeshine.twin.rendering.defocus import defocused
 from eyeshine.twin.rendering.imager import NirImager
 from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.rendering.optics import Optics
+from eyeshine.twin.rendering.pixels import footprints_mm
 from eyeshine.twin.rendering.sensors import Bolometer
 from eyeshine.twin.rendering.snapshot import Snapshot
 from eyeshine.twin.rendering.thermal import thermal_radiance
@@ -28,7 +29,7 @@ class Window:
     def __init__(
         self, camera: Camera, centre_mm: Array, span_mm: float, size_px: int, finest_mm: float, cropped: bool
     ) -> None:
-        footprint_mm, centre = footprint_at_mm(camera, centre_mm), camera.project(centre_mm)
+        footprint_mm, centre = float(footprints_mm(camera, centre_mm)), camera.project(centre_mm)
         self._size_px, self._step_px = size_px, span_mm / size_px / footprint_mm
         self._origin_px = centre - self._step_px * (size_px - 1) / 2
         low, high = np.floor(self._origin_px - 1), np.ceil(2 * centre - self._origin_px + 2)
@@ -49,10 +50,6 @@ class Window:
         matrix = np.array([[step, 0, x], [0, step, y]])
         window = cv2.warpAffine(wide, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
         return np.rint(np.clip(window, 0, 65535)).astype(np.uint16)
-
-
-def footprint_at_mm(camera: Camera, point_mm: Array) -> float:
-    return float(camera.camera_from_rig.apply(point_mm)[2] / camera.fx_px)
 
 
 def nir_window(

@@ -73,9 +73,8 @@ def parametric_head(traits: Traits) -> Head:
     )
     vertices += below_neck[:, None] * (vertices - _NECK_BASE_MM)
     lids, vertices = draw_lids(traits, vertices, eye_centres_mm(vertices[-2:]))
-    return _head_of(
-        lids, head_from_source(asset.points(vertices)).apply(vertices)
-    )  # the lids moved the corners
+    # The lids moved the corners of the eyes, which help to define the head frame.
+    return _head_of(lids, head_from_source(asset.points(vertices)).apply(vertices))
 
 
 @cache
@@ -133,10 +132,8 @@ def _dentistry_mm() -> Array:
     asset = template()
     below_mm = asset.mean_mm[:, 1] - asset.reference_mm[NAMED_POINTS.index("mouth_left"), 1]
     (x, _, z), cavity = asset.mean_mm.T, template_masks()["cavity"]
-    is_enclosed = (cavity > 0.9) | (cavity > 0.55) & (below_mm < -15) & (
-        z > -22
-    )  # the roof, but not the nostrils
-    inside = is_enclosed & (np.abs(x) < 35) & (np.abs(below_mm) < 45) & (z < 60)
+    is_roof = (cavity > 0.55) & (below_mm < -15) & (z > -22)  # but not the nostrils
+    inside = ((cavity > 0.9) | is_roof) & (np.abs(x) < 35) & (np.abs(below_mm) < 45) & (z < 60)
     back_mm = (inside * smoothstep(np.abs(below_mm), 6, 15))[:, None] * np.array([0, 0, 6], np.float32)
     return back_mm + (asset.masks["teeth"] * smoothstep(np.abs(below_mm), 20, 10))[:, None] * np.array(
         [0, 2.5, -3.5], np.float32
