@@ -30,7 +30,8 @@ from eyeshine.scenarios.running.shots import Shot
 from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.twin.world import World
 
-CASES = 100
+CASES, TWIN_CASES = 100, 30
+DISTANCES_MM = (600, 2000, 3000)
 PEERS_FRAMES = ("nir1_face", "nir2_face", "nir1_eye")
 STAGES = {
     "stream.find_sightings": "faces and landmarks",
@@ -53,16 +54,24 @@ def capture_of(case: Case, world: World) -> Capture:
     ).whole()
 
 
-def twin_against_pyrender(cases: list[Case]) -> None:
+def twin_against_pyrender(name: str, scenario: Scenario) -> None:
     """Each world is dropped before the next, as in a worker. Keeping them would time the memory's growth."""
     rows = []
-    for case in cases:
+    for case in map(scenario.case, range(TWIN_CASES)):
         building_ms, world = timed_ms(case.world)
         capture_ms, draw = timed_ms(partial(capture_of, case, world))[0], pyrender_frame(world)
         rows.append((building_ms, capture_ms, sum(timed_ms(draw)[0] for _ in range(5))))
     building, capture_ms, peer = np.median(rows, axis=0)
-    print(f"twin: {capture_ms:.0f} ms a capture, and {building:.0f} ms to make the person and the room")
-    print(f"five pyrender frames: {peer:.0f} ms; ratio {capture_ms / peer:.2f}")
+    print(f"twin, {name}: {capture_ms:.0f} ms a capture, {building:.0f} ms to make the person and the room")
+    print(f"  five pyrender frames: {peer:.0f} ms; ratio {capture_ms / peer:.2f}")
+
+
+def twin_at_each_distance() -> None:
+    """Detail is spent by the size of a pixel, so a distant face should cost least."""
+    twin_against_pyrender("nominal", Scenario.load("nominal"))
+    for distance_mm in DISTANCES_MM:
+        scenario = Scenario.of({"count": TWIN_CASES, "subjects": [{"distance_mm": distance_mm}]})
+        twin_against_pyrender(f"at {distance_mm} mm", scenario)
 
 
 def fused_against_face_mesh(shots: list[Shot], peer_python: str) -> None:
@@ -145,9 +154,8 @@ def commands(out: str) -> None:
 
 
 def main() -> None:
-    cases = list(map(Scenario.load("nominal").case, range(CASES)))
     with one_blas_thread:  # as in a worker; the pipeline is left to look after itself, as under `run`
-        twin_against_pyrender(cases[:30])
+        twin_at_each_distance()
         shots = list(render("nominal")[:CASES])
     fused_against_face_mesh(shots, sys.argv[1])
     with tempfile.TemporaryDirectory() as out:

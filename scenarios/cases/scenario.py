@@ -27,6 +27,7 @@ from eyeshine.pipeline.api import Method
 from eyeshine.scenarios.cases import variation
 from eyeshine.scenarios.cases.arms import MAX_ARMS_PLACED, Arms, may_move_people, shared_places_mm
 from eyeshine.scenarios.cases.limits import Limit, read_limits
+from eyeshine.scenarios.cases.named_files import check_meshes, named_files, with_paths
 from eyeshine.scenarios.cases.recognition_plan import MAX_PEOPLE, RecognitionPlan, Turn
 from eyeshine.twin.calibration_error import believed_calibration
 from eyeshine.twin.people.motion.recorded import check_trajectory
@@ -214,7 +215,7 @@ class Scenario:
         header: dict[str, Any] = {"seed": self.seed, "count": 1, "first_case": self._first_case + sitting}
         header |= {"twin_version": TWIN_VERSION}
         header |= {"sequence": self.sequence.model_dump()} if self.sequence.captures > 1 else {}
-        return header | _with_paths(
+        return header | with_paths(
             self._drawn(index) if settings is None else settings, self._folder.resolve()
         )
 
@@ -298,11 +299,11 @@ class Scenario:
             for place, subject in enumerate(probe["subjects"]):
                 left_open = (f"subjects.{place}.{key}" for key in AS_IN_LIFE if key not in subject)
                 self.drawn += [name for name in left_open if not at and name not in self.drawn + self.swept]
-            self.files |= _check_meshes(setup)
+            self.files |= check_meshes(setup)
             interval_s = max(self.sequence.interval_s, rig.schedule.least_interval_s)
             for subject in setup.subjects:
                 check_trajectory(subject, self.sequence.captures * interval_s)
-            self.files |= _named_files(_with_paths(probe, self._folder))
+            self.files |= named_files(with_paths(probe, self._folder))
 
     def _check_efficiencies(self) -> None:
         """A sensor gives about half as much at 940 nm as at 850 nm, so one value would flatter 940."""
@@ -321,7 +322,7 @@ class Scenario:
 
     def _built(self, data: dict[str, Any], at: Key = ()) -> tuple[Scene, Rig]:
         """A drawn case, with the rig and calibration files that it names read."""
-        data = _with_paths(data, self._folder)
+        data = with_paths(data, self._folder)
         given = data.pop("rig", None)
         if (key := json.dumps(given, default=str)) not in self._rigs:
             is_inline = given is not None and not isinstance(given, str)
@@ -364,47 +365,6 @@ def _as_in_a_file(value: Any) -> Any:
 
 def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
-
-
-def _with_paths(data: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Paths in a scenario are relative to its file."""
-    data, rig = dict(data), data.get("rig")
-    if isinstance(data["subjects"], list):
-        for key in ("mesh", "trajectory"):
-            data["subjects"] = [_with_path(subject, key, folder) for subject in data["subjects"]]
-    if isinstance(rig, str) and rig_path(Path(rig), folder) not in PRESETS.values():
-        data["rig"] = str(folder / rig)
-    elif isinstance(rig, dict):
-        data["rig"] = _with_path(rig, "calibration", folder)
-    return data
-
-
-def _with_path(data: Any, key: str, folder: Path) -> Any:
-    if isinstance(data, dict) and isinstance(data.get(key), str):
-        return data | {key: str(folder / data[key])}
-    return data
-
-
-def _named_files(data: dict[str, Any]) -> set[Path]:
-    meshes = {Path(subject["mesh"]) for subject in data["subjects"] if subject.get("mesh")}
-    files, rig, folder = meshes | {mesh.with_suffix(".json") for mesh in meshes}, data.get("rig"), Path()
-    files |= {Path(subject["trajectory"]) for subject in data["subjects"] if subject.get("trajectory")}
-    if isinstance(rig, str):
-        path = rig_path(Path(rig))
-        files, rig, folder = files | {path}, Document.read(path).data, path.parent
-    calibration = (rig or {}).get("calibration")
-    return files | {folder / calibration} if isinstance(calibration, str) else files
-
-
-def _check_meshes(scene: Scene) -> set[Path]:
-    """Returns the files of their textures."""
-    files: set[Path] = set()
-    for subject in scene.subjects:
-        if subject.mesh is not None:
-            from eyeshine.twin.people.head.from_file import read_head  # trimesh is slow to import
-
-            files |= read_head(subject.mesh).files
-    return files
 
 
 def _stream(prefix: tuple[int, ...], key: Key) -> np.random.Generator:

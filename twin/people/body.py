@@ -124,7 +124,7 @@ def build_body(
         gloss=rng.uniform(0.006, 0.02) * sitting.uniform(0.75, 1.25),
         shininess=rng.uniform(10, 60),
         subsurface_mm=2.2,
-        flatness=0.4,
+        flatness=0.45,
         albedo_maps=(
             complexion(traits, sitting) * folds.shade * (1 - hair.coverage),
             hair.coverage * hair_reflectance,

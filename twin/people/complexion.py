@@ -21,11 +21,12 @@ _BITE_MM, _BETWEEN_TEETH_MM = (
 # NIR light goes millimetres deep, so it shows what lies beneath: fat returns more of it than muscle,
 # cartilage or the thin skin round the eye. Centre and radii in mm, then the mean and SD of the change.
 _BENEATH = {
-    "cheek": ((50, 42, 5), (17, 22, 30), 0.1, 0.025),
-    "orbit": ((24, 1, -12), (14, 9, 20), -0.13, 0.04),
-    "root of the nose": ((0, -6, -24), (12, 9, 14), -0.06, 0.025),
-    "nose": ((0, 38, -40), (11, 12, 14), -0.11, 0.03),
-    "upper lip": ((10, 56, -27), (17, 7, 16), -0.11, 0.035),
+    "cheek": ((54, 48, 10), (18, 24, 32), 0.19, 0.03),
+    "orbit": ((24, 2, -12), (12, 10, 20), -0.11, 0.04),
+    "root of the nose": ((7, -4, -22), (8, 10, 14), -0.11, 0.025),
+    "nose": ((0, 34, -38), (10, 16, 16), -0.15, 0.03),
+    "upper lip": ((14, 58, -24), (17, 7, 16), -0.13, 0.035),
+    "chin": ((0, 98, -20), (20, 12, 20), -0.05, 0.025),
 }
 VEIN_CONTRAST = 0.25  # for each unit of a vessel's warmth
 
@@ -51,7 +52,7 @@ def complexion(traits: Traits, sitting: np.random.Generator) -> Array:
 def feature_shades(head: Head, traits: Traits) -> Array:
     """For each vertex: the lips, the lids, and the hollows that little light comes back out of."""
     rng, masks, (x, y, z) = traits.rng("features"), head.masks, head.canonical_mm.T
-    shades = 1 + masks["lips"] * rng.normal(-0.08, 0.04)
+    shades = 1 + masks["lips"] * rng.normal(0, 0.04)
     shades *= 1 - 0.42 * smoothstep(masks["cavity"], 0.5, 0.9) * (1 - masks["teeth"])
     shades *= 1 - masks["teeth"] * (rng.uniform(-0.1, 0.1) + 0.5 * smoothstep(z, -12, 10))
     nostrils = smoothstep(np.sqrt(x**2 + (y - 42) ** 2 + (z + 27) ** 2), 20, 15)
@@ -65,8 +66,8 @@ def feature_shades(head: Head, traits: Traits) -> Array:
         return shades * (1 - lash_line * masks["lashes"].clip(0, 1))
     grids, columns = template().lid_grids, np.arange(template().lid_grids.shape[2])
     upper = np.sin(np.pi * np.minimum(columns / OUTER_COLUMN, 1) ** 1.1).clip(0) ** 0.7
-    shades[grids[:, :MARGIN_RING]] = np.array([0.68, 0.75, 0.85])[:, None]
-    shades[grids[:, MARGIN_RING : LASH_RING + 1]] *= 1 - lash_line * (0.25 + 0.75 * upper)
+    shades[grids[:, :MARGIN_RING]] = np.array([0.8, 0.85, 0.9])[:, None]
+    shades[grids[:, MARGIN_RING : LASH_RING + 1]] *= 1 - lash_line * (0.15 + 0.85 * upper)
     shades[grids[:, CREASE_RING]] *= 1 - rng.uniform(0.15, 0.4) * (0.2 + 0.8 * upper)
     return shades
 

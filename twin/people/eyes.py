@@ -110,7 +110,7 @@ class Eye(Material):
     def _lid_shade(self, samples: Samples) -> Array:
         """The upper lid and its lashes shade the top of the eye, and the corners lie deep (assumed)."""
         x, y, _ = self.rig_from_socket.inverse().apply(samples.points_mm).T
-        shade = 1 - 0.1 * noise.smoothstep(np.abs(x), 7, 14)
+        shade = 1 - 0.05 * noise.smoothstep(np.abs(x), 7, 14)
         if self.upper_lid_mm is None:
             return shade
         lid_mm = self.upper_lid_mm[np.argsort(self.upper_lid_mm[:, 0])]

@@ -202,7 +202,7 @@ def fit_eyewear(
             paths.append(outline)
         lenses.append(lens)
         inner_ends.append(inner)
-    over_nose = np.mean(inner_ends, 0) - (0, 2, 0)
+    over_nose = np.mean(inner_ends, 0) - (0, 4, 0)
     over_nose[2] = min(over_nose[2], points["nose_bridge"][2] - radius_mm)
     paths.append(np.array([inner_ends[0], over_nose, inner_ends[1]]))
 

@@ -27,7 +27,7 @@ from eyeshine.twin.room.wall import Wall
 _HEAD_DETAIL_MM, _EYE_DETAIL_MM = (150.0, 2.0), (15.0, 0.42)
 _MAX_ZOOM = 8
 _HAIR_REACH_MM = 350.0  # from between the eyes
-_FACE_REACH_MM = 115.0
+_MIRRORED_REACH_MM = 115.0  # from the middle of a face, of what its skin can mirror
 _WIRE_CROSSINGS = 7  # into and out of three wires, and onto what lies behind
 
 
@@ -137,7 +137,7 @@ class Snapshot:
         for person in self.people:
             is_near |= (
                 rays_toward(person.rig_from_head.apply(FACE_CENTRE_MM).astype("f4"), vertices_mm)[1]
-                < _FACE_REACH_MM
+                < _MIRRORED_REACH_MM
             )
         return RayCaster(vertices_mm, triangles[is_near[triangles[:, 0]]])
 
