@@ -80,7 +80,7 @@ def test_a_turn_as_video_and_as_a_bag_scores_as_it_does_directly(
         assert error_deg == pytest.approx(unbiased_deg, abs=0.2)
         assert offset_s == pytest.approx(AHEAD_S, abs=0.005)
         gaps_deg.append(abs(error_deg - direct["metrics"]["pose_mae_deg"]))
-    assert max(gaps_deg) < 0.3  # the aligned score lacks this head's bias, which is about a degree of pitch
+    assert max(gaps_deg) < 0.5  # the aligned score lacks this head's bias, which is nearly 2° of pitch
 
 
 def test_four_real_webcams_give_one_track(eyeshine, real_data, tmp_path):

@@ -30,12 +30,13 @@ class FittedKey:
 
 HIDE_NOISE = ("sensor.read_noise_e", "sensor.full_well_e", "sensor.processing.noise_reduction")
 _NOISES, _CONTRASTS = ("skin_noise", "shade_noise"), ("shading", "shadows")
+_BLURS_PX = (0.3, 8.0)  # a pixel's own width blurs by the first, and any less gives jagged edges
 _FLAT_LIGHT = "Light from the room flattens a face too, so trust this only of a recording in the dark."
 FITTED_KEYS: dict[Band, list[FittedKey]] = {
     "nir": [
         FittedKey(
             "sensor.blur_px",
-            (0.0, 8.0),
+            _BLURS_PX,
             1.0,
             ("edge_px",),
             "A face that moves, or is out of focus, looks the same.",
@@ -48,7 +49,7 @@ FITTED_KEYS: dict[Band, list[FittedKey]] = {
         FittedKey("sensor.processing.noise_reduction", (0.0, 1.0), 1.0, ("grain", *_NOISES)),
     ],
     "thermal": [
-        FittedKey("sensor.blur_px", (0.0, 8.0), 1.0, ("edge_px",)),
+        FittedKey("sensor.blur_px", _BLURS_PX, 1.0, ("edge_px",)),
         FittedKey("sensor.netd_k", (0.005, 4.0), 0.005, ("noise_k", "noise_share")),
         FittedKey("sensor.fixed_pattern", (0.0, 15.0), 1.0, ("stripes", "noise_k", "noise_share")),
     ],
