@@ -25,4 +25,4 @@ method_limits:
   paper:
     registered_rate: {min: 0.8}
     wrong_rate: {max: 0.01}
-    pose_mae_deg: {max: 4.5}
+    pose_mae_deg: {max: 4.1}
