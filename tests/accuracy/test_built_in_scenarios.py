@@ -35,6 +35,8 @@ SMALLER = {
     "pictures": {"count": 20, "enrolled": 20},
     "thermal-turned": {"count": 100, "enrolled": 50},
 }
+# Strangers score lower against a small gallery, so the whole trial's limit would hide a regression.
+LIMITS_WHEN_SMALLER = {"service-trial": {"equal_error_rate": {"max": 0.06}}}
 REGRESSION = 1.5
 
 
@@ -43,6 +45,7 @@ def at_gate_size(name):
     if name in SMALLER:
         sizes, data = dict(SMALLER[name]), scenario.document.data
         data = data | {"count": sizes.pop("count"), "recognition": data["recognition"] | sizes}
+        data["limits"] = data["limits"] | LIMITS_WHEN_SMALLER.get(name, {})
         scenario = Scenario(Document(scenario.document.source, data), name)
     is_whole = scenario.recognition or name in WHOLE
     count = len(scenario) if is_whole else min(OTHER_SIZES.get(name, CASES), len(scenario))

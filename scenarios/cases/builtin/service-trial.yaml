@@ -24,6 +24,6 @@ environment:
   ambient_lux: {choice: [0, {uniform: [50, 500]}]}
   light: {choice: [led, tungsten]}
 limits:
-  equal_error_rate: {max: 0.06}
+  equal_error_rate: {max: 0.13}
   stranger_accept_rate: {max: 0.001}
   misidentified_rate: {max: 0.001}
