@@ -1,4 +1,4 @@
-"""A calibration: one to six named cameras, placed in one rig frame."""
+"""A calibration: one to six named cameras, placed in one rig frame with any gaze zones."""
 
 import itertools
 import re
@@ -7,11 +7,19 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, SerializerFunctionWrapHandler, WrapSerializer, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    WrapSerializer,
+    field_validator,
+    model_serializer,
+)
 
 from eyeshine.hardware.camera import Band, Camera
 from eyeshine.hardware.support.documents import Document, Key, Settings, as_yaml
 from eyeshine.hardware.support.files import write_text
+from eyeshine.hardware.zones import Zone, Zones
 
 MAX_CAMERAS = 6
 MIN_BASELINE_MM = 10.0  # cameras of one band that are all closer than this were placed in metres (assumed)
@@ -58,6 +66,11 @@ class _Version1(Settings):
 class Calibration(Settings):
     format_version: Literal[2]
     cameras: dict[str, Annotated[Camera, BeforeValidator(_require_band), WrapSerializer(_with_band)]]
+    zones: Zones = Field(default_factory=dict)
+
+    @model_serializer(mode="wrap")
+    def _without_empty_zones(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in serialize(self).items() if value or key != "zones"}
 
     @field_validator("cameras")
     @classmethod
@@ -76,8 +89,8 @@ class Calibration(Settings):
         return cameras
 
     @classmethod
-    def of(cls, cameras: dict[str, Camera]) -> Self:
-        return cls(format_version=2, cameras=cameras)
+    def of(cls, cameras: dict[str, Camera], zones: dict[str, Zone] | None = None) -> Self:
+        return cls(format_version=2, cameras=cameras, zones=zones or {})
 
     def __getitem__(self, name: str) -> Camera:
         return self.cameras[name]

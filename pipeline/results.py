@@ -77,6 +77,9 @@ class Face(WithTemperatures):
     camera: str | None = None  # whose image the pixels are in; None for the main one
     frame: str | None = None  # whose time they refer to; None for the capture's
     embedding: Array | None = None  # by whose cosine faces are recognised
+    zone: str | None = None  # that the gaze is in (docs/events.md)
+    eyes_closed: bool | None = None
+    states: tuple[str, ...] = ()  # the warnings that are raised for this person
 
     @property
     def whole_pose(self) -> Transform:
@@ -111,6 +114,7 @@ class Face(WithTemperatures):
     def as_json(self) -> dict[str, Any]:
         yaw, pitch, roll = rounded(turn.as_angles()) if (turn := self.turn) else [None] * 3
         own = {"camera": self.camera, "frame": self.frame, "embedding": rounded(self.embedding, 7)}
+        own |= {"zone": self.zone, "eyes_closed": self.eyes_closed, "states": list(self.states) or None}
         return {
             "status": self.status,
             "reasons": list(self.reasons),
@@ -182,3 +186,4 @@ class Registration:
     faces: list[Face]
     faults: tuple[str, ...] = ()  # of the rig, which the frames show whether or not a face was found
     unread: tuple[str, ...] = ()  # the keys and landmarks of an answer that Eyeshine does not know
+    states: tuple[str, ...] = ()  # the warnings that are raised for no face in particular

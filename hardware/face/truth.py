@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, PlainValidator, RootModel
 
 from eyeshine.hardware.calibration import Calibration
+from eyeshine.hardware.face.events import CLOSED_SHARE, Event
 from eyeshine.hardware.face.gaze import gaze_in_rig_deg, lid_gaps_mm
 from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
 from eyeshine.hardware.face.orders import IBUG_68, LID_CONTOURS
@@ -128,6 +129,12 @@ class FaceTruth:
     traits: PersonTraits | None = None
     nir: dict[str, NirTruth] = field(default_factory=dict)  # by camera
     thermal_snr: float | None = None  # in the main camera
+    zone: str | None = None  # that the gaze meets; None with closed eyes, or where no zones are known
+    step: str | None = None  # of the person's script, in words
+
+    @property
+    def eyes_closed(self) -> bool | None:
+        return None if self.lids_closed is None else bool(self.lids_closed >= CLOSED_SHARE)
 
     @property
     def gaze_rig_deg(self) -> Array | None:
@@ -174,6 +181,7 @@ class Truth:
     scenario: str | None = None
     seed: int | None = None
     case: int | None = None
+    events: tuple[Event, ...] | None = None  # those that are open at this moment
 
     def as_shown(self, camera: str, points_px: Array) -> Array:
         """From the lens's image to the frames, which a fault may mirror; or back."""
@@ -189,6 +197,7 @@ class Truth:
             "faces": list(map(_face_as_json, self.faces)),
             "calibration": self.calibration and self.calibration.model_dump(mode="json"),
             "irradiance": self.irradiance and vars(self.irradiance),
+            "events": self.events and list(map(vars, self.events)),
         }
 
     @classmethod
@@ -225,6 +234,7 @@ def _face_as_json(face: FaceTruth) -> dict[str, Any]:
         "position_mm": pose.translation_mm,
         "gaze_rig_deg": face.gaze_rig_deg,
         "eye_openings_mm": face.eye_openings_mm,
+        "eyes_closed": face.eyes_closed,
     }
     keys = rounded(numbers, _DIGITS) | {"identity": face.identity}
     if skin:

@@ -2,7 +2,7 @@
 
 import itertools
 from functools import cached_property
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -11,12 +11,14 @@ from eyeshine.hardware.calibration import MAX_CAMERAS, MIN_BASELINE_MM, Calibrat
 from eyeshine.hardware.camera import Band
 from eyeshine.hardware.radiometry import BlackBody, Radiometry, Surroundings
 from eyeshine.hardware.rig.cameras import MIN_AIM_MM, RigCamera
+from eyeshine.hardware.rig.car import CarZones, DriverSide, car_zones
 from eyeshine.hardware.rig.drivers import UvcSettings
 from eyeshine.hardware.rig.lights import Emitter, Light, Step, Switching
 from eyeshine.hardware.rig.schedule import Schedule, schedule_of
 from eyeshine.hardware.rig.timing import LONGEST_SKEW_S, TRIGGER_MARGIN_S, Relays, Timing
 from eyeshine.hardware.rig.wiring import check_wiring
-from eyeshine.hardware.support.documents import Key, SettingError, Settings, unknown_key
+from eyeshine.hardware.support.documents import Key, SettingError, Settings, unknown_key, word_or
+from eyeshine.hardware.zones import Zone, Zones
 
 MAX_LIGHTS, MAX_STEPS = 64, 16
 DEFAULT_DISTANCE_MM = 1000.0
@@ -50,6 +52,7 @@ class Rig(Settings):
     calibration_error: CalibrationError = CalibrationError()
     black_body: BlackBody | None = None  # which corrects the radiometric cameras
     surroundings_c: Surroundings | None = None  # which skin mirrors; None reads it from the frames
+    zones: Annotated[CarZones | Zones, word_or(CarZones, Zones)] | None = None
 
     @field_validator("timing")
     @classmethod
@@ -79,8 +82,20 @@ class Rig(Settings):
 
     @cached_property
     def calibration(self) -> Calibration:
-        """The cameras as this file gives them."""
-        return Calibration.of({name: camera.geometry for name, camera in self.cameras.items()})
+        """The cameras and the zones as this file gives them."""
+        return Calibration.of(
+            {name: camera.geometry for name, camera in self.cameras.items()}, self.zones_on()
+        )
+
+    @property
+    def driver_side(self) -> DriverSide:
+        return "right" if self.zones == "right_hand_car" else "left"
+
+    def zones_on(self, side: DriverSide | None = None) -> dict[str, Zone]:
+        """`zones: car` follows the car that the rig is fitted to, where that is known."""
+        if isinstance(self.zones, str):
+            return car_zones(side if side and self.zones == "car" else self.driver_side)
+        return self.zones or {}
 
     @cached_property
     def all_lights(self) -> dict[str, Light]:

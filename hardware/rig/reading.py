@@ -153,5 +153,7 @@ def _calibrated(
             if key in given and str(given[key]).lower() != str(keys[key]):
                 raise document.error([*at, "cameras", name, key], f"is {keys[key]} in the calibration")
         cameras[name] = given | keys
+    if calibration.zones and not anchor:  # boxes cannot be turned into another frame
+        data = {"zones": calibration.zones} | data
     is_whole = cameras.keys() == calibration.cameras.keys()
     return data | {"cameras": cameras} | ({"geometry": "measured"} if is_whole else {})

@@ -12,7 +12,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    WrapValidator,
+    field_validator,
+)
 from ruamel.yaml import YAML, YAMLError, events, nodes
 from ruamel.yaml.error import MarkedYAMLError
 
@@ -74,6 +82,14 @@ class Settings(BaseModel):
             if any(getattr(bound, "gt", None) == 0 for bound in bounds):
                 raise ValueError(f"{value:g} is as good as zero; the least is {LEAST_POSITIVE:g}")
         return value
+
+
+def word_or(word: Any, other: Any) -> WrapValidator:
+    """For a value that is text or else of another type. A plain union would report a fault for each."""
+    as_word, as_other = TypeAdapter(word), TypeAdapter(other)
+    return WrapValidator(
+        lambda given, _: (as_word if isinstance(given, str) else as_other).validate_python(given)
+    )
 
 
 @dataclass(frozen=True)

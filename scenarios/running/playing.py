@@ -83,4 +83,4 @@ def in_place_of(own: Calibration, path: Path | None) -> Calibration:
         if name not in given.names(camera.band) or given[name].shape != camera.shape:
             size = f"{camera.width_px}x{camera.height_px}"
             raise InputError(f"{path}: has no {camera.band} camera called {name} of image size {size}")
-    return Calibration.of({name: given[name] for name in own.cameras})
+    return Calibration.of({name: given[name] for name in own.cameras}, given.zones or own.zones)

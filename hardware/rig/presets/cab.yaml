@@ -2,6 +2,7 @@
 # The values are typical of such sensors, and assumed.
 format_version: 2
 geometry: assumed
+zones: car
 
 cameras:
   column:

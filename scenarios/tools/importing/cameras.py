@@ -43,7 +43,9 @@ def cameras_of_rig(reference: Path, names: list[str], warnings: list[str]) -> Im
     _check_known(reference, names, known)
     used = {sources[name].camera if name in sources else name for name in names}
     cameras = ImportedCameras(
-        Calibration.of({name: each for name, each in rig.calibration.cameras.items() if name in used}),
+        Calibration.of(
+            {name: each for name, each in rig.calibration.cameras.items() if name in used}, rig.zones_on()
+        ),
         {frame: source for frame, source in sources.items() if source.camera in used},
         rig.accept_without_liveness,
         rig.geometry,
