@@ -37,8 +37,8 @@ class Table:
     separator: str
 
     @classmethod
-    def read(cls, path: Path) -> "Table":
-        content = read_limited(path, MAX_TABLE_BYTES)
+    def read(cls, path: Path, max_bytes: int | None = None) -> "Table":
+        content = read_limited(path, max_bytes or MAX_TABLE_BYTES)
         text = content.decode(encoding_of(content), errors="replace")
         if "\0" in text:
             raise InputError(f"{path}: not a table in UTF-8 text; save it as CSV")

@@ -80,11 +80,19 @@ def read_times_s(path: Path, camera: str) -> Array:
     for row in rows:
         if len(row.cells) > len(keys):
             raise table.error(row, f"has {len(row.cells)} values for {len(keys)} columns")
-    times_s = np.array([_time(table, row, column, keys[column]) for row in rows])
-    if not all(_is_date(row.cell(column)) for row in rows):
-        times_s = to_seconds(times_s, keys[column], path)
+    times_s = column_in_seconds(table, rows, column, keys[column])
     check_rising(times_s, lambda index: f"{path}, line {rows[index].line}")
     return times_s
+
+
+def column_in_seconds(table: Table, rows: list[TableRow], column: int, key: str) -> Array:
+    """NaN for an empty cell."""
+    times = np.array([_time(table, row, column, key) for row in rows])
+    return times if holds_dates(rows, column) else to_seconds(times, key, table.path)
+
+
+def holds_dates(rows: list[TableRow], column: int) -> bool:
+    return all(_is_date(row.cell(column)) for row in rows)
 
 
 def _counts_frames(rows: list[TableRow], column: int) -> bool:

@@ -22,7 +22,12 @@ class RecordingOptions:
         Path | None, typer.Option(help="Score this file of answers for it, in place of --method.")
     ] = None
     truth: Annotated[Path | None, typer.Option(help="The recording's true poses, as CSV or TUM.")] = None
-    truth_offset_s: Annotated[float, typer.Option(min=-1e10, max=1e10, help="Added to their times.")] = 0.0
+    events: Annotated[
+        Path | None, typer.Option(help="Its labelled events, gaze zones and closed eyes, as CSV.")
+    ] = None
+    truth_offset_s: Annotated[
+        float, typer.Option(min=-1e10, max=1e10, help="Added to the times of --truth and --events.")
+    ] = 0.0
     align: Annotated[
         bool, typer.Option("--align", help="Solve the tracker's frame, the marker's place and the clock.")
     ] = False
@@ -89,13 +94,19 @@ def validate(
             raise InputError("a recording takes its limits from one file or scenario")
         limits = next(iter(named), None)
         test = RecordingTest(
-            recorded.recording, recorded.truth, recorded.truth_offset_s, recorded.align, limits
+            recorded.recording,
+            recorded.truth,
+            recorded.truth_offset_s,
+            recorded.align,
+            limits,
+            recorded.events,
         )
         outcomes = [validate_recording(test, out, options, by or [], recorded.pictures)]
         show(outcomes[0])
     elif recorded != RecordingOptions():
         raise InputError(
-            "--results, --truth, --truth-offset-s, --align, --limits and --pictures need --recording"
+            "--results, --truth, --events, --truth-offset-s, --align, --limits and --pictures "
+            "need --recording"
         )
     else:
         with work.started() as workers:

@@ -57,6 +57,7 @@ def recording_command(test: RecordingTest, options: Options) -> str:
     words += with_absolute_paths(options).as_arguments()
     for option, value in (
         ("--truth", test.truth and test.truth.absolute()),
+        ("--events", test.events and test.events.absolute()),
         ("--truth-offset-s", test.truth_offset_s),
         ("--limits", test.limits and absolute_reference(test.limits)),
     ):

@@ -179,7 +179,8 @@ def _footage(stored: StoredScenario) -> str | None:
 
 def _settings(stored: StoredScenario) -> dict[str, object]:
     if recording := stored.recording:
-        return {"truth": recording.truth_file or recording.truth, "is_aligned": bool(recording.alignment)}
+        truth = recording.truth_file or recording.truth
+        return {"truth": truth, "events": recording.events_file, "is_aligned": bool(recording.alignment)}
     of_the_verdict = ("limits", "method_limits", "description", "by", "twin_version")
     return {key: value for key, value in stored.scenario["data"].items() if key not in of_the_verdict}
 

@@ -1,7 +1,10 @@
 """A face, and a door's decision on it, in words."""
 
+from collections.abc import Sequence
+
 from eyeshine.hardware.face.regions import WARMER_CANTHUS
 from eyeshine.hardware.geometry import Transform
+from eyeshine.hardware.support.words import listed
 from eyeshine.pipeline.recognition.door import NO_LIVENESS_CHECK, Decision
 from eyeshine.pipeline.recognition.gallery import UNKNOWN
 from eyeshine.pipeline.recognition.roster import rule_words
@@ -37,6 +40,16 @@ def face_words(face: Face | Detection) -> str:
             return words
         return f"{words}; {ANGLES.format(*pose.angles_deg)}, {' '.join([pose.status, *pose.reasons])}"
     return f"{place_words(face)}, {' '.join([face.status, *face.reasons])}"
+
+
+def attention_words(face: Face) -> str:
+    """Empty if there is no zone, closed eye or warning to speak of."""
+    words = [face.zone and f"zone {face.zone}", face.eyes_closed and "eyes closed", raised_words(face.states)]
+    return ", ".join(each for each in words if each)
+
+
+def raised_words(states: Sequence[str]) -> str:
+    return f"raises {listed(states)}" if states else ""
 
 
 def place_words(face: Face) -> str:

@@ -23,7 +23,7 @@ MAX_LINE_BYTES, MAX_FACES = 16_000_000, 300
 _ANGLES = ("yaw_deg", "pitch_deg", "roll_deg")
 _FIELDS = {field.name for field in fields(Face)} - {"rig_from_head", "frontal"}
 _FACE_KEYS = sorted({*_FIELDS, *_ANGLES, "status", "gaze_direction"})
-_LINE_KEYS = ["capture", "faces", "faults", "time_s", "elapsed_ms", "flashed", "format_version"]
+_LINE_KEYS = ["capture", "faces", "faults", "states", "time_s", "elapsed_ms", "flashed", "format_version"]
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,18 @@ def read_answer(line: str, sources: Mapping[str, FrameSource]) -> Answer:
         raise BadAnswer(f"not JSON: {error.msg}, at column {error.pos + 1}{hint}") from None
     except (ValueError, RecursionError):
         raise BadAnswer("a number is too long, or lists are nested too deeply") from None
-    if not isinstance(data, dict) or "faces" not in data or not isinstance(data["faces"], list | None):
+    is_answer = isinstance(data, dict) and data.keys() & {"faces", "states"}
+    if not is_answer or not isinstance(data.get("faces"), list | None):
         raise BadAnswer('expected {"faces": [...]}')
-    if len(given := data["faces"] or []) > MAX_FACES:
+    if len(given := data.get("faces") or []) > MAX_FACES:
         raise BadAnswer(f"has {len(given):,} faces, past the limit of {MAX_FACES}")
     faces, unread = [], unknown("key", data, _LINE_KEYS)
     for index, keys in enumerate(given):
         with within(f"faces[{index}]"):
             faces.append(_face_of(keys))
         unread += unknown("key", keys, _FACE_KEYS)
-    result = checked_registration(Registration(faces, data.get("faults") or ()), sources)
+    said = Registration(faces, data.get("faults") or (), states=data.get("states"))
+    result = checked_registration(said, sources)
     return Answer(
         _number_of(data.get("capture")),
         replace(result, unread=tuple(dict.fromkeys([*unread, *result.unread]))),

@@ -11,6 +11,7 @@ import numpy as np
 from eyeshine.hardware.capture import FrameSource
 from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
 from eyeshine.hardware.face.orders import CONTOUR_POINTS, ORDERS
+from eyeshine.hardware.formats.labels import MAX_NAME_LENGTH
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.documents import nearest_key
@@ -33,6 +34,7 @@ _SHAPES = {
 _FIELDS = [field.name for field in fields(Face)]
 _LARGEST = 1e12  # in any unit; the scoring squares these numbers
 MAX_EMBEDDING = 65_536
+MAX_STATES = 32
 _MAX_UNREAD = 20
 
 
@@ -58,9 +60,8 @@ def checked_registration(result: Any, sources: Mapping[str, FrameSource]) -> Reg
         with within(f"faces[{index}]"):
             faces.append(_checked_face(face, sources))
     names = {name: None for face in faces for name in face.landmarks_px}
-    return Registration(
-        faces, _words("faults", result.faults), tuple(unknown("landmark", names, _landmark_names()))
-    )
+    unread = tuple(unknown("landmark", names, _landmark_names()))
+    return Registration(faces, _words("faults", result.faults), unread, _states(result.states))
 
 
 def unknown(noun: str, names: Iterable[str], known: Collection[str]) -> list[str]:
@@ -106,6 +107,9 @@ def _checked_face(given: Any, sources: Mapping[str, FrameSource]) -> Face:
         glints=_whole_number("glints", face.glints),
         camera=_camera_of(face, sources),
         embedding=None if face.embedding is None else _embedding(face.embedding),
+        zone=None if face.zone is None else _name("zone", face.zone),
+        eyes_closed=None if face.eyes_closed is None else _truth_value("eyes_closed", face.eyes_closed),
+        states=_states(face.states),
         **values | _pose(face.rig_from_head, values) | _eyes(face, sources),
     )
     if face.box_px is not None and face.box_px[2:].min() < 0:
@@ -236,6 +240,29 @@ def _words(name: str, given: Any) -> tuple[str, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise BadAnswer(f"{name} must be a tuple or list of words, as in [{given!r:.40}]")
     return tuple(map(_text, given))
+
+
+def _states(given: Any) -> tuple[str, ...]:
+    """A mapping is refused, since its names would be read as raised whatever their values."""
+    if given is None:
+        return ()
+    if not isinstance(given, list | tuple | set | frozenset):
+        raise BadAnswer(f'states must list the warnings that are raised, as in ["sleep"], not {given!r:.40}')
+    if len(given) > MAX_STATES:
+        raise BadAnswer(f"has {len(given):,} states, past the limit of {MAX_STATES}")
+    return tuple(sorted({_name("each of states", each) for each in given}))
+
+
+def _name(key: str, given: Any) -> str:
+    if not isinstance(given, str) or not 0 < len(given.strip()) <= MAX_NAME_LENGTH:
+        raise BadAnswer(f"{key} must be a name of 1 to {MAX_NAME_LENGTH} characters, not {given!r:.40}")
+    return _text(given.strip())  # which also gives the value of a member of an enumeration
+
+
+def _truth_value(key: str, given: Any) -> bool:
+    if not isinstance(given, int | float | np.bool_ | np.number) or given not in (0, 1):
+        raise BadAnswer(f"{key} must be true or false, not {given!r:.40}")
+    return bool(given)
 
 
 def _text(given: Any) -> str:

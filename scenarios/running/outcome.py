@@ -8,6 +8,7 @@ from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.scoring.exposure import FrameWarning
 from eyeshine.scenarios.scoring.metrics import METRICS, intervals_of
 from eyeshine.scenarios.scoring.mixups.hints import hints_on
+from eyeshine.scenarios.scoring.mixups.names import name_hints
 from eyeshine.scenarios.scoring.recognition import RecognitionScore
 from eyeshine.scenarios.scoring.recording_facts import RecordingFacts
 from eyeshine.scenarios.scoring.records import AttemptScore, CaptureScore
@@ -71,8 +72,9 @@ class Outcome:
 
     @cached_property
     def hints(self) -> list[str]:
-        """What would explain the errors of a user's pipeline."""
-        return [] if self.options.pipeline.method else list(hints_on(self.study.scores))
+        """What would explain the errors of a user's pipeline, or of any pipeline against a user's names."""
+        scores = self.study.scores
+        return [*(() if self.options.pipeline.method else hints_on(scores)), *name_hints(scores)]
 
     @cached_property
     def unmeasured(self) -> dict[str, str]:

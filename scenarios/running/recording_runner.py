@@ -18,6 +18,7 @@ from eyeshine.pipeline.results import Face, Registration
 from eyeshine.scenarios.cases.limits import Bounds, Limit
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.isolation import Isolation
+from eyeshine.scenarios.running.labelled_truth import LABELLED, read_labelled_truth
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.running.playing import in_place_of, play
@@ -29,6 +30,7 @@ from eyeshine.scenarios.running.workers import with_progress
 from eyeshine.scenarios.scoring.alignment.conventions import MAX_TURN_DEG
 from eyeshine.scenarios.scoring.alignment.solving import Undetermined
 from eyeshine.scenarios.scoring.exposure import frame_warnings
+from eyeshine.scenarios.scoring.judging import judged_stream
 from eyeshine.scenarios.scoring.metrics import METRICS
 from eyeshine.scenarios.scoring.moment import Moment
 from eyeshine.scenarios.scoring.recording_facts import (
@@ -56,6 +58,7 @@ class RecordingTest:
     truth_offset_s: float = 0.0  # added to the truth's times
     align: bool = False
     limits: str | None = None  # a file, or a built-in scenario
+    events: Path | None = None  # a file of labels
 
 
 def run_recording(
@@ -64,15 +67,18 @@ def run_recording(
     """With the moments by their captures' numbers. These have neither frames nor the twin's truth."""
     recording = Recording(test.recording, with_assumed_geometry=options.calibration is not None)
     limits = _read_limits(test.recording, test.limits)
-    if test.truth is None and (test.align or test.truth_offset_s):
+    if test.truth is None and (test.align or (test.truth_offset_s and not test.events)):
         raise InputError("--align and --truth-offset-s need a file of poses: add --truth FILE")
+    labelled = read_labelled_truth(test.events, test.truth_offset_s, recording) if test.events else None
     marker = read_tracker(test.truth, test.truth_offset_s, test.align, recording) if test.truth else None
     rendered = next(filter(None, map(recording.capture_truth, recording.capture_folders)), None)
     kind: TruthKind = "file" if marker else "twin" if rendered else "none"
     if by and kind == "none":
         raise InputError("--by needs the recording's true poses: add --truth FILE")
     has = _what_it_has(marker, test.align, rendered)
-    by, moments, scores, warnings = checked_by(by, [None], has), [], [], list[str]()
+    has = has & ~LABELLED | labelled.has if labelled else has
+    by, moments, scores = checked_by(by, [None], has), [], []
+    warnings = list(labelled.warnings) if labelled else []
     if isinstance(tested := options.pipeline, ResultsFile):
         tested = tested.read_for(recording)
         if lacking := len(recording) - len(tested.lines or {}):
@@ -83,6 +89,7 @@ def run_recording(
         loaded = tested.check_loads(isolation)
         played = _played(recording, tested, options.calibration, isolation, kind, warnings)
         for moment in with_progress(played, len(recording), str(test.recording)):
+            moment = replace(moment, labels=labelled.by_capture[moment.number]) if labelled else moment
             scores.append(score_of(moment) if moment.truth else None)
             moments.append(_lightened(moment))
         alignment = None
@@ -92,12 +99,12 @@ def run_recording(
             )
     if kind != "twin":
         scores = [score_of(each) if each.truth or kind == "none" else None for each in moments]
-    # An error of the pipeline counts even where there is no truth.
     captures = [
-        score or score_of(replace(each, truth=Truth([])))
+        score or _without_pose(each)
         for score, each in zip(scores, moments, strict=True)
-        if score or each.error
+        if score or each.error or labelled
     ]
+    captures = judged_stream(captures) if labelled else captures  # as one, since an event may span a break
     if kind != "twin" and not moments[-1].case:
         captures = in_stretches(captures, moments[0].time_s)
     tracks = {(each.case, face.track) for each in moments for face in each.result.faces}
@@ -116,12 +123,25 @@ def run_recording(
         warnings=warnings,
         shortfall=recording.shortfall,
         start_s=min(each.time_s for each in moments),
+        events_file=str(test.events) if test.events else None,
     )
     outcome = _judged(limits, options, captures, facts, has, by)
     # The earliest recordings say that they are rendered only by holding the truth.
     twin_version = recording.twin_version or (FIRST_TWIN if rendered else None)
     outcome = replace(outcome, pipeline_file=loaded.path, twin_version=twin_version)
     return outcome, {each.number: each for each in moments}
+
+
+def _without_pose(moment: Moment) -> CaptureScore:
+    """An error of the pipeline and its warnings count even where there is no true pose."""
+    score = score_of(replace(_without_faces(moment), truth=Truth([])))
+    return replace(score, has_truth=bool(moment.error))
+
+
+def _without_faces(moment: Moment) -> Moment:
+    """Their warnings stay, as anybody's."""
+    states = {*moment.result.states, *(each for face in moment.result.faces for each in face.states)}
+    return replace(moment, result=Registration([], states=tuple(sorted(states))))
 
 
 def _read_limits(recording: Path, reference: str | None) -> Scenario:
@@ -222,7 +242,7 @@ def _beside_tracker(
             raise
         # The pipeline is at fault and not the input, so there is a verdict to give.
         warnings.append(f"every face counts as missed, because of {refusal}")
-        return beside([replace(each, result=Registration([])) for each in moments], marker), None
+        return beside(list(map(_without_faces, moments)), marker), None
     return beside(moments, poses), alignment
 
 
@@ -248,7 +268,7 @@ def _judged(
     }
     study = Study(None, Scores(captures, has=has, given=whole), by)
     is_borrowed = bool(limits.document.data.keys() - _KEYS_OF_LIMITS)
-    may_be_judged = has | Need.POSES | Need.CLOCK
+    may_be_judged = has if facts.events_file and facts.truth == "none" else has | Need.POSES | Need.CLOCK
     skipped = [each for each in given if is_borrowed and METRICS[each.metric].needs not in may_be_judged]
     skipped = [] if skipped == given else skipped
     # Every pass needs these, unless a limit of the user's takes the place of one.

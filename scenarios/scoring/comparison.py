@@ -28,6 +28,7 @@ _ALWAYS_LISTED = {
     ),
     *("verified_rate", "rank1_rate", "client_accept_rate", "misidentified_rate"),
     *("stranger_accept_rate", "picture_accept_rate", "pose_mae_deg"),
+    *("event_detected_rate", "false_events_per_hour"),
 }
 
 
@@ -78,7 +79,9 @@ class PairedRuns:
         return {
             metric.name: {
                 case: (old, new)
-                for case, before, after in (() if metric.reduction == "whole" else cases)
+                for case, before, after in (
+                    () if metric.reduction == "whole" and metric.is_of_many else cases
+                )
                 if (old := metric.of(before)) is not None and (new := metric.of(after)) is not None
             }
             for metric in (METRICS[name] for name in self.values)

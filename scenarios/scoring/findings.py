@@ -11,12 +11,14 @@ from eyeshine.scenarios.cases.limits import Limit, Within
 from eyeshine.scenarios.scoring.grades import graded, inaccuracy, is_wrong
 from eyeshine.scenarios.scoring.metric import Metric
 from eyeshine.scenarios.scoring.metrics import ERROR_RATE, METRICS
-from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
+from eyeshine.scenarios.scoring.records import CaptureScore, EventScore, FaceScore
 from eyeshine.scenarios.scoring.scores import Need, Scores
 from eyeshine.scenarios.scoring.studies.study import Study
 from eyeshine.scenarios.scoring.verdicts import Verdict
 
-FindingKind = Literal["limit", "wrong", "error", "missed", "false", "stray", "typical"]
+FindingKind = Literal[
+    "limit", "missed_event", "false_event", "wrong", "error", "missed", "false", "stray", "typical"
+]
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,12 @@ class Finding:
     @property
     def face(self) -> FaceScore | None:
         return None if self.subject is None else self.score.faces[self.subject]
+
+    @property
+    def events(self) -> list[EventScore]:
+        """Those for which this moment stands, and which it is shown for."""
+        own = [*(self.face.events if self.face else ()), *self.score.shared_events]
+        return [each for each in own if self.kind in ("limit", _kind_of(each))]
 
     @property
     def key(self) -> str:
@@ -91,6 +99,13 @@ def findings_in(score: CaptureScore) -> Iterator[Finding]:
     """A capture in which the pipeline failed has none, since a report lists those failures apart."""
     if score.error:
         return
+    shared: list[tuple[int | None, Sequence[EventScore]]] = [(None, score.shared_events)]
+    for whose, events in [*enumerate(face.events for face in score.faces), *shared]:
+        for event in events:
+            if kind := _kind_of(event):
+                yield Finding(
+                    kind, score, whose, (event.end_s - event.start_s if event.is_false else _delay_s(event),)
+                )
     for subject, face in enumerate(score.faces):
         if face.status == "missed":
             yield Finding("missed", score, subject, (-abs(face.yaw_deg) - abs(face.pitch_deg),))
@@ -100,6 +115,14 @@ def findings_in(score: CaptureScore) -> Iterator[Finding]:
             yield Finding("stray", score, subject, (inaccuracy(face),))
     if score.false_faces:
         yield Finding("false", score, None, (score.false_faces,))
+
+
+def _kind_of(event: EventScore) -> FindingKind | None:
+    return "false_event" if event.is_false else None if event.verdict == "in_time" else "missed_event"
+
+
+def _delay_s(event: EventScore) -> float:
+    return np.inf if event.latency_s is None else event.latency_s - (event.within_s or 0.0)
 
 
 def badness(face: FaceScore) -> tuple[bool, bool, float]:

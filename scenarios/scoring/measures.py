@@ -1,5 +1,6 @@
 """The working of those metrics that take more than a line of the table."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from eyeshine.scenarios.scoring.scores import Scores
 MIN_FACES_FOR_GAIN, MIN_SD_FOR_GAIN_DEG = 10, 3.0
 FRONTAL_YAW_BANDS_DEG = (15, 22.5, 30, 45, 180)
 _MIN_FACES_IN_BAND = 5
+NO_ANSWER = "no answer"
 
 
 def covered(errors: Sequence[float] | None, half_widths: Sequence[float] | None) -> Iterator[bool]:
@@ -33,6 +35,27 @@ def openings_given(scores: Scores) -> Iterator[bool]:
         yield from (
             (eye < len(gaze.opening_errors_mm) for eye in range(gaze.true_openings)) if gaze else [False] * 2
         )
+
+
+def lids_found(scores: Scores, are_closed: bool) -> list[bool]:
+    return [
+        each.eyes_closed == are_closed for each in scores.attentions if each.true_eyes_closed == are_closed
+    ]
+
+
+def closed_eye_accuracy(scores: Scores) -> float | None:
+    """Eyes are seldom closed, so a plain share would favour a pipeline that always says open."""
+    closed, opened = lids_found(scores, True), lids_found(scores, False)
+    return float(np.mean(closed) + np.mean(opened)) / 2 if closed and opened else None
+
+
+def zone_confusion(scores: Scores) -> dict[str, dict[str, int]]:
+    """Counts of faces by the true zone, and then by the answer."""
+    counts = defaultdict[str, Counter[str]](Counter)
+    for each in scores.attentions:
+        if each.true_zone:
+            counts[each.true_zone][each.zone or NO_ANSWER] += 1
+    return {zone: dict(counts[zone].most_common()) for zone in sorted(counts)}
 
 
 def ratio_to_paper(scores: Scores) -> float | None:

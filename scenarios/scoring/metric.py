@@ -22,6 +22,9 @@ _NEED_WORDS = {
     Need.DEVICES: "a scenario",
     Need.NO_TRUTH: "no truth",
     Need.RECORDING: "a recording",
+    Need.EVENTS: "events",
+    Need.ZONES: "zones",
+    Need.LIDS: "lids",
 }
 _REDUCERS: dict[Reduction, Callable[[list[float]], Any]] = {"mean": np.mean, "median": np.median}
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from eyeshine.hardware.face.events import EYES_NOT_VISIBLE
 from eyeshine.hardware.face.regions import CHEEKS, REGIONS, WARMER_CANTHUS
 from eyeshine.scenarios.scoring import measures, tracking
 from eyeshine.scenarios.scoring.bias import MIN_FACES_FOR_BIAS
@@ -38,7 +39,7 @@ _TABLE = [
         takes="angles"),
     # Where there is nobody to miss, this is how an exception fails its case.
     Metric("false_face_rate", "share", "mean", LESS, _POSES, "Share of captures with a false face",
-        lambda s: (c.false_faces > 0 or bool(c.error and not c.faces) for c in s.captures)),
+        lambda s: (c.false_faces > 0 or bool(c.error and not c.faces) for c in s.captures if c.has_truth)),
     Metric("flash_rate", "share", "mean", NEITHER, _ANY, "Share of captures with a flash",
         lambda s: (c.flashed for c in s.captures)),
     Metric("device_fault_rate", "share", "mean", LESS, Need.DEVICES,
@@ -208,6 +209,40 @@ _TABLE = [
     Metric("recovery_s", "s", "mean", LESS, _ANY,
         "The longest that a face in plain view waits to be ok again, as a mean over the streams",
         lambda s: map(tracking.longest_recovery_s, s.streams), takes="angles"),
+
+    Metric("events", "", "count", NEITHER, Need.EVENTS, "Events that call for a warning",
+        lambda s: [len(s.events)] if s.events or s.watched_s else (), is_of_many=True, judges_results=False),
+    Metric("event_detected_rate", "share", "mean", MORE, Need.EVENTS,
+        "Share of events whose warning rose in time",
+        lambda s: (each.verdict == "in_time" for each in s.events)),
+    Metric("event_latency_s", "s", "mean", LESS, Need.EVENTS,
+        "Mean time from an event's start to the rise of its warning, also where that was late",
+        lambda s: (each.latency_s for each in s.events)),
+    Metric("event_latency_max_s", "s", "greatest", LESS, Need.EVENTS,
+        "Longest time from an event's start to the rise of its warning",
+        lambda s: (each.latency_s for each in s.events)),
+    Metric("false_events_per_hour", "1/h", "whole", LESS, Need.EVENTS,
+        "How often a warning is raised, or left raised, with no event that calls for it",
+        lambda s: [3600 * len(s.false_events) / s.watched_s] if s.watched_s else ()),
+    Metric("zone_accuracy", "share", "mean", MORE, Need.ZONES,
+        "Share of faces with open eyes that got the zone of their gaze right",
+        lambda s: (each.zone == each.true_zone for each in s.attentions if each.true_zone), takes="zone"),
+    Metric("closed_eye_accuracy", "share", "whole", MORE, Need.LIDS,
+        "Mean of eyes_closed_found_rate and eyes_open_found_rate; a constant answer gets 0.5",
+        lambda s: [measures.closed_eye_accuracy(s)],
+        basis=("eyes_closed_found_rate", "eyes_open_found_rate"), takes="eyes_closed"),
+    Metric("eyes_closed_found_rate", "share", "mean", MORE, Need.LIDS,
+        "Share of faces with closed eyes that are reported so",
+        lambda s: measures.lids_found(s, are_closed=True), takes="eyes_closed"),
+    Metric("eyes_open_found_rate", "share", "mean", MORE, Need.LIDS,
+        "Share of faces with open eyes that are reported so",
+        lambda s: measures.lids_found(s, are_closed=False), takes="eyes_closed"),
+    Metric("perclos_error", "ratio", "mean", LESS, Need.LIDS,
+        "Mean error of the share of time with closed eyes, in windows of up to a minute",
+        lambda s: (each.perclos_error for each in s.attentions), takes="eyes_closed"),
+    Metric("eyes_not_visible_rate", "share", "mean", NEITHER, _ANY,
+        "Share of faces for which the pipeline raises eyes_not_visible",
+        lambda s: (EYES_NOT_VISIBLE in (*f.states, *c.shared_states) for c in s.captures for f in c.faces)),
 
     Metric("camera_disagreement_deg", "°", "mean", LESS, Need.NO_TRUTH,
         "Mean gap in angles between two cameras, each fitted alone",

@@ -8,6 +8,7 @@ from functools import cached_property
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.face.truth import FaceTruth, Truth
+from eyeshine.hardware.formats.labels import Labelled
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.pipeline.api import Method
@@ -50,6 +51,7 @@ class Moment:
     fault: str | None = None  # why the devices gave no capture
     error: str | None = None  # what went wrong in the pipeline
     faces_alone: dict[str, list[Face]] = field(default_factory=dict)  # by camera, if each was fitted alone
+    labels: Labelled | None = None  # of the first person, in place of the truth's zones, lids and events
 
     @property
     def cameras(self) -> Calibration:

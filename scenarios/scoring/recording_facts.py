@@ -89,6 +89,7 @@ class RecordingFacts:
     warnings: list[str] = field(default_factory=list)
     shortfall: str | None = None  # why it may not be whole
     start_s: float = 0.0  # the time of its first capture
+    events_file: str | None = None  # of labels
 
     def unjudged(self) -> dict[str, str]:
         """What a pass says nothing about, and why."""
@@ -100,13 +101,15 @@ class RecordingFacts:
     def lines(self) -> list[str]:
         """For a person to read."""
         against = {"twin": "the twin's truth", "file": str(self.truth_file), "none": "no truth"}[self.truth]
+        if self.events_file:
+            labels = f"the labels in {self.events_file}"
+            against = labels if self.truth == "none" else f"{against} and {labels}"
         lines = [
             f"{self.captures - self.unscored} of {self.captures} captures were scored, against {against}."
         ]
         if self.unscored:
-            lines.append(
-                f"{self.unscored} were not scored, as they lie outside the truth's span or in its gaps."
-            )
+            how = "scored for their warnings alone" if self.events_file else "not scored"
+            lines.append(f"{self.unscored} were {how}, as they lie outside the truth's span or in its gaps.")
         lines += [f"It is not whole: {self.shortfall}."] if self.shortfall else []
         if self.truth == "none":
             lines += [f"Tracks: {self.tracks}.", *map(str, self.camera_pairs), AGREEMENT_CAVEAT]

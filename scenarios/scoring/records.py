@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, with_config
 
+from eyeshine.hardware.face.events import Event
 from eyeshine.hardware.face.truth import ExposureFault, PersonTraits, PupilSignal
 from eyeshine.hardware.rig.irradiance import Irradiance
 from eyeshine.scenarios.cases.recognition_plan import Role
@@ -26,7 +27,10 @@ AnswerPart = Literal[
     "track",
     "frontal",
     "embedding",
+    "zone",
+    "eyes_closed",
 ]
+EventVerdict = Literal["in_time", "late", "missed", "cut_off", "false", "lingering"]
 WORKING_FIELDS = ("offsets", "reading")  # of a FaceScore; the reports hold what comes of these, and not them
 
 
@@ -92,6 +96,34 @@ class FaceSignal:
 
 
 @dataclass(frozen=True)
+class AttentionScore:
+    """Where a person looks and whether their eyes are closed. None is not known, or not answered."""
+
+    step: str | None = None  # of their script, in words
+    true_zone: str | None = None
+    zone: str | None = None
+    true_eyes_closed: bool | None = None
+    eyes_closed: bool | None = None
+    perclos_error: float | None = None  # of the window in which this moment lies
+
+
+@dataclass(frozen=True)
+class EventScore:
+    """What came of an event that called for a warning; or the span in which a warning was false."""
+
+    warning: str
+    verdict: EventVerdict
+    start_s: float
+    end_s: float
+    within_s: float | None = None
+    latency_s: float | None = None
+
+    @property
+    def is_false(self) -> bool:
+        return self.verdict in ("false", "lingering")
+
+
+@dataclass(frozen=True)
 class FaceScore:
     """One subject in one capture. Errors are None where there is no result to measure."""
 
@@ -132,6 +164,9 @@ class FaceScore:
     landmark_nme: float | None = None
     offsets: LandmarkOffsets | None = None
     reading: GivenValues | None = None  # also where the only result is not on the only person
+    attention: AttentionScore | None = None
+    states: tuple[str, ...] = ()  # the warnings that are raised on this face
+    events: tuple[EventScore, ...] = ()  # those of its stream for which this moment stands
 
     @property
     def has_pose(self) -> bool:
@@ -154,6 +189,19 @@ class CaptureScore:
     reported_faults: list[str] = field(default_factory=list)  # of the rig, by the pipeline
     unread: tuple[str, ...] = ()  # keys and landmarks of the answer that Eyeshine does not know
     pixel_mixups: tuple[str, ...] = ()  # what would put the answer's pixels on the faces, in words
+    has_truth: bool = True  # false in a tracker's gap, where only its warnings are scored
+    open_events: tuple[Event, ...] | None = None  # None if the truth does not know
+    shared_states: tuple[str, ...] = ()  # the warnings that are raised for anybody
+    shared_events: tuple[EventScore, ...] = ()  # like a face's `events`, of no one person
+    watched_s: float | None = None  # the time for which its answer stands; None until its stream is judged
+
+    @property
+    def all_events(self) -> list[EventScore]:
+        return [*self.shared_events, *(each for face in self.faces for each in face.events)]
+
+    @property
+    def all_states(self) -> set[str]:
+        return {*self.shared_states, *(each for face in self.faces for each in face.states)}
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from eyeshine.pipeline.recognition.views import aligned_crop
 from eyeshine.pipeline.results import Face
 from eyeshine.pipeline.stereo import triangulate
 from eyeshine.scenarios.scoring import records
+from eyeshine.scenarios.scoring.attention import attention_of, shared_states
 from eyeshine.scenarios.scoring.image_errors import image_errors
 from eyeshine.scenarios.scoring.matching import MATCH_ACROSS_MM, position_gap_mm
 from eyeshine.scenarios.scoring.mixups.pixels import pixel_mixups
@@ -51,6 +52,8 @@ def score_of(moment: Moment) -> records.CaptureScore:
         list(moment.result.faults),
         moment.result.unread,
         () if moment.method else pixel_mixups(moment),
+        open_events=moment.labels.events if moment.labels else truth.events,
+        shared_states=shared_states(moment),
     )
 
 
@@ -74,25 +77,29 @@ def _gap_across_mm(face: Face | None, lens_mm: Array, other: Face) -> float:
 
 def _without_truth(moment: Moment) -> records.FaceScore:
     """The found pose stands in place of the true one."""
-    if (face := moment.matched[0]) is None:
-        return records.FaceScore(0, 0.0, 0.0, 0.0, 0.0)
+    attention = attention_of(moment, None, face := moment.matched[0])
+    if face is None:
+        return records.FaceScore(0, 0.0, 0.0, 0.0, 0.0, attention=attention)
     gaps_deg = [float(np.abs(gap).mean()) for gap in camera_gaps_deg(moment).values()]
     pose = Transform(
         (face.turn or Transform()).rotation, np.zeros(3) if face.origin_mm is None else face.origin_mm
     )
-    return records.FaceScore(0, **_placed(pose), **_claims(face), camera_gaps_deg=gaps_deg)
+    return records.FaceScore(
+        0, **_placed(pose), **_claims(face, attention), camera_gaps_deg=gaps_deg, attention=attention
+    )
 
 
 def _face_score(moment: Moment, truth: Truth, true: FaceTruth, face: Face | None) -> records.FaceScore:
     known: dict[str, Any] = _placed(true.rig_from_head) | {
         "traits": true.traits,
+        "attention": attention_of(moment, true, face),
         "visible_share": max(true.visible_shares.values(), default=None),
         "temperatures": _temperatures(true.skin, face) if true.skin else None,
         "signal": _signal(moment.cameras, truth, true, face) if true.traits and not moment.fault else None,
     }
     if face:
         known |= (
-            _claims(face)
+            _claims(face, known["attention"])
             | _angle_errors(true, face)
             | _position_errors(moment.cameras, true, face)
             | _eye_errors(true, face)
@@ -122,14 +129,16 @@ def _placed(pose: Transform) -> dict[str, Any]:
     return {"yaw_deg": yaw, "pitch_deg": pitch, "roll_deg": roll, "distance_mm": distance_mm}
 
 
-def _claims(face: Face) -> dict[str, Any]:
+def _claims(face: Face, attention: records.AttentionScore | None) -> dict[str, Any]:
     used = {eye for found in face.pupils_px.values() for eye in found}
     claims = {"status": face.status, "reasons": list(face.reasons), "track": face.track, "pupils": len(used)}
-    return claims | {"given": tuple(_parts_of(face))}
+    return claims | {"given": tuple(_parts_of(face, attention)), "states": face.states}
 
 
-def _parts_of(face: Face) -> Iterator[records.AnswerPart]:
+def _parts_of(face: Face, attention: records.AttentionScore | None) -> Iterator[records.AnswerPart]:
     values = vars(face) | {
+        "zone": attention and attention.zone,
+        "eyes_closed": attention and attention.eyes_closed,
         "angles": face.rig_from_head or face.angles_deg,
         "position": face.origin_mm,
         "gaze": face.gaze_rig_deg if face.gaze_deg is None else face.gaze_deg,

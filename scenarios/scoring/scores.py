@@ -16,6 +16,7 @@ from eyeshine.hardware.support.arrays import Array
 from eyeshine.scenarios.cases.limits import Within
 from eyeshine.scenarios.scoring import records
 from eyeshine.scenarios.scoring.bias import LandmarkErrors, PoseBias, landmark_errors, pose_bias
+from eyeshine.scenarios.scoring.judging import with_streams_judged
 from eyeshine.scenarios.scoring.series import Series, series_in
 
 Metrics = dict[str, float | None]
@@ -35,7 +36,10 @@ class Need(Flag):
     DEVICES = auto()
     NO_TRUTH = auto()
     RECORDING = auto()
-    TWIN = POSES | POSITIONS | CLOCK | FACES | RIG | DEVICES
+    EVENTS = auto()  # those that call for warnings
+    ZONES = auto()
+    LIDS = auto()  # whether the eyes are closed
+    TWIN = POSES | POSITIONS | CLOCK | FACES | RIG | DEVICES | EVENTS | ZONES | LIDS
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Seen:
     case: int
     face: records.FaceScore | None = None
     participant: records.Participant | None = None
+    has_truth: bool = True
 
     @property
     def identity(self) -> int | None:
@@ -62,6 +67,10 @@ class Scores:
     enrolled: int | None = None  # the people in a recognition run's gallery, which all its parts share
     has: Need = Need.TWIN
     given: Metrics = field(default_factory=dict)  # of the whole run, and of no part of it
+
+    def __post_init__(self) -> None:
+        """Streams are judged before anything can cut them, since a cut would look like a warning's rise."""
+        object.__setattr__(self, "captures", with_streams_judged(self.captures))
 
     def __iter__(self) -> Iterator[Seen]:
         for capture in self.captures:
@@ -164,6 +173,24 @@ class Scores:
         return [series for series in series_in(self.captures) if series.has_pose.any()]
 
     @cached_property
+    def attentions(self) -> list[records.AttentionScore]:
+        return [face.attention for face in self.faces if face.attention]
+
+    @cached_property
+    def events(self) -> list[records.EventScore]:
+        """Those that called for a warning."""
+        return [each for capture in self.captures for each in capture.all_events if not each.is_false]
+
+    @cached_property
+    def false_events(self) -> list[records.EventScore]:
+        return [each for capture in self.captures for each in capture.all_events if each.is_false]
+
+    @cached_property
+    def watched_s(self) -> float:
+        """The time in which a false event could have been seen."""
+        return sum(each.watched_s or 0.0 for each in self.captures if each.open_events is not None)
+
+    @cached_property
     def irradiances(self) -> list[Irradiance]:
         scores: list[records.CaptureScore | records.AttemptScore] = [*self.captures, *self.attempts]
         return [each.irradiance for each in scores if each.irradiance]
@@ -178,10 +205,14 @@ class Scores:
 
 
 def _seen_in(capture: records.CaptureScore) -> list[Seen]:
-    return [Seen(capture.case, face) for face in capture.faces] or [Seen(capture.case)]
+    return [Seen(capture.case, face) for face in capture.faces] or [
+        Seen(capture.case, has_truth=capture.has_truth)
+    ]
 
 
 def _with_faces(capture: records.CaptureScore, is_kept: list[bool]) -> records.CaptureScore:
     if all(is_kept):
         return capture
+    if not any(is_kept):
+        return replace(capture, faces=[], shared_events=(), watched_s=capture.watched_s and 0.0)
     return replace(capture, faces=[face for face, kept in zip(capture.faces, is_kept, strict=True) if kept])

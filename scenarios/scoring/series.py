@@ -75,6 +75,16 @@ def series_in(captures: Sequence[CaptureScore]) -> list[Series]:
     ]
 
 
+def streams_in(captures: Sequence[CaptureScore]) -> list[list[CaptureScore]]:
+    """The unbroken runs of captures, whoever is in them. One may run on from case to case."""
+    streams: list[list[CaptureScore]] = []
+    for capture in captures:
+        if not streams or not _follows(streams[-1][-1], capture):
+            streams.append([])
+        streams[-1].append(capture)
+    return streams
+
+
 def _follows(before: CaptureScore | None, capture: CaptureScore) -> bool:
     if before is None or before.time_s is None or capture.time_s is None:
         return False

@@ -22,6 +22,9 @@ _WHY_NOT = {
     Need.NO_TRUTH: "there is a truth",
     Need.CLOCK: "--align absorbs it",
     Need.DEVICES: "a recording cannot give it",
+    Need.EVENTS: "no events are labelled; add --events FILE",
+    Need.ZONES: "no zones are labelled",
+    Need.LIDS: "no closed eyes are labelled",
 }
 
 
@@ -128,10 +131,29 @@ def why_unmeasured(metric: Metric, scores: Scores) -> str:
         _why_beyond(metric.needs, scores.has)
         or _why_empty(metric, scores, ())
         or _why_lacking(metric, scores)
+        or _why_nothing_happened(metric, scores)
     )
     if not why and metric.basis and 0 < len(scores.found) < MIN_FACES_FOR_BIAS:
         return "it takes more faces"
     return why or "no result or truth in this run has what it takes"
+
+
+def _why_nothing_happened(metric: Metric, scores: Scores) -> str:
+    if metric.needs == Need.EVENTS:
+        if scores.events:
+            return "no event was warned of"
+        return (
+            "no event calls for a warning" if scores.watched_s else "it takes a stream whose events are known"
+        )
+    if metric.needs == Need.ZONES:
+        return "no gaze has a true zone; the rig names the zones"
+    if (
+        metric.needs == Need.LIDS
+        and len(states := {each.true_eyes_closed for each in scores.attentions}) == 1
+    ):
+        is_pooled = metric.name != "perclos_error" and None not in states
+        return f"the eyes are never {'open' if True in states else 'closed'}" if is_pooled else ""
+    return ""
 
 
 def _why_lacking(metric: Metric, scores: Scores) -> str:
@@ -166,6 +188,10 @@ def _why_empty(metric: Metric, scores: Scores, limited: Collection[str]) -> str 
         return "the pipeline always failed"
     if scores.captures and all(capture.fault or capture.error for capture in scores.captures):
         return None if "device_fault_rate" in limited else "no capture was taken"
+    if metric.needs == Need.EVENTS and (
+        "event_detected_rate" in limited or any(capture.shared_states for capture in scores.captures)
+    ):
+        return None  # a pipeline may give warnings and no faces
     if scores.faces and not scores.found and metric.name != "flash_rate":
         are_astray = any(capture.false_faces for capture in scores.captures)
         why = "faces were given, but none on a person" if are_astray else "no face was registered"

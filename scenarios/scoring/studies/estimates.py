@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.randomness import random_stream
-from eyeshine.scenarios.scoring.metric import Metric, wilson
+from eyeshine.scenarios.scoring.metric import LESS, Metric, wilson
 from eyeshine.scenarios.scoring.metrics import METRICS
 from eyeshine.scenarios.scoring.scores import Scores
 
@@ -129,4 +129,4 @@ def _jackknifed(metric: Metric, value: float, left_out: dict[int, Scores]) -> Es
         return Estimate(value, count, None, metric.is_share)
     deviations = np.zeros(JACKKNIFE_GROUPS)
     deviations[list(left_out)] = (values.mean() - values) * np.sqrt((count - 1) / count)
-    return Estimate(value, count, deviations, metric.is_share)
+    return Estimate(value, count, deviations, metric.is_share, 0.0 if metric.best == LESS else -np.inf)

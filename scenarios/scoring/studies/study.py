@@ -95,7 +95,9 @@ class Study:
         if each not in self._parts:
             factors = list(map(self._factor, _full_names(each, self.scenario, self.scores.has)))
 
-            def label(seen: Seen) -> str:
+            def label(seen: Seen) -> str | None:
+                if not seen.has_truth:
+                    return None
                 values = ((factor, factor.value_of(seen)) for factor in factors)
                 return ", ".join(f"{f.title} {f.labels[value]}" for f, value in values if value is not None)
 

@@ -19,7 +19,13 @@ from eyeshine.pipeline.recognition.door import Decision, Door, open_door
 from eyeshine.pipeline.recognition.matchers import views_for
 from eyeshine.pipeline.recognition.samples import SampleReader
 from eyeshine.pipeline.results import Detection, Face
-from eyeshine.scenarios.report.wording import decision_words, face_words, temperature_words
+from eyeshine.scenarios.report.wording import (
+    attention_words,
+    decision_words,
+    face_words,
+    raised_words,
+    temperature_words,
+)
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.sources import Source, Taken
 from eyeshine.scenarios.running.under_test import PipelineUnderTest, Session
@@ -37,6 +43,8 @@ class FaceResult:
 
     def as_text(self) -> str:
         words = face_words(self.face) + temperature_words(self.face)
+        if isinstance(self.face, Face) and (more := attention_words(self.face)):
+            words += f"; {more}"
         return f"{words}: {decision_words(self.decision)}" if self.decision else words
 
 
@@ -48,15 +56,15 @@ class CaptureResult:
     flashed: bool
     faces: list[FaceResult]
     faults: tuple[str, ...]  # of the rig
+    states: tuple[str, ...] = ()  # the warnings that are raised for no face in particular
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"faces": [face.as_json() for face in self.faces]}
 
     def as_text(self) -> str:
         head = f"capture {self.capture} ({'flash' if self.flashed else 'no flash'}, {self.elapsed_ms:.0f} ms)"
-        return "\n".join(f"{head}: {face.as_text()}" for face in self.faces) or " ".join(
-            [f"{head}: no face", *self.faults]
-        )
+        lines = [face.as_text() for face in self.faces] or [" ".join(["no face", *self.faults])]
+        return "\n".join(f"{head}: {line}" for line in filter(None, [*lines, raised_words(self.states)]))
 
 
 Watcher = Callable[[Taken[Any], CaptureResult], None]  # called between captures, while the lamps are off
@@ -88,11 +96,10 @@ def run(
         )
         for taken in islice(stack.enter_context(closing(source.captures(new_reader))), most_captures):
             started = time.perf_counter()
-            faces, faults = _faces(taken, door)
+            faces, faults, states = _faces(taken, door)
             elapsed_ms = round(1000 * (time.perf_counter() - started), 1)
-            result = CaptureResult(
-                taken.number, elapsed_ms, round(taken.capture.time_s, 6), taken.capture.flashed, faces, faults
-            )
+            time_s, flashed = round(taken.capture.time_s, 6), taken.capture.flashed
+            result = CaptureResult(taken.number, elapsed_ms, time_s, flashed, faces, faults, states)
             if recorder:
                 files = {
                     f"frontal{index}.png": counts_png(face.frontal)
@@ -129,15 +136,16 @@ def _started(
 
 def _faces(
     taken: Taken[Session | SampleReader], door: Door | None
-) -> tuple[list[FaceResult], tuple[str, ...]]:
-    """And the faults of the rig."""
+) -> tuple[list[FaceResult], tuple[str, ...], tuple[str, ...]]:
+    """And the faults of the rig, and the states that belong to no face."""
     if isinstance(taken.reader, SampleReader):
         needs_liveness = not taken.take.accept_without_liveness
-        return [
+        faces = [
             FaceResult(sample.face, door.decide(sample, needs_liveness) if door else None)
             for sample in taken.reader.samples(taken.capture, taken.take.is_rendered)
-        ], ()
+        ]
+        return faces, (), ()
     registration = taken.reader.register(taken.capture, taken.number)
     if taken.reader.error:
         raise PipelineFailed(f"the pipeline failed at capture {taken.number}: {taken.reader.error}")
-    return [FaceResult(face) for face in registration.faces], registration.faults
+    return [FaceResult(face) for face in registration.faces], registration.faults, registration.states

@@ -11,7 +11,7 @@ from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.report.overlays import found_shapes
 from eyeshine.scenarios.report.reasons import reason_sentence
 from eyeshine.scenarios.report.video import Film, open_video
-from eyeshine.scenarios.report.wording import face_words, place_words
+from eyeshine.scenarios.report.wording import attention_words, face_words, place_words, raised_words
 from eyeshine.scenarios.running.sources import Taken
 from eyeshine.scenarios.tools import Say
 from eyeshine.scenarios.tools.streaming.registering import CaptureResult, FaceResult, Watcher
@@ -30,7 +30,9 @@ def _add(video: Film, taken: Taken[Any], result: CaptureResult) -> None:
         overlays += found_shapes("found", each.face, taken.capture, taken.take.calibration, label)
     lines = [f"{label}: {_words(each)}" for label, each in faces]
     title = f"Capture {result.capture}, at {result.time_s:z.2f} s"
-    video.add(taken.capture, overlays, title, lines or ["No face.", *map(reason_sentence, result.faults)])
+    lines = lines or ["No face.", *map(reason_sentence, result.faults)]
+    lines += [f"The pipeline {raised_words(result.states)}."] if result.states else []
+    video.add(taken.capture, overlays, title, lines)
 
 
 def _label(result: FaceResult, index: int) -> str:
@@ -45,4 +47,5 @@ def _words(result: FaceResult) -> str:
     if not isinstance(face, Face):
         return " ".join([f"{face_words(face)}.", *map(reason_sentence, refusals)])
     sentences = map(reason_sentence, dict.fromkeys(refusals + face.reasons))
-    return " ".join([f"{place_words(face)}. The pipeline says {face.status}.", *sentences])
+    said = "; ".join(filter(None, [face.status, attention_words(face)]))
+    return " ".join([f"{place_words(face)}. The pipeline says {said}.", *sentences])

@@ -139,9 +139,8 @@ def test_it_prints_the_figures_of_the_reports(eyeshine, tmp_path):
     )
     (line,) = eyeshine("compare", tmp_path / "unfiltered", tmp_path / "fused", "--json").lines
     printed = {each["metric"]: (each["before"], each["after"]) for each in line["changes"]}
-    measured = [
-        name for name in before if None not in (before[name], after[name]) and name not in ("cases", "faces")
-    ]
+    counts = ("cases", "faces", "events")
+    measured = [name for name in before if None not in (before[name], after[name]) and name not in counts]
     assert (
         printed == {name: (before[name], after[name]) for name in measured} and "position_error_mm" in printed
     )
