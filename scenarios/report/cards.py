@@ -9,13 +9,20 @@ import numpy as np
 
 from eyeshine.scenarios.report.attempt_stages import attempt_stage
 from eyeshine.scenarios.report.commands import explore_from_anywhere, replay_from_anywhere
+from eyeshine.scenarios.report.event_words import (
+    VERDICT_WORDS,
+    event_words,
+    found_attention_words,
+    true_attention_words,
+)
 from eyeshine.scenarios.report.exhibits import Exhibit
 from eyeshine.scenarios.report.selection import Pick, Sitting
-from eyeshine.scenarios.report.wording import ANGLES
+from eyeshine.scenarios.report.wording import ANGLES, raised_words
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.scoring.findings import Finding
 from eyeshine.scenarios.scoring.grades import Grade, graded
-from eyeshine.scenarios.scoring.records import EnrolmentScore, FaceScore
+from eyeshine.scenarios.scoring.records import AttentionScore, EnrolmentScore, FaceScore
+from eyeshine.scenarios.scoring.scores import Need
 from eyeshine.scenarios.scoring.verdicts import limit_words, shown
 
 Tone = Literal["pass", "warning", "fail", "neutral"]
@@ -45,21 +52,26 @@ class Card:
 def card_of(outcome: Outcome, pick: Pick, exhibit: Exhibit, out: Path | None) -> Card:
     """`out` is the folder in which the page will stand with its results."""
     about, scenario, options = pick.about, outcome.scenario, outcome.options
-    card = _of_face(outcome, about, exhibit) if isinstance(about, Finding) else _of_sitting(about, exhibit)
+    if isinstance(about, Finding):
+        card = _with_attention(_of_face(outcome, about, exhibit), about, pick.at_fault is not None)
+    else:
+        card = _of_sitting(about, exhibit)
     if at_fault := pick.at_fault:
         limit, is_own = at_fault.limit, at_fault.metric.name == at_fault.limit.metric
         wanted = f"It should be {limit.wanted}" if is_own else f"That lies behind {limit.quantity}"
         where = f" for {limit.arm}" if limit.arm else ""
         has_pose = isinstance(about, Finding) and about.face and about.face.geodesic_deg is not None
         besides = f"The pose is {card.verdict.lower()}" if has_pose else card.verdict
+        is_of_events = isinstance(about, Finding) and about.events and card.tone == "neutral"
+        besides = "" if is_of_events else f"{besides}. "
         card = replace(
             card,
             tone="fail",
             verdict=f"{limit.quantity if is_own else at_fault.metric.name} is {shown(at_fault.value)}",
-            facts=f"{wanted}{where}. {_own_value(pick)}{besides}. {card.facts}",
+            facts=f"{wanted}{where}. {_own_value(pick)}{besides}{card.facts}",
         )
-    if outcome.recording:
-        return replace(card, has_truth=outcome.recording.truth != "none")
+    if recording := outcome.recording:
+        return replace(card, has_truth=recording.truth != "none" or recording.events_file is not None)
     commands = {}
     if out and not outcome.systems:
         commands["Explore"] = explore_from_anywhere(out, scenario, options, pick.case)
@@ -71,6 +83,8 @@ def card_of(outcome: Outcome, pick: Pick, exhibit: Exhibit, out: Path | None) ->
 def _own_value(pick: Pick) -> str:
     """Where the case has several faces or captures."""
     if pick.at_fault and isinstance(pick.about, Finding) and len(pick.at_fault.scores.faces) > 1:
+        if pick.at_fault.metric.needs == Need.EVENTS:
+            return ""
         value = pick.at_fault.sign * pick.about.weight[0]
         return f"In this picture it is {shown(value)}. " if np.isfinite(value) else ""
     return ""
@@ -81,9 +95,8 @@ def _of_face(outcome: Outcome, finding: Finding, exhibit: Exhibit) -> Card:
     if recording:
         place = f"Capture {score.capture:06d}, at {(score.time_s or 0.0) - recording.start_s:.2f} s"
     else:
-        place = f"Case {score.case}" + (
-            f", capture {score.capture}" if outcome.scenario.sequence.captures > 1 else ""
-        )
+        is_streamed = len(outcome.study.scores.by_case[score.case].captures) > 1
+        place = f"Case {score.case}" + (f", capture {score.capture}" if is_streamed else "")
     if face:
         (grade, words), has_truth = graded(face), not recording or recording.truth != "none"
         title = f"{place}, person {finding.subject}" if len(score.faces) > 1 else place
@@ -92,6 +105,8 @@ def _of_face(outcome: Outcome, finding: Finding, exhibit: Exhibit) -> Card:
         return Card(
             title, _TONES[grade], words, _pose_facts(face) if has_truth else "", said, reasons, exhibit
         )
+    if not score.false_faces and finding.events:
+        return Card(place, "neutral", "Anybody's warning", "", "nothing of a face here", (), exhibit)
     if not score.false_faces:
         return Card(place, "pass", "Right", "Nobody is there.", "no face", score.reported_faults, exhibit)
     verdict = "False face" if score.false_faces == 1 else f"{score.false_faces} false faces"
@@ -100,6 +115,34 @@ def _of_face(outcome: Outcome, finding: Finding, exhibit: Exhibit) -> Card:
     said = "degraded" if false.reasons else "ok"
     return Card(
         place, "fail", verdict, f"It has {false.pose}, and matches nobody.", said, false.reasons, exhibit
+    )
+
+
+def _with_attention(card: Card, finding: Finding, is_for_limit: bool) -> Card:
+    """With the zone, the lids and the warnings, in a run that is about those."""
+    face, events = finding.face, finding.events
+    attention = (face and face.attention) or AttentionScore()
+    states = sorted({*(face.states if face else ()), *finding.score.shared_states})
+    if not (events or states or attention.step or attention.true_zone or attention.true_eyes_closed):
+        return card
+    true, found = true_attention_words(attention), found_attention_words(attention)
+    facts = [f"The step is {attention.step}." if attention.step else "", f"In truth: {true}." if true else ""]
+    said = "; ".join(filter(None, [card.said, found, raised_words(states)]))
+    words = [f"{event_words(each)}." for each in events]
+    if not events or is_for_limit:
+        return replace(card, facts=" ".join(filter(None, [*words, *facts, card.facts])), said=said)
+    facts = [
+        *words,
+        *facts,
+        "" if card.tone == "neutral" else f"Besides: {card.verdict.lower()}.",
+        card.facts,
+    ]
+    return replace(
+        card,
+        tone="fail",
+        verdict=VERDICT_WORDS[events[0].verdict],
+        facts=" ".join(filter(None, facts)),
+        said=said,
     )
 
 

@@ -10,6 +10,7 @@ from eyeshine.hardware.support.files import create_private, write_text
 from eyeshine.scenarios.report.cards import Card, card_of
 from eyeshine.scenarios.report.cases_csv import write_cases_csv
 from eyeshine.scenarios.report.commands import replay_from_anywhere
+from eyeshine.scenarios.report.events import events_html
 from eyeshine.scenarios.report.exhibits import Exhibit
 from eyeshine.scenarios.report.html import rendered
 from eyeshine.scenarios.report.landmarks import landmarks_html
@@ -23,7 +24,7 @@ from eyeshine.scenarios.running.outcome import Outcome
 MAX_ERRORS_LISTED = 20
 # Each gives a further part of a scenario's section as HTML from `rendered`, or "" if it has nothing to show.
 # A part begins with an <h3>, and draws its plots with the macro `plots` of parts.html.
-FURTHER_PARTS: list[Callable[[Outcome], str]] = [landmarks_html, study_html, timeline_html]
+FURTHER_PARTS: list[Callable[[Outcome], str]] = [events_html, landmarks_html, study_html, timeline_html]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from eyeshine.hardware.formats.recording import FIRST_TWIN
 from eyeshine.hardware.support.documents import Document, read_json
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
+from eyeshine.scenarios.scoring.measures import zone_confusion
 from eyeshine.scenarios.scoring.metrics import ERROR_RATE
 from eyeshine.scenarios.scoring.recording_facts import RecordingFacts
 from eyeshine.scenarios.scoring.records import WORKING_FIELDS, AttemptScore, CaptureScore
@@ -86,6 +87,7 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
         "intervals": outcome.intervals,
         "unmeasured": outcome.unmeasured,
         "hints": outcome.hints,
+        "zone_confusion": zone_confusion(outcome.study.scores),
         "yardsticks": outcome.yardsticks,
         "limits": limits,
         "errors": [{"case": case, "error": error} for case, error in outcome.errors.items()],
@@ -107,6 +109,11 @@ def _details(outcome: Outcome) -> dict[str, Any]:
         "scenario": outcome.scenario.as_json(),
         "options": TypeAdapter(Options).dump_python(options, mode="json"),
         "captures": TypeAdapter(list[CaptureScore]).dump_python(outcome.captures, exclude=_WORKING),
+        "events": [
+            {"case": score.case, "capture": score.capture, **vars(each)}
+            for score in outcome.captures
+            for each in score.all_events
+        ],
         "landmarks": {name: asdict(each) for name, each in outcome.study.scores.landmarks.by_name.items()},
         "attempts": TypeAdapter(list[AttemptScore]).dump_python(outcome.attempts, by_alias=True),
         "curves": {name: {"roc": each.roc, "cmc": each.cmc} for name, each in outcome.systems.items()},

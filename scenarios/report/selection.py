@@ -25,6 +25,8 @@ from eyeshine.scenarios.scoring.scores import Scores
 SHOWN_IN_GROUP, LISTED_IN_GROUP = 3, 20
 MAX_LIMITS_PICTURED = 6
 _TITLES: dict[FindingKind, str] = {
+    "missed_event": "Events not warned of in time",
+    "false_event": "False events",
     "wrong": "Wrong, yet reported ok",
     "error": "Largest errors",
     "missed": "Missed faces",

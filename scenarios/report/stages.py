@@ -44,7 +44,7 @@ class Stage:
 
 
 def failed_stage(finding: Finding, seen: Moment) -> Stage | None:
-    """A face that is shown for a limit has one only if its pose or its pupils went wrong."""
+    """A face that is shown for a limit or an event has one only if its pose or its pupils went wrong."""
     if (face := finding.face) is None or finding.subject is None:
         return _of_false_face(seen, seen.false_faces[0]) if seen.false_faces else None
     subject, is_sound = seen.matches[finding.subject], graded(face)[0] in ("right", "unknown")
@@ -52,7 +52,9 @@ def failed_stage(finding: Finding, seen: Moment) -> Stage | None:
         return next(_of_miss(seen, finding.score, subject))
     if finding.kind == "stray" or (finding.kind == "limit" and is_sound and face.stray_pupil):
         return _of_stray_pupil(face)
-    if finding.kind == "typical" or (is_sound and (finding.kind == "limit" or not face.has_pose)):
+    if finding.kind == "typical" or (
+        is_sound and (finding.kind == "limit" or finding.events or not face.has_pose)
+    ):
         return None
     return next(_of_error(seen, finding.score, subject, face))
 

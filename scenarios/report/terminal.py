@@ -1,6 +1,7 @@
 """Results as lines for a person to read."""
 
 from eyeshine.hardware.support.words import listed
+from eyeshine.scenarios.report.event_words import tally_words
 from eyeshine.scenarios.report.study_text import study_lines
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.scoring.records import AnswerPart
@@ -40,6 +41,8 @@ def outcome_lines(outcome: Outcome) -> str:
     for name in (*(_OF_USERS if is_users else ()), *_HEADLINES):
         if name not in limited and (value := outcome.metrics.get(name)) is not None:
             lines.append(row("", name, shown(value, outcome.intervals.get(name))))
+    if outcome.study.scores.events or outcome.study.scores.false_events:
+        lines.append(f"  events: {tally_words(outcome.study.scores)}")
     if is_users and (lacking := list(filter(outcome.study.scores.lacks, _MAIN_PARTS))):
         lines.append(f"  not measured: what needs {listed(lacking, 'or')}, which the pipeline does not give")
     if outcome.skipped:

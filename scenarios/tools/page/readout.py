@@ -35,10 +35,18 @@ class Readout:
     notes: list[str] = field(default_factory=list)
 
 
-def claims_of(face: Face | Detection | None) -> dict[str, str]:
-    if face is None:
-        return {"Status": "no face"}
-    return (_image_claims(face) if isinstance(face, Detection) else _pose_claims(face)) | _temperatures(face)
+def claims_of(face: Face | Detection | None, states: Iterable[str] = ()) -> dict[str, str]:
+    """`states` are those that are raised for no face in particular."""
+    if isinstance(face, Detection):
+        return _image_claims(face) | _temperatures(face)
+    raised = ", ".join(dict.fromkeys([*(face.states if face else ()), *states]))
+    claims = {"Status": face.status if face else "no face"} | ({"Raises": raised} if raised else {})
+    return claims | _attention_claims(face) | _pose_claims(face) | _temperatures(face) if face else claims
+
+
+def _attention_claims(face: Face) -> dict[str, str]:
+    claims = {"Zone": face.zone} if face.zone else {}
+    return claims if face.eyes_closed is None else claims | {"Eyes": "closed" if face.eyes_closed else "open"}
 
 
 def _image_claims(face: Detection) -> dict[str, str]:
@@ -57,7 +65,7 @@ def _temperatures(face: Face | Detection) -> dict[str, str]:
 
 def _pose_claims(face: Face) -> dict[str, str]:
     angles = numbers(turn.as_angles(), "°") if (turn := face.turn) else "not given"
-    claims: dict[str, str] = {"Status": face.status, "Yaw, pitch, roll": angles}
+    claims: dict[str, str] = {"Yaw, pitch, roll": angles}
     if face.uncertainty_deg is not None:
         claims["Within ±"] = numbers(face.uncertainty_deg, "°")
     claims["Position, mm"] = "not given" if face.origin_mm is None else numbers(face.origin_mm, digits=0)

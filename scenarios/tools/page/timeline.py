@@ -1,38 +1,12 @@
 """A capture's lights and exposures along one axis of time, in milliseconds from the first exposure."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.capturing.device_log import Activity, Spells
+from eyeshine.scenarios.report.lanes import Bar, BarKind, Lane, Timeline
 
 _RELAY_REACH_S = 0.06  # before and after the frames, within which a relay moves for their sake
 _LEAST_MARGIN_S = 0.001
 _WHOLE, _NONE = 0.98, 0.02  # of an exposure
-
-BarKind = Literal["commanded", "shone", "exposure", "readout"]
-
-
-@dataclass(frozen=True)
-class Bar:
-    kind: BarKind
-    start_ms: float
-    end_ms: float
-    label: str = ""
-
-
-@dataclass(frozen=True)
-class Lane:
-    name: str
-    bars: list[Bar]
-
-
-@dataclass(frozen=True)
-class Timeline:
-    start_ms: float
-    end_ms: float
-    rows: list[Lane]
-    notes: list[str]  # on each frame that did not get the light that was meant for it
 
 
 def timeline_of(capture: Capture, activity: Activity) -> Timeline:

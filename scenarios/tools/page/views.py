@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from eyeshine.hardware.calibration import Calibration
 from eyeshine.hardware.capture import Capture
 from eyeshine.hardware.capturing.device_log import Activity
+from eyeshine.scenarios.report.lanes import Timeline
 from eyeshine.scenarios.report.overlays import Shape
 from eyeshine.scenarios.tools.page.pictures import Tile, frame_pictures
 from eyeshine.scenarios.tools.page.readout import Readout, rig_words
 from eyeshine.scenarios.tools.page.space import RigView
-from eyeshine.scenarios.tools.page.timeline import Timeline, timeline_of
+from eyeshine.scenarios.tools.page.timeline import timeline_of
 from eyeshine.scenarios.tools.page.zoom import ZoomRegion
 
 
@@ -48,3 +49,4 @@ class Findings:
     regions: dict[str, ZoomRegion]  # of the chosen person, by camera
     space: RigView | None  # a camera with no calibration has no place
     stages: list[Tile]  # if they were asked for
+    events: Timeline | None = None  # of the captures that have been played

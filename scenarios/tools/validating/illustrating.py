@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from pydantic import TypeAdapter
 
@@ -20,6 +21,7 @@ from eyeshine.scenarios.running.playing import play
 from eyeshine.scenarios.running.recognition import Sampled, refusals_of
 from eyeshine.scenarios.running.runner import CaseResult, Run
 from eyeshine.scenarios.running.workers import Workers
+from eyeshine.scenarios.scoring.events import may_stand_for_event
 from eyeshine.scenarios.scoring.findings import Finding, findings_for, findings_in
 from eyeshine.scenarios.scoring.metrics import METRICS
 from eyeshine.scenarios.scoring.moment import Moment
@@ -29,6 +31,7 @@ from eyeshine.scenarios.scoring.scores import Scores
 from eyeshine.scenarios.scoring.verdicts import value_for
 
 MAX_CASES_KEPT = 32  # twice as many as a report can show
+MAX_EVENT_MOMENTS_KEPT = 24  # of a case; any later one that is wanted is played again
 SAME_RESULT_DEG, SAME_RESULT_NME = 0.5, 0.01  # machines differ in their rounding
 Exhibits = dict[str, Exhibit]
 _EXHIBIT = TypeAdapter(Exhibit)
@@ -69,11 +72,18 @@ def illustrated_recording(
 
 def run_and_keep(run: Run, cases: int, index: int) -> CaseResult:
     """A few streams have their worst moments drawn at once, since to play them again would double the run."""
-    if run.scenario.recognition or run.scenario.sequence.captures == 1 or cases > MAX_CASES_KEPT:
+    if run.scenario.recognition or cases > MAX_CASES_KEPT or run.scenario.case(index).sequence.captures == 1:
         return run.result(index)
     limits, worst = run.limits, dict[Hashable, tuple[Finding, Moment]]()
+    of_events, before = list[Moment](), cast(CaptureScore | None, None)
 
     def watch(moment: Moment, score: CaptureScore) -> None:
+        nonlocal before
+        if len(of_events) < MAX_EVENT_MOMENTS_KEPT and may_stand_for_event(before, score):
+            of_events.append(moment)
+        weigh(moment, before := score)
+
+    def weigh(moment: Moment, score: CaptureScore) -> None:
         found: list[tuple[Hashable, Finding]] = [(each.kind, each) for each in findings_in(score)]
         for limit, sign in itertools.product(limits, (-1, 1)):
             if (limit.bounds.max if sign > 0 else limit.bounds.min) is not None:
@@ -87,6 +97,8 @@ def run_and_keep(run: Run, cases: int, index: int) -> CaseResult:
 
     result = run.result(index, watch)
     scores = Scores(result.captures)
+    for moment in of_events:  # whose verdicts are known only now
+        weigh(moment, scores.captures[moment.number])
     values = {limit: value_for(limit, scores) for limit in limits}
     missed = {
         (limit, limit.bounds.side_missed(value)) for limit, value in values.items() if value is not None
@@ -111,6 +123,8 @@ def _played_again(run: Run, picks: list[Pick]) -> Exhibits:
 
 
 def _is_repeated(finding: Finding, again: CaptureScore) -> bool:
+    if again.all_states != finding.score.all_states:
+        return False
     if finding.subject is None or finding.face is None:
         return again.false_faces == finding.score.false_faces
     before, now = finding.face, again.faces[finding.subject]

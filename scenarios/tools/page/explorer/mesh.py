@@ -14,7 +14,11 @@ _SKIN_RGB, _OTHER_RGB = np.array([255, 222, 200]), np.array([150, 175, 215])
 def mesh_of(world: World, time_s: float) -> PackedMesh | None:
     """The people, whole and dressed, and the room's things."""
     people = world.posed(time_s)
-    parts = [*(part for person in people for part in person.parts), *world.things]
+    parts = [
+        *(part for person in people for part in person.parts),
+        *world.things_at(time_s, people),
+        *world.scenery.props,
+    ]
     if not parts:
         return None
     starts = np.cumsum([0, *(len(part.vertices_mm) for part in parts)])

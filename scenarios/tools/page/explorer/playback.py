@@ -12,6 +12,7 @@ from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.playing import play
 from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.scenarios.running.under_test import PipelineUnderTest
+from eyeshine.scenarios.scoring.judging import with_streams_judged
 from eyeshine.scenarios.scoring.moment import Moment
 from eyeshine.scenarios.scoring.records import CaptureScore
 from eyeshine.scenarios.scoring.scorer import score_of
@@ -67,11 +68,20 @@ class Playback:
             self.scores.append(step.score)
             if (badness := capture_badness(step.score, self._limits)) > self.worst[0]:
                 self.worst = badness, step.score.capture
+            if len(self.scores) == self._take.case.sequence.captures:
+                self._judge()
         return step
 
     def close(self) -> None:
         """Gives back the process of a user's pipeline."""
         self._steps.close()
+
+    def _judge(self) -> None:
+        """Only the whole stream tells which events were missed."""
+        self.scores = with_streams_judged(self.scores)
+        for score in (each for each in self.scores if each.all_events):
+            if (badness := capture_badness(score, self._limits)) > self.worst[0]:
+                self.worst = badness, score.capture
 
     def _rewind(self) -> None:
         self._kept.clear()

@@ -8,11 +8,15 @@ import numpy as np
 from eyeshine.hardware.face.truth import FaceTruth
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.results import Face
+from eyeshine.scenarios.report.event_lanes import as_drawn, event_timeline, tells_of_attention
+from eyeshine.scenarios.report.event_words import event_words
+from eyeshine.scenarios.report.lanes import Timeline
 from eyeshine.scenarios.report.overlays import Shape, found_shapes, true_shapes
 from eyeshine.scenarios.report.stages import failed_stage
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.scenarios.scoring.findings import findings_in
+from eyeshine.scenarios.scoring.judging import with_streams_judged
 from eyeshine.scenarios.scoring.moment import Moment
 from eyeshine.scenarios.scoring.scores import Scores
 from eyeshine.scenarios.scoring.studies.study import Study
@@ -99,7 +103,15 @@ class ShownCase:
             {} if person is None else regions_round(truths[person].rig_from_head, world.cameras),
             space_of(world.cameras, world.rig, poses, mesh_of(world, first.moment.time_s)),
             self._stages(first, steps, person) if with_stages else [],
+            self._events(methods[0], first),
         )
+
+    def _events(self, method: str, step: Played) -> Timeline | None:
+        scores, sequence = with_streams_judged(self.playback(method).scores), self._case.sequence
+        if sequence.captures == 1 or not tells_of_attention(scores):
+            return None
+        unplayed_s = (sequence.captures - len(scores)) * sequence.interval_s
+        return as_drawn(event_timeline(scores, unplayed_s, step.score.time_s))
 
     @property
     def _subject_names(self) -> list[str]:
@@ -117,10 +129,12 @@ class ShownCase:
     def _readout(self, method: str, step: Played, person: int | None) -> MethodReadout:
         face, errors = self._face(step, person), {} if person is None else errors_of(step.score.faces[person])
         reasons = reasons_of(face, step.moment.result.faults)
-        return MethodReadout(method, verdict_on(step.score, person), errors, claims_of(face), reasons)
+        claims = claims_of(face, step.moment.result.states)
+        return MethodReadout(method, verdict_on(step.score, person), errors, claims, reasons)
 
     def _notes(self, method: str, step: Played, person: int | None) -> list[str]:
-        notes = self._failed_stage(step, person)
+        judged = self.playback(method).scores[step.score.capture]
+        notes = [f"{event_words(each)}." for each in judged.all_events] + self._failed_stage(step, person)
         if person is not None:
             truth = _truths(step)[person]
             yaw, pitch, roll = truth.rig_from_head.as_angles()

@@ -7,6 +7,7 @@ from eyeshine.scenarios.cases.limits import Limit
 from eyeshine.scenarios.report.wording import TEMPERATURES_SHOWN
 from eyeshine.scenarios.scoring.findings import badness
 from eyeshine.scenarios.scoring.grades import Grade, graded, is_wrong
+from eyeshine.scenarios.scoring.measures import NO_ANSWER
 from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.scores import Scores
 from eyeshine.scenarios.scoring.verdicts import value_for
@@ -63,6 +64,13 @@ def errors_of(face: FaceScore) -> dict[str, str]:
         errors["Box's IoU"] = f"{face.box_iou:.2f}"
     if face.gaze_error_deg is not None:
         errors["Gaze off"] = f"{face.gaze_error_deg:.1f}°"
+    if (attention := face.attention) and attention.true_zone:
+        is_right = attention.zone == attention.true_zone
+        errors["Zone"] = "right" if is_right else f"{attention.zone or NO_ANSWER}, for {attention.true_zone}"
+    if attention and attention.true_eyes_closed:
+        errors["Closed eyes"] = "found" if attention.eyes_closed else "not found"
+    elif attention and attention.eyes_closed:
+        errors["Open eyes"] = "taken for closed"
     if face.stray_pupil:
         errors["False pupil"] = "on glare" if face.glare_as_pupil else "yes"
     for region, error_k in face.temperatures.errors_k.items() if face.temperatures else ():
@@ -81,7 +89,8 @@ def capture_badness(score: CaptureScore, limits: Sequence[Limit]) -> tuple[float
     is_confident, is_missed, *rest = max(
         (_badness(score, face, limits) for face in score.faces), default=(0.0, 0.0)
     )
-    return bool(score.error), is_confident, is_missed or score.false_faces > 0, *rest
+    has_failed_event = any(each.verdict != "in_time" for each in score.all_events)
+    return bool(score.error), has_failed_event, is_confident, is_missed or score.false_faces > 0, *rest
 
 
 def _badness(score: CaptureScore, face: FaceScore, limits: Sequence[Limit]) -> tuple[float, ...]:

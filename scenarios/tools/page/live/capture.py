@@ -33,6 +33,7 @@ class LiveCapture:
     faces: list[tuple[Face | Detection, Decision | None]]
     faults: tuple[str, ...]
     elapsed_ms: float
+    states: tuple[str, ...] = ()  # that are raised for no face in particular
 
     @cached_property
     def size_bytes(self) -> int:
@@ -44,7 +45,7 @@ class LiveCapture:
     def findings(self, person: int, with_stages: bool) -> Findings:
         person = person if 0 <= person < len(self.faces) else 0
         face, decision = self.faces[person] if self.faces else (None, None)
-        claims, reasons = claims_of(face), reasons_of(face, self.faults)
+        claims, reasons = claims_of(face, self.states), reasons_of(face, self.faults)
         if decision:
             claims["Recognised as"] = decision.person if decision.accepted and decision.person else "nobody"
             reasons = list(dict.fromkeys([*reasons, *map(reason_sentence, decision.refusals)]))

@@ -57,6 +57,7 @@ class LiveView:
                 faces,
                 result.faults,
                 result.elapsed_ms,
+                result.states,
             )
         )
 

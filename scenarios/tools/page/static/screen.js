@@ -18,8 +18,9 @@ export function showCapture(frames, findings = null) {
   if (findings) {
     showLegend(findings);
     showReadout(findings.readout);
+    showTimeline("events", findings.events);
   }
-  showTimeline(frames.timeline);
+  showTimeline("timeline", frames.timeline);
   showTiles(frames.pictures, findings);
 }
 
