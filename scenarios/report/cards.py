@@ -60,15 +60,11 @@ def card_of(outcome: Outcome, pick: Pick, exhibit: Exhibit, out: Path | None) ->
         limit, is_own = at_fault.limit, at_fault.metric.name == at_fault.limit.metric
         wanted = f"It should be {limit.wanted}" if is_own else f"That lies behind {limit.quantity}"
         where = f" for {limit.arm}" if limit.arm else ""
-        has_pose = isinstance(about, Finding) and about.face and about.face.geodesic_deg is not None
-        besides = f"The pose is {card.verdict.lower()}" if has_pose else card.verdict
-        is_of_events = isinstance(about, Finding) and about.events and card.tone == "neutral"
-        besides = "" if is_of_events else f"{besides}. "
         card = replace(
             card,
             tone="fail",
             verdict=f"{limit.quantity if is_own else at_fault.metric.name} is {shown(at_fault.value)}",
-            facts=f"{wanted}{where}. {_own_value(pick)}{besides}{card.facts}",
+            facts=f"{wanted}{where}. {_own_value(pick)}{_besides(card, about)}{card.facts}",
         )
     if recording := outcome.recording:
         return replace(card, has_truth=recording.truth != "none" or recording.events_file is not None)
@@ -78,6 +74,14 @@ def card_of(outcome: Outcome, pick: Pick, exhibit: Exhibit, out: Path | None) ->
     commands["Replay"] = replay_from_anywhere(scenario, options, pick.case)
     title = f"{card.title} ({arm})" if (arm := outcome.study.arm_of(pick.case)) else card.title
     return replace(card, title=title, commands=commands, alone=limit_words(outcome.verdicts_alone(pick.case)))
+
+
+def _besides(card: Card, about: Finding | Sitting) -> str:
+    """Its own verdict, for when another takes that place."""
+    if isinstance(about, Finding) and about.face and about.face.geodesic_deg is not None:
+        return f"The pose is {card.verdict.lower()}. "
+    is_beside_the_point = isinstance(about, Finding) and about.events and card.tone == "neutral"
+    return "" if is_beside_the_point else f"{card.verdict}. "
 
 
 def _own_value(pick: Pick) -> str:
@@ -95,8 +99,7 @@ def _of_face(outcome: Outcome, finding: Finding, exhibit: Exhibit) -> Card:
     if recording:
         place = f"Capture {score.capture:06d}, at {(score.time_s or 0.0) - recording.start_s:.2f} s"
     else:
-        is_streamed = len(outcome.study.scores.by_case[score.case].captures) > 1
-        place = f"Case {score.case}" + (f", capture {score.capture}" if is_streamed else "")
+        place = f"Case {score.case}" + (f", capture {score.capture}" if outcome.scenario.is_streamed else "")
     if face:
         (grade, words), has_truth = graded(face), not recording or recording.truth != "none"
         title = f"{place}, person {finding.subject}" if len(score.faces) > 1 else place
@@ -126,24 +129,16 @@ def _with_attention(card: Card, finding: Finding, is_for_limit: bool) -> Card:
     if not (events or states or attention.step or attention.true_zone or attention.true_eyes_closed):
         return card
     true, found = true_attention_words(attention), found_attention_words(attention)
-    facts = [f"The step is {attention.step}." if attention.step else "", f"In truth: {true}." if true else ""]
+    facts = [
+        f"The step is “{attention.step}”." if attention.step else "",
+        f"In truth: {true}." if true else "",
+    ]
     said = "; ".join(filter(None, [card.said, found, raised_words(states)]))
     words = [f"{event_words(each)}." for each in events]
     if not events or is_for_limit:
         return replace(card, facts=" ".join(filter(None, [*words, *facts, card.facts])), said=said)
-    facts = [
-        *words,
-        *facts,
-        "" if card.tone == "neutral" else f"Besides: {card.verdict.lower()}.",
-        card.facts,
-    ]
-    return replace(
-        card,
-        tone="fail",
-        verdict=VERDICT_WORDS[events[0].verdict],
-        facts=" ".join(filter(None, facts)),
-        said=said,
-    )
+    facts_text = " ".join(filter(None, [*words, *facts, _besides(card, finding) + card.facts]))
+    return replace(card, tone="fail", verdict=VERDICT_WORDS[events[0].verdict], facts=facts_text, said=said)
 
 
 def _pose_facts(face: FaceScore) -> str:

@@ -17,7 +17,7 @@ STREAMS_SHOWN, FAILURES_SHOWN, FAILURES_LISTED, MAX_ZONES_SHOWN = 6, 10, 200, 40
 CLOSE_UPS, CLOSE_UP_S, LONG_STREAM_S = 3, 30.0, 90.0
 _LEAD_S = 8.0  # of a close-up, before its event
 
-Captures = Sequence[CaptureScore]
+ScoredStream = Sequence[CaptureScore]
 
 
 @dataclass(frozen=True)
@@ -58,30 +58,30 @@ def events_html(outcome: Outcome) -> str:
     )
 
 
-def _failed_in(stream: Captures) -> list[EventScore]:
+def _failed_in(stream: ScoredStream) -> list[EventScore]:
     failed = (event for capture in stream for event in capture.all_events if event.verdict != "in_time")
     return sorted(failed, key=lambda event: event.start_s)
 
 
-def _badness(stream: Captures) -> tuple[int, bool, float]:
+def _badness(stream: ScoredStream) -> tuple[int, bool, float]:
     """By its failed events, and then by its wrong zones."""
     own = [face.attention for capture in stream for face in capture.faces if face.attention]
     wrong = sum(bool(each.true_zone) and each.zone != each.true_zone for each in own)
     return len(_failed_in(stream)), any(each.all_events for each in stream), wrong / len(stream)
 
 
-def _title(outcome: Outcome, stream: Captures) -> str:
+def _title(outcome: Outcome, stream: ScoredStream) -> str:
     if outcome.recording:
         return f"Captures {stream[0].capture} to {stream[-1].capture}"
     arm = outcome.study.arm_of(stream[0].case)
     return f"Case {stream[0].case}" + (f" ({arm})" if arm else "")
 
 
-def _since_s(stream: Captures, event: EventScore) -> float:
+def _since_s(stream: ScoredStream, event: EventScore) -> float:
     return event.start_s - (stream[0].time_s or 0.0)
 
 
-def _timelines(stream: Captures) -> Iterator[Timeline]:
+def _timelines(stream: ScoredStream) -> Iterator[Timeline]:
     """The whole, and if that is too long to read, close-ups of its first failures."""
     yield as_drawn(whole := event_timeline(stream))
     starts_s: list[float] = []

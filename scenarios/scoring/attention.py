@@ -9,7 +9,7 @@ from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.scoring.moment import Moment
 from eyeshine.scenarios.scoring.records import AttentionScore
 
-CLOSED_BELOW_MM = 2.0  # what CLOSED_SHARE leaves of a usual opening of 10 mm
+CLOSED_BELOW_MM = 2.0  # CLOSED_SHARE leaves from 1.3 to 2 mm of the twin's people's openings
 
 
 def attention_of(moment: Moment, true: FaceTruth | None, face: Face | None) -> AttentionScore | None:

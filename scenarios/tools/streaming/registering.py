@@ -59,7 +59,8 @@ class CaptureResult:
     states: tuple[str, ...] = ()  # the warnings that are raised for no face in particular
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"faces": [face.as_json() for face in self.faces]}
+        keys = vars(self) | {"faces": [face.as_json() for face in self.faces]}
+        return {key: value for key, value in keys.items() if value or key != "states"}
 
     def as_text(self) -> str:
         head = f"capture {self.capture} ({'flash' if self.flashed else 'no flash'}, {self.elapsed_ms:.0f} ms)"

@@ -72,7 +72,7 @@ def illustrated_recording(
 
 def run_and_keep(run: Run, cases: int, index: int) -> CaseResult:
     """A few streams have their worst moments drawn at once, since to play them again would double the run."""
-    if run.scenario.recognition or cases > MAX_CASES_KEPT or run.scenario.case(index).sequence.captures == 1:
+    if run.scenario.recognition or not run.scenario.is_streamed or cases > MAX_CASES_KEPT:
         return run.result(index)
     limits, worst = run.limits, dict[Hashable, tuple[Finding, Moment]]()
     of_events, before = list[Moment](), cast(CaptureScore | None, None)

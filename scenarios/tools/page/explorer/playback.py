@@ -43,7 +43,9 @@ class Playback:
         self._kept, self._steps = deque[Played](maxlen=max(KEPT_PIXELS // pixels, 1)), self._played()
 
     def kept(self, number: int) -> Played | None:
-        return next((step for step in self._kept if step.score.capture == number), None)
+        """With the verdicts on its events, once the whole stream has been played."""
+        step = next((step for step in self._kept if step.score.capture == number), None)
+        return replace(step, score=self.scores[number]) if step and self.scores[number].all_events else step
 
     def flash_before(self, step: Played) -> Played | None:
         """For a capture between flashes."""

@@ -9,7 +9,6 @@ from eyeshine.hardware.face.truth import FaceTruth
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.pipeline.results import Face
 from eyeshine.scenarios.report.event_lanes import as_drawn, event_timeline, tells_of_attention
-from eyeshine.scenarios.report.event_words import event_words
 from eyeshine.scenarios.report.lanes import Timeline
 from eyeshine.scenarios.report.overlays import Shape, found_shapes, true_shapes
 from eyeshine.scenarios.report.stages import failed_stage
@@ -133,8 +132,7 @@ class ShownCase:
         return MethodReadout(method, verdict_on(step.score, person), errors, claims, reasons)
 
     def _notes(self, method: str, step: Played, person: int | None) -> list[str]:
-        judged = self.playback(method).scores[step.score.capture]
-        notes = [f"{event_words(each)}." for each in judged.all_events] + self._failed_stage(step, person)
+        notes = self._failed_stage(step, person)
         if person is not None:
             truth = _truths(step)[person]
             yaw, pitch, roll = truth.rig_from_head.as_angles()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from eyeshine.scenarios.cases.limits import Limit
+from eyeshine.scenarios.report.event_words import VERDICT_WORDS, event_words
 from eyeshine.scenarios.report.wording import TEMPERATURES_SHOWN
 from eyeshine.scenarios.scoring.findings import badness
 from eyeshine.scenarios.scoring.grades import Grade, graded, is_wrong
@@ -34,6 +35,11 @@ def verdict_on(score: CaptureScore, person: int | None) -> Grading:
         return Grading("wrong", "The pipeline failed", score.error)
     if score.fault:
         return Grading("missed", "No capture", f"The devices failed: {score.fault}.")
+    own = [*score.shared_events, *(() if person is None else score.faces[person].events)]
+    if failed := next((each for each in own if each.verdict != "in_time"), None):
+        return Grading(
+            "wrong", f"{VERDICT_WORDS[failed.verdict]}: {failed.warning}", f"{event_words(failed)}."
+        )
     false = (
         f"{score.false_faces} false face{'s' if score.false_faces > 1 else ''}" if score.false_faces else ""
     )
@@ -80,9 +86,11 @@ def errors_of(face: FaceScore) -> dict[str, str]:
 
 
 def worst_person(score: CaptureScore, limits: Sequence[Limit]) -> int | None:
-    return max(
-        range(len(score.faces)), key=lambda person: _badness(score, score.faces[person], limits), default=None
-    )
+    def badness_of(person: int) -> tuple[float, ...]:
+        face = score.faces[person]
+        return any(each.verdict != "in_time" for each in face.events), *_badness(score, face, limits)
+
+    return max(range(len(score.faces)), key=badness_of, default=None)
 
 
 def capture_badness(score: CaptureScore, limits: Sequence[Limit]) -> tuple[float, ...]:

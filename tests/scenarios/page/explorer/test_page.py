@@ -214,3 +214,16 @@ def test_a_report_opens_on_its_worst_capture_and_person_with_the_users_pipeline(
     assert "Person 1 fared worst" in settled(page) and page.locator("#capture").input_value() == "2"
     server.terminate()
     assert server.wait(120) == 143
+
+
+def test_a_script_has_a_time_line_and_its_worst_capture_is_the_missed_event(explore, page):
+    script = "[{look_at: road, for_s: 1}, {look_at: lap, for_s: 1, expect: <b>yawning}]"
+    rig = "{zones: car, cameras: {cam: {band: nir, width_px: 120, height_px: 90, fov_deg: 25}}}"
+    person = f"{{distance_mm: 700, x_mm: 0, y_mm: 0, yaw_deg: 0, pitch_deg: 0, script: {script}}}"
+    explore(f"count: 1\nrig: {rig}\nsequence: {{interval_s: 0.5}}\nsubjects: [{person}]")
+    assert "look at road" in page.locator("#events").inner_text()
+    page.click("#worst")
+    expect(page.locator("#capture-words")).to_have_text("Capture 3, the worst")
+    assert "Missed: <b>yawning\nThe warning <b>yawning was due within 1 s, and did not rise." in settled(page)
+    assert "<b>yawning called for" in page.locator("#events").inner_text()
+    assert page.locator("#events .lane .missed").count() == 1

@@ -11,6 +11,7 @@ from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.twin_take import TwinTake
 from eyeshine.scenarios.scoring.records import CaptureScore, FaceScore
 from eyeshine.scenarios.scoring.scorer import score_of
+from eyeshine.scenarios.scoring.scores import Scores
 from eyeshine.scenarios.tools.page.explorer import playback
 from eyeshine.scenarios.tools.page.explorer.shared_images import first_capture
 from eyeshine.scenarios.tools.page.explorer.showing import ShownCase
@@ -46,7 +47,7 @@ def test_a_stream_scores_as_in_validate_after_an_interruption_and_a_step_back(ed
     with pytest.raises(TimeoutError):
         own.step_toward(2)
     assert [own.step_toward(number).score.capture for number in (2, 2, 2, 1, 1)] == [0, 1, 2, 0, 1]
-    assert own.scores == list(map(score_of, moments_of(case.case)))
+    assert own.scores == Scores(list(map(score_of, moments_of(case.case)))).captures
     with pytest.raises(InputError, match="no longer at hand"):
         shown.findings(["fused"], 2, None, False)
 
