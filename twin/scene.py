@@ -6,7 +6,8 @@ from typing import Any, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from eyeshine.hardware.support.documents import SettingError, Settings
-from eyeshine.twin.rendering.spectra import AmbientLight
+from eyeshine.twin.environment import Environment
+from eyeshine.twin.script import MAX_STEPS, ScriptStep, step_count, written_steps
 
 MAX_SUBJECTS = 4
 CORE_C = 37.0
@@ -92,6 +93,7 @@ class Subject(Settings):
     motion: Motion = Motion()
     trajectory: Path | None = None  # a file of poses, which replaces the pose above and the head's motion
     trajectory_start_s: float = Field(default=0.0, ge=-1e10, le=1e10)
+    script: tuple[ScriptStep, ...] = ()
 
     gaze_yaw_deg: float = Field(default=0.0, ge=-45, le=45)
     gaze_pitch_deg: float = Field(default=0.0, ge=-35, le=35)
@@ -122,6 +124,24 @@ class Subject(Settings):
             raise SettingError(["motion"], "its rates cannot move a head that follows a trajectory")
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _a_script_has_life_under_it(cls, value: Any) -> Any:
+        if isinstance(value, dict) and value.get("script") and isinstance(value.get("motion", {}), dict):
+            return value | {"motion": {"natural": True} | value.get("motion", {})}
+        return value
+
+    @model_validator(mode="after")
+    def _can_follow_its_script(self) -> Self:
+        if (count := step_count(self.script)) > MAX_STEPS:
+            raise SettingError(["script"], f"comes to {count:,} steps, past the limit of {MAX_STEPS:,}")
+        if self.script and self.shown_as != "person":
+            raise SettingError(["script"], "a picture cannot follow it")
+        for key, step in written_steps(self.script, ["script"]):
+            for name in (name for name in ("look_at", "lean_deg") if self.trajectory and getattr(step, name)):
+                raise SettingError([*key, name], "cannot move a head that follows a trajectory")
+        return self
+
     @field_validator("occluder", mode="before")
     @classmethod
     def _one_word_is_a_list(cls, value: Any) -> Any:
@@ -149,21 +169,17 @@ class Subject(Settings):
         return value
 
 
-class Environment(Settings):
-    ambient_lux: float = Field(default=0.0, ge=0, le=150_000)
-    light: AmbientLight = "led"
-    light_azimuth_deg: float | None = Field(default=None, ge=-180, le=180)
-    light_elevation_deg: float | None = Field(default=None, ge=-30, le=90)
-    light_spread_deg: float | None = Field(default=None, ge=0, le=60)  # the source's angular radius
-    light_fill_share: float = Field(default=0.35, ge=0, le=1)  # which arrives from all round (assumed)
-    wall: Literal["plain", "furnished"] | None = None
-    wall_gap_mm: float | None = Field(default=None, ge=250, le=10_000)  # behind the farthest subject
-    wall_reflectance: float | None = Field(default=None, ge=0, le=0.95)
-    air_c: float = Field(default=22.0, ge=-20, le=45)
-    wind_m_s: float = Field(default=0.0, ge=0, le=20)
-    clutter: int = Field(default=0, ge=0, le=30)  # warm and shiny objects
-
-
 class Scene(Settings):
     subjects: list[Subject] = Field(default=[Subject()], max_length=MAX_SUBJECTS)
     environment: Environment = Environment()
+
+    @model_validator(mode="after")
+    def _suits_its_place(self) -> Self:
+        in_car = self.environment.place == "car"
+        for place, subject in enumerate(self.subjects):
+            if in_car and subject.in_bed:
+                raise SettingError(["subjects", place, "in_bed"], "is for place: room")
+            for key, step in written_steps(subject.script, ["subjects", place, "script"]):
+                if step.steer_deg and (place or not in_car):
+                    raise SettingError([*key, "steer_deg"], "is for the driver, who is a car's first subject")
+        return self

@@ -1,7 +1,8 @@
 """A head's or a marker's poses over time, from a CSV or a file in the TUM form (docs/recordings.md)."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +32,8 @@ class Trajectory:
     rotations: Rotation
     positions_mm: Array | None
     unread: tuple[str, ...] = ()  # the other columns of its file
+    # By column, of those that were asked for: the times that have a value, and the values.
+    others: dict[str, tuple[Array, Array]] = field(default_factory=dict)
 
     def covers(self, times_s: ArrayLike) -> Array:
         """For each time, whether it lies within the span and in no gap."""
@@ -58,8 +61,11 @@ class Trajectory:
         return max(GAP_STEPS * float(np.median(np.diff(self.times_s))), MIN_GAP_S)
 
 
-def read_trajectory(path: Path) -> Trajectory:
-    """A row whose pose is empty, NaN or a zero quaternion is a moment that the tracker lost."""
+def read_trajectory(path: Path, ranges: Mapping[str, tuple[float, float]] | None = None) -> Trajectory:
+    """A row whose pose is empty, NaN or a zero quaternion is a moment that the tracker lost.
+
+    `ranges` names further columns to read if they are there, with the values that each may hold.
+    """
     table = Table.read(path)
     keys, rows = _keys_and_rows(table)
     time_key = next(filter(is_time_key, keys))
@@ -87,8 +93,16 @@ def read_trajectory(path: Path) -> Trajectory:
         raise InputError(f"{path}: holds {is_known.sum()} poses; at least two are needed")
     turn, position = np.split(poses[is_known], [len(turns)], axis=1)
     rotations = Rotation.from_quat(turn) if is_quaternion else rotations_of(turn)
-    unread = tuple(key for key in keys if key not in columns)
-    return Trajectory(times_s[is_known], rotations, position if has_position else None, unread)
+    others = {}
+    for key, (least, most) in (each for each in (ranges or {}).items() if each[0] in keys):
+        own = np.array([table.number(row, keys.index(key), key) for row in rows])
+        for index in np.flatnonzero((own < least) | (own > most))[:1]:
+            raise table.error(rows[index], f"{key}: must be {least:g} to {most:g}, not {own[index]:g}")
+        if np.isnan(own).all():
+            raise InputError(f"{path}: its column {key} is empty")
+        others[key] = times_s[np.isfinite(own)], own[np.isfinite(own)]
+    unread = tuple(key for key in keys if key not in columns and key not in others)
+    return Trajectory(times_s[is_known], rotations, position if has_position else None, unread, others)
 
 
 def _keys_and_rows(table: Table) -> tuple[list[str], list[TableRow]]:

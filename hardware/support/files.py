@@ -158,3 +158,11 @@ def check_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"{folder}: cannot be written to as a folder: {error.strerror}") from error
+
+
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """It differs once the file has changed, and so tells a cache to read it again."""
+    try:
+        return path.stat().st_size, path.stat().st_mtime_ns
+    except (OSError, ValueError):  # the reader says what is wrong
+        return None

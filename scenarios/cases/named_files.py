@@ -5,6 +5,7 @@ from typing import Any
 
 from eyeshine.hardware.rig.reading import PRESETS, rig_path
 from eyeshine.hardware.support.documents import Document
+from eyeshine.twin.room.props import build_props
 from eyeshine.twin.scene import Scene
 
 
@@ -14,6 +15,11 @@ def with_paths(data: dict[str, Any], folder: Path) -> dict[str, Any]:
     if isinstance(data["subjects"], list):
         for key in ("mesh", "trajectory"):
             data["subjects"] = [_with_path(subject, key, folder) for subject in data["subjects"]]
+    if isinstance(environment := data.get("environment"), dict) and isinstance(
+        environment.get("props"), list
+    ):
+        props = [_with_path(prop, "mesh", folder) for prop in environment["props"]]
+        data["environment"] = environment | {"props": props}
     if isinstance(rig, str) and rig_path(Path(rig), folder) not in PRESETS.values():
         data["rig"] = str(folder / rig)
     elif isinstance(rig, dict):
@@ -39,8 +45,9 @@ def named_files(data: dict[str, Any]) -> set[Path]:
 
 
 def check_meshes(scene: Scene) -> set[Path]:
-    """Returns the files of their textures."""
-    files: set[Path] = set()
+    """Returns the files of the props, and of the heads' textures."""
+    build_props(scene.environment.props, scene.environment.air_c)
+    files = {prop.mesh for prop in scene.environment.props}
     for subject in scene.subjects:
         if subject.mesh is not None:
             from eyeshine.twin.people.head.from_file import read_head  # trimesh is slow to import

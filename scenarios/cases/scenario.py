@@ -2,8 +2,10 @@
 
 import itertools
 import json
+import math
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
@@ -26,9 +28,11 @@ from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.pipeline.api import Method
 from eyeshine.scenarios.cases import variation
 from eyeshine.scenarios.cases.arms import MAX_ARMS_PLACED, Arms, may_move_people, shared_places_mm
+from eyeshine.scenarios.cases.left_open import AS_IN_LIFE, is_in_car, left_open
 from eyeshine.scenarios.cases.limits import Limit, read_limits
 from eyeshine.scenarios.cases.named_files import check_meshes, named_files, with_paths
 from eyeshine.scenarios.cases.recognition_plan import MAX_PEOPLE, RecognitionPlan, Turn
+from eyeshine.scenarios.cases.scripts import check_scripts, scripted_s
 from eyeshine.twin.calibration_error import believed_calibration
 from eyeshine.twin.people.motion.recorded import check_trajectory
 from eyeshine.twin.rendering.renderers import RendererName
@@ -43,22 +47,23 @@ _RIGS_KEPT = MAX_ARMS_PLACED
 _REDRAWS = 100  # of a case in which a normal distribution left a setting's range
 _REDRAWS_IN_ARM = 20
 _FIRST_TWINS_HUNT = re.compile(r"Misses the \w+ of .* What matters: ")  # whose files name no twin
-
-# How a subject's settings vary where a scenario does not fix them. The rest vary with identity and sitting.
-AS_IN_LIFE = {
-    "distance_mm": {"uniform": [600, 1500]},
-    "yaw_deg": {"uniform": [-30, 30]},
-    "pitch_deg": {"uniform": [-20, 20]},
-    "roll_deg": {"uniform": [-15, 15]},
-    "gaze_yaw_deg": {"normal": [0, 15]},
-    "gaze_pitch_deg": {"normal": [0, 10]},
-}
 _LIFE = variation.parse(Document("defaults", AS_IN_LIFE), AS_IN_LIFE)
 
 
 class CaptureSequence(Settings):
     captures: int = Field(default=1, ge=1, le=MAX_CAPTURES)
     interval_s: float = Field(default=0.1, ge=0, le=3600)
+
+    def covering(self, scene: Scene, rig: Rig) -> "CaptureSequence":
+        """Unless its captures are given, they last as long as the scene's scripts."""
+        if "captures" in self.model_fields_set or not (duration_s := scripted_s(scene)):
+            return self
+        least_s = rig.schedule.least_interval_s
+        interval_s = (
+            self.interval_s if "interval_s" in self.model_fields_set else max(self.interval_s, least_s)
+        )
+        captures = math.ceil(duration_s / (interval_s or least_s) - 1e-6) + 1
+        return self.model_copy(update={"captures": captures, "interval_s": interval_s})
 
 
 class MethodLimits(Settings):
@@ -110,7 +115,8 @@ class Case:
         return replace(self, scene=self.scene.model_copy(update={"subjects": subjects}))
 
     def believed_calibration(self) -> Calibration:
-        return believed_calibration(self.rig, random_stream(self.seed, "calibration"))
+        believed = believed_calibration(self.rig, random_stream(self.seed, "calibration"))
+        return believed.model_copy(update={"zones": self.rig.zones_on(self.scene.environment.driver_side)})
 
 
 class Scenario:
@@ -153,16 +159,17 @@ class Scenario:
             own = self.recognition.enrolment.model_dump(exclude_none=True)
             self._enrolment = variation.parse(document, self.settings | own, _ENROLMENT)
             self._enrolments = self.recognition.enrolled * self.recognition.templates
-        if (captures := self.first_capture(len(self))) > MAX_CAPTURES:
-            raise document.error(
-                ["count"], f"makes {captures:,} captures, past the limit of {MAX_CAPTURES:,}"
-            )
+        self._lengths = {self.sequence.captures}  # of its attempts, in captures; several if scripts vary them
+        self._starts: tuple[int, list[int]] | None = None  # for a seed, the captures before each attempt
+        self._check_size()
+        self._lengths = set()
         self.rigs: list[Rig] = []  # between them, they have every alternative and the ends of every range
         self.files = set[Path]()
         self._check(self._varied, ())
         if self.recognition:
             self._check(self._enrolment, _ENROLMENT)
         self._check_efficiencies()
+        self._check_size()
 
     @classmethod
     def of(cls, given: "ScenarioLike", seed: int | None = None, rig: Any = None) -> "Scenario":
@@ -197,12 +204,39 @@ class Scenario:
 
     def first_capture(self, index: int) -> int:
         """How many captures come before a case. Each sitting of an enrolment has one."""
-        return index + min(index, self._attempts) * (self.sequence.captures - 1)
+        attempts = min(index, self._attempts)
+        if len(self._lengths) > 1:
+            return index - attempts + self._varied_starts()[attempts]
+        return index - attempts + attempts * max(self._lengths)
 
     def capture_at(self, place: int) -> tuple[int, int]:
         """The case, and the capture within it, that has a place among all the captures."""
-        beyond = place - self.first_capture(self._attempts)
-        return divmod(place, self.sequence.captures) if beyond < 0 else (self._attempts + beyond, 0)
+        index = bisect_right(range(len(self)), place, key=self.first_capture) - 1
+        return index, place - self.first_capture(index)
+
+    @property
+    def most_captures(self) -> int:
+        """Of any one case."""
+        return int(np.diff(self._varied_starts()).max()) if len(self._lengths) > 1 else max(self._lengths)
+
+    @property
+    def is_streamed(self) -> bool:
+        return max(self._lengths) > 1
+
+    def _varied_starts(self) -> list[int]:
+        if self._starts is None or self._starts[0] != self.seed:
+            starts = [0]
+            for index in range(self._attempts):
+                starts.append(starts[-1] + self.case(index).sequence.captures)
+                if starts[-1] > MAX_CAPTURES:
+                    raise self.document.error(["count"], f"makes over the limit of {MAX_CAPTURES:,} captures")
+            self._starts = self.seed, starts
+        return self._starts[1]
+
+    def _check_size(self) -> None:
+        if (captures := self.first_capture(len(self))) > MAX_CAPTURES:
+            cause = f"makes {captures:,} captures, past the limit of {MAX_CAPTURES:,}"
+            raise self.document.error(["count"], cause)
 
     def indices(self, only: int | None) -> range:
         if only is not None and not 0 <= only < len(self):
@@ -214,7 +248,8 @@ class Scenario:
         sitting = self.arms.sitting(index) if settings is None else index
         header: dict[str, Any] = {"seed": self.seed, "count": 1, "first_case": self._first_case + sitting}
         header |= {"twin_version": TWIN_VERSION}
-        header |= {"sequence": self.sequence.model_dump()} if self.sequence.captures > 1 else {}
+        if self.is_streamed or "captures" in self.sequence.model_fields_set:
+            header["sequence"] = self.sequence.model_dump(exclude_unset=True)
         return header | with_paths(
             self._drawn(index) if settings is None else settings, self._folder.resolve()
         )
@@ -239,6 +274,7 @@ class Scenario:
     def _drawn(self, index: int) -> dict[str, Any]:
         data, _ = self._sample(index, self.arms.combination(index))
         is_open = any(each.get(axis) is None for each in data["subjects"] for axis in ("x_mm", "y_mm"))
+        is_open = is_open and not is_in_car(data)
         if self.arms.are_paired and index < self._attempts and is_open and may_move_people(self.swept):
             some = np.unique(np.linspace(0, self.arms.combinations - 1, MAX_ARMS_PLACED).round())
             arms = [self._built(self._sample(index, int(each))[0]) for each in some]
@@ -262,11 +298,9 @@ class Scenario:
             data, settings = varied.draw(combination, streams), list(varied.settings(combination, streams))
             for place, subject in enumerate(data["subjects"]):
                 life = _LIFE.draw(0, partial(_stream, (*prefix, place)))
-                left_open = {key: value for key, value in life.items() if key not in subject}
-                settings += [
-                    variation.Setting(f"subjects.{place}.{k}", v, False) for k, v in left_open.items()
-                ]
-                subject |= left_open
+                life = {key: life[key] for key in left_open(subject, data)}
+                settings += [variation.Setting(f"subjects.{place}.{k}", v, False) for k, v in life.items()]
+                subject |= life
             with suppress(InputError):
                 self._built(data)
                 break
@@ -278,7 +312,7 @@ class Scenario:
         turn = plan.turn(self.arms.sitting(index), self.arms.by_clients) if plan else None
         scene, rig = self._built(self._drawn(index))
         seed = int(random_stream(self.seed, self._first_case + self.arms.sitting(index)).integers(2**63))
-        sequence = self.sequence if index < self._attempts else CaptureSequence()
+        sequence = self.sequence.covering(scene, rig) if index < self._attempts else CaptureSequence()
         case = Case(index, seed, scene, rig, sequence, turn, (self.name, self.seed))
         return case.with_identity(2 * MAX_PEOPLE * self.seed + turn.person) if turn else case
 
@@ -288,21 +322,20 @@ class Scenario:
             self.rigs += [] if any(rig is each for each in self.rigs[-1:]) else [rig]
             if self.recognition and len(setup.subjects) != 1:
                 raise self.document.error([*at, "subjects"], "a recognition scenario has one subject")
-            if (
-                self.sequence.captures > 1
-                and 0 < self.sequence.interval_s < 0.99 * rig.schedule.least_interval_s
-            ):
+            sequence = self.sequence.covering(setup, rig)
+            self._lengths |= set() if at else {sequence.captures}
+            if sequence.captures > 1 and 0 < sequence.interval_s < 0.99 * rig.schedule.least_interval_s:
                 cause = (
                     f"is shorter than the {rig.schedule.least_interval_s:.4g} s between the rig's captures"
                 )
                 raise self.document.error(["sequence", "interval_s"], cause)
             for place, subject in enumerate(probe["subjects"]):
-                left_open = (f"subjects.{place}.{key}" for key in AS_IN_LIFE if key not in subject)
-                self.drawn += [name for name in left_open if not at and name not in self.drawn + self.swept]
+                names = (f"subjects.{place}.{key}" for key in left_open(subject, probe))
+                self.drawn += [name for name in names if not at and name not in self.drawn + self.swept]
             self.files |= check_meshes(setup)
-            interval_s = max(self.sequence.interval_s, rig.schedule.least_interval_s)
+            interval_s = max(sequence.interval_s, rig.schedule.least_interval_s)
             for subject in setup.subjects:
-                check_trajectory(subject, self.sequence.captures * interval_s)
+                check_trajectory(subject, sequence.captures * interval_s)
             self.files |= named_files(with_paths(probe, self._folder))
 
     def _check_efficiencies(self) -> None:
@@ -328,7 +361,9 @@ class Scenario:
             is_inline = given is not None and not isinstance(given, str)
             rig = rig_from(self.document, given, ["rig"]) if is_inline else read_rig(given)
             self._rigs = dict([*self._rigs.items(), (key, rig)][-_RIGS_KEPT:])
-        return self.document.validate(Scene, data, at), self._rigs[key]
+        scene = self.document.validate(Scene, data, at)
+        check_scripts(self.document, at, scene, self._rigs[key])
+        return scene, self._rigs[key]
 
     def as_json(self) -> dict[str, Any]:
         return {"reference": self.reference, "seed": self.seed, "data": self.document.data}

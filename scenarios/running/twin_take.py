@@ -63,9 +63,9 @@ class TwinTake(Take):
         return replace(truth, scenario=scenario, seed=seed, case=self.case.index)
 
     def _early_s(self) -> float:
-        """A trajectory's time zero is the first capture, so a rehearsal finds how long that takes to come."""
+        """A script's or a trajectory's time zero is the first capture, so a rehearsal finds when that is."""
         with suppress(DeviceError):
-            if any(subject.trajectory for subject in self.case.scene.subjects):
+            if any(subject.trajectory or subject.script for subject in self.case.scene.subjects):
                 devices = twin_devices(self.world, 0.0, self.radiance)
                 return FlashSequencer(devices, self.case.rig.timing).capture().time_s
         return 0.0

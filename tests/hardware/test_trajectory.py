@@ -111,9 +111,7 @@ def test_slow_frames_are_taken_if_their_unit_is_named(saved, text):
     assert np.diff(read_times_s(saved(text), "cam1")) == [60]
 
 
-@pytest.mark.parametrize(
-    "column", ["gaze_yaw_deg", "Gaze pitch (rad)", "lids_closed", "distance_mm", "air_c"]
-)
+@pytest.mark.parametrize("column", ["pupil_mm", "Gaze pitch (rad)", "distance_mm", "air_c"])
 def test_a_scenario_refuses_a_column_that_names_a_setting(saved, scenario_of, column):
     scenario, rows = "subjects: [{trajectory: a.csv}]", "\n0,0,0,0,1\n1,5,0,0,1\n"
     saved(f"{HEADING},frame{rows}")

@@ -113,6 +113,7 @@ def test_render_writes_layers_beside_frames_that_it_leaves_alone(eyeshine, tmp_p
         "normals": ((240, 320, 3), np.float32),
         "temperature_c": ((240, 320), np.float32),
         "person": ((240, 320), np.int8),
+        "prop": ((240, 320), np.int8),
     } | dict.fromkeys(MASKS, ((240, 320), bool))
 
 

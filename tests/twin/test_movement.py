@@ -77,7 +77,7 @@ def test_natural_motion_is_seeded_smooth_and_starts_from_the_stated_pose():
 def test_the_eyes_lead_a_glance():
     movement, times_s = Movement(Subject(motion={"glances_per_min": 30}), 1), np.arange(0, 2, 0.01)
     head = np.array([movement.poses(time_s)[0].as_angles()[0] for time_s in times_s])
-    sight = head + [movement.gaze_deg(time_s)[0] for time_s in times_s]
+    sight = head + [movement.sight(time_s)[0][0] for time_s in times_s]
     assert (head / head[-1])[(sight / sight[-1] > 0.99).argmax()] < 0.2
 
 

@@ -8,11 +8,11 @@ from PIL import Image
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.twin.people.head.from_file import read_head
-from eyeshine.twin.people.head.mesh_reading import read_mesh
 from eyeshine.twin.people.head.named_points import find_named_points
 from eyeshine.twin.people.head.shape import head_from_source, parametric_head
 from eyeshine.twin.people.head.template import NAMED_POINTS
 from eyeshine.twin.people.traits import Traits
+from eyeshine.twin.rendering.mesh_reading import read_mesh
 from eyeshine.twin.rendering.nir import nir_radiance
 from eyeshine.twin.scene import Subject
 from eyeshine.twin.truth.faces import truth_at

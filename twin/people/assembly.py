@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from eyeshine.hardware.support.randomness import random_stream
+from eyeshine.twin.environment import Environment
 from eyeshine.twin.people import reflex
 from eyeshine.twin.people.accessories import Wardrobe
 from eyeshine.twin.people.body import WARMTH, Body, build_body
@@ -27,13 +28,18 @@ from eyeshine.twin.people.motion.movement import Movement
 from eyeshine.twin.people.motion.passing_hand import PassingHand
 from eyeshine.twin.people.motion.recorded import at_its_start
 from eyeshine.twin.people.person import Person, Skin
+from eyeshine.twin.people.posture import Posture, Seating
 from eyeshine.twin.people.tissues import returned
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.people.warmth import forehead_warmth
-from eyeshine.twin.rendering.surfaces import Air, Worn
-from eyeshine.twin.scene import HATS, Environment, Stream, Subject
+from eyeshine.twin.rendering.surfaces import Air, Material, Worn
+from eyeshine.twin.scene import HATS, Stream, Subject
+from eyeshine.twin.script import written_steps
 
 SUNGLASSES_VISIBLE_TRANSMISSION = 0.15
+PUPILS_MM = (1.8, 8.8)
+_HAND_PER_STATURE_MM = 1 / 1900  # of the asset's hand, whose length is then 0.108 of stature
+PHONE_WARMER_K = 7.0  # than the air (assumed)
 
 
 def draw_person(
@@ -94,6 +100,41 @@ def draw_person(
     )
 
 
+def with_posture(person: Person, seating: Seating | None, air_c: float) -> Person:
+    """Once they have their place. One who only stands there needs none."""
+    if not seating and not any(
+        step.hold or step.lean_deg or step.look_at for _, step in written_steps(person.subject.script)
+    ):
+        return person
+    phone = Material(0.07, air_c + PHONE_WARMER_K, gloss=0.03, shininess=300)
+    scale = _HAND_PER_STATURE_MM * person.traits.stature_mm
+    return replace(
+        person, posture=Posture(person.head, person.skin.rest_mm, seating, scale, person.hand.material, phone)
+    )
+
+
+def with_pupils_following(
+    person: Person, usual_lux: float, recent_lux: Callable[[float], list[float]]
+) -> Person:
+    """Their size in the usual light is the one that was drawn."""
+    if person.subject.pupil_mm:
+        return person
+
+    def typical_mm(lux: float) -> float:
+        return reflex.pupil_diameter_mm(lux * _passed_to_eyes(person.subject), person.traits.age_years)
+
+    def pupil_mm(time_s: float) -> float:
+        scale = np.mean(list(map(typical_mm, recent_lux(time_s)))) / typical_mm(usual_lux)
+        return float(np.clip(scale * person.optics.pupil_mm, *PUPILS_MM))
+
+    return replace(person, pupil_mm=pupil_mm)
+
+
+def _passed_to_eyes(subject: Subject) -> float:
+    is_shaded = subject.eyewear is not None and subject.eyewear.kind == "sunglasses"
+    return SUNGLASSES_VISIBLE_TRANSMISSION if is_shaded else 1.0
+
+
 def _accessories(
     wardrobe: Wardrobe, hat: Hat | None, subject: Subject, sitting: Callable[..., np.random.Generator]
 ) -> list[Worn]:
@@ -126,12 +167,12 @@ def _eye_optics(
 ) -> EyeOptics:
     """Personal spreads are assumed."""
     rng = traits.rng("eyes")
-    shaded = subject.eyewear is not None and subject.eyewear.kind == "sunglasses"
-    lux = environment.ambient_lux * (SUNGLASSES_VISIBLE_TRANSMISSION if shaded else 1)
-    typical_mm = reflex.pupil_diameter_mm(lux, traits.age_years)
+    typical_mm = reflex.pupil_diameter_mm(
+        environment.ambient_lux * _passed_to_eyes(subject), traits.age_years
+    )
     pupil_mm = typical_mm + rng.normal(0, 0.8) * min(typical_mm / 5, 1) + sitting.normal(0, 0.2)
     return EyeOptics(
-        pupil_mm=subject.pupil_mm or float(np.clip(pupil_mm, 1.8, 8.8)),
+        pupil_mm=subject.pupil_mm or float(np.clip(pupil_mm, *PUPILS_MM)),
         iris_mm=rng.normal(11.7, 0.4),
         iris_reflectance=rng.uniform(0.12, 0.26),
         sclera_reflectance=returned("sclera", wavelength_nm) * rng.uniform(0.85, 1.15),

@@ -1,9 +1,11 @@
 """One subject as they are for a sitting, to be posed at any moment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from eyeshine.hardware.face.gaze import gaze_angles_deg, gaze_direction
 from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
@@ -16,18 +18,20 @@ from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.people.head.template import MARGIN_RING, template
 from eyeshine.twin.people.motion.movement import Movement
 from eyeshine.twin.people.motion.passing_hand import PassingHand
+from eyeshine.twin.people.posture import Posture
 from eyeshine.twin.people.traits import Traits
 from eyeshine.twin.rendering.strands import Strands
 from eyeshine.twin.rendering.surfaces import Part, Worn, between_poses
 from eyeshine.twin.scene import Subject
 
-VERGENCE_DEG = 1.0  # of each eye
+VERGENCE_DEG = 1.0  # of each eye, unless a script gives them a target
 
 
 @dataclass(frozen=True, eq=False)
 class Posed:
     """All in the rig frame."""
 
+    time_s: float
     rig_from_head: Transform
     rig_from_body: Transform
     skin: Part
@@ -39,6 +43,7 @@ class Posed:
     contours_mm: Array  # of CONTOUR_POINTS
     gaze_deg: Array
     lids_closed: float
+    optics: EyeOptics
 
     @property
     def parts(self) -> list[Part]:
@@ -93,20 +98,37 @@ class Person:
     worn: list[Worn]
     lenses: list[SpectacleLens]
     hand: PassingHand
+    posture: Posture | None = None  # of one who sits or follows a script
+    pupil_mm: Callable[[float], float] | None = None  # by time, where the light changes
 
     def at(self, time_s: float, position_mm: Array) -> Posed:
-        head, body = (Transform(translation_mm=position_mm) @ pose for pose in self.movement.poses(time_s))
-        posed = self.posed(time_s, head, body)
+        placed = Transform(translation_mm=position_mm)
+        head, body = (placed @ pose for pose in self.movement.poses(time_s))
+        posed = self.posed(time_s, head, body, placed @ self.movement.resting_body if self.posture else None)
         return replace(posed, covering=[*posed.covering, *self.hand.parts(time_s, head.translation_mm)])
 
-    def posed(self, time_s: float, rig_from_head: Transform, rig_from_body: Transform) -> Posed:
-        gaze_deg, closed = self.movement.gaze_deg(time_s), self.movement.lids_closed(time_s)
+    def posed(
+        self,
+        time_s: float,
+        rig_from_head: Transform,
+        rig_from_body: Transform,
+        resting_body: Transform | None = None,
+    ) -> Posed:
+        """Without `resting_body` the person is out of their place, and stands with their arms down."""
+        (gaze_deg, focus_mm), closed = self.movement.sight(time_s), self.movement.lids_closed(time_s)
+        optics = replace(self.optics, pupil_mm=self.pupil_mm(time_s)) if self.pupil_mm else self.optics
         skin_mm = self.skin.rest_mm + self.head.offsets_mm(self.movement.mouth_actions(time_s))
         if self.head.lids:
             skin_mm = self.head.lids.shaped(skin_mm, self.head.eye_centres_mm, closed, gaze_deg[1])
         actions_mm, margins_mm = skin_mm - self.skin.rest_mm, self._upper_margins_mm(skin_mm)
+        covering = [each.posed(rig_from_head, rig_from_body) for each in (*self.hair.masses, *self.worn)]
+        if self.posture and resting_body:
+            holding = self.movement.acting.holding(time_s) if self.movement.acting else None
+            covering += self.posture.apply(
+                skin_mm, time_s, holding, (rig_from_head, rig_from_body, resting_body)
+            )
         skin_mm = between_poses(skin_mm, rig_from_head, rig_from_body, self.skin.with_head)
-        eyes = self._eyes(rig_from_head, gaze_deg, margins_mm)
+        eyes = self._eyes(rig_from_head, optics, self._converged_deg(gaze_deg, focus_mm), margins_mm)
         landmarks = {name: eye.pupil_centre_mm for name, eye in zip(EYES, eyes, strict=True)}
         offsets = self.expression_mm + actions_mm
         for name, point in self.head.points_mm.items():
@@ -116,17 +138,19 @@ class Person:
         moved_mm = contour_weights() @ offsets if self.head.landmark_vertices else 0.0
         balls, is_covered = list(map(eyeball, eyes)), self.head.covers_eyes
         return Posed(
+            time_s=time_s,
             rig_from_head=rig_from_head,
             rig_from_body=rig_from_body,
             skin=replace(self.skin.part, vertices_mm=skin_mm[self.skin.sources]),
             eyes=[replace(ball, triangles=ball.triangles[:0]) for ball in balls] if is_covered else balls,
-            covering=[each.posed(rig_from_head, rig_from_body) for each in (*self.hair.masses, *self.worn)],
+            covering=covering,
             hair=self.hair,
             lenses=[lens.moved(rig_from_head) for lens in self.lenses],
             landmarks_mm=landmarks,
             contours_mm=rig_from_head.apply(self.head.contours_mm + moved_mm),
             gaze_deg=gaze_deg,
             lids_closed=1.0 if is_covered else closed,
+            optics=optics,
         )
 
     def _upper_margins_mm(self, skin_mm: Array) -> list[Array | None]:
@@ -137,16 +161,28 @@ class Person:
             - self.head.eye_centres_mm[:, None]
         )
 
-    def _eyes(self, rig_from_head: Transform, gaze_deg: Array, margins_mm: list[Array | None]) -> list[Eye]:
+    def _eyes(
+        self,
+        rig_from_head: Transform,
+        optics: EyeOptics,
+        aims_deg: list[Array],
+        margins_mm: list[Array | None],
+    ) -> list[Eye]:
         return [
             Eye(
-                optics=self.optics,
+                optics=optics,
                 build=build,
                 rig_from_socket=rig_from_head @ Transform(translation_mm=centre_mm),
-                socket_from_gaze=Transform.from_angles((gaze_deg[0] + inward * VERGENCE_DEG, gaze_deg[1], 0)),
+                socket_from_gaze=Transform.from_angles((*aim_deg, 0)),
                 upper_lid_mm=margin_mm,
             )
-            for centre_mm, build, inward, margin_mm in zip(
-                self.head.eye_centres_mm, self.eye_builds, (-1, 1), margins_mm, strict=True
+            for centre_mm, build, aim_deg, margin_mm in zip(
+                self.head.eye_centres_mm, self.eye_builds, aims_deg, margins_mm, strict=True
             )
         ]
+
+    def _converged_deg(self, gaze_deg: Array, focus_mm: float | None) -> list[Array]:
+        """The yaw and pitch of each eye."""
+        if focus_mm is None:
+            return [gaze_deg + np.array([inward * VERGENCE_DEG, 0]) for inward in (-1, 1)]
+        return [gaze_angles_deg(focus_mm * gaze_direction(gaze_deg) - at) for at in self.head.eye_centres_mm]

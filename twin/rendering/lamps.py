@@ -1,6 +1,6 @@
 """The rig's lights and the room's own, as the renderer needs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,14 +8,19 @@ from eyeshine.hardware.geometry import unit
 from eyeshine.hardware.rig.cameras import Sensor
 from eyeshine.hardware.rig.lights import Emitter, disc_mm
 from eyeshine.hardware.support.arrays import Array
+from eyeshine.twin import noise
+from eyeshine.twin.environment import AmbientKeys
 from eyeshine.twin.rendering.soft_light import cone
 from eyeshine.twin.rendering.spectra import ambient_w_per_m2_lux
-from eyeshine.twin.scene import Environment
 
 AMBIENT_DISTANCE_MM = 6000.0
 _SHARP_DEG = 5.0  # a source with a smaller angular radius casts traced shadows
 _SOURCE_DIRECTIONS, _FILL_DIRECTIONS = 6, 14
 _SKY_GRADIENT = 0.6  # the fill is this much brighter overhead and dimmer underfoot (assumed)
+_SHADOW_MM_PER_PX, _UNDER_LEAVES = (
+    (60.0, 25.0),
+    0.04,
+)  # along z and across; the share that gets through (assumed)
 # Where a room's main light is: its share of rooms, and its ranges of azimuth and elevation (assumed).
 _PLACES_DEG = {
     "front": (0.25, (0, 10), (80, 60)),
@@ -29,6 +34,7 @@ _PLACES_DEG = {
 class Lamp(Emitter):
     fill_w_per_m2: float = 0.0  # a room's light from all round
     spread_deg: float | None = None  # the angular radius of a room's light; None for the rig's own
+    shadows_mm: float | None = None  # how far the shadows of trees have passed, if it shines through any
 
     @property
     def is_soft(self) -> bool:
@@ -51,6 +57,23 @@ class Lamp(Emitter):
         weights[count:, 1] = fill / (fill @ np.maximum(-around[:, 2], 0))
         return np.vstack([cone(-self.axis, self.spread_deg or 0.0, count), around]), weights
 
+    def past_trees(self, points_mm: Array) -> Array | float:
+        """The share of its light that reaches each point. The shadows move along z, as they do in a car."""
+        if self.shadows_mm is None:
+            return 1.0
+        across = unit(np.cross(self.axis, [1e-3, 0, 1]))
+        along_px = (points_mm @ np.cross(across, self.axis) - self.shadows_mm) / _SHADOW_MM_PER_PX[0]
+        leaves = noise.sample(
+            noise.tile(3, 3), along_px % noise.TILE_PX, points_mm @ across / _SHADOW_MM_PER_PX[1]
+        )
+        return _UNDER_LEAVES + (1 - _UNDER_LEAVES) * noise.smoothstep(leaves, -0.12, 0.12)
+
+    def dimmed(self, share: float, shadows_mm: float | None) -> "Lamp":
+        strengths = (share * self.intensity_w_per_sr, share * self.fill_w_per_m2)
+        return replace(
+            self, intensity_w_per_sr=strengths[0], fill_w_per_m2=strengths[1], shadows_mm=shadows_mm
+        )
+
     @classmethod
     def of(cls, emitter: Emitter) -> "Lamp":
         return cls(**vars(emitter))
@@ -62,7 +85,7 @@ class Lamp(Emitter):
 
 
 def ambient_lamps(
-    environment: Environment, sensor: Sensor, wavelength_nm: int, rng: np.random.Generator
+    environment: AmbientKeys, sensor: Sensor, wavelength_nm: int, rng: np.random.Generator
 ) -> list[Lamp]:
     """The room's main light or the sun, and its fill, as it passes a camera's filter."""
     irradiance = environment.ambient_lux * ambient_w_per_m2_lux(
@@ -79,7 +102,7 @@ def ambient_lamps(
     return [Lamp(centre + disc_mm(12, 40.0), centre, axis, intensity, 0.0, fill, spread_deg)]
 
 
-def _placed(environment: Environment, rng: np.random.Generator) -> tuple[float, float, float]:
+def _placed(environment: AmbientKeys, rng: np.random.Generator) -> tuple[float, float, float]:
     """Azimuth, elevation and spread. By default the sun is in front, which is its worst place."""
     (azimuth, elevation), spread = rng.uniform((-80, 10), (80, 60)), 0.0
     if environment.light != "sun":

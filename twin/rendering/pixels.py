@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
@@ -16,6 +17,18 @@ def footprints_mm(camera: Camera, points_mm: Array) -> Array:
     local_mm = camera.camera_from_rig.apply(points_mm)
     depths_mm = np.linalg.norm(local_mm, axis=-1) if camera.lens == "fisheye" else local_mm[..., 2]
     return np.maximum(depths_mm, 1e-6) / camera.fx_px
+
+
+def in_window(image: Array, camera: Camera, window: Camera) -> Array:
+    """A flat copy of what a window of a camera shows of that camera's image."""
+    if window is camera:
+        return image.flatten()
+    step = camera.fx_px / window.fx_px
+    matrix = np.column_stack([step * np.eye(2), camera.principal_px - step * window.principal_px])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        image, matrix, window.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+    ).ravel()
 
 
 @lru_cache(12)

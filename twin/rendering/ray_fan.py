@@ -11,22 +11,30 @@ from eyeshine.hardware.support.compiling import compiled
 
 MISS_MM = 1e37
 _RAYS_PER_CELL = 4.0
-_NEAREST_MM = 1.0  # triangles that reach behind this are not seen
-_EDGE_OVERLAP = 1e-4  # as a share of a triangle, so that rounding opens no cracks
+_SAMPLED = np.arange(1, 129) * (5**0.5 - 1) / 2 % 1
+_NEAREST_MM = 1.0  # a triangle that reaches behind this has no image on the plane
+_LARGE_CELLS = 400  # in the box round a triangle
+_EDGE_OVERLAP, _LARGE_EDGE_OVERLAP = 1e-4, 1e-6  # as shares of a triangle, so that rounding opens no cracks
 
 
 def cast_fan(
     origin_mm: Array, directions: Array, vertices_mm: Array, triangles: Array
 ) -> tuple[Array, Array]:
     """The first triangle, or -1, and the distance to it, for unit rays within a hemisphere."""
-    axes = _axes_about(directions[:: len(directions) // 64 + 1].sum(0))
-    corners = _on_plane(vertices_mm, origin_mm.astype(np.float32), axes)
-    return _cast(*_on_plane(directions, np.zeros(3, np.float32), axes), corners, triangles)
+    axes = _axes_about(middle_of(directions))
+    mesh = (vertices_mm, origin_mm.astype(np.float32), axes)
+    return _cast(*_on_plane(directions, np.zeros(3, np.float32), axes), _on_plane(*mesh), triangles, mesh)
+
+
+def middle_of(directions: Array) -> Array:
+    """Roughly, as a unit vector. Every so many of an image's rays could all lie in one column."""
+    total = directions[(_SAMPLED * len(directions)).astype(int)].sum(0)
+    return total / np.sqrt(total @ total + 1e-12)
 
 
 def _axes_about(ahead: Array) -> Array:
-    """Any right-handed axes whose z is along a vector."""
-    x, y, z = (ahead / np.sqrt(ahead @ ahead)).tolist()
+    """Any right-handed axes whose z is along a unit vector."""
+    x, y, z = ahead.tolist()
     sign = 1.0 if z >= 0 else -1.0
     k = -1 / (sign + z)
     return np.array(
@@ -63,7 +71,12 @@ def _on_plane(points: Array, origin: Array, axes: Array) -> tuple[Array, Array, 
 
 @compiled(error_model="numpy")
 def _cast(
-    us: Array, vs: Array, lengths: Array, corners: tuple[Array, Array, Array], triangles: Array
+    us: Array,
+    vs: Array,
+    lengths: Array,
+    corners: tuple[Array, Array, Array],
+    triangles: Array,
+    mesh: tuple[Array, Array, Array],
 ) -> tuple[Array, Array]:
     left, right, top, bottom = us[0], us[0], vs[0], vs[0]
     for i in range(len(us)):
@@ -89,7 +102,20 @@ def _cast(
         by = corner_ys[b]
         cy = corner_ys[c]
         area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay)
-        if area == 0 or max(corners[2][a], corners[2][b], corners[2][c]) > 1 / _NEAREST_MM:
+        reaches_behind = max(corners[2][a], corners[2][b], corners[2][c]) > 1 / _NEAREST_MM
+        if (
+            reaches_behind
+            or (max(ax, bx, cx) - min(ax, bx, cx)) * (max(ay, by, cy) - min(ay, by, cy)) > _LARGE_CELLS
+        ):
+            first, last = (
+                (0, rows)
+                if reaches_behind
+                else (max(int(min(ay, by, cy)), 0), min(int(max(ay, by, cy)) + 1, rows))
+            )
+            edges = _edges(mesh, triangles[t], left, top, per_unit)
+            _cast_large(edges, t, first, last, columns, starts, xs, ys, nearest, owners)
+            continue
+        if area == 0:
             continue
         first, last = max(int(min(ax, bx, cx)), 0), min(int(max(ax, bx, cx)), columns - 1)
         ux, uy, vx, vy = (cy - ay) / area, (ax - cx) / area, (ay - by) / area, (bx - ax) / area
@@ -107,6 +133,60 @@ def _cast(
         if owners[k] >= 0:
             hits[order[k]], distances[order[k]] = owners[k], lengths[order[k]] / nearest[k]
     return hits, distances
+
+
+@compiled(error_model="numpy")
+def _edges(
+    mesh: tuple[Array, Array, Array], triangle: Array, left: float, top: float, per_unit: float
+) -> Array:
+    """Rows that take a ray's x, y and 1 in the grid to the corners' weights, whose sum is its nearness."""
+    (vertices, origin, axes), corners, edges = mesh, np.zeros((3, 3)), np.empty((3, 3))
+    for i in range(3):
+        for j in range(3):
+            for k in range(3):
+                corners[i, j] += axes[j, k] * (np.float64(vertices[triangle[i], k]) - origin[k])
+    for i in range(3):
+        for j in range(3):
+            p, q, m, n = (i + 1) % 3, (i + 2) % 3, (j + 1) % 3, (j + 2) % 3
+            edges[i, j] = corners[p, m] * corners[q, n] - corners[p, n] * corners[q, m]
+    edges /= edges[0, 0] * corners[0, 0] + edges[0, 1] * corners[0, 1] + edges[0, 2] * corners[0, 2]
+    for i in range(3):
+        edges[i, 2] += edges[i, 0] * left + edges[i, 1] * top
+        edges[i, 0] /= per_unit
+        edges[i, 1] /= per_unit
+    return edges
+
+
+@compiled(error_model="numpy")
+def _cast_large(
+    edges: Array,
+    triangle: int,
+    first_row: int,
+    end_row: int,
+    columns: int,
+    starts: Array,
+    xs: Array,
+    ys: Array,
+    nearest: Array,
+    owners: Array,
+) -> None:
+    """Only the cells that it crosses are visited. It may reach behind the origin."""
+    (a, b, c), (d, e, f), (g, h, i) = edges[0], edges[1], edges[2]
+    for row in range(first_row, end_row if np.isfinite(edges.sum()) else 0):
+        low, high = 0.0, columns - 1.0
+        for edge in range(3):
+            slope, most = edges[edge, 0], edges[edge, 2] + edges[edge, 1] * (row + (edges[edge, 1] > 0))
+            if slope > 0:
+                low = max(low, -most / slope - 1)
+            elif slope < 0:
+                high = min(high, -most / slope + 1)
+        if low > high:
+            continue
+        for k in range(starts[row * columns + int(low)], starts[row * columns + int(high) + 1]):
+            u, v, w = a * xs[k] + b * ys[k] + c, d * xs[k] + e * ys[k] + f, g * xs[k] + h * ys[k] + i
+            nearness = np.float32(u + v + w)
+            is_hit = (min(u, v, w) > -_LARGE_EDGE_OVERLAP * nearness) & (nearness > nearest[k])
+            nearest[k], owners[k] = (nearness if is_hit else nearest[k]), (triangle if is_hit else owners[k])
 
 
 @compiled()

@@ -11,7 +11,7 @@ from embreex.rtcore_scene import EmbreeScene
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.twin.rendering.ray_fan import MISS_MM, cast_fan, rays_toward
+from eyeshine.twin.rendering.ray_fan import MISS_MM, cast_fan, middle_of, rays_toward
 
 RendererName = Literal["raycast", "pyrender"]
 _FAN_COSINE = 0.3
@@ -79,8 +79,7 @@ def _is_a_fan(origins_mm: Array, directions: Array) -> bool:
     """A wide lens's rays do not lie on one plane across them, or lie on it too unevenly."""
     if origins_mm.ndim > 1:
         return False
-    ahead = directions[:: len(directions) // 64 + 1].sum(0)
-    return bool((directions @ ahead).min() > _FAN_COSINE * np.sqrt(ahead @ ahead))
+    return bool((directions @ middle_of(directions)).min() > _FAN_COSINE)
 
 
 def _floats(values: Array) -> Array:

@@ -1,5 +1,7 @@
 """Small meshes, each as vertices and triangles."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from eyeshine.hardware.geometry import unit
@@ -33,6 +35,7 @@ def ellipsoid(radii_mm: tuple[float, float, float], rings: int = 11) -> Mesh:
 def box(half_sizes_mm: tuple[float, float, float]) -> Mesh:
     """A box with rounded edges."""
     vertices, triangles = ellipsoid((1, 1, 1), rings=9)
+    vertices[np.abs(vertices[:, 1]) > 0.999] *= (0, 1, 0)  # or the power would open a hole at each pole
     return np.sign(vertices) * np.abs(np.round(vertices, 6)) ** 0.15 * half_sizes_mm, triangles
 
 
@@ -42,6 +45,12 @@ def tube(path_mm: Array, radius_mm: float) -> Mesh:
     turn = np.linspace(0, 2 * np.pi, 6, endpoint=False)[:, None]
     ring = np.cos(turn) * across[:, None] + np.sin(turn) * np.cross(along, across)[:, None]
     return sheet(path_mm[:, None] + radius_mm * ring, closed=True)
+
+
+def subdivided(path_mm: Array, step_mm: float) -> Array:
+    """The same line, with no two points further apart than a step."""
+    spans = (np.linspace(a, b, int(np.linalg.norm(b - a) / step_mm) + 1, False) for a, b in pairwise(path_mm))
+    return np.vstack([*spans, path_mm[-1]])
 
 
 def joined(meshes: list[Mesh]) -> Mesh:

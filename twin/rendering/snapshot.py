@@ -18,6 +18,7 @@ from eyeshine.twin.rendering.lamps import Lamp
 from eyeshine.twin.rendering.pixels import footprints_mm, pixel_rays
 from eyeshine.twin.rendering.ray_fan import rays_toward
 from eyeshine.twin.rendering.renderers import RayCaster, RendererName, Visibility, renderer_named
+from eyeshine.twin.rendering.scenery import Backdrop, Scenery
 from eyeshine.twin.rendering.strands import StrandCover
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples, vertex_normals
 from eyeshine.twin.rendering.wires import Wire
@@ -45,12 +46,13 @@ class Footing:
 class View:
     camera: Camera
     directions: Array  # (pixels, 3)
-    surfaces: list[tuple[Material, Samples]]  # all other pixels show the wall
+    surfaces: list[tuple[Material, Samples]]  # all other pixels show the backdrop or the wall
     through_lenses: list[
         tuple[Array, float]
     ]  # pixels, and the transmission of the lens that they look through
     wall: Wall
     footings: list[Footing]  # of each surface but opaque lenses
+    backdrop: Backdrop | None = None  # unless it is among the surfaces
 
     @property
     def shows_wall(self) -> bool:
@@ -70,6 +72,8 @@ class View:
     def ranges_mm(self) -> Array:
         """How far each pixel's ray runs. The wall counts as infinitely far."""
         ranges_mm, centre_mm = np.full(len(self.directions), np.inf, np.float32), self.camera.centre_mm
+        if self.backdrop:
+            ranges_mm = self.backdrop.ranges_mm(self.camera).copy()
         for _, samples in self.surfaces:
             ranges_mm[samples.pixels] = rays_toward(centre_mm.astype("f4"), samples.points_mm.astype("f4"))[1]
         return ranges_mm
@@ -98,14 +102,16 @@ class Snapshot:
         wall: Wall,
         renderer: RendererName,
         floor_slope: float = np.inf,
+        scenery: Scenery | None = None,
     ) -> None:
-        """Triangles further below the rig's axis than `floor_slope` times their distance are left out."""
+        """Of people and things, what lies further below the rig's axis than `floor_slope` times z is cut."""
         self.people, self.wall, self._renderer = people, wall, renderer
         self.lenses = [lens for person in people for lens in person.lenses]
+        self.things, self.scenery = things, scenery or Scenery()
         parts = [*(part for person in people for part in person.parts), *things]
-        self._parts = [
-            _above(replace(p, vertices_mm=p.vertices_mm.astype(np.float32)), floor_slope) for p in parts
-        ]
+        self._parts = [*(_above(_single(p), floor_slope) for p in parts), *map(_single, self.scenery.parts)]
+        self._backdrop_from = len(parts) + len(self.scenery.props)  # its parts come last
+        parts = self._parts
         self._normals = [vertex_normals(part.vertices_mm, part.triangles) for part in self._parts]
         self._starts = np.cumsum([0, *(len(part.triangles) for part in self._parts)])
         self._owners = np.repeat(np.arange(len(parts), dtype=np.int16), np.diff(self._starts))
@@ -120,7 +126,7 @@ class Snapshot:
             ),
         )
         self.caster = RayCaster(*self._mesh)
-        self._views: dict[tuple[str, bool, float], View] = {}
+        self._views: dict[tuple[str, bool, float, bool], View] = {}
         self._strands: dict[tuple[str, bool], list[tuple[Posed, StrandCover]]] = {}
         self._vertex_starts = offsets
         self._soft_lights: dict[tuple[bytes, float | None], Array] = {}
@@ -144,11 +150,17 @@ class Snapshot:
     def material_of(self, triangle: int) -> Material | None:
         return self._parts[self._owners[triangle]].material if triangle >= 0 else None
 
-    def view(self, camera: Camera, lenses_are_opaque: bool, zoom: float = 1.0) -> View:
-        """`zoom` is the number of this camera's pixels across one of the frame's."""
-        key = (repr(camera), lenses_are_opaque, zoom)
+    def view(
+        self, camera: Camera, lenses_are_opaque: bool, zoom: float = 1.0, is_whole: bool = False
+    ) -> View:
+        """`zoom` is the number of this camera's pixels across one of the frame's.
+
+        Only a whole view has a backdrop's surfaces.
+        """
+        backdrop = None if is_whole else self.scenery.backdrop
+        key = (repr(camera), lenses_are_opaque, zoom, backdrop is None)
         if key not in self._views:
-            self._views[key] = self._traced(camera, lenses_are_opaque, zoom)
+            self._views[key] = self._traced(camera, lenses_are_opaque, zoom, backdrop)
         return self._views[key]
 
     def strands(self, camera: Camera, lenses_are_opaque: bool) -> list[tuple[Posed, StrandCover]]:
@@ -176,18 +188,33 @@ class Snapshot:
             self._soft_lights[key] = np.vstack(list(self._soft_light_on_vertices(lamp)))
         return between_vertices(self._soft_lights[key], self._mesh[1], footing.triangles, footing.shares)
 
+    def soft_light_passing(self, lamp: Lamp, point_mm: Array) -> Array:
+        """The shares of a room's wide source and of its fill that the scenery lets reach a point."""
+        toward, weights = lamp.soft_directions()
+        return ((self.scenery.passing(point_mm, toward) @ weights + 1e-9) / (weights.sum(0) + 1e-9)).astype(
+            "f4"
+        )
+
     def _soft_light_on_vertices(self, lamp: Lamp) -> Iterator[Array]:
-        """Each person shades themselves, and things are in no shade."""
+        """Each person shades themselves, and the scenery dims them. Only a backdrop dims things."""
         (vertices, triangles), normals, first = self._mesh, np.vstack(self._normals), 0
-        light = lamp.soft_directions()
+        toward, weights = lamp.soft_directions()
         for person in self.people:
             last = first + len(person.parts)
             start, end = self._vertex_starts[[first, last]]
             own, first = triangles[self._starts[first] : self._starts[last]] - start, last
             centre_mm = person.rig_from_head.apply([0, 70, 70])
-            yield soft_light.irradiance(vertices[start:end], normals[start:end], own, centre_mm, *light)
-        if (start := self._vertex_starts[first]) < len(vertices):
-            yield soft_light.irradiance(vertices[start:], normals[start:], triangles[:0], np.zeros(3), *light)
+            passing = weights * self.scenery.passing(centre_mm, toward)[:, None]
+            yield soft_light.irradiance(
+                vertices[start:end], normals[start:end], own, centre_mm, toward, passing
+            )
+        start, end = self._vertex_starts[[first, self._backdrop_from]]
+        if start < end:
+            if self.scenery.backdrop:
+                weights = weights * self.scenery.passing(vertices[start:end].mean(0), toward)[:, None]
+            yield soft_light.irradiance(
+                vertices[start:end], normals[start:end], triangles[:0], np.zeros(3), toward, weights
+            )
 
     def _pass_through_wires(self, hits: Array, origins: Array, directions: Array) -> None:
         is_wire = np.array([isinstance(part.material, Wire) for part in self._parts])
@@ -199,7 +226,9 @@ class Snapshot:
             steps_mm = self.caster.distances_mm(origins[pixels], directions[pixels]) + 0.02
             origins[pixels] += steps_mm[:, None] * directions[pixels]
 
-    def _traced(self, camera: Camera, lenses_are_opaque: bool, zoom: float) -> View:
+    def _traced(
+        self, camera: Camera, lenses_are_opaque: bool, zoom: float, backdrop: Backdrop | None
+    ) -> View:
         directions, centre = pixel_rays(camera), camera.centre_mm
         hits = self.visibility.first_hits(camera, directions)
         origins, bent = centre.astype(np.float32)[None], directions
@@ -220,7 +249,9 @@ class Snapshot:
         if self.wires and not lenses_are_opaque:
             self._pass_through_wires(hits, origins, bent)
 
-        covered = np.flatnonzero(hits >= 0)
+        covered = np.flatnonzero(
+            (hits >= 0) & (hits < int(self._starts[self._backdrop_from if backdrop else -1]))
+        )
         owners = self._owners[hits[covered]]
         for index in np.flatnonzero(np.bincount(owners)):
             part, pixels = self._parts[index], covered[owners == index]
@@ -235,7 +266,7 @@ class Snapshot:
                     Samples(pixels, points, arriving, normals, attributes, footprint_mm, centre, zoom),
                 )
             )
-        return View(camera, directions, surfaces, through_lenses, self.wall, footings)
+        return View(camera, directions, surfaces, through_lenses, self.wall, footings, backdrop)
 
     def supersampled(self, camera: Camera, render: Callable[[Camera, float], Array], eyes_too: bool) -> Array:
         """An image whose heads, and eyes if asked, are rendered again with more rays and averaged down."""
@@ -274,6 +305,10 @@ class Snapshot:
         distances, normals = lens.enter(centre_mm, rays)
         first = distances < np.minimum(self.caster.distances_mm(centre_mm, rays), 1e30)
         return near[first], centre_mm + distances[first, None] * rays[first], normals[first]
+
+
+def _single(part: Part) -> Part:
+    return replace(part, vertices_mm=part.vertices_mm.astype(np.float32))
 
 
 def _above(part: Part, floor_slope: float) -> Part:

@@ -12,9 +12,13 @@ _GOLDEN_ANGLE_RAD = np.pi * (3 - 5**0.5)
 
 def cone(axis: Array, half_angle_deg: float, count: int) -> Array:
     """Unit directions spread evenly round a unit axis; 180° is the whole sphere."""
+    return cones(axis[None], half_angle_deg, count)[0]
+
+
+def cones(axes: Array, half_angle_deg: float, count: int) -> Array:
     heights = 1 - (1 - np.cos(np.radians(half_angle_deg))) * (np.arange(count) + 0.5) / count
     turns, radii = _GOLDEN_ANGLE_RAD * np.arange(count), np.sqrt(1 - heights**2)
-    return np.column_stack([radii * np.cos(turns), radii * np.sin(turns), heights]) @ _axes(axis[None])[0]
+    return np.column_stack([radii * np.cos(turns), radii * np.sin(turns), heights]) @ _axes(axes)
 
 
 def irradiance(

@@ -5,7 +5,7 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.radiometry import band_radiance
 from eyeshine.hardware.support.arrays import Array
-from eyeshine.twin.rendering.pixels import image_circle
+from eyeshine.twin.rendering.pixels import image_circle, in_window
 from eyeshine.twin.rendering.snapshot import Snapshot
 
 # Fresnel emission of water, which stands in for skin, by the cosine of the view angle.
@@ -21,14 +21,23 @@ def emissivity(cosines: Array) -> Array:
 
 def thermal_radiance(snapshot: Snapshot, camera: Camera, surroundings_c: float) -> Array:
     mirrored, wall = band_radiance(surroundings_c), snapshot.wall
+    behind = None
+    if backdrop := snapshot.scenery.backdrop:
+        behind = backdrop.known(
+            ("thermal", repr(camera)),
+            lambda: thermal_radiance(Snapshot([], backdrop.parts, wall, "raycast"), camera, surroundings_c),
+        )
 
     def render(window: Camera, zoom: float) -> Array:
         view = snapshot.view(window, lenses_are_opaque=True, zoom=zoom)
-        image = wall.look_up(band_radiance(wall.temperature_map_c), window.centre_mm, view.directions)
+        if behind is None:
+            image = wall.look_up(band_radiance(wall.temperature_map_c), window.centre_mm, view.directions)
+        else:
+            image = in_window(behind, camera, window)
         for material, samples in view.surfaces:
             cosines = -np.einsum("ij,ij->i", samples.normals, samples.directions)
             emitted = material.emissivity * emissivity(np.abs(cosines))
-            if material.emissivity == 1 and samples.pixel_mm < _COARSEST_FOR_MIRRORING_MM:
+            if snapshot.people and material.emissivity == 1 and samples.pixel_mm < _COARSEST_FOR_MIRRORING_MM:
                 # Where skin mirrors more skin, as beside the nose, it loses nothing.
                 grazing = np.flatnonzero(cosines < _GRAZING_COSINE)
                 normals = samples.normals[grazing]

@@ -7,8 +7,8 @@ import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
+from eyeshine.twin.environment import Environment
 from eyeshine.twin.room.wall import Wall
-from eyeshine.twin.scene import Environment
 
 _SIZE_PX = 512
 _FURNISHED_SHARE = 0.6

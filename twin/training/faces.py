@@ -47,7 +47,9 @@ def _stacked(views: list[Example]) -> Example:
 def _view(band: Band, world: World, index: int, is_away: bool) -> Example:
     rng = world.rng(f"{band} face", index)
     posed = _turned(world, rng, is_away) if index else world.posed(0.0)[0]
-    snapshot = Snapshot([posed], world.things, world.wall, world.renderer)
+    snapshot = Snapshot(
+        [posed], world.things_at(0.0, [posed]), world.wall, world.renderer, scenery=world.scenery
+    )
     centre_mm, is_face = posed.rig_from_head.apply(FACE_CENTRE_MM), rng.random() > NOT_A_FACE_SHARE
     if not is_face:
         places = [centre_mm + rng.uniform((-250, 170, 50), (250, 500, 100))]

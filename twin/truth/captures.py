@@ -28,6 +28,7 @@ def truth_of(world: World, time_s: float, capture: Capture | None, with_faces: b
         faults=true_faults(world.rig),
         irradiance=world.irradiance,
         exposure_faults=exposure_faults(world, capture) if capture and capture.nir else {},
+        events=tuple(event for event in world.events if event.is_open_at(time_s)),
     )
 
 
@@ -49,7 +50,9 @@ def _in_frames(world: World, capture: Capture, subject: int, face: FaceTruth) ->
         if camera.band == "nir":
             points_mm[: len(EYES)] = posed.apparent_pupils_mm(camera.centre_mm)
         if camera.band == "nir" and posed.lenses:
-            spots_px = glare_px(stamped[name], camera, world.lamps_on(source.camera, source.lights))
+            spots_px = glare_px(
+                stamped[name], camera, world.lamps_on(source.camera, source.lights, posed.time_s)
+            )
             glare[name] = world.rig.cameras[source.camera].as_shown(spots_px)
         contours_px[name] = pixels_of(world, source.camera, posed.contours_mm)
         frames_px[name] = dict(

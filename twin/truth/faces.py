@@ -5,6 +5,8 @@ import numpy as np
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.capture import Capture, pupil_frame
+from eyeshine.hardware.face.events import CLOSED_SHARE
+from eyeshine.hardware.face.gaze import gaze_direction
 from eyeshine.hardware.face.landmarks import EYES, FRONTAL_CAMERA
 from eyeshine.hardware.face.orders import CONTOUR_ROWS
 from eyeshine.hardware.face.truth import Contour, FaceTruth, PersonTraits
@@ -41,7 +43,7 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
                 identity=person.traits.identity,
                 rig_from_head=posed.rig_from_head,
                 gaze_deg=posed.gaze_deg,
-                pupil_mm=person.optics.pupil_mm,
+                pupil_mm=posed.optics.pupil_mm,
                 lids_closed=posed.lids_closed,
                 landmarks_mm=posed.landmarks_mm,
                 landmarks_px={c: dict(zip(names, pixels_of(world, c, points), strict=True)) for c in cameras},
@@ -56,9 +58,20 @@ def truth_at(world: World, time_s: float) -> list[FaceTruth]:
                 frontal=frontal,
                 frontal_mask=mask,
                 skin=skin_truth(snapshot, posed, radiometric) if radiometric else None,
+                zone=_zone_of(world, posed),
+                step=step.words
+                if (acting := person.movement.acting) and (step := acting.step_at(time_s))
+                else None,
             )
         )
     return faces
+
+
+def _zone_of(world: World, posed: Posed) -> str | None:
+    if not world.zones or posed.lids_closed >= CLOSED_SHARE:
+        return None
+    head = posed.rig_from_head
+    return world.zones.zone_at(head.translation_mm, head.rotation @ gaze_direction(posed.gaze_deg))
 
 
 def _contours(world: World, snapshot: Snapshot, posed: Posed) -> list[Contour]:
@@ -126,7 +139,7 @@ def under_glare(world: World, posed: Posed, name: str, frame: str | None = None)
     """For each pupil, whether spectacles mirror the lamps over its middle; by default in the pupil frame."""
     camera, sources = world.cameras[name], world.rig.schedule.sources
     spots_px = glare_px(
-        posed, camera, world.lamps_on(name, sources[frame or pupil_frame(sources, name)].lights)
+        posed, camera, world.lamps_on(name, sources[frame or pupil_frame(sources, name)].lights, posed.time_s)
     )
     pupils_mm = posed.apparent_pupils_mm(camera.centre_mm)
     reach_px = GLARE_COVER_MM * camera.fx_px / np.linalg.norm(pupils_mm - camera.centre_mm, axis=1)

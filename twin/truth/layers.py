@@ -22,6 +22,7 @@ from eyeshine.twin.rendering.snapshot import Snapshot, View
 from eyeshine.twin.rendering.strands import StrandCover
 from eyeshine.twin.rendering.surfaces import Material, Samples
 from eyeshine.twin.rendering.wires import Wire
+from eyeshine.twin.room.props import PropMaterial
 from eyeshine.twin.truth.faces import GLARE_BLOOM_PX, shown_s
 from eyeshine.twin.world import World
 
@@ -43,7 +44,7 @@ def layers_of(world: World, capture: Capture, frame: str, faces_only: bool = Fal
     source = capture.sources[frame]
     camera, spec = world.cameras[source.camera], world.rig.cameras[source.camera]
     time_s = shown_s(world, capture, frame)
-    lamps = world.lamps_on(source.camera, source.lights) if camera.band == "nir" else []
+    lamps = world.lamps_on(source.camera, source.lights, time_s) if camera.band == "nir" else []
     times_s = time_s + np.broadcast_to(row_delays_s(camera.height_px, spec.rolling_s), camera.height_px)
     layers = {
         name: each.reshape(*camera.shape, *each.shape[1:])
@@ -95,12 +96,13 @@ def _blank(pixels: int) -> dict[str, Array]:
         "normals": np.full((pixels, 3), np.nan, np.float32),
         "temperature_c": np.full(pixels, np.nan, np.float32),
         "person": np.full(pixels, -1, np.int8),
+        "prop": np.full(pixels, -1, np.int8),
     }
     return numbers | {name: np.zeros(pixels, bool) for name in MASKS}
 
 
 def _traced(world: World, snapshot: Snapshot, camera: Camera, lamps: list[Lamp]) -> dict[str, Array]:
-    view = snapshot.view(camera, lenses_are_opaque=camera.band == "thermal")
+    view = snapshot.view(camera, lenses_are_opaque=camera.band == "thermal", is_whole=True)
     layers, camera_from_rig = _blank(len(view.directions)), camera.camera_from_rig
     _put_wall(layers, view)
     glass = {lens.material for lens in snapshot.lenses}
@@ -116,6 +118,7 @@ def _traced(world: World, snapshot: Snapshot, camera: Camera, lamps: list[Lamp])
         layers["normals"][pixels] = samples.normals @ camera_from_rig.rotation.T
         layers["temperature_c"][pixels] = material.temperature(samples)
         layers["person"][pixels] = owners.get(material, -1)
+        layers["prop"][pixels] = material.place if isinstance(material, PropMaterial) else -1
         masks = {"lens": True} if material in glass else _masks(material, samples)
         for name in MASKS:
             layers[name][pixels] = masks.get(name, False)
@@ -140,7 +143,7 @@ def _put_strands(layers: dict[str, Array], camera: Camera, cover: StrandCover, p
     layers["depth_mm"][pixels] = mean(camera_from_rig.apply(cover.seen.points_mm)[:, 2])
     layers["normals"][pixels] = unit(normals) @ camera_from_rig.rotation.T
     layers["temperature_c"][pixels] = mean(cover.seen.temperatures_c)
-    layers["person"][pixels], layers["hair"][pixels] = person, True
+    layers["person"][pixels], layers["prop"][pixels], layers["hair"][pixels] = person, -1, True
     layers["face"][pixels] &= mean(cover.seen.is_on_scalp) < 0.5
     for name in ("skin", "iris", "pupil"):
         layers[name][pixels] = False
@@ -160,7 +163,8 @@ def _wires_in_nir(world: World, snapshot: Snapshot, camera: Camera) -> list[tupl
     if camera.band != "nir" or not snapshot.wires:
         return []
     people = [replace(posed, lenses=[]) for posed in snapshot.people]
-    view = Snapshot(people, world.things, world.wall, world.renderer).view(camera, lenses_are_opaque=True)
+    bare = Snapshot(people, snapshot.things, world.wall, world.renderer, scenery=world.scenery)
+    view = bare.view(camera, lenses_are_opaque=True, is_whole=True)
     return [(material, samples) for material, samples in view.surfaces if isinstance(material, Wire)]
 
 

@@ -26,7 +26,7 @@ _BURNT_OUT_WITHIN = 0.004  # of white: one step in 8 bits
 def nir_truth(world: World, capture: Capture, subject: int, camera: str, poses: dict[str, Posed]) -> NirTruth:
     """`poses` are by frame. All is read at the true places, so a face that a pipeline misses has it too."""
     snapshot, frames = world.at(capture.time_s), by_light_offset(capture.sources, camera)
-    at_capture, optics = snapshot.people[subject], world.people[subject].optics
+    at_capture, optics = snapshot.people[subject], snapshot.people[subject].optics
     is_seen = visible_landmarks(world, snapshot, at_capture, camera, through_glare=True)
     seen = {point for point, shows in zip(at_capture.landmarks_mm, is_seen, strict=True) if shows}
     images = [_Image.of(world, capture, frame, poses[frame]) for frame in frames]

@@ -74,7 +74,7 @@ def write_dataset(
 ) -> int:
     """Returns how many captures it holds. Those of a shard keep the numbers that they have in the whole."""
     scenario, (part, parts) = dataset.scenario, parse_shard(shard)
-    every, captures = scenario.indices(dataset.only_case), scenario.sequence.captures
+    every, captures = scenario.indices(dataset.only_case), scenario.most_captures
     check_limits(scenario)
     renderer_named(dataset.renderer)  # if it cannot start, no folder is left behind
     if workers.cluster and captures > MAX_CAPTURES_ON_CLUSTER:

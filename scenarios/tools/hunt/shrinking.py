@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from eyeshine.scenarios.cases.scenario import AS_IN_LIFE
+from eyeshine.scenarios.cases.left_open import AS_IN_LIFE
 from eyeshine.scenarios.tools.hunt.space import KeyPath, leaves, tidy
-from eyeshine.twin.scene import Environment, Subject
+from eyeshine.twin.environment import Environment
+from eyeshine.twin.scene import Subject
 
 HALVINGS = 4
 

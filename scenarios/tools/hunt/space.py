@@ -10,7 +10,8 @@ from scipy.special import ndtri
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.documents import Document, Key
 from eyeshine.scenarios.cases import variation
-from eyeshine.scenarios.cases.scenario import AS_IN_LIFE, Scenario
+from eyeshine.scenarios.cases.left_open import AS_IN_LIFE, left_open
+from eyeshine.scenarios.cases.scenario import Scenario
 
 _NORMAL_REACH = 0.0015  # of each tail is left out: about 3 standard deviations
 _DRAWS_TO_FIND_AXES, _VALUES_KEPT = 2_000, 200
@@ -58,12 +59,12 @@ class SearchSpace:
     def _drawn(self, streams: Callable[[Key], Any]) -> dict[str, Any]:
         data = self._varied.draw(0, streams)
         for place, subject in enumerate(data["subjects"]):
-            left_open = variation.parse(
+            life = variation.parse(
                 Document("defaults", AS_IN_LIFE),
-                {k: v for k, v in AS_IN_LIFE.items() if k not in subject},
+                {key: AS_IN_LIFE[key] for key in left_open(subject, data)},
                 ["subjects", place],
             )
-            subject |= left_open.draw(0, streams)
+            subject |= life.draw(0, streams)
         return data
 
 

@@ -24,10 +24,11 @@ from eyeshine.scenarios.tools.rig_matching.measures import (
     thermal_readings,
 )
 from eyeshine.scenarios.tools.rig_matching.sampling import RecordedFace, landmarks_in, moved_to
+from eyeshine.twin.environment import Environment
 from eyeshine.twin.rendering.imager import NirImager
 from eyeshine.twin.rendering.optics import Optics
 from eyeshine.twin.rendering.sensors import Bolometer, electrons_per_exposure
-from eyeshine.twin.scene import Environment, Scene, Subject
+from eyeshine.twin.scene import Scene, Subject
 from eyeshine.twin.world import World
 
 _CARD_SHAPE = (128, 128)

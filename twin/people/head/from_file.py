@@ -16,11 +16,11 @@ from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.twin.noise import smoothstep
 from eyeshine.twin.people.head.contours import contour_weights
-from eyeshine.twin.people.head.mesh_reading import MeshFile, read_mesh
 from eyeshine.twin.people.head.named_points import find_named_points
 from eyeshine.twin.people.head.scanned import MeshHead, OwnSkin
 from eyeshine.twin.people.head.shape import geometric_masks, head_from_source
 from eyeshine.twin.people.head.template import NAMED_POINTS, template
+from eyeshine.twin.rendering.mesh_reading import MeshFile, read_mesh
 from eyeshine.twin.rendering.renderers import RayCaster
 from eyeshine.twin.rendering.surfaces import vertex_normals
 

@@ -14,7 +14,7 @@ from eyeshine.twin.people.head.shape import Head
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples
 
 if TYPE_CHECKING:
-    from eyeshine.twin.people.head.mesh_reading import Colours
+    from eyeshine.twin.rendering.mesh_reading import Colours
 
 _GAMMA = 2.2
 _MOST_ALBEDO = 0.95

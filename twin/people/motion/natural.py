@@ -78,16 +78,16 @@ class Sway:
         return sums[:3], sums[3:] * SWAY_MM_PER_DEG
 
 
-def speech(motion: Motion, seed: int, time_s: float) -> dict[str, float]:
+def speech(loudness: float, seed: int, time_s: float) -> dict[str, float]:
     """The strengths of facial actions: syllables, within phrases."""
-    if not motion.speech:
+    if loudness <= 0:
         return {}
     rng = random_stream(seed, "speech")
     rates_hz = np.array(
         [rng.uniform(*each) for each in (PHRASES_HZ, SYLLABLES_HZ, np.divide(SYLLABLES_HZ, 3))]
     )
     phrase, syllable, rounding = np.sin(np.pi * rates_hz * time_s) ** 2
-    strength = motion.speech * min(2 * phrase, 1.0)
+    strength = loudness * min(2 * phrase, 1.0)
     return {
         "jawOpen": 0.3 * strength * syllable,
         "mouthFunnel": 0.3 * strength * rounding,

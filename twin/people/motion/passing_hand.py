@@ -5,8 +5,9 @@ import numpy as np
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.randomness import random_stream
+from eyeshine.twin.people.accessories import BareSkin
 from eyeshine.twin.people.head.template import template
-from eyeshine.twin.rendering.surfaces import Air, Material, Part
+from eyeshine.twin.rendering.surfaces import Air, Part
 from eyeshine.twin.scene import Motion
 
 # From the head's origin, along the rig's axes (assumed).
@@ -44,7 +45,7 @@ class HandPath:
 class PassingHand:
     def __init__(self, path: HandPath, reflectance: float, air: Air, rng: np.random.Generator) -> None:
         self._path = path
-        self._material = Material(
+        self.material = BareSkin(
             reflectance=reflectance,
             temperature_c=float(air.surface_c(rng.uniform(0.35, 0.8))),
             gloss=0.03,
@@ -58,5 +59,5 @@ class PassingHand:
             return []
         vertices_mm, triangles = template().hand
         return [
-            Part.of(vertices_mm, triangles, self._material).moved(Transform(translation_mm=head_mm) @ pose)
+            Part.of(vertices_mm, triangles, self.material).moved(Transform(translation_mm=head_mm) @ pose)
         ]

@@ -1,4 +1,4 @@
-"""A head that follows the poses in a file."""
+"""A head that follows the poses in a file, with its gaze, lids and mouth if the file has them."""
 
 import re
 from dataclasses import dataclass
@@ -11,9 +11,18 @@ from eyeshine.hardware.formats.trajectory import Trajectory, read_trajectory
 from eyeshine.hardware.geometry import Transform
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.errors import InputError
-from eyeshine.twin.scene import Environment, Motion, Subject
+from eyeshine.hardware.support.files import stamp_of
+from eyeshine.twin.environment import Environment
+from eyeshine.twin.people.motion.aiming import EYE_REACH_DEG
+from eyeshine.twin.scene import Motion, Subject
 
 DISTANCES_MM, FARTHEST_ASIDE_MM = (250.0, 10_000.0), 10_000.0  # as for any subject
+_FACE_COLUMNS = {
+    "gaze_yaw_deg": tuple(EYE_REACH_DEG[:, 0]),
+    "gaze_pitch_deg": tuple(EYE_REACH_DEG[:, 1]),
+    "lids_closed": (0.0, 1.0),
+    "mouth_open": (0.0, 1.0),
+}
 
 
 def _without_unit(key: str) -> str:
@@ -32,7 +41,7 @@ class RecordedMotion:
     def of(cls, subject: Subject) -> "RecordedMotion | None":
         if subject.trajectory is None:
             return None
-        return cls(_read(subject.trajectory, _stamp(subject.trajectory)), subject.trajectory_start_s)
+        return cls(_read(subject.trajectory, stamp_of(subject.trajectory)), subject.trajectory_start_s)
 
     def rotation(self, time_s: float) -> Transform:
         return Transform(self.trajectory.rotations_at(self.start_s + time_s).as_matrix())
@@ -44,6 +53,11 @@ class RecordedMotion:
         """Of the head's origin since time zero."""
         positions_mm = self.trajectory.positions_at(self.start_s + np.array([0.0, time_s]))
         return None if positions_mm is None else positions_mm[1] - positions_mm[0]
+
+    def value(self, column: str, time_s: float) -> float | None:
+        """Of the gaze, the lids or the mouth. None if the file lacks that column."""
+        given = self.trajectory.others.get(column)
+        return None if given is None else float(np.interp(self.start_s + time_s, *given))
 
     @property
     def farthest_mm(self) -> float:
@@ -72,21 +86,14 @@ def check_trajectory(subject: Subject, duration_s: float) -> None:
             )
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        return path.stat().st_size, path.stat().st_mtime_ns
-    except (OSError, ValueError):  # the reader says what is wrong
-        return None
-
-
 @lru_cache(8)
 def _read(path: Path, stamp: tuple[int, int] | None) -> Trajectory:
     """`stamp` makes a file that has changed be read again."""
-    trajectory = read_trajectory(path)
+    trajectory = read_trajectory(path, _FACE_COLUMNS)
     if settings := [key for key in trajectory.unread if _without_unit(key) in _SETTINGS]:
         raise InputError(
-            f"{path}: a trajectory gives only the head's pose, and cannot set {', '.join(settings):.200};"
-            " remove those columns, and give such settings in the scenario"
+            f"{path}: a trajectory cannot set {', '.join(settings):.200}; beside the head's pose it takes"
+            f" {', '.join(_FACE_COLUMNS)}. Remove those columns, and give such settings in the scenario"
         )
     if (positions_mm := trajectory.positions_mm) is not None:
         nearest_mm, farthest_mm = DISTANCES_MM

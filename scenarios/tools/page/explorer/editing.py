@@ -52,7 +52,7 @@ class EditedCase:
             raise InputError(f"{self.start.scenario.name} has cases 0 to {count - 1}")
         self.index = int(choice.case)
         self._opened = self.start.scenario.pinned(self.index)
-        if sequence := self.start.scenario.sequence.model_dump(exclude_defaults=True):
+        if sequence := self.start.scenario.sequence.model_dump(exclude_unset=True):
             self._opened["sequence"] = sequence
         if choice.rig_text is not None:
             self._opened["rig"] = keys_of(_rig_in(choice.rig_text))
