@@ -51,7 +51,7 @@ class LightStep(AmbientKeys):
     shadows_m_s: float = Field(default=0.0, ge=0, le=100)  # the speed at which the shadows of trees pass
 
 
-LightPreset = Literal["tunnels", "trees", "headlamps"]
+LightPreset = Literal["tunnels", "trees", "night"]
 _LightSteps = Annotated[tuple[LightStep, ...], Field(max_length=MAX_LIGHT_STEPS)]
 
 

@@ -15,8 +15,8 @@ _PRESETS: dict[str, list[dict[str, object]]] = {
     "none": [],
     "tunnels": [{"for_s": 3}, {"for_s": 4, "ambient_lux": 100, "light": "led"}],
     "trees": [{"for_s": 1.5}, {"for_s": 4, "shadows_m_s": 14}],
-    "headlamps": [
-        {"for_s": 2},
+    "night": [
+        {"for_s": 2, "ambient_lux": 0},
         {"for_s": 2, "fade_s": 1.5, "ambient_lux": 60, "light_fill_share": 0.02, **_HEADLAMPS},
     ],
 }

@@ -17,6 +17,8 @@ LASH_RING, CREASE_RING, FOLD_RING = 4, 7, 8
 OUTER_COLUMN, UPPER_COLUMN, LOWER_COLUMN = 26, 12, 42  # the outer corner, and above and below the pupil
 # How far the upper and the lower lid follow the gaze (assumed).
 DOWN_MM_PER_DEG, UP_MM_PER_DEG = (0.15, 0.06), (0.11, 0.06)
+# From this far down both go further, or the lower would cross the line of sight.
+STEEP_DEG, STEEP_MM_PER_DEG = 25.0, 0.11
 LOWER_SHARE_OF_BLINK = 0.12
 _DRAPE_MM = (12.8, 13.1)  # the height and the depth of the ellipsoid that the lids' insides lie on
 _EDGE_RINGS_MM = (0.1, -0.12, 0.0, 0.5)  # from the margin: behind, its wet edge, itself, the lashes
@@ -45,6 +47,7 @@ class Lids:
             grid[:, MARGIN_RING, [UPPER_COLUMN, LOWER_COLUMN], 1] - base[:, [UPPER_COLUMN, LOWER_COLUMN], 1]
         )
         heights += pitch_deg * np.array(DOWN_MM_PER_DEG if pitch_deg > 0 else UP_MM_PER_DEG)
+        heights += STEEP_MM_PER_DEG * max(pitch_deg - STEEP_DEG, 0)
         upper, lower = heights.T[:, :, None] * arches[:, None]
         upper = np.minimum(upper, lower)
         meeting = lower + LOWER_SHARE_OF_BLINK * (upper - lower)
