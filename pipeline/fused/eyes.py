@@ -1,7 +1,7 @@
 """Adds the pupils to a fit of the landmarks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class Eyes:
     flashes_swapped: bool = False
     lit: frozenset[int] = frozenset()  # the eyes whose lids some camera sees
     closed: frozenset[int] = frozenset()  # those that are seen to be closed, and not merely to lack a pupil
+    # By lit eye: that a pupil shows, in the camera that is surest of it.
+    pupil_log_odds: dict[int, float] = field(default_factory=dict)
 
 
 def fit_eyes(groups: list[CameraFrames], fit: Fit, time_s: float) -> Eyes:
@@ -53,13 +55,14 @@ def fit_eyes(groups: list[CameraFrames], fit: Fit, time_s: float) -> Eyes:
     clear = [(index, eye) for (_, index), eye in zip(shots, seen, strict=True) if not eye.is_dim]
     lit = frozenset(index for index, _ in clear)
     closed = frozenset(index for index, eye in clear if eye.is_closed)
+    log_odds = {own: max(eye.pupil_log_odds for index, eye in clear if index == own) for own in lit}
     cameras = {group.name: group.camera for group in groups}
     while found:
         refined = with_pupils(cameras, fit, found)
         if max(refined.pupil_misfits) < MAX_PUPIL_MISFIT:
-            return Eyes(refined, found, reflexes, lit=lit, closed=closed)
+            return Eyes(refined, found, reflexes, lit=lit, closed=closed, pupil_log_odds=log_odds)
         found.pop(int(np.argmax(refined.pupil_misfits)))
-    return Eyes(fit, [], reflexes, lit=lit, closed=closed)
+    return Eyes(fit, [], reflexes, lit=lit, closed=closed, pupil_log_odds=log_odds)
 
 
 def _show_pupils_if_swapped(shots: list[pupils.EyeShot]) -> bool:

@@ -19,11 +19,28 @@ LEAST_PX_PER_MM = 0.5
 MAX_TURN_AWAY_DEG, MAX_TILT_DEG = 50.0, 50.0  # beyond them, the nose or the brow is in the way
 MAX_CORNER_SPREAD_MM = 2.0  # the corners show whether the eye is open or shut, unless something covers it
 WIDEST_CLOSED_MM = 7.0  # landmarks that are further apart contradict closed lids
+CLOSED_LOG_ODDS = -2.0  # of a pupil, in eyes that are in plain sight; chosen on a development seed
 SHUT_BIAS_MM = 3.0  # by which the network parts closed lids, on renders
 
 
-def eye_openings_mm(cameras: CamerasByName, views: Sequence[LandmarkView], eyes: Eyes) -> dict[str, float]:
-    """For each eye that shows its pupil or its closed lids."""
+def read_lids(
+    cameras: CamerasByName, views: Sequence[LandmarkView], eyes: Eyes
+) -> tuple[dict[str, float], bool | None]:
+    """The opening of each eye that shows its pupil or its closed lids; and whether the eyes are closed."""
+    gaps_mm, with_pupil, openings_mm = _gaps_mm(cameras, views, eyes), {view.eye for view in eyes.pupils}, {}
+    for eye, gap_mm in gaps_mm.items():
+        if eye in with_pupil:
+            openings_mm[EYES[eye]] = max(gap_mm, 0.0)
+        elif eye in eyes.closed and gap_mm < WIDEST_CLOSED_MM:
+            openings_mm[EYES[eye]] = max(gap_mm - SHUT_BIAS_MM, 0.0)
+    if with_pupil:
+        return openings_mm, False
+    is_closed = gaps_mm and np.mean([eyes.pupil_log_odds[eye] for eye in gaps_mm]) < CLOSED_LOG_ODDS
+    return openings_mm, True if is_closed else None
+
+
+def _gaps_mm(cameras: CamerasByName, views: Sequence[LandmarkView], eyes: Eyes) -> dict[int, float]:
+    """Between the lids' landmarks, of each eye that is lit, faces a camera and is not covered."""
     (points, across_lids), pose = _lids(), eyes.fit.head.pose()
     sums, weights = [0.0] * len(EYES), [0.0] * len(EYES)
     in_nir = [view for view in views if view.landmarks.band == "nir"]
@@ -43,14 +60,7 @@ def eye_openings_mm(cameras: CamerasByName, views: Sequence[LandmarkView], eyes:
                     weight = 1 / (upper[1] ** 2 + lower[1] ** 2)
                     sums[eye] += weight * (along_mm[eye][1] - along_mm[eye][0])
                     weights[eye] += weight
-    with_pupil, openings_mm = {view.eye for view in eyes.pupils}, {}
-    for eye in (eye for eye in sorted(eyes.lit) if weights[eye]):
-        gap_mm = sums[eye] / weights[eye]
-        if eye in with_pupil:
-            openings_mm[EYES[eye]] = max(gap_mm, 0.0)
-        elif eye in eyes.closed and gap_mm < WIDEST_CLOSED_MM:
-            openings_mm[EYES[eye]] = max(gap_mm - SHUT_BIAS_MM, 0.0)
-    return openings_mm
+    return {eye: sums[eye] / weights[eye] for eye in sorted(eyes.lit) if weights[eye]}
 
 
 @cache

@@ -12,12 +12,13 @@ from eyeshine.hardware.face.landmarks import EYES
 from eyeshine.hardware.rig.faults import LAMPS_LATE, LAMPS_LATE_OR_WEAK
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.threads import one_blas_thread
+from eyeshine.pipeline.attention.monitor import AttentionMonitor
 from eyeshine.pipeline.camera_frames import CameraFrames, by_camera
 from eyeshine.pipeline.fused.diagnosis import fit_and_diagnose
 from eyeshine.pipeline.fused.eyes import Eyes, fit_eyes
 from eyeshine.pipeline.fused.fit import LandmarkView
 from eyeshine.pipeline.fused.gaze import find_gaze
-from eyeshine.pipeline.fused.lids import eye_openings_mm
+from eyeshine.pipeline.fused.lids import read_lids
 from eyeshine.pipeline.fused.parameters import HeadState
 from eyeshine.pipeline.fused.sightings import Sighting, find_sightings
 from eyeshine.pipeline.fused.stream import StreamFilter
@@ -43,6 +44,7 @@ class FusedPipeline:
     def __init__(self, calibration: Calibration, is_filtered: bool = True) -> None:
         """Unfiltered, it searches every capture anew, and no pose rests on an earlier one."""
         self._filter = StreamFilter(calibration) if is_filtered else None
+        self._attention = AttentionMonitor(calibration) if is_filtered else None
         self._calibration, self._main = calibration, calibration[calibration.main]
         self._tracker, self._monitor = Tracker(self._main.centre_mm), HealthMonitor()
 
@@ -70,6 +72,7 @@ class FusedPipeline:
         predicted = self._filter.predicted(list(measured), capture.time_s) if self._filter else []
         result = Registration([*measured, *predicted], health.faults)
         result = with_temperatures(result, self._calibration, capture)
+        result = self._attention.added_to(result, capture) if self._attention else result
         # This comes last, since to copy a face is to ask for its frontal view.
         with_frontals = [
             replace(face, frontal=self._frontal(head, health, capture))
@@ -118,12 +121,14 @@ class FusedPipeline:
         log_odds = seen.views[0].landmarks.log_odds
         if is_hidden and "uncertain_pose" in reasons and log_odds < SURE_LOG_ODDS_ALONE:  # a neighbour's hair
             return None
+        openings_mm, eyes_closed = read_lids(self._calibration, diagnosis.views, eyes)
         face = replace(
             self._face(eyes),
             reasons=tuple(reasons),
             track=track.number,
             confidence=float(expit(log_odds)),
-            eye_openings_mm=eye_openings_mm(self._calibration, diagnosis.views, eyes),
+            eye_openings_mm=openings_mm,
+            eyes_closed=eyes_closed,
         )
         if gaze := find_gaze(health.usable, diagnosis.fit.head, eyes):
             face = gaze.added_to(face)

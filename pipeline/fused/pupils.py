@@ -46,6 +46,7 @@ class FoundEye:
     )  # how much brighter the pupil's place is when eye-lit, over the skin's level; None in glare
     is_dim: bool
     is_closed: bool  # as its lids show
+    pupil_log_odds: float
 
 
 def inspect_eyes(shots: list[EyeShot]) -> list[FoundEye]:
@@ -75,7 +76,7 @@ def inspect_eyes(shots: list[EyeShot]) -> list[FoundEye]:
         is_closed = expit(logit) < MOST_CONFIDENCE_IF_CLOSED and shows_closed_lids(
             pair[1], shot.crop, CROP_MM_PER_PX
         )
-        eyes.append(FoundEye(pupil, reflex, is_dark, bool(is_closed)))
+        eyes.append(FoundEye(pupil, reflex, is_dark, bool(is_closed), float(logit)))
     return eyes
 
 

@@ -28,6 +28,7 @@ from eyeshine.hardware.support.randomness import random_stream
 from eyeshine.pipeline.api import Method
 from eyeshine.scenarios.cases import variation
 from eyeshine.scenarios.cases.arms import MAX_ARMS_PLACED, Arms, may_move_people, shared_places_mm
+from eyeshine.scenarios.cases.driver_side import on_the_rigs_side
 from eyeshine.scenarios.cases.left_open import AS_IN_LIFE, is_in_car, left_open
 from eyeshine.scenarios.cases.limits import Limit, read_limits
 from eyeshine.scenarios.cases.named_files import check_meshes, named_files, with_paths
@@ -37,6 +38,7 @@ from eyeshine.twin.calibration_error import believed_calibration
 from eyeshine.twin.people.motion.recorded import check_trajectory
 from eyeshine.twin.rendering.renderers import RendererName
 from eyeshine.twin.scene import Scene, Stream
+from eyeshine.twin.script import deadlines_s
 from eyeshine.twin.version import TWIN_VERSION
 from eyeshine.twin.world import World
 
@@ -165,6 +167,8 @@ class Scenario:
         self._lengths = set()
         self.rigs: list[Rig] = []  # between them, they have every alternative and the ends of every range
         self.files = set[Path]()
+        self.expects_warnings = False  # in any case
+        self.replaced: dict[str, str] = {}  # by key, the file that a command line gave in place of its own
         self._check(self._varied, ())
         if self.recognition:
             self._check(self._enrolment, _ENROLMENT)
@@ -333,6 +337,7 @@ class Scenario:
                 names = (f"subjects.{place}.{key}" for key in left_open(subject, probe))
                 self.drawn += [name for name in names if not at and name not in self.drawn + self.swept]
             self.files |= check_meshes(setup)
+            self.expects_warnings |= any(deadlines_s(subject.script) for subject in setup.subjects)
             interval_s = max(sequence.interval_s, rig.schedule.least_interval_s)
             for subject in setup.subjects:
                 check_trajectory(subject, sequence.captures * interval_s)
@@ -366,20 +371,26 @@ class Scenario:
         return scene, self._rigs[key]
 
     def as_json(self) -> dict[str, Any]:
-        return {"reference": self.reference, "seed": self.seed, "data": self.document.data}
+        stored = {"reference": self.reference, "seed": self.seed, "data": self.document.data}
+        return stored | ({"replaced": self.replaced} if self.replaced else {})
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Scenario":
         """Files that it names are still looked for beside its reference."""
-        return cls(Document(stored["reference"], stored["data"]), stored["reference"], stored["seed"])
+        scenario = cls(Document(stored["reference"], stored["data"]), stored["reference"], stored["seed"])
+        scenario.replaced = stored.get("replaced", {})
+        return scenario
 
     def on_rig(self, rig: Rig | Mapping[str, Any] | Path | str) -> "Scenario":
         """The same scenario with another rig in place of its own."""
         if isinstance(rig, Path | str):
             found = rig_path(Path(rig))
             rig = found.stem if found in PRESETS.values() else found.resolve()
-        document = Document(self.document.source, self.document.data | {"rig": _as_in_a_file(rig)})
-        return Scenario(document, self.reference, self.seed)
+        document = replace(self.document, data=self.document.data | {"rig": _as_in_a_file(rig)})
+        scenario = Scenario(document, self.reference, self.seed)
+        if (fitted := on_the_rigs_side(document.data, scenario.rigs)) == document.data:
+            return scenario
+        return Scenario(replace(document, data=fitted), self.reference, self.seed)
 
 
 ScenarioLike = Scenario | Mapping[str, Any] | Path | str

@@ -8,6 +8,7 @@ from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.hardware.support.documents import Document
 from eyeshine.hardware.support.errors import InputError
+from eyeshine.scenarios.cases.left_open import is_in_car
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.options import Options
@@ -15,11 +16,13 @@ from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.running.runner import Run
 from eyeshine.scenarios.scoring.grades import WRONG_DEG
 from eyeshine.scenarios.scoring.metrics import ERROR_RATE, METRICS
+from eyeshine.scenarios.scoring.scores import Need
 from eyeshine.scenarios.scoring.verdicts import Verdict
 from eyeshine.scenarios.tools.hunt.report import Failure, setting_name
 from eyeshine.scenarios.tools.hunt.search import FAILING, Fault, Trial
-from eyeshine.scenarios.tools.hunt.shrinking import CaseSettings, Neutral, shrunk, value_at, with_value
-from eyeshine.scenarios.tools.hunt.space import KeyPath, SearchSpace, leaves, tidy
+from eyeshine.scenarios.tools.hunt.shrinking import Neutral, shrunk, value_at, with_value
+from eyeshine.scenarios.tools.hunt.space import CaseSettings, KeyPath, SearchSpace, leaves, tidy
+from eyeshine.scenarios.tools.hunt.staging import ended_early, toward_the_middle
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,14 @@ class Hunter:
         if not (outcome := self.outcome(settings, draw)):
             return 0.0, []
         verdicts = sorted((v for v in outcome.verdicts if v.value is not None), key=_badness, reverse=True)
-        # A rate gives no sign of a failure nearby, but a growing error does.
+        # A rate gives no sign of a failure nearby, but a growing error does, and so does a later warning.
         errors = [face.geodesic_deg or 0.0 for capture in outcome.captures for face in capture.faces]
-        warning = min(max(errors, default=0.0) / WRONG_DEG, 0.99)
+        delays = [
+            each.latency_s / each.within_s
+            for each in outcome.study.scores.events
+            if each.latency_s and each.within_s
+        ]
+        warning = min(max([max(errors, default=0.0) / WRONG_DEG, *delays]), 0.99)
         return max([warning, *map(_badness, verdicts)]), [v.limit.metric for v in verdicts if not v.passed]
 
     def outcome(self, settings: CaseSettings, draw: int) -> Outcome | None:
@@ -50,6 +58,14 @@ class Hunter:
             return None
         run = Run(pinned, self.options, self.isolation)
         return run.judged([run.result(0)])
+
+    def refusal(self, settings: CaseSettings) -> str | None:
+        """Why they make no valid case."""
+        try:
+            self.pinned(settings, 0, {})
+        except InputError as error:
+            return str(error)
+        return None
 
     def measured(self, trial: Trial) -> set[str]:
         outcome = self.outcome(self.space.settings_at(trial.point), trial.draw)
@@ -65,11 +81,23 @@ class Hunter:
         missed = self.judge(settings, draw)[1][:1]
         if not missed:  # a pipeline that does not repeat itself
             return None
-        settings, matter = shrunk(
-            settings, lambda smaller: missed[0] in self.judge(smaller, draw)[1], self._neutrals(settings)
-        )
-        values = {setting_name(path): value for path, value in leaves(settings) if path in matter}
-        words = ", ".join(f"{name} {value}" for name, value in values.items()) or "this person and room"
+
+        def still_fails(smaller: CaseSettings) -> bool | None:
+            return None if self.refusal(smaller) else missed[0] in self.judge(smaller, draw)[1]
+
+        settings, staged = toward_the_middle(self.space, fault.trial.point, still_fails)
+        if (
+            METRICS[missed[0]].needs == Need.EVENTS
+            and "captures" not in self.scenario.sequence.model_fields_set
+        ):
+            settings = ended_early(settings, still_fails)
+        settings, matter = shrunk(settings, still_fails, self._neutrals(settings))
+        values = {
+            setting_name(path): value
+            for path, value in leaves(settings)
+            if any(path[: len(each)] == each for each in (*staged, *matter))
+        }
+        words = ", ".join(f"{name} {value}" for name, value in values.items()) or _all_else(settings)
         description = f"Misses the {missed[0]} of {self.scenario.name}. What matters: {words}."[:2000]
         limit = {"max": 0} if missed[0] == ERROR_RATE else self.limits[missed[0]]
         pinned = self.pinned(settings, draw, {missed[0]: limit}, description=description)
@@ -111,6 +139,11 @@ def never_measured(hunter: Hunter, trials: list[Trial]) -> list[str]:
         if not (left := left - hunter.measured(trial)):
             break
     return sorted(left)
+
+
+def _all_else(settings: CaseSettings) -> str:
+    is_scripted = any(each.get("script") for each in settings["subjects"])
+    return f"this person{', script' * is_scripted} and {'car' if is_in_car(settings) else 'room'}"
 
 
 def _badness(verdict: Verdict) -> float:

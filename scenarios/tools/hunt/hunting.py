@@ -23,6 +23,8 @@ MAX_FAILURES = 10  # that are shrunk, the worst first; each takes some 30 more c
 class HuntResult:
     trials: int
     failing_trials: int
+    invalid_trials: int  # points within the ranges that make no case
+    first_invalid: str | None  # the cause
     never_measured: list[str]  # limits
     failures: dict[Path, Failure]  # by the file that holds each
     drivers: list[str]  # the settings that matter most
@@ -56,10 +58,13 @@ def _hunted(
     options.pipeline.check_loads(workers.isolation)
     hunter = Hunter(scenario, options, SearchSpace(scenario), limits, workers.isolation)
     search = Search(hunter.severity, len(hunter.space.axes), budget, scenario.seed)
-    tried = [
-        Tried(hunter.space.settings_at(trial.point), trial.severity)
-        for trial in with_progress(search.run(workers), budget, f"hunting in {scenario.name}")
-    ]
+    tried, refusals = list[Tried](), list[str]()
+    for trial in with_progress(search.run(workers), budget, f"hunting in {scenario.name}"):
+        settings = hunter.space.settings_at(trial.point)
+        if not trial.severity and (refusal := hunter.refusal(settings)):
+            refusals.append(refusal)
+        else:
+            tried.append(Tried(settings, trial.severity))
     faults = sorted(search.faults, key=lambda fault: -fault.trial.severity)[:MAX_FAILURES]
     failures: dict[Path, Failure] = {}
     for failure in filter(
@@ -75,5 +80,8 @@ def _hunted(
     ranking = ranked_settings(tried, list(failures.values()))
     failing = sum(each.severity >= FAILING for each in tried)
     unmeasured = [] if failing else never_measured(hunter, search.trials)
-    write_hunt_reports(scenario, options, tried, ranking, list(failures), unmeasured, out, workers)
-    return HuntResult(len(tried), failing, unmeasured, failures, [name for name, *_ in ranking[:5]])
+    write_hunt_reports(scenario, options, tried, refusals, ranking, list(failures), unmeasured, out, workers)
+    drivers, first_invalid = [name for name, *_ in ranking[:5]], next(iter(refusals), None)
+    return HuntResult(
+        len(search.trials), failing, len(refusals), first_invalid, unmeasured, failures, drivers
+    )

@@ -1,18 +1,17 @@
 """Moves a failing case toward the defaults, until only the settings that matter are left."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from eyeshine.scenarios.cases.left_open import AS_IN_LIFE
-from eyeshine.scenarios.tools.hunt.space import KeyPath, leaves, tidy
+from eyeshine.scenarios.cases.left_open import AS_IN_LIFE, is_in_car
+from eyeshine.scenarios.tools.hunt.space import CaseSettings, KeyPath, leaves, tidy
+from eyeshine.scenarios.tools.hunt.staging import HALVINGS, StillFails, is_staged
 from eyeshine.twin.environment import Environment
 from eyeshine.twin.scene import Subject
 
-HALVINGS = 4
-
-CaseSettings = dict[str, Any]
+_ITEM_BY_ITEM = ("occluder", "props")  # any other list is kept or dropped whole
 _DEFAULTS = {"subjects": Subject().model_dump(), "environment": Environment().model_dump()}
 
 
@@ -26,7 +25,7 @@ class Neutral:
 
 def shrunk(
     settings: CaseSettings,
-    still_fails: Callable[[CaseSettings], bool],
+    still_fails: StillFails,
     of_the_rig: Mapping[KeyPath, Neutral] | None = None,
 ) -> tuple[CaseSettings, list[KeyPath]]:
     """The smaller case, and the settings in it that matter.
@@ -35,7 +34,7 @@ def shrunk(
     """
     given = of_the_rig or {}
 
-    def attempt(path: KeyPath, value: Any) -> bool:
+    def attempt(path: KeyPath, value: Any) -> bool | None:
         nonlocal settings
         changed = with_value(settings, path, value)
         if succeeded := changed == settings or still_fails(changed):
@@ -46,17 +45,20 @@ def shrunk(
         # A pose that is left out is drawn at random, so it is first set to the neutral one.
         return {
             path: given.get(path) or Neutral(value_at(_DEFAULTS, path), path[-1] not in AS_IN_LIFE)
-            for path, _ in leaves(settings)
-            if path in given or path[0] != "rig"
+            for path in dict.fromkeys(_setting_of(path) for path, _ in leaves(settings))
+            if (path in given or path[0] != "rig") and not is_staged(settings, path)
         }
 
     for place in reversed(range(len(settings["subjects"]))):
-        if len(settings["subjects"]) > 1:
+        if _may_leave(settings, place):
             attempt(("subjects", place), None)
+    items = dict.fromkeys(_item_of(path) for path, _ in leaves(settings))
+    for item in filter(None, reversed(items)):
+        attempt(item, None)
     matter = {
         path: neutral.value
         for path, neutral in neutrals().items()
-        if not attempt(path, None if neutral.is_default else neutral.value)
+        if attempt(path, None if neutral.is_default else neutral.value) is False
     }
     for path, value in dict(leaves(settings)).items():
         passing: Any = matter.get(path)
@@ -67,6 +69,26 @@ def shrunk(
         if path not in matter and (neutral.is_default or path[0] != "rig"):
             attempt(path, None)
     return settings, list(matter)
+
+
+def _may_leave(settings: CaseSettings, place: int) -> bool:
+    """Nobody may come to take another's seat, or the number of one who has a script."""
+    subjects = settings["subjects"]
+    if len(subjects) == 1 or any(each.get("script") for each in subjects[place:]):
+        return False
+    return place == len(subjects) - 1 or not is_in_car(settings)
+
+
+def _setting_of(leaf: KeyPath) -> KeyPath:
+    """A part of a point, of a prop or of a list of steps means nothing alone."""
+    lists = (depth for depth, name in enumerate(leaf) if isinstance(name, int) and depth > 1)
+    return leaf if leaf[0] == "rig" else leaf[: next(lists, None)]
+
+
+def _item_of(leaf: KeyPath) -> KeyPath:
+    """Empty if it is in no list whose items stand alone."""
+    setting = _setting_of(leaf)
+    return leaf[: len(setting) + 1] if setting != leaf and setting[-1] in _ITEM_BY_ITEM else ()
 
 
 def value_at(data: Any, path: KeyPath) -> Any:
@@ -82,7 +104,9 @@ def with_value(data: Any, path: KeyPath, value: Any) -> Any:
     data, (name, *rest) = copy.copy(data), path
     if rest:
         data[name] = with_value(data[name], tuple(rest), value)
-        if data[name] == {} and isinstance(data, dict) and name != "eyewear":  # empty, that is clear glasses
+        if (
+            data[name] in ({}, []) and isinstance(data, dict) and name != "eyewear"
+        ):  # empty, that is clear glasses
             del data[name]
     elif value is None:
         del data[name]

@@ -1,94 +1,27 @@
-"""The explorer's controls. They are made from the settings' own models, so every key has one."""
+"""Which controls a case has, and in which groups."""
 
-import math
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel
-from pydantic.fields import FieldInfo
-
+from eyeshine.hardware.face.events import DISTRACTED, MICROSLEEP, SLEEP
 from eyeshine.hardware.lenses import LENS_TERMS
 from eyeshine.hardware.rig.cameras import THERMAL_SENSOR_KEYS, RigCamera, Sensor
 from eyeshine.hardware.rig.description import Rig
 from eyeshine.hardware.rig.lights import Light
-from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.cases.scenario import Case
-from eyeshine.twin.scene import HATS, Eyewear, Occluder, Subject
+from eyeshine.scenarios.tools.page.explorer.control import Control, controls_of
+from eyeshine.scenarios.tools.page.explorer.reshaping import LIGHT_CHANGES, OWN_STEPS, RESHAPING, foreign_keys
+from eyeshine.twin.environment import AmbientKeys, Environment
+from eyeshine.twin.scene import Eyewear
+from eyeshine.twin.script import AT_THE_HEAD, ScriptStep, written_steps
 
 NO_EYEWEAR = "none"
 _POSE = ("yaw_deg", "pitch_deg", "roll_deg", "distance_mm", "x_mm", "y_mm")
 _EYES = ("gaze_yaw_deg", "gaze_pitch_deg", "lids_closed", "pupil_mm", "reflex_gain")
+_OF_A_GROUP = ("repeat", "expect", "within_s", "allow")
+_NONE_IF_BLANK = ("look_at", "lids_closed", "mouth", "lean_deg", "hold", "steer_deg", "expect", "allow")
 _LENS = ("band", "lens", "cx_px", "cy_px", *LENS_TERMS["rational"])  # left to the rig's text
 _NIR_ONLY = ("exposure_s", "max_exposure_s")
 _THERMAL_ONLY = ("radiometric", "offset_k", "freeze_at_s", "freeze_s")
-_UNITS = {
-    "deg_s": "°/s",
-    "mm_s": "mm/s",
-    "m_s": "m/s",
-    "mw_per_sr": "mW/sr",
-    "e_per_s": "e⁻/s",
-    "per_min": "a minute",
-    "deg": "°",
-    "mm": "mm",
-    "um": "µm",
-    "nm": "nm",
-    "px": "px",
-    "hz": "Hz",
-    "s": "s",
-    "c": "°C",
-    "k": "K",
-}
-# A slider spans a setting's whole range if that is narrow, or else the part of it that is given here.
-_WIDEST_SLIDER = 200
-_SPANS = {
-    "yaw_deg": (-100, 100),
-    "distance_mm": (400, 4000),
-    "yaw_deg_s": (-200, 200),
-    "pitch_deg_s": (-200, 200),
-    "roll_deg_s": (-200, 200),
-    "ambient_lux": (0, 100_000),
-    "focus_mm": (200, 4000),
-    "exposure_s": (0.0001, 0.02),
-    "delay_s": (0, 0.05),
-    "release_s": (0, 0.05),
-    "lamp_settle_s": (0, 0.05),
-    "scale": (0, 20),
-    "stature_mm": (1300, 2150),
-    "indoors_s": (0, 1800),
-}
-
-
-@dataclass(frozen=True)
-class Control:
-    key: str  # as in a scenario, such as subjects.0.yaw_deg
-    label: str
-    kind: Literal["number", "integer", "numbers", "choice", "switch"]
-    text: str  # its value in the case as it was opened
-    options: tuple[str, ...] = ()
-    span: tuple[float, float] | None = None
-    may_be_blank: bool = False
-
-    def parsed(self, text: str) -> Any:
-        if self.may_be_blank and not text.strip():
-            return None
-        try:
-            if self.kind == "switch":
-                return text == "true"
-            if self.kind == "choice":
-                return text.split(", ") if ", " in text else text
-            if self.kind == "numbers":
-                values = [_finite(part) for part in re.split(r"[,\s]+", text.strip())]
-                return values if len(values) > 1 else values[0]
-            return int(text) if self.kind == "integer" else _finite(text)
-        except ValueError:
-            wanted = {"number": "a number", "integer": "a whole number"}.get(
-                self.kind, "numbers, with commas"
-            )
-            raise InputError(f"{self.label} needs {wanted}") from None
 
 
 @dataclass(frozen=True)
@@ -96,13 +29,19 @@ class ControlGroup:
     title: str
     controls: list[Control]
     subject: int | None = None  # it is shown while this one is chosen
+    detail: str = ""  # follows the title, and changes with the controls
 
 
-def groups_of(case: Case) -> list[ControlGroup]:
-    groups = [group for each in enumerate(case.scene.subjects) for group in _subject_groups(*each)]
-    groups.append(ControlGroup("Room", list(_controls("environment", case.scene.environment))))
-    groups.append(ControlGroup("Stream", list(_controls("sequence", case.sequence))))
-    return groups + _rig_groups(case.rig)
+def groups_of(case: Case, had_light_steps: bool = False) -> list[ControlGroup]:
+    """A case that was opened with steps of light can go back to them."""
+    groups = []
+    for number in range(len(case.scene.subjects)):
+        groups += _subject_groups(case, number) + _script_groups(case, number)
+    groups += _place_groups(case.scene.environment, had_light_steps)
+    stream = list(controls_of("sequence", case.sequence))
+    if any(subject.script for subject in case.scene.subjects):  # which then says how long it is
+        stream = [replace(each, blank="auto") for each in stream]
+    return [*groups, ControlGroup("Stream", stream), *_rig_groups(case.rig)]
 
 
 def texts_of(case: Case) -> dict[str, str]:
@@ -110,16 +49,25 @@ def texts_of(case: Case) -> dict[str, str]:
     return {control.key: control.text for group in groups_of(case) for control in group.controls}
 
 
-def _subject_groups(number: int, subject: Subject) -> list[ControlGroup]:
-    at = f"subjects.{number}"
-    own = {each.key.removeprefix(f"{at}."): each for each in _controls(at, subject, ("eyewear", "motion"))}
-    kind, *lenses = _controls(f"{at}.eyewear", subject.eyewear or Eyewear())
+def details_of(case: Case) -> list[str]:
+    """Of each group in turn."""
+    return [group.detail for group in groups_of(case)]
+
+
+def _subject_groups(case: Case, number: int) -> list[ControlGroup]:
+    at, subject, place = f"subjects.{number}", case.scene.subjects[number], case.scene.environment.place
+    own = {each.name: each for each in controls_of(at, subject, ("eyewear", "motion", *foreign_keys(place)))}
+    if place == "car":
+        for name in ("distance_mm", "x_mm", "y_mm"):
+            text = own[name].text if name in subject.model_fields_set else ""
+            own[name] = replace(own[name], text=text, blank="seat")
+    kind, *lenses = controls_of(f"{at}.eyewear", subject.eyewear or Eyewear())
     kind = replace(kind, label="Eyewear", options=(NO_EYEWEAR, *kind.options))
     controls = {
         "Pose": [own.pop(key) for key in _POSE],
         "Eyes": [own.pop(key) for key in _EYES],
         "Eyewear": [kind if subject.eyewear else replace(kind, text=NO_EYEWEAR), *lenses],
-        "Motion": list(_controls(f"{at}.motion", subject.motion)),
+        "Motion": list(controls_of(f"{at}.motion", subject.motion)),
         "Person": list(own.values()),
     }
     start = controls["Person"].pop(list(own).index("trajectory_start_s"))
@@ -127,6 +75,63 @@ def _subject_groups(number: int, subject: Subject) -> list[ControlGroup]:
         placing = [each for each in controls.pop("Pose") if each.key.endswith("_mm")]
         controls = {f"Pose, from {subject.trajectory.name}": [start, *placing]} | controls
     return [ControlGroup(title, each, number) for title, each in controls.items()]
+
+
+def _script_groups(case: Case, number: int) -> list[ControlGroup]:
+    subject, environment = case.scene.subjects[number], case.scene.environment
+    zones, warnings = tuple(environment.true_zones(case.rig)), (DISTRACTED, MICROSLEEP, SLEEP)
+    offered = {"look_at": zones, "lean_toward": zones, "hold_at": (*AT_THE_HEAD, *zones)}
+    offered |= {"expect": warnings, "allow": warnings}
+    left_out = foreign_keys(environment.place) | ({"steer_deg"} if number else set())
+    left_out |= {"look_at", "head_share", "lean_deg", "lean_toward"} if subject.trajectory else set()
+    groups = []
+    for key, step in written_steps(subject.script):
+        controls = [
+            replace(
+                each,
+                options=offered.get(each.name, each.options),
+                blank="none" if each.name in _NONE_IF_BLANK else each.blank,
+            )
+            for each in controls_of(".".join(map(str, ["subjects", number, "script", *key])), step, left_out)
+            if not step.steps or each.name in _OF_A_GROUP
+        ]
+        title = f"Step {'.'.join(map(str, key[::2]))}"
+        groups.append(ControlGroup(title, controls, number, _step_words(step)))
+    return groups
+
+
+def _step_words(step: ScriptStep) -> str:
+    what = f"{step.repeat} times the steps below" if step.steps else step.words
+    return f"{what}, {step.length_s:.3g} s"
+
+
+def _place_groups(environment: Environment, had_light_steps: bool) -> list[ControlGroup]:
+    own = {
+        each.key: each for each in controls_of("environment", environment, foreign_keys(environment.place))
+    }
+    steps = () if isinstance(environment.light_changes, str) else environment.light_changes
+    if had_light_steps:
+        own[LIGHT_CHANGES] = replace(own[LIGHT_CHANGES], options=(*own[LIGHT_CHANGES].options, OWN_STEPS))
+    if steps:
+        own[LIGHT_CHANGES] = replace(own[LIGHT_CHANGES], text=OWN_STEPS)
+    controls = [replace(own.pop(key), reshapes=True) for key in RESHAPING]
+    groups = [ControlGroup("Place", [*controls, *own.values()])]
+    for number, step in enumerate(steps):
+        inherited = AmbientKeys.model_fields.keys() - step.model_fields_set
+        controls = [
+            replace(each, text="" if each.name in inherited else each.text, blank="as place")
+            if each.name in AmbientKeys.model_fields
+            else each
+            for each in controls_of(f"{LIGHT_CHANGES}.{number}", step)
+        ]
+        controls.sort(key=lambda each: each.name in AmbientKeys.model_fields)
+        groups.append(ControlGroup(f"Light step {number}", controls))
+    return groups + [
+        ControlGroup(
+            f"Prop {number}", list(controls_of(f"environment.props.{number}", prop)), detail=prop.mesh.name
+        )
+        for number, prop in enumerate(environment.props)
+    ]
 
 
 def _rig_groups(rig: Rig) -> list[ControlGroup]:
@@ -137,11 +142,11 @@ def _rig_groups(rig: Rig) -> list[ControlGroup]:
         ControlGroup(f"Light {name}", _light_controls(name, each)) for name, each in rig.all_lights.items()
     ]
     if rig.schedule.has_relays:
-        groups.append(ControlGroup("Relays", list(_controls("rig.relays", rig.relays))))
+        groups.append(ControlGroup("Relays", list(controls_of("rig.relays", rig.relays))))
     if rig.black_body:
-        groups.append(ControlGroup("Black body", list(_controls("rig.black_body", rig.black_body))))
-    groups.append(ControlGroup("Timing", list(_controls("rig.timing", rig.timing))))
-    errors = list(_controls("rig.calibration_error", rig.calibration_error))
+        groups.append(ControlGroup("Black body", list(controls_of("rig.black_body", rig.black_body))))
+    groups.append(ControlGroup("Timing", list(controls_of("rig.timing", rig.timing))))
+    errors = list(controls_of("rig.calibration_error", rig.calibration_error))
     return [*groups, ControlGroup("Calibration error", errors)]
 
 
@@ -149,7 +154,7 @@ def _camera_controls(name: str, camera: RigCamera) -> list[Control]:
     nir_sensor = [key for key in Sensor.model_fields if key not in ("blur_px", *THERMAL_SENSOR_KEYS)]
     foreign = (*THERMAL_SENSOR_KEYS, *_THERMAL_ONLY) if camera.band == "nir" else (*nir_sensor, *_NIR_ONLY)
     other_focal = "focal_px" if camera.focal_px is None else "fov_deg"
-    controls = _controls(f"rig.cameras.{name}", camera, (*_LENS, *foreign, other_focal, "device"))
+    controls = controls_of(f"rig.cameras.{name}", camera, (*_LENS, *foreign, other_focal, "device"))
     return sorted(controls, key=lambda each: not each.key.endswith(("exposure_s", "netd_k")))
 
 
@@ -159,75 +164,5 @@ def _light_controls(name: str, light: Light) -> list[Control]:
         replace(each, span=(0, min(4 * light.led_mw_per_sr + 20, 1e5)))
         if each.key.endswith("per_sr")
         else each
-        for each in _controls(f"rig.lights.{name}", light, left_out)
+        for each in controls_of(f"rig.lights.{name}", light, left_out)
     ]
-
-
-def _controls(at: str, model: BaseModel, left_out: tuple[str, ...] = ()) -> Iterator[Control]:
-    """A key that names a file or code has no control, so the page can make this process open neither."""
-    for name, field in type(model).model_fields.items():
-        value, key = getattr(model, name), f"{at}.{name}"
-        if name in left_out:
-            continue
-        if isinstance(value, BaseModel):
-            yield from _controls(key, value, left_out)
-        elif control := _control(key, name, field, value):
-            yield control
-
-
-def _control(key: str, name: str, field: FieldInfo, value: Any) -> Control | None:
-    kinds = _alternatives(field.annotation)
-    plain = Control(key, _label(name), "number", _text(value), may_be_blank=NoneType in kinds)
-    if words := [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]:
-        return replace(plain, kind="choice", options=tuple(map(str, words)))
-    if kinds[0] is bool:
-        return replace(plain, kind="switch")
-    if name == "occluder":
-        return replace(plain, kind="choice", text=plain.text or "none", options=_outfits())
-    tuples = [get_args(kind) for kind in kinds if get_origin(kind) is tuple]
-    if tuples and all(_alternatives(each) == [float] for each in tuples[0]):
-        return replace(plain, kind="numbers")
-    if kinds[0] in (int, float):
-        return replace(plain, kind="integer" if kinds[0] is int else "number", span=_span(name, field))
-    return None
-
-
-def _outfits() -> tuple[str, ...]:
-    """Every set of occluders that one person can have, the single ones first."""
-    sets = (each for count in range(1, 5) for each in combinations(get_args(Occluder), count))
-    return ("none", *(_text(each) for each in sets if len(HATS & set(each)) < 2))
-
-
-def _alternatives(annotation: Any) -> list[Any]:
-    if get_origin(annotation) is Annotated:
-        return _alternatives(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
-        return [kind for each in get_args(annotation) for kind in _alternatives(each)]
-    return [annotation]
-
-
-def _span(name: str, field: FieldInfo) -> tuple[float, float] | None:
-    ends = [getattr(bound, end) for end in ("ge", "le") for bound in field.metadata if hasattr(bound, end)]
-    is_narrow = len(ends) == 2 and ends[1] - ends[0] <= _WIDEST_SLIDER
-    return _SPANS.get(name, (ends[0], ends[1]) if is_narrow else None)
-
-
-def _label(name: str) -> str:
-    suffix = next((suffix for suffix in _UNITS if name.endswith(f"_{suffix}")), None)
-    words = name.removesuffix(f"_{suffix}").replace("_", " ").capitalize()
-    words = re.sub(r"^(Led|Netd|Fov)\b", lambda found: found[0].upper(), words)
-    return f"{words} {_UNITS[suffix]}" if suffix else words
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(map(_text, value))
-    if isinstance(value, float):
-        return f"{value:z.6g}"
-    return "" if value is None else str(value).lower()
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(text)
-    return int(number) if number.is_integer() and abs(number) < 1e9 else number

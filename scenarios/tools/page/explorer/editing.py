@@ -20,6 +20,7 @@ from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.playing import in_place_of
 from eyeshine.scenarios.scoring.verdicts import held_to_one_case, limits_on_one_case
 from eyeshine.scenarios.tools.page.explorer.controls import NO_EYEWEAR, ControlGroup, groups_of
+from eyeshine.scenarios.tools.page.explorer.reshaping import RESHAPING, reshaped
 from eyeshine.scenarios.tools.page.explorer.starts import Start
 
 SAVED_SCENARIO, SAVED_RIG = "explored.yaml", "explored-rig.yaml"
@@ -56,11 +57,15 @@ class EditedCase:
             self._opened["sequence"] = sequence
         if choice.rig_text is not None:
             self._opened["rig"] = keys_of(_rig_in(choice.rig_text))
-        self._opened_case = _scenario_of(self._opened).case(0)
+        self._opened_case = as_written = _scenario_of(self._opened).case(0)
+        self._has_light_steps = not isinstance(as_written.scene.environment.light_changes, str)
+        if choice.edits.keys() & RESHAPING:
+            self._opened = reshaped(self._opened, as_written, choice.edits)
+            self._opened_case = _scenario_of(self._opened).case(0)
 
     @cached_property
     def groups(self) -> list[ControlGroup]:
-        return groups_of(self._opened_case)
+        return groups_of(self._opened_case, self._has_light_steps)
 
     @cached_property
     def case(self) -> Case:
@@ -131,7 +136,8 @@ class EditedCase:
             for given, subject in zip(settings["subjects"], case.scene.subjects, strict=True)
         ]
         for key, text in self.choice.edits.items():
-            settings = _with_value(settings, key.split("."), controls[key].parsed(text))
+            if key not in RESHAPING:
+                settings = _with_value(settings, key.split("."), controls[key].parsed(text))
         for subject in settings["subjects"]:
             if subject["eyewear"]["kind"] == NO_EYEWEAR:
                 del subject["eyewear"]

@@ -1,5 +1,7 @@
 """A world as a mesh, for the page's 3D view."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from eyeshine.hardware.support.arrays import Array
@@ -9,15 +11,17 @@ from eyeshine.twin.rendering.surfaces import Part, Samples, vertex_normals
 from eyeshine.twin.world import World
 
 _SKIN_RGB, _OTHER_RGB = np.array([255, 222, 200]), np.array([150, 175, 215])
+_SILL_Y_MM = 150.0  # a cabin is cut off here, or its roof and pillars would hide the people
 
 
 def mesh_of(world: World, time_s: float) -> PackedMesh | None:
-    """The people, whole and dressed, and the room's things."""
+    """The people, whole and dressed, the place's things, and the lower part of any cabin."""
     people = world.posed(time_s)
     parts = [
         *(part for person in people for part in person.parts),
         *world.things_at(time_s, people),
         *world.scenery.props,
+        *filter(None, map(_below_the_sill, world.scenery.backdrop.parts if world.scenery.backdrop else ())),
     ]
     if not parts:
         return None
@@ -27,6 +31,11 @@ def mesh_of(world: World, time_s: float) -> PackedMesh | None:
     triangles = np.vstack([part.triangles + at for part, at in zip(parts, starts, strict=False)])
     shades = np.vstack(colours).astype(np.uint8)
     return PackedMesh(packed(vertices_mm), packed(triangles.astype(np.uint32)), packed(shades))
+
+
+def _below_the_sill(part: Part) -> Part | None:
+    triangles = part.triangles[(part.vertices_mm[part.triangles, 1] > _SILL_Y_MM).all(1)]
+    return replace(part, triangles=triangles) if len(triangles) else None
 
 
 def _colours(part: Part, is_body: bool) -> Array:
