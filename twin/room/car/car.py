@@ -52,7 +52,7 @@ class Car:
         """Moves that seat up to a person, and belts them in. They come in the world's order."""
         body = self._bodies[place] = Transform(translation_mm=origin_mm) @ person.movement.resting_body
         outward, rng = outboard(self._side) * (1 if place in (0, 3) else -1), self._rng("belt")
-        guide_mm = np.array([outboard(self._side) * MIDDLE_X_MM + outward * 590, -5, 950 + 850 * (place > 1)])
+        guide_mm = np.array([outboard(self._side) * MIDDLE_X_MM + outward * 605, -5, 950 + 850 * (place > 1)])
         webbing = Material(
             rng.choice([rng.uniform(0.04, 0.12), rng.uniform(0.35, 0.65)]), self._environment.air_c + 2
         )
