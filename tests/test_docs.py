@@ -29,7 +29,7 @@ def keys(model):
     for name, field in model.model_fields.items():
         yield name
         for kind in _types(field.annotation):
-            if isinstance(kind, type) and issubclass(kind, BaseModel):
+            if isinstance(kind, type) and issubclass(kind, BaseModel) and kind is not model:
                 yield from keys(kind)
 
 
