@@ -60,7 +60,7 @@ class Timers:
             self._steps_away.append((time_s, step_s))
         while self._steps_away and self._steps_away[0][0] < time_s - GLANCES_WINDOW_S:
             self._steps_away.popleft()
-        adds_up = away_s > 0 and sum(length_s for _, length_s in self._steps_away) >= GLANCES_S
+        adds_up = away_s > 0 and sum(length_s for _, length_s in self._steps_away) >= GLANCES_S - _ROUNDING_S
         raised = {
             DISTRACTED: away_s >= LONG_GLANCE_S or adds_up,
             MICROSLEEP: MICROSLEEP_S <= closed_s < SLEEP_S,

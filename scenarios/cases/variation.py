@@ -108,6 +108,8 @@ def _as_text(data: Any) -> str:
 
 def _looks_like_a_distribution(key: Key, data: dict[Any, Any]) -> bool:
     ((name, value),) = data.items()
+    if name == "steps":  # a script's group, and no misspelt sweep
+        return False
     return bool(key) and isinstance(value, list) and "did you mean" in unknown_key(str(name), KINDS)
 
 

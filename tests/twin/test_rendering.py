@@ -214,6 +214,16 @@ def test_a_fan_of_rays_meets_what_embree_meets(seed):
     assert np.isclose(fan, tree, rtol=1e-3).mean() > 0.997
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fan_meets_large_triangles_and_those_that_reach_behind_it(seed):
+    rng = np.random.default_rng(seed)
+    caster = RayCaster(rng.normal(0, 500, (60, 3)), np.arange(60).reshape(-1, 3))
+    rays = unit(rng.uniform((-1, -1, 1), (1, 1, 1), (20_000, 3)))
+    fan, tree = (caster.distances_mm(each, rays) for each in (np.zeros(3), np.zeros_like(rays)))
+    assert (tree < 1e30).mean() > 0.3
+    assert np.isclose(fan, tree, rtol=1e-3).mean() > 0.999
+
+
 def test_tabled_noise_is_gaussian_and_independent():
     draws = noise.normal(np.random.default_rng(0), (480, 640))
     assert stats.kstest(draws.ravel(), "norm").pvalue > 0.01

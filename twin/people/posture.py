@@ -17,7 +17,7 @@ from eyeshine.twin.rendering.surfaces import Material, Part
 # For the left hand, in the head frame. All are assumed.
 _AT_HEAD = {
     "mouth": ((15, 115, -68), (-0.92, -0.35, 0.1), (0, 0, 1)),
-    "eyes": ((15, 5, -68), (-0.8, -0.6, 0.1), (0, 0, 1)),
+    "eyes": ((5, 24, -66), (-1, -0.12, 0.1), (0, 0, 1)),
     "ear": ((112, 62, 50), (0, -0.85, 0.5), (-1, 0, 0)),
 }
 _HELD_AWAY_MM, _HELD_CURL = 430.0, 0.35
