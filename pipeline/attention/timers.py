@@ -54,7 +54,7 @@ class Timers:
         self._eyes_seen_s = self._eyes_seen_s if eyes_closed is None else time_s
         away_s, closed_s = self._away.update(is_off_task, step_s), self._closed.update(eyes_closed, step_s)
         back_s = self._back.update(None if is_off_task is None else not is_off_task, step_s)
-        if back_s >= RESETTING_S - _SLACK_S:
+        if back_s >= RESETTING_S - _SLACK_S and not is_off_task:
             self._steps_away.clear()
         if is_off_task:
             self._steps_away.append((time_s, step_s))
