@@ -30,6 +30,8 @@ bench: .venv/.installed-dev .venv/mediapipe/.installed
 	$(BIN)/python -m benchmarks.gallery
 	$(BIN)/python -m benchmarks.door twin
 	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.driving speed
+	$(BIN)/python -m benchmarks.driving memory
 	$(BIN)/python -m benchmarks.ways_in
 
 .venv/mediapipe/.installed: | $(BIN)/python
