@@ -9,15 +9,15 @@ import numpy as np
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin.rendering.lamps import Lamp
-from eyeshine.twin.rendering.pixels import pixel_rays
-from eyeshine.twin.rendering.scenery import Backdrop, Trim
+from eyeshine.twin.rendering.pixels import coarser, enlarged, pixel_rays
+from eyeshine.twin.rendering.scenery import BACKDROP_STEP_PX, Backdrop, Trim
 from eyeshine.twin.rendering.shading import BOUNCED_SHARE, illuminate, lamps_reaching
 from eyeshine.twin.rendering.snapshot import Snapshot, View
 from eyeshine.twin.rendering.surfaces import Material
 
 _WALL_STEP_PX = 4  # the wall's light is smooth, and its shadows are soft
 _HEAD_RADIUS_MM = 110.0
-_BACKDROP_STEP_PX, _SHADOW_STEP = 2, 2  # its shadows are that much coarser again
+_SHADOW_STEP = 2  # the shadows on a backdrop are this much coarser than it is
 _LIFT_MM, _BEYOND_MM = (
     3.0,
     3000.0,
@@ -28,8 +28,7 @@ def wall_radiance(snapshot: Snapshot, view: View, lamps: list[Lamp]) -> Array:
     if not view.shows_wall:
         return np.zeros(len(view.directions), np.float32)
     camera, centre = view.camera, view.camera.centre_mm
-    height, width = (-(-size // _WALL_STEP_PX) for size in camera.shape)
-    rays = pixel_rays(camera.window(0, 0, width, height, 1 / _WALL_STEP_PX))
+    rays = pixel_rays(window := coarser(camera, _WALL_STEP_PX))
     points, normals = view.wall.points_mm(centre, rays), np.zeros_like(rays)
     normals[:, 2] = -1
     light, room_w_per_m2 = np.zeros(len(rays), np.float32), 0.0
@@ -39,8 +38,8 @@ def wall_radiance(snapshot: Snapshot, view: View, lamps: list[Lamp]) -> Array:
         else:
             light += illuminate(lamp, reached, points, normals, rays, Material())[0] + lamp.fill_w_per_m2
         room_w_per_m2 += lamp.room_w_per_m2
-    soft = cv2.GaussianBlur(light.reshape(height, width) / np.float32(np.pi), (0, 0), 1.0)
-    radiance = _enlarged(soft, _WALL_STEP_PX, camera.shape).ravel() * view.wall_albedo
+    soft = cv2.GaussianBlur(light.reshape(window.shape) / np.float32(np.pi), (0, 0), 1.0)
+    radiance = enlarged(soft, _WALL_STEP_PX, camera.shape).ravel() * view.wall_albedo
     if room_w_per_m2:
         radiance += float(room_w_per_m2 / np.pi) * view.wall_glow
     return radiance
@@ -84,15 +83,15 @@ def backdrop_radiance(snapshot: Snapshot, backdrop: Backdrop, camera: Camera, la
         soft = cv2.GaussianBlur(shares.reshape(seen.shadows_shape), (0, 0), 0.7) * np.float32(
             lamp.intensity_w_per_sr
         )
-        image += backdrop.known(key, partial(seen.lit_by, lamp)) * _enlarged(soft, _SHADOW_STEP, seen.shape)
-    return _enlarged(cv2.GaussianBlur(image, (3, 3), 0.5), _BACKDROP_STEP_PX, camera.shape)
+        image += backdrop.known(key, partial(seen.lit_by, lamp)) * enlarged(soft, _SHADOW_STEP, seen.shape)
+    return enlarged(cv2.GaussianBlur(image, (3, 3), 0.5), BACKDROP_STEP_PX, camera.shape)
 
 
 class _BackdropView:
     def __init__(self, snapshot: Snapshot, backdrop: Backdrop, camera: Camera) -> None:
-        self.shape = height, width = tuple(-(-size // _BACKDROP_STEP_PX) for size in camera.shape)
         alone = Snapshot([], backdrop.parts, snapshot.wall, "raycast")
-        self._view = view = alone.view(camera.window(0, 0, width, height, 1 / _BACKDROP_STEP_PX), True)
+        self._view = view = alone.view(coarser(camera, BACKDROP_STEP_PX), True)
+        self.shape = height, width = view.camera.shape
         beyond, in_soft_light = backdrop.beyond(view.directions), np.zeros(height * width, np.float32)
         points_mm = camera.centre_mm.astype(np.float32) + _BEYOND_MM * view.directions
         for (_, samples), (albedo, _) in zip(view.surfaces, view.reflectances, strict=True):
@@ -111,7 +110,3 @@ class _BackdropView:
             matt, lit, lobes = illuminate(lamp, 1.0, at.points_mm, at.normals, at.directions, material)
             image[at.pixels] = (albedo * matt + lit * gloss * lobes) / np.pi
         return image.reshape(self.shape)
-
-
-def _enlarged(image: Array, factor: int, shape: tuple[int, ...]) -> Array:
-    return cv2.resize(image, None, fx=factor, fy=factor)[: shape[0], : shape[1]]

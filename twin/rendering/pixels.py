@@ -19,6 +19,18 @@ def footprints_mm(camera: Camera, points_mm: Array) -> Array:
     return np.maximum(depths_mm, 1e-6) / camera.fx_px
 
 
+def coarser(camera: Camera, step_px: int) -> Camera:
+    """With one pixel for each square of so many."""
+    height, width = (-(-size // step_px) for size in camera.shape)
+    return camera.window(0, 0, width, height, 1 / step_px)
+
+
+def enlarged(
+    image: Array, factor: int, shape: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR
+) -> Array:
+    return cv2.resize(image, None, fx=factor, fy=factor, interpolation=interpolation)[: shape[0], : shape[1]]
+
+
 def in_window(image: Array, camera: Camera, window: Camera) -> Array:
     """A flat copy of what a window of a camera shows of that camera's image."""
     if window is camera:

@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 
 from eyeshine.hardware.camera import Camera
 from eyeshine.hardware.support.arrays import Array
 from eyeshine.twin import noise
 from eyeshine.twin.rendering import shapes
-from eyeshine.twin.rendering.pixels import pixel_rays
+from eyeshine.twin.rendering.pixels import coarser, enlarged, pixel_rays
 from eyeshine.twin.rendering.renderers import RayCaster
 from eyeshine.twin.rendering.soft_light import cones
 from eyeshine.twin.rendering.surfaces import Material, Part, Samples
 
+BACKDROP_STEP_PX = 2  # between its rays
 _KEPT = 64  # results about a backdrop: enough for six cameras with several lamps each
 _RAYS_ROUND_DIRECTION, _DIRECTION_DEG = 40, 24.0
 _BOUNCED_SHARE = 0.06  # of the soft light that the scenery stops, which arrives all the same (assumed)
@@ -61,8 +63,10 @@ class Backdrop:
         """Of each pixel's ray; infinite through a window."""
 
         def traced() -> Array:
-            ranges_mm = _caster_of(self.parts).distances_mm(camera.centre_mm, pixel_rays(camera))
-            return np.where(ranges_mm < 1e30, ranges_mm, np.float32(np.inf))
+            window = coarser(camera, BACKDROP_STEP_PX)
+            ranges_mm = _caster_of(self.parts).distances_mm(camera.centre_mm, pixel_rays(window))
+            ranges_mm = np.where(ranges_mm < 1e30, ranges_mm, np.float32(np.inf)).reshape(window.shape)
+            return enlarged(ranges_mm, BACKDROP_STEP_PX, camera.shape, cv2.INTER_NEAREST).ravel()
 
         return self.known(("ranges", repr(camera)), traced)
 

@@ -22,6 +22,7 @@ _FROM_DRIVER_MM = np.array([(0, 0, 0), (2 * MIDDLE_X_MM, 0, 30), (2 * MIDDLE_X_M
 _MM_PER_MM_OF_STATURE, _SHIFTS_MM = np.array([0, -0.33, 0.55]), ((-50, -75, -130), (50, 130, 200))
 _SEAT_DAYLIGHT = 0.13
 _BELT_HALF_MM, _BELT_LIFT_MM = 24.0, 5.0
+_AFAR_MM = 20_000.0  # rays from so far ahead are as good as parallel, and need no tree
 
 
 def seated_origin_mm(
@@ -79,9 +80,9 @@ class Belt:
         side = unit(np.array([across[-1, 1] - across[0, 1], across[0, 0] - across[-1, 0]])) * _BELT_HALF_MM
         places_mm = np.stack([across - side, across, across + side], 1)
         body = RayCaster(person.skin.rest_mm, person.head.triangles)
-        starts_mm = np.pad(places_mm.reshape(-1, 2), ((0, 0), (0, 1)), constant_values=-500)
+        rays = unit(np.pad(places_mm.reshape(-1, 2), ((0, 0), (0, 1)), constant_values=_AFAR_MM))
         depths_mm = np.minimum(
-            body.distances_mm(starts_mm, np.tile([0, 0, 1.0], (len(starts_mm), 1))) - 500, 70
+            body.distances_mm(np.array([0, 0, -_AFAR_MM]), rays) * rays[:, 2] - _AFAR_MM, 70
         )
         front_mm = depths_mm.reshape(-1, 3).min(1)
         for _ in range(20):  # it is taut, and spans the hollows
