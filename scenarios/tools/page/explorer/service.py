@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from eyeshine.hardware.support.threads import one_thread
 from eyeshine.scenarios.running.isolation import Isolation
-from eyeshine.scenarios.tools.page.explorer.controls import ControlGroup, texts_of
+from eyeshine.scenarios.tools.page.explorer.controls import ControlGroup, details_of, texts_of
 from eyeshine.scenarios.tools.page.explorer.editing import CaseChoice, EditedCase
 from eyeshine.scenarios.tools.page.explorer.showing import ShownCase
 from eyeshine.scenarios.tools.page.explorer.starts import Start
@@ -55,6 +55,7 @@ class Begun:
     captures: int
     methods: list[str]
     texts: dict[str, str]  # of the controls, since one setting may change another's default
+    details: list[str]  # of their groups
     frames: Frames | None  # of the first capture, if they can be had before any method has run
 
 
@@ -155,9 +156,8 @@ class Explorer:
         shown = self._shown_for(question)
         shown.playback(question.methods[0])  # which may not suit the rig
         frames = shown.first_frames() if question.with_frames else None
-        return Begun(
-            shown.edited.case.sequence.captures, shown.edited.methods, texts_of(shown.edited.case), frames
-        )
+        case = shown.edited.case
+        return Begun(case.sequence.captures, shown.edited.methods, texts_of(case), details_of(case), frames)
 
     def _stepped(self, question: Question) -> Stepped:
         shown = self._shown_for(question)

@@ -3,16 +3,20 @@
 import { byId, element, option } from "./dom.js";
 
 const openTitles = new Set(["Pose"]);
+const FREE_TEXT = new Set(["target", "words"]); // kinds whose options are only offers
 
-// `edits` holds the text of each changed control by its key. `onEdit` is given a key and its new text.
+// `edits` holds the text of each changed control by its key. `onEdit` is given a control and its new text.
 export function showControls(groups, edits, onEdit) {
+  const focused = document.activeElement?.id;
   byId("groups").replaceChildren(...groups.map((group) => groupOf(group, edits, onEdit)));
   byId("groups").inert = false;
+  if (focused) byId(focused)?.focus({ preventScroll: true });
   disableAbsentEyewear();
 }
 
-// For the controls that the user has not changed.
-export function showTexts(texts) {
+// For the groups' titles, and the controls that the user has not changed.
+export function showTexts({ texts, details }) {
+  byId("groups").querySelectorAll("summary > span").forEach((span, at) => (span.textContent = details[at]));
   for (const row of byId("groups").querySelectorAll(".control:not(.edited)")) {
     const input = row.lastChild;
     const text = texts[input.id] ?? textOf(input);
@@ -28,40 +32,44 @@ export function showControlsOf(subject) {
   }
 }
 
-function groupOf({ title, controls, subject }, edits, onEdit) {
+function groupOf({ title, detail, controls, subject }, edits, onEdit) {
   const rows = controls.map((control) => rowOf(control, edits[control.key], onEdit));
-  const group = element("details", { open: openTitles.has(title) }, element("summary", {}, title), ...rows);
+  const summary = element("summary", {}, title, element("span", {}, detail));
+  const group = element("details", { open: openTitles.has(title) }, summary, ...rows);
   group.ontoggle = () => (group.open ? openTitles.add(title) : openTitles.delete(title));
   if (subject !== null) group.dataset.subject = subject;
   return group;
 }
 
 function rowOf(control, edited, onEdit) {
-  const { key, label, span } = control;
+  const { key, label, kind, span } = control;
   const input = Object.assign(inputOf(control, edited ?? control.text), { id: key });
-  const slider = span ? sliderOf(control, input.value) : "";
+  const aid = span ? sliderOf(control, input.value) : FREE_TEXT.has(kind) ? menuOf(control, input.value) : "";
   const row = element("div", { className: "control" }, element("label", { htmlFor: key, title: key }, label));
-  row.append(slider, input);
+  row.append(aid, input);
   row.classList.toggle("edited", edited !== undefined);
   row.oninput = ({ target }) => {
-    if (target === slider) input.value = slider.value;
-    else if (slider) slider.value = input.value;
+    if (target === aid) input.value = aid.value;
+    else if (aid) aid.value = input.value;
     row.classList.add("edited");
     disableAbsentEyewear();
-    onEdit(key, textOf(input));
+    onEdit(control, textOf(input));
   };
   return row;
 }
 
-function inputOf({ kind, options, may_be_blank }, text) {
+function inputOf(control, text) {
+  const { kind, blank } = control;
   if (kind === "switch") return element("input", { type: "checkbox", checked: text === "true" });
-  if (kind === "choice") {
-    const blank = may_be_blank ? [option("", "auto")] : [];
-    const select = element("select", {}, ...blank, ...options.map((each) => option(each)));
-    return Object.assign(select, { value: text });
-  }
-  const typed = kind === "numbers" ? { type: "text" } : { type: "number", step: kind === "integer" ? 1 : "any" };
-  return element("input", { ...typed, value: text, placeholder: may_be_blank ? "auto" : "" });
+  if (kind === "choice") return menuOf(control, text);
+  const isText = kind === "numbers" || FREE_TEXT.has(kind);
+  const typed = isText ? { type: "text" } : { type: "number", step: kind === "integer" ? 1 : "any" };
+  return element("input", { ...typed, value: text, placeholder: blank });
+}
+
+function menuOf({ label, options, blank }, value) {
+  const offered = [...(blank ? [option("", blank)] : []), ...options.map((each) => option(each))];
+  return Object.assign(element("select", { ariaLabel: label }, ...offered), { value });
 }
 
 function sliderOf({ label, kind, span: [low, high] }, value) {

@@ -25,13 +25,14 @@ export class Showing {
   #page = Math.random().toString(36);
   #revision = 0;
   #isOpen = false;
+  #hasControls = false;
   #begun = null;
   #run = latestOnly((error) => showFailure(error.message));
 
   // For another case, or another rig: the controls are made anew.
   openCase() {
     Object.assign(this.wanted, { capture: 0, why: "", subject: null, isPlaying: false, seeksWorst: false });
-    this.#isOpen = false;
+    this.#isOpen = this.#hasControls = false;
     byId("groups").inert = true;
     this.changeCase();
   }
@@ -58,7 +59,7 @@ export class Showing {
   async #show(signal) {
     const { wanted } = this;
     if (!this.#begun) await pause(SETTLE_MS, signal);
-    if (!this.#isOpen) await this.#open(signal);
+    if (!this.#hasControls) await this.#open(signal);
     if (!this.#begun) await this.#begin(signal);
     const last = this.#begun.captures - 1;
     if (wanted.seeksWorst) {
@@ -84,12 +85,15 @@ export class Showing {
     const keys = new Set(groups.flatMap((group) => group.controls.map((control) => control.key)));
     const { edits } = wanted.choice;
     for (const key of Object.keys(edits)) if (!keys.has(key)) delete edits[key];
-    showControls(groups, edits, (key, text) => {
+    showControls(groups, edits, ({ key, reshapes }, text) => {
       edits[key] = text;
+      if (reshapes) this.#hasControls = false;
       Object.assign(wanted, { subject: wanted.subject ?? 0, isWorstPerson: false, why: "", seeksWorst: false });
       this.changeCase();
     });
-    showControlsOf(0);
+    showControlsOf(wanted.subject ?? 0);
+    this.#hasControls = true;
+    if (this.#isOpen) return;
     if (reported_worst !== null) Object.assign(wanted, { capture: reported_worst, why: ", the report's worst" });
     wanted.seeksWorst = is_failure;
     this.#isOpen = true;
@@ -98,7 +102,7 @@ export class Showing {
   async #begin(signal) {
     const { capture, seeksWorst } = this.wanted;
     this.#begun = await ask("begin", this.question({ with_frames: capture === 0 && !seeksWorst }), signal);
-    showTexts(this.#begun.texts);
+    showTexts(this.#begun);
     if (this.#begun.frames) {
       showCapture(this.#begun.frames);
       showStatus("Scoring…", "framed");

@@ -227,3 +227,27 @@ def test_a_script_has_a_time_line_and_its_worst_capture_is_the_missed_event(expl
     assert "Missed: <b>yawning\nThe warning <b>yawning was due within 1 s, and did not rise." in settled(page)
     assert "<b>yawning called for" in page.locator("#events").inner_text()
     assert page.locator("#events .lane .missed").count() == 1
+
+
+def test_a_script_and_its_place_are_changed_by_menu_and_by_typing(page, explore):
+    explore(
+        "rig: {cameras: {cam: {band: nir, width_px: 160, height_px: 100, fov_deg: 50}}}\n"
+        "environment: {place: car, wheel_deg: 5}\nsubjects: [{script: [{look_at: road, for_s: 1}]}]"
+    )
+
+    def field(key):
+        return page.locator(f"[id='{key}']")
+
+    step, distance = page.locator("details", has_text="Step 0"), field("subjects.0.distance_mm")
+    assert (distance.input_value(), distance.get_attribute("placeholder")) == ("", "seat")
+    step.locator("summary").click()
+    step.locator("select[aria-label='Look at']").select_option("lap")
+    field("subjects.0.script.0.for_s").fill("2")
+    settled(page)
+    assert "look at lap, 2 s" in step.inner_text() and page.locator("#capture").get_attribute("max") == "20"
+
+    page.locator("summary", has_text="Place").click()
+    field("environment.place").select_option("room")
+    assert "True yaw" in settled(page)
+    assert (field("environment.wheel_deg").count(), field("environment.clutter").count()) == (0, 1)
+    assert field("subjects.0.script.0.look_at").input_value() == "lap" and distance.input_value()
