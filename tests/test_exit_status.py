@@ -18,7 +18,7 @@ from eyeshine.scenarios.tools.calibrating import solving as calibrating
 PAPER = read_rig().calibration
 STORED = Path(__file__).parent / "stored/v1/results.json"
 VALIDATE = ("validate", "one.yaml", "--out", "out", "--jobs", 1)
-REPORTS = ["cases.csv", "junit.xml", "report.html", "results.json"]
+REPORTS = ["cases.csv", "junit.xml", "report.html", "results.json", "verdicts.md"]
 
 
 @pytest.fixture(autouse=True)

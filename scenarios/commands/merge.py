@@ -48,4 +48,4 @@ def merge(
             partial(print_outcome, as_json),
             by or [],
         )
-    conclude(outcomes, out)
+    conclude(outcomes, out, as_json)

@@ -12,7 +12,7 @@ from eyeshine.scenarios.commands.common import options as shared
 from eyeshine.scenarios.commands.common.exit_status import finish_without_a_reader
 from eyeshine.scenarios.commands.common.printing import conclude, print_outcome, say
 
-Reports = Annotated[Path, typer.Option(help="Folder for report.html, results.json, cases.csv and junit.xml.")]
+Reports = Annotated[Path, typer.Option(help="Folder for report.html and the other results.")]
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,6 @@ class RecordingOptions:
     align: Annotated[
         bool, typer.Option("--align", help="Solve the tracker's frame, the marker's place and the clock.")
     ] = False
-    limits: Annotated[
-        str | None, typer.Option(help="For the recording: a file of limits, or a scenario.")
-    ] = None
     pictures: Annotated[
         bool,
         typer.Option("--pictures", help="Show the recording's people in the report, which is then private."),
@@ -45,6 +42,15 @@ def validate(
     out: Reports,
     scenarios: Annotated[
         list[str] | None, typer.Argument(help="Files or built-in names; none is a quick suite.")
+    ] = None,
+    rig: Annotated[
+        Path | None, typer.Option(help="A rig file or a preset, in place of each scenario's rig.")
+    ] = None,
+    limits: Annotated[
+        str | None,
+        typer.Option(
+            help="A file of limits, or a scenario: for the recording, or in place of each scenario's."
+        ),
     ] = None,
     tested: shared.PipelineOptions,
     renderer: shared.Renderer = "raycast",
@@ -68,7 +74,8 @@ def validate(
     as_json: shared.Json = False,
 ) -> None:
     """Score the pipeline on rendered scenarios or on a recording. A cut-off run of scenarios resumes."""
-    from eyeshine.scenarios.tools.validating.scenarios import validate
+    from eyeshine.scenarios.tools.validating.replacing import with_replacements
+    from eyeshine.scenarios.tools.validating.scenarios import load_scenarios, validate
 
     finish_without_a_reader()
     options = tested.options(
@@ -85,11 +92,12 @@ def validate(
         from eyeshine.scenarios.running.recording_runner import RecordingTest
         from eyeshine.scenarios.tools.validating.recordings import validate_recording
 
-        if yardstick or renderer != "raycast" or (case, seed, shard, work.scheduler) != (None,) * 4:
+        if yardstick or renderer != "raycast" or (rig, case, seed, shard, work.scheduler) != (None,) * 5:
             raise InputError(
-                "--yardstick, --renderer, --case, --seed, --shard and --scheduler do not apply to a recording"
+                "--rig, --yardstick, --renderer, --case, --seed, --shard and --scheduler "
+                "do not apply to a recording"
             )
-        named = [*filter(None, [recorded.limits]), *(scenarios or [])]
+        named = [*filter(None, [limits]), *(scenarios or [])]
         if len(named) > 1:
             raise InputError("a recording takes its limits from one file or scenario")
         limits = next(iter(named), None)
@@ -105,12 +113,12 @@ def validate(
         show(outcomes[0])
     elif recorded != RecordingOptions():
         raise InputError(
-            "--results, --truth, --events, --truth-offset-s, --align, --limits and --pictures "
-            "need --recording"
+            "--results, --truth, --events, --truth-offset-s, --align and --pictures need --recording"
         )
     else:
+        loaded = with_replacements(load_scenarios(scenarios or [], seed), rig, limits)
         with work.started() as workers:
             outcomes = validate(
-                scenarios or [], out, options, workers, seed, shard, show, say, not tested.is_given, by or []
+                loaded, out, options, workers, shard, show, say, not tested.is_given, by or []
             )
-    conclude(outcomes, out)
+    conclude(outcomes, out, as_json)

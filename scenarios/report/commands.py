@@ -13,6 +13,8 @@ from eyeshine.scenarios.running.recording_runner import RecordingTest
 def replay_command(stored: dict[str, Any], options: Options, case: int) -> str:
     """With the paths as they were given."""
     words = ["eyeshine", "validate", stored["reference"], "--case", str(case), *options.as_arguments()]
+    for key in ("rig", "limits"):
+        words += [f"--{key}", str(given)] if (given := stored.get("replaced", {}).get(key)) else []
     if options.yardstick and stored["data"].get("recognition"):  # it then looks for more
         words += ["--yardstick"]
     if stored["seed"] != stored["data"].get("seed", 0):
@@ -21,7 +23,11 @@ def replay_command(stored: dict[str, Any], options: Options, case: int) -> str:
 
 
 def replay_from_anywhere(scenario: Scenario, options: Options, case: int) -> str:
-    stored = scenario.as_json() | {"reference": absolute_reference(scenario.reference)}
+    replaced = {  # what is no file is the name of a preset or of a built-in scenario
+        key: str(Path(given).absolute()) if Path(given).is_file() else given
+        for key, given in scenario.replaced.items()
+    }
+    stored = scenario.as_json() | {"reference": absolute_reference(scenario.reference), "replaced": replaced}
     return from_anywhere(replay_command(stored, with_absolute_paths(options), case), options)
 
 

@@ -1,14 +1,12 @@
-"""Two stored results side by side, as JSON or as Markdown in which whatever a user wrote stays text."""
+"""Two stored results side by side, as JSON or as Markdown."""
 
-import re
 from dataclasses import asdict, dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 
-import jinja2
-
 from eyeshine.hardware.support.errors import InputError
 from eyeshine.scenarios.report.commands import replay_command
+from eyeshine.scenarios.report.markdown import rendered_markdown
 from eyeshine.scenarios.report.results import StoredScenario, read_results
 from eyeshine.scenarios.scoring.comparison import Change, PairedRuns
 from eyeshine.scenarios.scoring.metrics import ERROR_RATE, METRICS, summarise
@@ -201,20 +199,4 @@ def _failures(run: StoredScenario) -> list[str]:
 
 
 def comparison_markdown(comparisons: list[Comparison]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"text": _as_text, "code": _as_code}
-    return environment.get_template("comparison.md.jinja").render(comparisons=comparisons)
-
-
-def _as_text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#@&~!])", r"\\\1", " ".join(text.split()))
-
-
-def _as_code(text: str) -> str:
-    fence = "`" * (1 + text.count("`"))
-    return f"{fence} {' '.join(text.splitlines())} {fence}"
+    return rendered_markdown("comparison.md.jinja", comparisons=comparisons)

@@ -14,6 +14,7 @@ _REPORTS = {
     "results.json": _JSON_START,
     "junit.xml": rb'<\?xml[^>]*>\s*<testsuites name="eyeshine"',
     "cases.csv": rb"(\xef\xbb\xbf)?scenario,case,capture,face,identity,",
+    "verdicts.md": rb"## Eyeshine's verdicts: ",
     "report.html": rb"<!doctype html>.*<title>Eyeshine: (passed|failed)</title>",
 }
 _COMPARISON_START = rb"## Eyeshine: "

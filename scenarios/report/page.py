@@ -19,6 +19,7 @@ from eyeshine.scenarios.report.results import junit_xml, results_json
 from eyeshine.scenarios.report.selection import PickGroup
 from eyeshine.scenarios.report.study_section import study_html
 from eyeshine.scenarios.report.timeline import recording_plots, timeline_html
+from eyeshine.scenarios.report.verdict_table import VerdictTable
 from eyeshine.scenarios.running.outcome import Outcome
 
 MAX_ERRORS_LISTED = 20
@@ -62,6 +63,7 @@ def write_reports(runs: Sequence[Illustrated], out: Path, is_private: bool = Fal
     write_text(out / "results.json", results_json(outcomes))
     write_cases_csv(outcomes, out)
     write_text(out / "junit.xml", junit_xml(outcomes))
+    write_text(out / "verdicts.md", VerdictTable.of(outcomes).as_markdown())
     if is_private:
         create_private(out / "report.html", report_html(runs, out).encode())
     else:
@@ -72,9 +74,8 @@ def report_html(runs: Sequence[Illustrated], out: Path | None = None) -> str:
     """`out` is the folder in which the page will stand with its results."""
     if facts := runs[0].outcome.recording:
         return rendered("recording.html", section=_section("recording", runs[0], out), facts=facts)
-    return rendered(
-        "page.html", sections=[_section(f"scenario-{n}", run, out) for n, run in enumerate(runs, 1)]
-    )
+    sections = [_section(f"scenario-{n}", run, out) for n, run in enumerate(runs, 1)]
+    return rendered("page.html", sections=sections, table=VerdictTable.of([run.outcome for run in runs]))
 
 
 def _section(anchor: str, run: Illustrated, out: Path | None) -> Section:

@@ -15,12 +15,8 @@ _MAIN_PARTS: tuple[AnswerPart, ...] = ("box_px", "landmarks_px", "angles", "posi
 
 
 def outcome_lines(outcome: Outcome) -> str:
-    verdict = "pass" if outcome.passed else "FAIL"
-    if not outcome.verdicts:
-        verdict = "not judged" if outcome.skipped else "no limits"
-    lines = [
-        f"{outcome.scenario.name} ({outcome.options.name}, cases: {outcome.metrics['cases']}): {verdict}"
-    ]
+    title = f"{outcome.scenario.name} ({outcome.options.name}, cases: {outcome.metrics['cases']})"
+    lines = [f"{title}: {outcome.verdict_word}"]
     lines += [f"  hint: {hint}" for hint in outcome.hints]
     paper = outcome.yardsticks.get("paper") if outcome.options.name != "paper" else None
 

@@ -50,7 +50,7 @@ class Plan:
         """Less the paths, for which `inputs` stands, and all else in which shards may differ."""
         return replace(
             self,
-            scenarios=[each | {"reference": ""} for each in self.scenarios],
+            scenarios=[each | {"reference": "", "replaced": {}} for each in self.scenarios],
             options=replace(self.options, calibration=None, case_timeout_s=None),
             shard=(0, self.shard[1]),
             libraries={},

@@ -38,6 +38,12 @@ class Outcome:
         return all(verdict.passed for verdict in self.verdicts)
 
     @property
+    def verdict_word(self) -> str:
+        if not self.verdicts:
+            return "not judged" if self.skipped else "no limits"
+        return "pass" if self.passed else "FAIL"
+
+    @property
     def metrics(self) -> Metrics:
         return self.study.metrics
 
@@ -68,7 +74,13 @@ class Outcome:
             remarks.append(
                 f"An embedding is accepted from a cosine of {own.threshold:.4f}, as set by {whence}."
             )
+        remarks += self.replacements
         return remarks + (self.recording.lines() if self.recording else self.scenario.twin_caveats())
+
+    @property
+    def replacements(self) -> list[str]:
+        given = " and ".join(f"the {key} of {name}" for key, name in self.scenario.replaced.items())
+        return [f"Run with {given}."] if given else []
 
     @cached_property
     def hints(self) -> list[str]:

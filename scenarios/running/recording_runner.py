@@ -19,6 +19,7 @@ from eyeshine.scenarios.cases.limits import Bounds, Limit
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.isolation import Isolation
 from eyeshine.scenarios.running.labelled_truth import LABELLED, read_labelled_truth
+from eyeshine.scenarios.running.limits_file import read_limits_file, stated_limits
 from eyeshine.scenarios.running.options import Options
 from eyeshine.scenarios.running.outcome import Outcome
 from eyeshine.scenarios.running.playing import in_place_of, play
@@ -145,19 +146,12 @@ def _without_faces(moment: Moment) -> Moment:
 
 
 def _read_limits(recording: Path, reference: str | None) -> Scenario:
-    """A scenario, a file with only `limits`, or a file with only what would stand under that key."""
     if reference is None:
         return Scenario(Document(str(recording), {}), recording.resolve().name)
-    document = Document.read(Path(reference)) if Path(reference).is_file() else None
-    if document and isinstance(document.data, dict) and document.data.keys() & METRICS.keys():
-        scenario = Scenario(Document(document.source, {"limits": document.data}), reference)
-    else:
-        scenario = Scenario.load(reference)
+    scenario = read_limits_file(reference)
     check_limits(scenario)
     if scenario.recognition:
         raise InputError(f"{reference}: is a recognition scenario, and a recording is scored for pose")
-    if not any(scenario.limits_for(method) for method in ("fused", "paper")):
-        raise InputError(f"{reference}: holds no limits")
     return scenario
 
 
@@ -288,7 +282,7 @@ def _judged(
         for each in verdicts_on(kept, study)
         if not (each.passed and each.limit in needed)
     ]
-    stated = {key: value for key, value in limits.document.data.items() if key in ("limits", "method_limits")}
+    stated = stated_limits(limits)
     named = Document(facts.path, stated | {"name": Path(facts.path).resolve().name[:200] or "recording"})
     return Outcome(
         scenario=Scenario(named, facts.path),

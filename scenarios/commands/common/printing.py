@@ -44,7 +44,11 @@ def print_recording(out: Path, captures: int, as_json: bool) -> None:
     typer.echo(json.dumps(line) if as_json else f"{out}: {captures} captures")
 
 
-def conclude(outcomes: list["Outcome"], out: Path) -> None:
+def conclude(outcomes: list["Outcome"], out: Path, as_json: bool) -> None:
+    from eyeshine.scenarios.report.verdict_table import VerdictTable
+
+    if len(outcomes) > 1 and not as_json:
+        typer.echo(f"\n{VerdictTable.of(outcomes).as_text()}")
     if outcomes:
         say(f"Report: {out / 'report.html'}")
     raise typer.Exit(0 if all(outcome.passed for outcome in outcomes) else LIMIT_MISSED)

@@ -24,21 +24,24 @@ QUICK_SUITE = ("quick", "empty")
 MAX_ERRORS_ANNOUNCED = 3  # for each scenario, as they happen
 
 
+def load_scenarios(references: Sequence[str], seed: int | None = None) -> list[Scenario]:
+    """By file or name."""
+    return [Scenario.load(reference, seed) for reference in references or QUICK_SUITE]
+
+
 def validate(
-    references: Sequence[str],
+    scenarios: Sequence[Scenario],
     out: Path,
     options: Options,
     workers: Workers,
-    seed: int | None = None,
     shard: str | None = None,
     on_outcome: Callable[[Outcome], None] = lambda outcome: None,
     say: Say = lambda message: None,
     scenarios_choose_method: bool = False,
     by: Sequence[str] = (),
 ) -> list[Outcome]:
-    """Runs scenarios, by file or name, and writes the reports. A shard only leaves its cases."""
+    """A shard writes no reports, and only leaves its cases."""
     part, parts = parse_shard(shard)
-    scenarios = [Scenario.load(reference, seed) for reference in references or QUICK_SUITE]
     if scenarios_choose_method:
         options = replace(options, method=_method_of(scenarios))
     runs = [Run(scenario, options, workers.isolation) for scenario in scenarios]
