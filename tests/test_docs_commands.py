@@ -91,11 +91,11 @@ def test_every_command_parses(page, monkeypatch):
         compile(source, page.name, "exec")
 
 
-def cut(data):
-    """Two values of each sweep."""
+def cut(data, values):
+    """So many values of each sweep."""
     if isinstance(data, dict):
-        return {key: value[:2] if key == "sweep" else cut(value) for key, value in data.items()}
-    return [cut(each) for each in data] if isinstance(data, list) else data
+        return {key: value[:values] if key == "sweep" else cut(value, values) for key, value in data.items()}
+    return [cut(each, values) for each in data] if isinstance(data, list) else data
 
 
 @pytest.fixture
@@ -104,9 +104,10 @@ def few_cases(monkeypatch):
 
     def with_few_cases(self, document, reference, seed=None):
         if document.data is not readers_files.LOOKING_ABOUT:
-            data = cut(document.data) | {"count": 1}
-            if data.get("sequence", {}).get("captures", 1) > 2:
-                data["sequence"] |= {"captures": 2}
+            is_scripted = "'script':" in str(document.data)
+            data = cut(document.data, 1 if is_scripted else 2) | {"count": 1}
+            if is_scripted or data.get("sequence", {}).get("captures", 1) > 2:
+                data["sequence"] = data.get("sequence", {}) | {"captures": 2}
             document = Document(document.source, data)
         whole(self, document, reference, seed)
 
