@@ -14,7 +14,7 @@ from eyeshine.twin.rendering.spectra import AmbientLight
 from eyeshine.twin.script import DAY_S
 
 MAX_PROPS, MAX_LIGHT_STEPS = 100, 1000
-_ONLY_IN = {
+ONLY_IN = {
     "room": ("wall", "wall_gap_mm", "wall_reflectance", "clutter"),
     "car": ("driver_side", "wheel_deg"),
 }
@@ -73,7 +73,7 @@ class Environment(AmbientKeys):
 
     @model_validator(mode="after")
     def _suits_its_place(self) -> Self:
-        for place, keys in _ONLY_IN.items():
+        for place, keys in ONLY_IN.items():
             for key in (key for key in keys if place != self.place and getattr(self, key)):
                 raise SettingError([key], f"is for place: {place}")
         return self

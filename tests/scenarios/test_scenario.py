@@ -134,5 +134,5 @@ def test_any_structure_gives_cases_or_a_message(tmp_path_factory, data):
 def test_every_built_in_scenario_has_limits_and_enough_cases(name):
     scenario = Scenario.load(name)
     assert (scenario.name, bool(scenario.limits)) == (name, True)
-    captures = len(scenario) * scenario.sequence.captures
+    captures = scenario.first_capture(len(scenario))
     assert captures >= (8 if name in ("quick", "empty") else 200)

@@ -55,7 +55,7 @@ def test_a_driver_of_any_stature_holds_the_wheel_and_can_look_at_every_zone(car_
     from_hub_mm = [np.linalg.norm(hand.vertices_mm.mean(0) - (0, 325, 260)) for hand in hands]
     assert from_hub_mm == pytest.approx([RADIUS_MM] * 2, abs=40)
     assert world.posed_one(0, 1.0).skin.vertices_mm[:, 1].min() > -235  # under the roof
-    assert world.posed_one(0, 1.0).skin.vertices_mm[:, 1].max() < 1300  # with bent legs
+    assert world.posed_one(0, 1.0).skin.vertices_mm[:, 1].max() < 1150  # with bent legs
 
 
 def test_a_taller_driver_sits_higher_and_further_back(car_of):

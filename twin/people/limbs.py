@@ -14,8 +14,8 @@ _LEG_MM = np.array([[95.0, 770, 95], [150, 1230, 100]])
 _FINGERS, _PALM_FACES = np.array([-0.31, 0.93, -0.2]), np.array([-0.82, -0.15, 0.55])
 _JOINT_REACH_MM, _STUMP_MM = 90.0, 25.0
 _HANGING_HINGE = np.array([-1.0, 0, 0])  # of the elbow
-_THIGH_DEG, _SHIN_DEG = -84.0, -30.0  # forward from hanging, in a seat that leans back (assumed)
-_ELBOW_POINTS = np.array([0.45, 0.85, 0.3])  # outward, down and back
+_THIGH_DEG, _SHIN_DEG = -84.0, -50.0  # forward from hanging, in a seat that leans back (assumed)
+_ELBOW_POINTS = np.array([0.2, 0.95, 0.2])  # outward, down and back
 
 
 class Arm:

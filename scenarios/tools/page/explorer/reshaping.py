@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from eyeshine.scenarios.cases.scenario import Case
+from eyeshine.twin.environment import ONLY_IN
 
 PLACE, LIGHT_CHANGES = RESHAPING = ("environment.place", "environment.light_changes")
 OWN_STEPS = "steps"  # of light, as the case was written
 _ONLY_IN = {  # keys of the environment, of a subject and of a step
-    "room": {"wall", "wall_gap_mm", "wall_reflectance", "clutter", "in_bed"},
-    "car": {"driver_side", "wheel_deg", "steer_deg"},
+    "room": {*ONLY_IN["room"], "in_bed"},
+    "car": {*ONLY_IN["car"], "steer_deg"},
 }
 
 
