@@ -49,6 +49,7 @@ _RIGS_KEPT = MAX_ARMS_PLACED
 _REDRAWS = 100  # of a case in which a normal distribution left a setting's range
 _REDRAWS_IN_ARM = 20
 _FIRST_TWINS_HUNT = re.compile(r"Misses the \w+ of .* What matters: ")  # whose files name no twin
+_MAY_SET_A_LENGTH = re.compile(r"^rig\.|\.script\..*\.(for_s|within_s)")  # where a probe may not show it
 _LIFE = variation.parse(Document("defaults", AS_IN_LIFE), AS_IN_LIFE)
 
 
@@ -161,7 +162,8 @@ class Scenario:
             own = self.recognition.enrolment.model_dump(exclude_none=True)
             self._enrolment = variation.parse(document, self.settings | own, _ENROLMENT)
             self._enrolments = self.recognition.enrolled * self.recognition.templates
-        self._lengths = {self.sequence.captures}  # of its attempts, in captures; several if scripts vary them
+        self._lengths = {self.sequence.captures}  # of its attempts, in captures, as far as the probes show
+        self._lengths_vary = False
         self._starts: tuple[int, list[int]] | None = None  # for a seed, the captures before each attempt
         self._check_size()
         self._lengths = set()
@@ -173,6 +175,9 @@ class Scenario:
         if self.recognition:
             self._check(self._enrolment, _ENROLMENT)
         self._check_efficiencies()
+        self._lengths_vary = len(self._lengths) > 1 or (
+            self._lengths != {self.sequence.captures} and any(map(_MAY_SET_A_LENGTH.search, self.drawn))
+        )
         self._check_size()
 
     @classmethod
@@ -209,7 +214,7 @@ class Scenario:
     def first_capture(self, index: int) -> int:
         """How many captures come before a case. Each sitting of an enrolment has one."""
         attempts = min(index, self._attempts)
-        if len(self._lengths) > 1:
+        if self._lengths_vary:
             return index - attempts + self._varied_starts()[attempts]
         return index - attempts + attempts * max(self._lengths)
 
@@ -221,7 +226,7 @@ class Scenario:
     @property
     def most_captures(self) -> int:
         """Of any one case."""
-        return int(np.diff(self._varied_starts()).max()) if len(self._lengths) > 1 else max(self._lengths)
+        return int(np.diff(self._varied_starts()).max()) if self._lengths_vary else max(self._lengths)
 
     @property
     def is_streamed(self) -> bool:

@@ -156,6 +156,13 @@ def test_each_case_lasts_as_long_as_its_script_and_its_deadlines():
     assert scenario_with(AHEAD, sequence={"captures": 3}).case(0).sequence.captures == 3
 
 
+def test_captures_are_numbered_on_where_a_length_is_drawn():
+    scenario = scenario_with({"for_s": {"normal": [2, 0.5]}}, count=5)
+    lengths = [scenario.case(index).sequence.captures for index in range(5)]
+    assert len(set(lengths)) > 1
+    assert np.diff([scenario.first_capture(index) for index in range(6)]).tolist() == lengths
+
+
 @pytest.mark.parametrize(
     ("step", "message"),
     [

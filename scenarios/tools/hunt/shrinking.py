@@ -104,9 +104,8 @@ def with_value(data: Any, path: KeyPath, value: Any) -> Any:
     data, (name, *rest) = copy.copy(data), path
     if rest:
         data[name] = with_value(data[name], tuple(rest), value)
-        if (
-            data[name] in ({}, []) and isinstance(data, dict) and name != "eyewear"
-        ):  # empty, that is clear glasses
+        # An empty `eyewear` is clear glasses.
+        if data[name] in ({}, []) and isinstance(data, dict) and name != "eyewear":
             del data[name]
     elif value is None:
         del data[name]
