@@ -11,11 +11,11 @@ import numpy as np
 from eyeshine.hardware.support.threads import one_thread
 from eyeshine.scenarios.cases.scenario import Scenario
 from eyeshine.scenarios.running.options import Options
+from eyeshine.scenarios.running.playing import play
 from eyeshine.scenarios.running.runner import Run
 from eyeshine.scenarios.running.twin_take import TwinTake
-from eyeshine.scenarios.scoring.moment import Moment
 
-CASES, FRAMES = 4, 12
+CASES, FRAMES, CAPTURES_PER_MIN = 4, 12, 600
 AT_THE_WHEEL = {"x_mm": 0, "y_mm": 0, "distance_mm": 700}
 GLANCES = [{"look_at": "road", "for_s": 0.5}, {"look_at": "display", "for_s": 1}]
 STRAIGHT_ON = {"band": "nir", "width_px": 640, "height_px": 480, "fov_deg": 50}
@@ -54,16 +54,15 @@ def speed() -> None:
 
 
 def memory(minutes: str = "10") -> None:
+    """Of the twin and the pipeline. `validate` also keeps each capture's score."""
     data = Scenario.load("ordinary-driving").pinned(1)
     driver = data["subjects"][0]
-    driver["script"] = [{"repeat": 2 * int(minutes), "steps": driver["script"]}]
-
-    def watch(moment: Moment, _: object) -> None:
-        if moment.number and moment.number % 600 == 0:
-            peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            print(f"peak after {moment.time_s / 60:.0f} min: {peak_mb:.0f} MB", flush=True)
-
-    Run(Scenario.of(data), Options()).result(0, watch)
+    driver["script"] = [{"repeat": 3 * int(minutes), "steps": driver["script"]}]
+    with Run(Scenario.of(data), Options()).opened(0) as (take, session):
+        for moment in islice(play(take, session), CAPTURES_PER_MIN * int(minutes) + 1):
+            if moment.number and moment.number % CAPTURES_PER_MIN == 0:
+                peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+                print(f"peak after {moment.time_s / 60:.0f} min: {peak_mb:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -37,11 +37,39 @@ SMALLER = {
 }
 # Strangers score lower against a small gallery, so the whole trial's limit would hide a regression.
 LIMITS_WHEN_SMALLER = {"service-trial": {"equal_error_rate": {"max": 0.06}}}
+# A scripted case has 60 to 300 captures. These are evenly spaced, and each scenario starts one case later.
+# The limits on so few allow one more event to be false, and where more than one is in time, one to be missed.
+SCRIPTED_METRICS = (
+    "event_detected_rate",
+    "false_events_per_hour",
+    "zone_accuracy",
+    "closed_eye_accuracy",
+    "pose_mae_deg",
+)
+SCRIPTED = {
+    "distraction-owl": ([0, 6, 12], (0.6, 150, 0.85, 0.7, 1.05)),
+    "distraction-lizard": ([1, 7, 13], (0.6, 150, 0.58, 0.88, 1.35)),
+    "distraction-lean": ([2, 8, 14], (0.3, 300, 0.4, 0.7, 2.5)),
+    "short-distraction": ([3, 12], (0.5, 90, 0.78, 0.88, 1.2)),
+    "phone-use": ([4, 13], (0.5, 90, 0.58, 0.8, 1.4)),
+    "eu-distraction": ([5, 11, 17], (0.6, 120, 0.46, 0.85, 1.15)),
+    "microsleep": ([6, 12, 0], (0.6, 200, 0.83, 0.9, 0.9)),
+    "sleep": ([7, 13, 1], (0.6, 150, 0.74, 0.9, 1.15)),
+    "ordinary-driving": ([8, 39], (None, 60, 0.7, 0.8, 1.3)),
+}
 REGRESSION = 1.5
 
 
 def at_gate_size(name):
     scenario = Scenario.load(name)
+    if name in SCRIPTED:
+        (cases, bounds), data = SCRIPTED[name], scenario.document.data
+        limits = {
+            metric: dict.fromkeys(data["limits"][metric], bound)
+            for metric, bound in zip(SCRIPTED_METRICS, bounds, strict=True)
+            if bound is not None
+        }
+        return Scenario(Document(scenario.document.source, data | {"limits": limits}), name), cases
     if name in SMALLER:
         sizes, data = dict(SMALLER[name]), scenario.document.data
         data = data | {"count": sizes.pop("count"), "recognition": data["recognition"] | sizes}
@@ -67,6 +95,14 @@ def made_worse(result):
     )
 
 
+def with_states(result, states):
+    captures = [
+        replace(each, shared_states=states(each), faces=[replace(face, states=()) for face in each.faces])
+        for each in result.captures
+    ]
+    return replace(result, captures=captures)
+
+
 @pytest.mark.parametrize("name", built_in_names())
 def test_it_keeps_limits_that_a_regression_would_miss(name, record_property):
     scenario, cases = at_gate_size(name)
@@ -87,3 +123,10 @@ def test_it_keeps_limits_that_a_regression_would_miss(name, record_property):
             assert "pose_mae_deg" in missed(
                 Run(scenario, Options(method)).judged(list(map(made_worse, own)))
             ), method
+
+    if name in SCRIPTED:  # a warning that comes and goes every other second, whatever the driver does
+        jumpy = [with_states(each, lambda at: ("distracted",) * (at.capture // 10 % 2)) for each in results]
+        assert "false_events_per_hour" in missed(Run(scenario, Options()).judged(jumpy))
+    if scenario.expects_warnings:
+        silent = [with_states(each, lambda at: ()) for each in results]
+        assert "event_detected_rate" in missed(Run(scenario, Options()).judged(silent))
