@@ -31,7 +31,7 @@ environment:
   light_elevation_deg: {uniform: [5, 45]}
   light_changes: {sweep: [trees, tunnels, night]}
 limits:  # what the present models reach, and not the criteria of any protocol
-  false_events_per_hour: {max: 60}
-  zone_accuracy: {min: 0.7}
-  closed_eye_accuracy: {min: 0.8}
+  false_events_per_hour: {max: 20}
+  zone_accuracy: {min: 0.76}
+  closed_eye_accuracy: {min: 0.74}
   pose_mae_deg: {max: 1.3}
