@@ -71,7 +71,9 @@ def test_every_sitting_of_an_enrolment_is_one_shot():
 
 
 def test_shots_and_their_truth_pickle_and_the_truth_goes_to_json_and_back():
-    shots = render(STREAMS)
+    subject = STREAMS["subjects"][0] | {"script": [{"for_s": 1, "expect": "distracted"}]}
+    zones = {"screen": {"at_mm": [0, 0, 0], "size_mm": [500, 300, 0]}}
+    shots = render(STREAMS | {"subjects": [subject], "environment": {"zones": zones}})
     shot = shots[1]
     again = pickle.loads(pickle.dumps(shot))
     assert pixels(again) == pixels(pickle.loads(pickle.dumps(shots))[1]) == pixels(shot)
@@ -79,6 +81,7 @@ def test_shots_and_their_truth_pickle_and_the_truth_goes_to_json_and_back():
     stored = json.loads(json.dumps(again.capture_truth.as_json(), allow_nan=False))
     read = Truth.from_json(stored)
     assert all(getattr(read.faces[0], name) is not None for name in vars(shot.truth))
+    assert read.events == shot.capture_truth.events != ()
     assert read.faces[0].skin.hidden == shot.truth.skin.hidden and read.faces[0].traits == shot.truth.traits
     assert np.array_equal(read.faces[0].frontal_mask, shot.truth.frontal_mask)
     assert np.abs(read.faces[0].frontal - shot.truth.frontal).max() <= 0.5

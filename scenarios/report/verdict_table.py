@@ -13,7 +13,7 @@ MAX_FIGURES = 5  # columns, for what most scenarios limit; the other limits shar
 
 
 @dataclass(frozen=True)
-class Cell:
+class VerdictCell:
     text: str = ""
     is_missed: bool = False
 
@@ -24,7 +24,7 @@ class Cell:
 @dataclass(frozen=True)
 class VerdictRow:
     outcome: Outcome
-    cells: list[Cell]
+    cells: list[VerdictCell]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class VerdictTable:
         figures = [quantity for quantity in counts if quantity in dict(counts.most_common(MAX_FIGURES))]
         has_others, rows = len(counts) > len(figures), []
         for outcome, own in zip(outcomes, limited, strict=True):
-            cells = [_cell(own[quantity]) if quantity in own else Cell() for quantity in figures]
+            cells = [_cell(own[quantity]) if quantity in own else VerdictCell() for quantity in figures]
             others = [verdict for quantity, verdict in own.items() if quantity not in figures]
             rows.append(VerdictRow(outcome, cells + [_shared_cell(others)] * has_others))
         return cls(figures + ["other limits"] * has_others, rows)
@@ -74,16 +74,18 @@ def _room_left(verdict: Verdict) -> float:
     return min(inf if least is None else value - least, inf if most is None else most - value)
 
 
-def _cell(verdict: Verdict) -> Cell:
+def _cell(verdict: Verdict) -> VerdictCell:
     limit = verdict.limit
     wanted = ", ".join(
         f"{end} {at:g}" for end in ("min", "max") if (at := getattr(limit.bounds, end)) is not None
     )
     text = f"{'not measured' if verdict.value is None else shown(verdict.value)} ({wanted})"
-    return Cell(f"{text} for {limit.arm}" if limit.arm and not verdict.passed else text, not verdict.passed)
+    return VerdictCell(
+        f"{text} for {limit.arm}" if limit.arm and not verdict.passed else text, not verdict.passed
+    )
 
 
-def _shared_cell(verdicts: Sequence[Verdict]) -> Cell:
+def _shared_cell(verdicts: Sequence[Verdict]) -> VerdictCell:
     if missed := [f"{each.limit.quantity} {_cell(each).text}" for each in verdicts if not each.passed]:
-        return Cell("; ".join(missed), is_missed=True)
-    return Cell(f"{len(verdicts)} met" if verdicts else "")
+        return VerdictCell("; ".join(missed), is_missed=True)
+    return VerdictCell(f"{len(verdicts)} met" if verdicts else "")
